@@ -1,0 +1,1 @@
+"""Record a web application once and get a stand-in that behaves like it."""

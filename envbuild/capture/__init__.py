@@ -1,0 +1,1 @@
+"""Read, record and redact captures; every format becomes `Transaction`."""

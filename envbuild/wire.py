@@ -1,0 +1,32 @@
+"""HTTP messages without sockets: the engine's input and output, and the decoded bodies they share with captures."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from envbuild.jsontypes import Json
+
+Pairs: TypeAlias = tuple[tuple[str, str], ...]
+BodyKind: TypeAlias = Literal["none", "unknown", "json", "form", "multipart", "text", "binary"]
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A decoded body. `none` is known to be empty; `unknown` was not kept, which is not the same.
+
+    `data` is the parsed JSON; for a form or multipart body, each name's text (a list of them when the
+    name repeats, and `{"filename", "content_type", "size"}` for a file); for `text`, the text; else None.
+    """
+
+    kind: BodyKind
+    media_type: str = ""
+    data: Json = None
+    raw: bytes = b""
+    prefix: str = ""  # an XSSI guard such as `)]}'` that stood before the JSON
+
+
+NO_BODY = Body("none")
+UNKNOWN_BODY = Body("unknown")
+
+
+def first(pairs: Pairs, name: str) -> str | None:
+    return next((value for key, value in pairs if key == name), None)
