@@ -1,0 +1,1 @@
+"""Tell an application's own traffic from the rest of what a browser sends."""

@@ -1,0 +1,190 @@
+"""Read capture files and folders. What comes back still holds its secrets."""
+
+import gc
+import importlib
+import os
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from envbuild.capture.readers.assets import AssetStore
+from envbuild.capture.readers.builder import CaptureBuilder
+from envbuild.capture.readers.collection import arrange, set_aside
+from envbuild.capture.readers.containers import Source, open_sources
+from envbuild.capture.readers.detect import ACCEPTED, Format, NotACaptureError, detect_format
+from envbuild.capture.readers.exchange import as_text
+from envbuild.capture.readers.payloads import CUT_SHORT, DAMAGED
+from envbuild.capture.readers.timeline import in_start_order
+from envbuild.capture.transaction import Capture
+from envbuild.diagnostic import Diagnostic
+from envbuild.errors import EnvbuildError
+
+# The module and function for each format. A module is imported when its format is met.
+_READERS: dict[Format, tuple[str, str]] = {
+    "har": ("har", "read"),
+    "playwright-trace": ("har", "read_trace"),
+    "evidence": ("evidence", "read"),
+    "imprint": ("imprint", "read"),
+    "imprint-stream": ("imprint", "read_stream"),
+    "mitmproxy": ("mitmproxy", "read"),
+    "vcrpy": ("vcrpy", "read"),
+}
+_CAPTURE_SUFFIXES = {".har", ".flow", ".flows", ".mitm", ".evidence"}
+_NOT_CAPTURE_FOLDERS = ("__MACOSX", "__pycache__", "node_modules")
+
+
+def read_capture(path: Path) -> Capture:
+    """Read one file, even one with nothing to learn from. The captures of a bundle or archive are joined."""
+    with _collector_paused():
+        whole, *others = [builder.finish() for builder in _read_file(path, AssetStore())]
+    for part in others:
+        whole.transactions += [replace(each, entry=each.entry + whole.entries) for each in part.transactions]
+        whole.entries += part.entries
+        whole.skipped += part.skipped
+        whole.warnings += part.warnings
+    if others:
+        whole.transactions = in_start_order(whole.transactions)
+    return whole
+
+
+def read_captures(
+    paths: Iterable[Path], progress: Callable[[str], None] | None = None
+) -> tuple[list[Capture], list[Diagnostic]]:
+    """Read files and folders into captures, earliest first, with a warning for each file that is of no use.
+
+    The result depends neither on the order of `paths` nor on where the files lie. Each capture's own warnings are
+    in `Capture.warnings`. Raises `EnvbuildError` if nothing is usable.
+    """
+    paths = list(paths)
+    assets = AssetStore()
+    builders: list[CaptureBuilder] = []
+    failures: list[tuple[Path, EnvbuildError]] = []
+    with _collector_paused():
+        for file, named in _files(paths, failures):
+            try:
+                builders += _read_file(file, assets, progress)
+            except EnvbuildError as error:
+                if named or not isinstance(error, NotACaptureError) or _is_named_like_a_capture(file.name):
+                    failures.append((file, error))
+        captures = [builder.finish() for builder in builders]
+    for builder, capture in zip(builders, captures, strict=True):
+        if problem := _why_unusable(builder, capture):
+            failures.append((capture.path, problem))
+            set_aside(capture, "no bodies in the capture")
+    if not any(capture.transactions for capture in captures):
+        raise _nothing_usable(paths, [error for _, error in failures])
+    warnings = [Diagnostic("unusable-capture", error.message, str(file), help=error.help) for file, error in failures]
+    captures, repeats = arrange(captures)
+    return captures, sorted(warnings + repeats, key=lambda warning: (warning.file, warning.message))
+
+
+def _read_file(path: Path, assets: AssetStore, progress: Callable[[str], None] | None = None) -> list[CaptureBuilder]:
+    builders: list[CaptureBuilder] = []
+    failures: list[EnvbuildError] = []
+    with open_sources(path) as sources:
+        for source in sources:
+            if any(_is_clutter(part) for part in PurePosixPath(source.member).parts):
+                continue
+            try:
+                builders += _read_source(source, assets, progress)
+            except EnvbuildError as error:
+                other_member = source.member and not _is_named_like_a_capture(source.member)
+                if not (other_member and isinstance(error, NotACaptureError)):
+                    failures.append(error)
+    if not builders:
+        raise failures[0] if failures else NotACaptureError(str(path), "the zip archive holds no capture")
+    for failure in failures:
+        builders[0].broke(f"has a member that is left out ({failure.message})")
+    return builders
+
+
+def _read_source(source: Source, assets: AssetStore, progress: Callable[[str], None] | None) -> list[CaptureBuilder]:
+    format = detect_format(source)
+    name = unicodedata.normalize("NFC", as_text(source.path.name))
+    if progress:
+        progress(f"reading {name}")
+    builders: list[CaptureBuilder] = []
+
+    def start() -> CaptureBuilder:
+        builders.append(CaptureBuilder(source, format, name, assets, progress))
+        return builders[-1]
+
+    module, function = _READERS[format]
+    getattr(importlib.import_module(f"envbuild.capture.readers.{module}"), function)(source, start)
+    if len(builders) == 1 and builders[0].damage and not builders[0].entries:
+        message = f"cannot read {source.label}: it {builders[0].damage}, before any complete entry"
+        raise EnvbuildError(message, "export the capture again")
+    return builders
+
+
+def _files(paths: list[Path], failures: list[tuple[Path, EnvbuildError]]) -> list[tuple[Path, bool]]:
+    """Each file once, and whether it was named itself or only found in a folder."""
+
+    def unreadable(error: OSError) -> None:
+        failure = EnvbuildError(f"cannot read {error.filename}: {error.strerror}", "check its permissions")
+        failures.append((Path(error.filename), failure))
+
+    files: dict[str, tuple[Path, bool]] = {}
+    for path in sorted(paths):
+        if not os.path.isdir(path):
+            files[os.path.realpath(path)] = (path, True)
+            continue
+        for folder, subfolders, names in os.walk(path, onerror=unreadable):
+            subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
+            for file in (Path(folder, name) for name in sorted(names) if not _is_clutter(name)):
+                if os.path.isfile(file) or _is_named_like_a_capture(file.name):
+                    files.setdefault(os.path.realpath(file), (file, False))
+    return sorted(files.values())
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in _NOT_CAPTURE_FOLDERS
+
+
+def _is_named_like_a_capture(name: str) -> bool:
+    return any(suffix in _CAPTURE_SUFFIXES for suffix in PurePosixPath(name.lower()).suffixes[-2:])
+
+
+def _why_unusable(builder: CaptureBuilder, capture: Capture) -> EnvbuildError | None:
+    place = f"cannot learn from {builder.source.label}"
+    is_evidence = capture.format == "evidence"
+    keep_bodies = "set capture.network.request_body and response_body to true in the scenario, and run it again"
+    if not capture.entries:
+        next_step = keep_bodies if is_evidence else "start recording before you use the application, and export again"
+        return EnvbuildError(f"{place}: it has no entries", next_step)
+    if not capture.transactions:
+        reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(capture.skipped.items()))
+        cause = f"none of its {capture.entries} entries is a usable HTTP exchange ({reasons})"
+        damage = f", and it {builder.damage}" if builder.damage else ""
+        return EnvbuildError(f"{place}: {cause}{damage}", "record the application while it answers, and export again")
+    held_some = any(warning.code in (CUT_SHORT, DAMAGED) for warning in capture.warnings)
+    if builder.lacks_bodies and not held_some and not any(each.response_body.raw for each in capture.transactions):
+        cause = f"none of its {len(capture.transactions)} responses has a body"
+        if flawed := [warning for warning in capture.warnings if warning.code.startswith("body-")]:
+            return EnvbuildError(f"{place}: {cause} that can be used ({flawed[0].message})", flawed[0].help)
+        next_step = keep_bodies if is_evidence else "export the recording again with response content included"
+        return EnvbuildError(f"{place}: {cause}", next_step)
+    return None
+
+
+def _nothing_usable(paths: list[Path], errors: list[EnvbuildError]) -> EnvbuildError:
+    if not errors:
+        return EnvbuildError(f"found no capture in {', '.join(map(str, paths)) or 'the arguments'}", ACCEPTED)
+    if len(errors) == 1:
+        return errors[0]
+    causes = "".join(f"\n  {error.message}" for error in errors)
+    return EnvbuildError(f"none of the {len(errors)} captures is usable:{causes}", errors[0].help)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles; looking for cycles among them would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
