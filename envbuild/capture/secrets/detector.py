@@ -1,0 +1,248 @@
+"""Gather the secrets of a set of messages. Everything is seen first, because a value is often named only later."""
+
+import re
+from dataclasses import dataclass, field
+
+from envbuild.capture.secrets.judge import Verdict, is_distinctive, is_id_name, judge, judge_cookie, judge_header
+from envbuild.capture.secrets.names import Role, role_of, word_set, words
+from envbuild.capture.secrets.scan import Mention, Syntax, mentions, next_layer
+from envbuild.capture.secrets.search import Needle, Search
+from envbuild.capture.secrets.spellings import unescape_url
+from envbuild.capture.secrets.standins import JWT, MARKER, UUID, is_stand_in
+from envbuild.capture.secrets.values import could_be_token, is_placeholder, looks_generated
+from envbuild.capture.secrets.wrappers import unwrap, wrapped_texts
+from envbuild.wire import Pairs
+
+_DEEPEST = 4
+_OPERATION = ("action", "op", "do", "method", "cmd")
+_SCHEME = re.compile(r"([A-Za-z][\w.-]{1,30}) +(\S.*)", re.DOTALL)
+_KNOWN_SCHEME = re.compile(r"(?i:bearer|basic|token|jwt|api-?key|digest|oauth) +\S+")
+_AUTH_PARAMETER = re.compile(r'([\w-]+)=(?:"([^"]*)"|([^\s,"=][^\s,"]*))')
+_PUBLIC_PARAMETERS = word_set(
+    "username user realm uri algorithm qop nc signedheaders headers keyid ts client device deviceid version "
+    "oauth_timestamp oauth_version oauth_signature_method oauth_callback"
+)
+_USER_NAME = re.compile(r"""(?i:user|login|log|mail|name|account)[\w\]%]{0,12}["']?\s*[:=\r]\s*["']?\Z""")
+_MEMBER_NAME = re.compile(r'"([\w.-]+)\\*"\s*:\s*\\*"\Z')
+_LINK_TOKEN = re.compile(
+    r"/(?:[\w-]*(?:reset|verif|confirm|invit|activat|magic|unsubscribe)[\w-]*|token|services/T\w+/B\w+)/([\w.~-]{16,}+)"
+)
+_ISSUED_VALUE = re.compile(r'\A\s*"?([^\s"]+)"?\s*\Z|"(?:key|sha1|value|result|data|code)"\s*:\s*"([^"\\]+)"')
+
+
+@dataclass(slots=True)
+class Secret:
+    value: str
+    verdict: Verdict = Verdict.NO
+    is_password: bool = False
+    is_user_name: bool = False
+    contexts: dict[tuple[str, str], None] = field(default_factory=dict)  # the text before and after it, in order
+
+    @property
+    def is_distinctive(self) -> bool:
+        return not self.is_user_name and is_distinctive(self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    secrets: list[Secret]
+    basic: dict[str, tuple[str, str]]  # Basic credentials, with their user and password
+    wrapped: dict[str, str]  # runs of base64, with the text under them
+    hidden: frozenset[str]  # the stand-ins and markers that were already there
+
+
+def identity(value: str) -> str:
+    """A form writes a space as `+`; both spellings are one secret."""
+    return value.replace(" ", "+")
+
+
+class Detector:
+    """Show it every header, field and text, then ask for its `findings`."""
+
+    def __init__(self) -> None:
+        self._secrets: dict[str, Secret] = {}
+        self._basic: dict[str, tuple[str, str]] = {}
+        self._wrapped: dict[str, str] = {}
+        self._hidden: set[str] = set()
+        self._texts: dict[str, bool] = {}
+        self._cookies: set[tuple[str, str, bool]] = set()
+
+    def header(self, name: str, value: str, sent: bool) -> None:
+        name = name.lower()
+        if name in ("cookie", "set-cookie"):
+            self._cookie_header(value, is_set=name == "set-cookie")
+        elif name.endswith("authorization") or (_KNOWN_SCHEME.fullmatch(value) and role_of(name) is not Role.NONE):
+            self._authorization(value)
+        elif not self._is_blank(value):
+            self._note(value, judge_header(name, value), name, f"{name}: ")
+        self.text(value, sent)
+
+    def cookie(self, name: str, value: str, http_only: bool = False) -> None:
+        if (name, value, http_only) in self._cookies:
+            return
+        self._cookies.add((name, value, http_only))
+        quote = '"' if len(value) > 1 and value[0] == value[-1] == '"' else ""
+        value = unescape_url(value.strip('"') if quote else value)
+        verdict = Verdict.NO if self._is_blank(value) else judge_cookie(name, value, http_only)
+        if verdict and _KNOWN_SCHEME.fullmatch(value):
+            self._authorization(value)
+        elif verdict:
+            self._note(value, verdict, name, f"{name}={quote}")
+            self._pieces(value)
+
+    def field(self, name: str, value: str, sent: bool) -> None:
+        """A decoded parameter of a URL or a form."""
+        self._mention(Mention(name, value, Syntax.PARAMETER, f"{name}=", ""), sent)
+        self.text(value, sent)
+
+    def user_name(self, name: str) -> None:
+        """A password that is also someone's name stands all over the data, and is replaced only as a password."""
+        if secret := self._secrets.get(identity(name)):
+            secret.is_user_name = True
+
+    def text(self, text: str, sent: bool, depth: int = 0) -> None:
+        if len(text) < 5 or self._texts.get(text, -1) >= sent:
+            return
+        self._texts[text] = sent
+        if "[REDACTED" in text:
+            self._hidden.update(MARKER.findall(text))
+        settled = [mention for mention in mentions(text) if self._mention(mention, sent)]
+        for mention in settled if sent else ():
+            if role_of(mention.name) is Role.PASSWORD and _is_also_user(text, mention):
+                self.user_name(mention.value)
+        if depth < _DEEPEST:
+            for run, inner in wrapped_texts(text):
+                self._wrapped[run] = inner
+                self.text(inner, sent, depth + 1)
+            if (layer := next_layer(text, settled)) is not None:
+                self.text(layer, sent, depth + 1)
+
+    def path(self, path: str) -> None:
+        """The token of a link that resets a password or accepts an invitation."""
+        for token in _LINK_TOKEN.findall(path):
+            if not self._is_blank(token) and looks_generated(token) and not UUID.fullmatch(token):
+                self._note(token, Verdict.UNLESS_ID)
+        self.text(path, True)
+
+    def answer(self, path: str, query: Pairs, text: str) -> None:
+        """The body of an answer. A route such as `/csrf_token` names a value that the body only calls `result`."""
+        self.text(text, False)
+        asked = [path.rstrip("/").rpartition("/")[2], *(value for name, value in query if name in _OPERATION)]
+        if any(role_of(name) not in (Role.NONE, Role.IN_URL) for name in asked):
+            for match in _ISSUED_VALUE.finditer(text):
+                value = match[1] or match[2]
+                if not self._is_blank(value) and looks_generated(value, 10):
+                    self._note(value, Verdict.YES)
+
+    def declare(self, value: str) -> None:
+        """A value that the user says is secret."""
+        if not self._is_blank(value):
+            self._note(value, Verdict.YES)
+
+    def findings(self) -> Findings:
+        unsure = [secret for secret in self._secrets.values() if secret.verdict is Verdict.UNLESS_ID]
+        ids = self._given_as_ids(unsure) if unsure else set()
+        secrets = [each for each in self._secrets.values() if each.verdict > Verdict.IF_KNOWN and each.value not in ids]
+        return Findings(secrets, self._basic, self._wrapped, frozenset(self._hidden))
+
+    def _given_as_ids(self, unsure: list[Secret]) -> set[str]:
+        search = Search(Needle(secret.value, secret) for secret in unsure)
+        ids = set()
+        for text in self._texts:
+            for start, end, needle in search.find(text) if '"' in text else ():
+                member = text.startswith(('"', '\\"'), end) and _MEMBER_NAME.search(text, max(0, start - 60), start)
+                if member and (is_id_name(member[1]) or _is_own_key(member[1], needle.meaning)):
+                    ids.add(needle.value)
+        return ids
+
+    def _mention(self, mention: Mention, sent: bool) -> bool:
+        name, value = mention.name, mention.value
+        if self._is_blank(value):
+            return False
+        role = role_of(name)
+        if role in (Role.KEY, Role.TOKEN):
+            if _KNOWN_SCHEME.fullmatch(value):
+                return self._authorization(value, quoted=not sent or mention.syntax is Syntax.CODE)
+            if "=" in value.rstrip("=") and words(name)[-1:] in (["cookie"], ["cookies"]):
+                self._cookie_header(value, is_set="set" in words(name))
+                return False
+        verdict = judge(name, value, mention.syntax, sent)
+        self._note(value, verdict, name, mention.before, mention.after)
+        return verdict > Verdict.IF_KNOWN
+
+    def _note(self, value: str, verdict: Verdict, name: str = "", before: str = "", after: str = "") -> None:
+        if not verdict:
+            return
+        key = identity(value)
+        secret = self._secrets.get(key) or self._secrets.setdefault(key, Secret(value))
+        secret.verdict = max(secret.verdict, verdict)
+        secret.is_password |= role_of(name) is Role.PASSWORD
+        if before or after:
+            secret.contexts[before, after] = None
+
+    def _is_blank(self, value: str) -> bool:
+        if identity(value) in self._secrets or not is_placeholder(value):
+            return False
+        if is_stand_in(value):
+            self._hidden.add(value)
+        return True
+
+    def _authorization(self, value: str, quoted: bool = False) -> bool:
+        """`quoted` is for a mention in a page or a document, where `Bearer tokens` may be only words."""
+        match = _SCHEME.fullmatch(value.strip())
+        scheme, rest = (match[1], match[2]) if match else ("", value.strip())
+        if self._is_blank(rest):
+            return False
+        if scheme.lower() == "basic" and ":" in (decoded := unwrap(rest) or ""):
+            self._basic_credentials(rest, *decoded.split(":", 1))
+        elif quoted and not (looks_generated(rest, 8) if scheme.lower() == "basic" else could_be_token(rest)):
+            return False
+        elif scheme and "=" in rest.rstrip("=") and _AUTH_PARAMETER.match(rest):
+            for each in _AUTH_PARAMETER.finditer(rest):
+                held = each[2] or each[3] or ""
+                if each[1].lower() not in _PUBLIC_PARAMETERS and not self._is_blank(held):
+                    self._note(unescape_url(held), Verdict.YES, "", each[0][: each[0].index("=") + 1 + bool(each[2])])
+        elif scheme or rest.lower() not in ("bearer", "basic", "token"):
+            self._note(rest, Verdict.YES, "", f"{scheme} " if scheme else "authorization: ")
+            self._pieces(rest)
+        return True
+
+    def _basic_credentials(self, encoded: str, user: str, password: str) -> None:
+        # Some services take a key as the user name, with no password or a filler.
+        user_is_key = password.lower() in ("", "x", "x-oauth-basic", "api_token")
+        value = user if user_is_key else password
+        if self._is_blank(value):
+            if is_stand_in(value):
+                self._hidden.add(encoded)
+            return
+        self._note(value, Verdict.YES, *(("",) if user_is_key else ("password", f"{user}:" if user else "")))
+        self._basic[encoded] = (user, password)
+        if user == password:
+            self.user_name(user)
+
+    def _cookie_header(self, header: str, is_set: bool) -> None:
+        for line in header.splitlines():
+            http_only = is_set and "httponly" in line.lower()
+            for pair in line.split(";")[: 1 if is_set else None]:
+                name, _, value = pair.strip().partition("=")
+                self.cookie(name, value, http_only)
+
+    def _pieces(self, value: str) -> None:
+        """A signed value such as `user|expiry|token|mac` has parts that may travel alone."""
+        if not JWT.fullmatch(value):
+            for piece in re.split(r"[^\w+/=-]+", value):
+                if piece != value and looks_generated(piece, 20) and not UUID.fullmatch(piece):
+                    self._note(piece, Verdict.NO if self._is_blank(piece) else Verdict.UNLESS_ID)
+
+
+def _is_also_user(text: str, password: Mention) -> bool:
+    start = text.find(text[password.start : password.end], max(0, password.start - 500), password.end + 500)
+    if start == password.start:
+        start = text.find(text[password.start : password.end], password.end, password.end + 500)
+    follows = text[start + password.end - password.start :][:1]
+    return start >= 0 and not follows.isalnum() and bool(_USER_NAME.search(text, max(0, start - 40), start))
+
+
+def _is_own_key(member: str, secret: Secret) -> bool:
+    """`?key=...` names an entity when the application gives that value as the entity's `key`."""
+    return member in ("key", "code") and all(before.startswith(f"{member}=") for before, _ in secret.contexts)

@@ -1,0 +1,75 @@
+"""Recognise e-mail addresses and phone numbers, and list the fields of a message for those who look for them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from envbuild.capture.secrets import pointers
+from envbuild.capture.secrets.names import words
+from envbuild.capture.secrets.pointers import Steps
+from envbuild.jsontypes import Json
+
+if TYPE_CHECKING:
+    from envbuild.capture.transaction import Transaction
+
+MASK_DOMAIN = "masked.example"
+MASK_DIALLING_CODE = "999"  # reserved: no country has it
+
+EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}+@(?:[^\W_][\w-]*+\.)+[^\W\d_]{2,24}+(?![\w-]|:[\w~/])")
+_NOT_MAIL = re.compile(r"git@.*|.*\.(?:png|jpe?g|gif|svg|webp|js|mjs|css|map)|no-?reply@.*", re.IGNORECASE)
+_PHONE_WORDS = re.compile(r"phone|\A(?:mobile|cell|tel|fax|msisdn|whatsapp|sms)(?:number|no|num)?\Z")
+_NATIONAL = re.compile(r"\+?\(?\d[\d ().-]{5,22}\d(?: ?(?:x|ext\.?) ?\d{1,6})?")
+_SELF_EVIDENT = re.compile(
+    r"(?<![\w+=/:.-])(?:\+[1-9](?:[ .-]?(?:\(\d{1,4}\)|\d)){7,14}"
+    r"|\(\d{3}\) ?\d{3}-\d{4}|\d{3}-\d{3}-\d{4})(?![\w-]|\.\d)"
+)
+_NOT_A_NUMBER = re.compile(r"\d{4}-\d\d-\d\d|\+?\d+\.\d+")
+
+
+def emails_in(text: str) -> list[str]:
+    found = []
+    at = text.find("@")
+    while at >= 0:
+        match = EMAIL.search(text, max(0, at - 65), at + 260)
+        is_this = match is not None and match.start() < at < match.end()
+        # The user and password of a URL read like an address.
+        if match and is_this and not re.search(r"//[^\s/]*\Z", text[max(0, match.start() - 80) : match.start()]):
+            found.append(match[0])
+        at = text.find("@", at + 1)
+    return [each for each in found if not _NOT_MAIL.fullmatch(each) and not each.lower().endswith(MASK_DOMAIN)]
+
+
+def phones_in(text: str, name: str = "") -> list[str]:
+    """Numbers that start with `+` or have the North American form; under a name such as `phone`, any number."""
+    whole = _NATIONAL.fullmatch(text) and any(_PHONE_WORDS.search(word) for word in words(name))
+    is_about = words(name)[-1:] in (["id"], ["at"], ["count"], ["code"]) if whole else False
+    numbers = [text] if whole and not is_about else _SELF_EVIDENT.findall(text)
+    digits = {number: re.sub(r"\D", "", number) for number in numbers if not _NOT_A_NUMBER.fullmatch(number)}
+    return [number for number, each in digits.items() if len(each) >= 7 and not each.startswith(MASK_DIALLING_CODE)]
+
+
+def fields_of(transaction: "Transaction") -> Iterator[tuple[Steps, Json]]:
+    """The parameters, and the scalars of both bodies."""
+    for name, value in transaction.query:
+        yield from scalars({name: value})
+    for body in (transaction.request_body, transaction.response_body):
+        if body.kind in ("json", "form", "multipart"):
+            yield from scalars(body.data)
+
+
+def scalars(data: Json) -> Iterator[tuple[Steps, Json]]:
+    """Like `pointers.leaves`, but it also goes into JSON that is held in a string."""
+    for steps, value in pointers.leaves(data):
+        inner = _parsed(value) if isinstance(value, str) and value.startswith(('{"', '[{"', "{\n", '["')) else None
+        if inner is None:
+            yield steps, value
+        else:
+            yield from (((*steps, *more), each) for more, each in scalars(inner))
+
+
+def _parsed(text: str) -> Json:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None

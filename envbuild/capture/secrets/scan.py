@@ -1,0 +1,208 @@
+"""Find the values in any text that a name, a tag or their own form points to. Judging them is left to the caller.
+
+JSON, forms, multipart, HTML, XML and scripts all write a name and then its value, so one scan serves them all, and
+also serves one of them inside another.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+from envbuild.capture.secrets.names import Role, role_of
+from envbuild.capture.secrets.spellings import is_word_start, unescape_html, unescape_json, unescape_url
+from envbuild.capture.secrets.values import FORM, ISSUED, PRIVATE_KEY
+
+
+class Syntax(Enum):
+    """How a value is tied to its name, which says how surely it is data."""
+
+    FIELD = "field"  # a JSON member, a form's part, an input, an element
+    PARAMETER = "parameter"  # name=value in a URL or a form
+    CODE = "code"  # anything else, where the value may as well be a variable or a constant's own name
+    HIDDEN = "hidden"  # a hidden input, whatever its name
+    FORM = "form"  # nothing but the value's own form
+
+
+class Mention(NamedTuple):
+    name: str
+    value: str  # with the escapes of its own syntax undone
+    syntax: Syntax
+    before: str  # the text from the name to the value, as written
+    after: str
+    start: int = 0
+    end: int = 0
+
+
+_STEMS = (
+    "pass pw psw otp cvv cvc secret jwt bearer basic auth authoriz authoris cred mnemonic psk csrf xsrf nonce forgery "
+    "sess sid token cookie pat key code sig ticket hmac saml assertion verifier pin"
+)
+_COMMON_WORDS = "path patch patt author side assign design ping encode decode"
+_KEYWORDS = [word.encode() for word in f"{_STEMS} {_COMMON_WORDS}".split()]
+_STEM_COUNT = len(_STEMS.split())
+_NAMES = BytesAhoCorasick(_KEYWORDS, MatchKind.LeftmostLongest)
+_OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", *ISSUED]
+_FORMS = BytesAhoCorasick([opening.encode() for opening in _OPENINGS])
+_NAME_CHARACTERS = bytes(
+    ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-.[]") else 32
+    for byte in range(256)
+)
+_LONGEST_NAME = 120
+
+_STRING = r'"(?P<double>(?:[^"\\\n]|\\.)*+)"|' + r"'(?P<single>(?:[^'\\\n]|\\.)*+)'"
+_QUOTED = re.compile(_STRING)
+_GAP = r"[\s+]{0,80}"
+_TIE = re.compile(rf"""(?:%5[BD])*(?P<quote>["'])?\]?{_GAP}(?P<tie>=>|[:=,>])(?!=)(?P<gap>{_GAP})""")
+_PAIR_VALUE = re.compile(r"""["']\s*,(?:[^{}\[\]]{0,200}?,)??\s*["']?(?:[vV]alue|val|content)["']?\s*:\s*""")
+_PAIR_NAME = re.compile(r"""(?i:name|key|field|header|id)["']?\s*[:=]\s*["']\Z""")
+_PART = re.compile(r'"\r?\n(?:[\w-]+:[^\n]*\n)*\r?\n(.*?)(?=\r?\n--|\Z)', re.DOTALL)
+_ELEMENT = re.compile(r"\s*(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?\s{0,80}</")
+_PARAMETER_VALUE = re.compile(r"[^&#]*")
+_BARE_VALUE = re.compile(r"""(?:[^\s&"'`<>\\;#,()\[\]{}]|\\/)*+""")
+_NOT_A_URL = re.compile(r'[\s"<]')
+_PARAMETER_START = re.compile(r"(?:\A|[?#]|(?<!&)&|&amp;|&#0*38;|\\u0026|%5B)\Z")
+_CONTAINER = re.compile(r"[\[{][\s\[{]*+([^\[\]{}]*+)")
+_MEMBER = re.compile(r'(?:"(?P<key>[^"\\]*)"\s*:\s*)?(?:"(?P<value>(?:[^"\\]|\\.)*+)"|[\w.+-]+)')
+_INNER_NAMES = ("key", "value", "code", "data", "sha1", "hash")
+_SCHEME = re.compile(r"(?:[ +]|%20)([\w.~+/=|:-]{8,}+)", re.ASCII)
+_USER_INFO = re.compile(r"""://[^\s/:@"'<>\\]{0,200}+:([^\s/@"'<>\\]{1,200}+)@(?=[\w\[])""")
+_TAG = re.compile(r"""<\w+\s(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>""")
+_ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>\\&]+))""")
+_ESCAPED_LETTER = re.compile(r"(?:%|\\u00|\\x|&#x)(?:3\d|[46][1-9a-f]|[57][0-9a])", re.IGNORECASE)
+_NESTED = re.compile(r"""\\["'/nu]|&(?:quot|apos|#0*3[49]|#x2[27]|lt);|%(?:2[2567BbFf]|3[ADFadf])""")
+
+
+def mentions(text: str) -> list[Mention]:
+    """The named and self-evident values of this text, leaving aside what is escaped inside it."""
+    ascii_text = text.encode("ascii", "replace")  # one byte a character, so offsets carry over
+    found = list(_by_name(text, ascii_text.translate(_NAME_CHARACTERS) + b" "))
+    covered = 0
+    for index, start, _ in _FORMS.find_matches_as_indexes(ascii_text):
+        if start >= covered and (mention := _by_form(text, start, _OPENINGS[index])):
+            found.append(mention)
+            covered = mention.end
+    return found
+
+
+def next_layer(text: str, settled: list[Mention]) -> str | None:
+    """The text with one level of escapes undone, if it has any. Settled values are left out: they would be cut up."""
+    if not _NESTED.search(text):
+        return None
+    kept, position = [], 0
+    for mention in sorted(settled, key=lambda each: each.start):
+        if mention.start >= position:
+            kept.append(text[position : mention.start])
+        position = max(position, mention.end)
+    rest = "****".join([*kept, text[position:]])
+    return unescape_url(unescape_html(unescape_json(rest)))
+
+
+def _by_name(text: str, names: bytes) -> Iterator[Mention]:
+    end, is_url = 0, None
+    for index, position, _ in _NAMES.find_matches_as_indexes(names):
+        if index >= _STEM_COUNT or position < end:
+            continue
+        start, end = names.rfind(b" ", 0, position) + 1, names.find(b" ", position)
+        if end - start > _LONGEST_NAME:
+            continue
+        if start and text[start - 1] in "%\\":
+            start += 2 if text[start - 1] == "%" else 5 if text.startswith("u00", start) else 1
+        name = text[start:end]
+        if name in ("Bearer", "bearer", "Basic") and (scheme := _SCHEME.match(text, end)):
+            yield Mention("authorization", f"{name} {scheme[1]}", Syntax.CODE, "", "", start, scheme.end())
+        elif role_of(name) is not Role.NONE or name.lower() in ("pin", "nonces"):
+            is_url = not _NOT_A_URL.search(text) if is_url is None else is_url
+            yield from _values_of(text, start, end, is_url)
+
+
+def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mention]:
+    name = text[start:end]
+
+    def mention(span: tuple[int, int], value: str, syntax: Syntax, after: str = "") -> Mention:
+        written = text[span[0] : span[1]]
+        # Only punctuation is searched for in other spellings, so an escaped letter stays as it was written.
+        value = written if value != written and _ESCAPED_LETTER.search(written) else value
+        return Mention(name, value, syntax, text[start : span[0]], after, *span)
+
+    def quoted(position: int, syntax: Syntax) -> Iterator[Mention]:
+        if string := _QUOTED.match(text, position):
+            group = string.lastgroup or ""
+            yield mention(string.span(group), unescape_json(string[group]), syntax, text[position])
+
+    if text.endswith(' name="', 0, start) and (part := _PART.match(text, end)):
+        yield mention(part.span(1), part[1], Syntax.FIELD, text[part.end() : part.end() + 1])
+    elif _PAIR_NAME.search(text, max(0, start - 14), start) and (pair := _PAIR_VALUE.match(text, end)):
+        yield from quoted(pair.end(), Syntax.FIELD)
+    elif tie := _TIE.match(text, end):
+        position, opening = tie.end(), text[tie.end() : tie.end() + 1]
+        syntax = Syntax.FIELD if tie["quote"] and tie["tie"] == ":" else Syntax.CODE
+        if tie["tie"] == ">":
+            if text.endswith(("<", ":"), 0, start) and (element := _ELEMENT.match(text, position)):
+                yield mention(element.span(1), unescape_html(element[1]), Syntax.FIELD, "")
+        elif tie["tie"] == "," and not text.endswith(('("', "('"), 0, start):
+            return
+        elif opening in ('"', "'") and not (is_url and tie["tie"] == "="):
+            yield from quoted(position, syntax)
+        elif opening in ("[", "{") and syntax is Syntax.FIELD:
+            yield from _inside(text, position, name)
+        elif tie["tie"] == "=" and not tie["quote"] and _PARAMETER_START.search(text, max(0, start - 8), start):
+            if bare := (_PARAMETER_VALUE if is_url else _BARE_VALUE).match(text, tie.start("gap")):
+                yield mention(bare.span(), unescape_url(unescape_json(bare[0])), Syntax.PARAMETER)
+        elif (bare := _BARE_VALUE.match(text, position)) and bare[0]:
+            is_number = syntax is Syntax.FIELD and bare[0].isdigit()
+            if is_number or syntax is Syntax.CODE:
+                yield mention(bare.span(), unescape_url(unescape_json(bare[0])), syntax)
+
+
+def _inside(text: str, position: int, name: str) -> Iterator[Mention]:
+    """The strings of `"tokens": [...]`, and the one that matters of `"token": {"value": ...}`."""
+    container = _CONTAINER.match(text, position)
+    for member in _MEMBER.finditer(text, *container.span(1)) if container else ():
+        if member["value"] and (member["key"] in (None, *_INNER_NAMES) or "nonce" in name.lower()):
+            before = text[position : member.start("value")][-40:]
+            inner_name = "nonce" if name.lower() == "nonces" else name
+            yield Mention(inner_name, unescape_json(member["value"]), Syntax.CODE, before, '"', *member.span("value"))
+
+
+def _by_form(text: str, start: int, opening: str) -> Mention | None:
+    if opening == "://":
+        match = _USER_INFO.match(text, start)
+        if not match:
+            return None
+        before = text[start : match.start(1)]
+        return Mention("password", unescape_url(match[1]), Syntax.PARAMETER, before, "@", *match.span(1))
+    if opening.startswith("<"):
+        return _of_tag(text, start)
+    if opening == "PRIVATE KEY":
+        match = PRIVATE_KEY.match(text, start)
+        body = unescape_json(match[1]).strip() if match else ""
+        is_key = match and "\\" not in body and re.search(r"[\w+/]{16}", body)
+        return Mention("", body, Syntax.FORM, "", "", *match.span(1)) if match and is_key else None
+    match = FORM.match(text, start) if is_word_start(text, start) else None
+    return Mention("", match[0], Syntax.FORM, "", "", *match.span()) if match else None
+
+
+def _of_tag(text: str, start: int) -> Mention | None:
+    tag = _TAG.match(text, start)
+    if not tag:
+        return None
+    attributes = {each[1].lower(): each for each in _ATTRIBUTE.finditer(text, start, tag.end())}
+    held = attributes.get("value") or attributes.get("content")
+    if not held or held.lastindex is None:
+        return None
+    texts = {key: each[each.lastindex or 0] for key, each in attributes.items()}
+    kind = texts.get("type", "").lower()
+    if kind in ("submit", "button", "checkbox", "radio", "reset"):
+        return None
+    names = [texts[key] for key in ("name", "id", "property", "http-equiv") if key in texts]
+    name = next((each for each in names if role_of(each) not in (Role.NONE, Role.IN_URL)), "")
+    name = name or ("password" if kind == "password" else "")
+    if not name and kind != "hidden":
+        return None
+    first, last = span = held.span(held.lastindex)
+    syntax = Syntax.FIELD if name else Syntax.HIDDEN
+    value = unescape_html(text[first:last])
+    return Mention(name or next(iter(names), ""), value, syntax, text[start:first], text[last : tag.end()], *span)

@@ -1,0 +1,92 @@
+"""The ways in which URLs, JSON and HTML spell a character, one inside another to any depth."""
+
+import html
+import re
+from functools import lru_cache
+from html.entities import html5
+from urllib.parse import unquote
+
+_JSON_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[\\\"'/nrt])")
+_CONTROL = {"n": "\n", "r": "\r", "t": "\t"}
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});")
+_ENDS_IN_ESCAPE = re.compile(r"(?:%(?:25)*[0-9A-Fa-f]{2}|\\[nrt]|\\u[0-9A-Fa-f]{4}|\\x[0-9A-Fa-f]{2})\Z")
+_LONGEST_SPELLING = 40
+
+
+def unescape_json(text: str) -> str:
+    return _JSON_ESCAPE.sub(lambda match: _json_character(match[0]), text) if "\\" in text else text
+
+
+@lru_cache(maxsize=4096)
+def _json_character(escape: str) -> str:
+    if escape[1] not in "ux":
+        return _CONTROL.get(escape[1], escape[1])
+    try:
+        return bytes.fromhex(re.sub(r"\\[ux]", "", escape).zfill(4)).decode("utf-16-be", "surrogatepass")
+    except ValueError:
+        return escape
+
+
+def unescape_html(text: str) -> str:
+    # Only whole entities: `html.unescape` also reads the `&copy` of `?a=1&copy=2`.
+    return _ENTITY.sub(lambda match: _html_character(match[0]), text) if "&" in text else text
+
+
+_html_character = lru_cache(maxsize=4096)(html.unescape)
+
+
+def unescape_url(text: str) -> str:
+    return unquote(text, errors="surrogateescape")
+
+
+def is_word_start(text: str, position: int) -> bool:
+    """Whether no letter or digit precedes, apart from the end of an escape such as `%20`."""
+    if not position or not text[position - 1].isalnum():
+        return True
+    return bool(_ENDS_IN_ESCAPE.search(text, max(0, position - 9), position))
+
+
+def spelled_from(text: str, start: int, character: str) -> int:
+    """Where a spelling of the character that begins at `start` ends, or -1."""
+    match = _patterns(character)[0].match(text, start)
+    return match.end() if match else -1
+
+
+def spelled_until(text: str, end: int, character: str) -> int:
+    """Where a spelling of the character that stops at `end` begins, or -1."""
+    match = _patterns(character)[1].search(text, max(0, end - _LONGEST_SPELLING), end)
+    return match.start() if match else -1
+
+
+@lru_cache(maxsize=4096)
+def _patterns(character: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    # A form writes a space as `+`, and we cannot always tell which of the two was meant.
+    spelling = "|".join(map(_spellings, "+ " if character in "+ " else character))
+    return re.compile(spelling), re.compile(f"(?:{spelling})\\Z")
+
+
+def _spellings(character: str) -> str:
+    code, slash = ord(character), r"(?:\\|%(?:25)*5[cC])"
+    utf8 = character.encode("utf-8", "surrogateescape" if 0xDC80 <= code <= 0xDCFF else "surrogatepass")
+    percent = "".join(f"%(?:25)*{byte:02x}" for byte in utf8)
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    entities = "|".join([f"#0*{code}", f"#x0*{code:x}", *_entity_names().get(character, ())])
+    escapes = [percent, "".join(f"{slash}+u{unit}" for unit in units), rf"(?:&|\\+u0026)(?:amp;)*(?:{entities});"]
+    if code < 256:
+        escapes += [f"%{code:02x}", f"{slash}+x{code:02x}"]
+    escapes += [f"{slash}+{letter}" for letter, control in _CONTROL.items() if control == character]
+    spelling = f"(?i:{'|'.join(escapes)})|{re.escape(character)}"
+    if character == "\\":
+        return rf"{slash}+|{spelling}"
+    if character in "\"'/":
+        return f"{slash}*(?:{spelling})"
+    return spelling
+
+
+@lru_cache(maxsize=1)
+def _entity_names() -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, character in html5.items():
+        if name.endswith(";"):
+            names.setdefault(character, []).append(name[:-1])
+    return names
