@@ -1,0 +1,98 @@
+"""The classes of characters that slug libraries treat alike, and their ASCII spellings."""
+
+import unicodedata
+from functools import lru_cache
+
+# Stands in a spelling for a character whose treatment is not known. It is a Unicode noncharacter.
+UNKNOWN = "\ufdd0"
+
+ASCII_NAMES = {
+    "!": "exclamation", '"': "quote", "#": "hash", "$": "dollar", "%": "percent", "&": "ampersand",
+    "'": "apostrophe", "(": "parentheses", ")": "parentheses", "*": "asterisk", "+": "plus", ",": "comma",
+    "-": "hyphen", ".": "dot", "/": "slash", ":": "colon", ";": "semicolon", "<": "less", "=": "equals",
+    ">": "greater", "?": "question", "@": "at", "[": "brackets", "]": "brackets", "\\": "backslash",
+    "^": "caret", "_": "underscore", "`": "backtick", "{": "braces", "}": "braces", "|": "pipe", "~": "tilde",
+}  # fmt: skip
+
+# A class with no option of its own is treated as its parent is.
+PARENTS: dict[str, str | None] = {
+    "punctuation": None,
+    **dict.fromkeys(ASCII_NAMES.values(), "punctuation"),
+    "space": None,
+    "line-breaks": "space",
+    "signs": "punctuation",
+    **dict.fromkeys(["curly-apostrophe", "curly-quotes", "dashes", "ellipsis", "currency", "emoji"], "signs"),
+    "accents": None,
+    **dict.fromkeys(["umlauts", "latin", "alphabets"], "accents"),
+    "cjk": "alphabets",
+}
+LETTER_CLASSES = frozenset({"accents", "umlauts", "latin", "alphabets", "cjk"})
+
+_TYPOGRAPHY = {
+    **dict.fromkeys("’‘", "curly-apostrophe"),
+    **dict.fromkeys("“”„«»", "curly-quotes"),
+    **dict.fromkeys("–—", "dashes"),
+    "…": "ellipsis",
+}
+GERMAN = {"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"}
+# Transliteration tables agree on these Cyrillic and Greek letters and differ on the rest (щ is shch, sh or sch).
+_AGREED_LETTERS = frozenset("абвгдезиклмнопрстуфчшαγδεζικλμνοπρσςτάέίό")
+_DISPUTED_LATIN = frozenset("đĐðÐþÞəƏŋŊĸ")
+_CURRENCIES = {"€": "EUR"}
+
+
+@lru_cache(maxsize=4096)
+def class_of(character: str) -> str | None:
+    """The narrowest class of a character; None for ASCII letters and digits, which every slug keeps."""
+    if character.isspace():
+        return "line-breaks" if character < " " else "space"
+    if character.isascii():
+        return None if character.isalnum() else ASCII_NAMES.get(character, "punctuation")
+    if character in _TYPOGRAPHY:
+        return _TYPOGRAPHY[character]
+    category = unicodedata.category(character)
+    if category == "Sc":
+        return "currency"
+    if character >= "\U0001f000" and category in ("So", "Sk", "Cn"):
+        return "emoji"
+    if category[0] not in "LM" or "\ufe00" <= character <= "\ufe0f":
+        return "signs"
+    if character in GERMAN:
+        return "umlauts"
+    if "\u0300" <= character <= "\u036f" or unicodedata.normalize("NFD", character)[0].isascii():
+        return "accents"
+    if "LATIN" in unicodedata.name(character, ""):
+        return "latin"
+    return "cjk" if unicodedata.east_asian_width(character) == "W" else "alphabets"
+
+
+def lineage(name: str | None) -> list[str]:
+    """A class and its ancestors, narrowest first."""
+    return [name, *lineage(PARENTS[name])] if name else []
+
+
+def decompose(character: str) -> str:
+    """What is left in ASCII after compatibility decomposition: `é` gives `e`, and `ø` nothing."""
+    return unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+
+
+def transliterate(character: str) -> str:
+    """The ASCII spelling on which transliteration tables agree, or UNKNOWN."""
+    from anyascii import anyascii
+
+    if character.isascii():
+        return character
+    match class_of(character):
+        case "latin" if character in _DISPUTED_LATIN:
+            return UNKNOWN
+        case "alphabets" if character.lower() not in _AGREED_LETTERS:
+            return UNKNOWN
+        case "cjk" if unicodedata.name(character, "").startswith("CJK"):
+            return anyascii(character) + " "
+        case "currency":
+            return _CURRENCIES.get(character, UNKNOWN)
+        case "emoji":
+            return ""
+        case "signs":
+            return anyascii(character) if decompose(character).strip() else UNKNOWN
+    return anyascii(character)

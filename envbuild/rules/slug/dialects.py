@@ -1,0 +1,48 @@
+"""Whole behaviours of well-known slug libraries and of common home-made functions.
+
+A few titles show little, so a dialect that explains them all supplies the treatment of the characters they lack.
+Each is written as the options in which it differs from the defaults. `?` marks what a library spells from a table
+of its own.
+"""
+
+_TYPOGRAPHY_ASCII = "curly-apostrophe=ascii curly-quotes=ascii dashes=ascii ellipsis=ascii"
+_URI_MARKS = "underscore=keep dot=keep tilde=keep hyphen=keep"
+_NPM_WORDS = (
+    "ampersand=join:and dollar=join:dollar percent=join:percent less=join:less greater=join:greater pipe=join:or"
+)
+
+DIALECTS = {
+    "plain": "apostrophe=drop curly-apostrophe=drop",
+    "python-slugify": "signs=ascii curly-apostrophe=drop entities=decode thousands=join",
+    "django": "punctuation=drop underscore=keep accents=decompose signs=decompose ends=underscores",
+    "django-unicode": "punctuation=drop underscore=keep accents=keep ends=underscores",
+    "rails": "underscore=keep alphabets=split",
+    "jekyll": "accents=keep",
+    "laravel": "punctuation=drop underscore=split at=word:at dashes=split currency=? cjk=drop",
+    "symfony": "ampersand=word:and at=word:at currency=? cjk=?",
+    "gosimple": "underscore=keep ampersand=join:and at=join:at apostrophe=drop quote=drop signs=ascii "
+    "curly-apostrophe=drop ends=underscores",
+    "npm-slugify": f"punctuation=drop {_NPM_WORDS} dashes=split signs=? curly-apostrophe=drop curly-quotes=drop "
+    "ellipsis=drop emoji=drop cjk=drop",
+    "npm-slugify-loose": f"punctuation=drop {_NPM_WORDS} {_TYPOGRAPHY_ASCII} signs=? emoji=drop cjk=drop "
+    "asterisk=keep underscore=keep plus=keep tilde=keep dot=keep parentheses=keep apostrophe=keep quote=keep "
+    "exclamation=keep colon=keep at=keep",
+    "npm-slug": "punctuation=drop cjk=?",
+    "sindresorhus": "ampersand=word:and umlauts=german camel=split contractions=join emoji=? cjk=split",
+    "github-slugger": "punctuation=drop underscore=keep hyphen=keep accents=keep line-breaks=drop runs=keep ends=keep",
+    "ghost": "underscore=keep apostrophe=drop signs=ascii line-breaks=drop",
+    "lodash": "apostrophe=drop curly-apostrophe=drop camel=split digits=split alphabets=keep signs=? "
+    "curly-quotes=split dashes=split ellipsis=split",
+    "php-blog": "punctuation=drop underscore=keep dot=split slash=split dashes=split entities=drop tags=drop "
+    "alphabets=lower-percent signs=? curly-apostrophe=drop curly-quotes=drop ellipsis=drop emoji=lower-percent "
+    "length=200",
+    "ascii-split": "accents=split",
+    "ascii-drop": "punctuation=drop underscore=keep accents=drop",
+    "decompose-split": "latin=split alphabets=split",
+    "word-characters": "punctuation=drop underscore=keep hyphen=keep accents=keep runs=keep ends=spaces",
+    "spaces-only": "punctuation=keep hyphen=keep accents=keep runs=spaces ends=spaces",
+    "query-escape": f"punctuation=percent accents=percent {_URI_MARKS} runs=keep ends=spaces",
+    "uri-component": f"punctuation=percent accents=percent {_URI_MARKS} exclamation=keep asterisk=keep "
+    "apostrophe=keep parentheses=keep runs=spaces ends=spaces",
+}
+DEFAULT_DIALECT = "plain"

@@ -1,0 +1,7 @@
+"""Text transforms: short pipelines such as trim, escape and paragraph wrap. docs/spelling.md lists the steps."""
+
+from envbuild.rules.text.fitting import fit
+from envbuild.rules.text.likeness import resembles
+from envbuild.rules.text.style import apply
+
+__all__ = ["apply", "fit", "resembles"]
