@@ -1,7 +1,7 @@
 """The classes of characters that slug libraries treat alike, and their ASCII spellings."""
 
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 # Stands in a spelling for a character whose treatment is not known. It is a Unicode noncharacter.
 UNKNOWN = "\ufdd0"
@@ -22,11 +22,12 @@ PARENTS: dict[str, str | None] = {
     "line-breaks": "space",
     "signs": "punctuation",
     **dict.fromkeys(["curly-apostrophe", "curly-quotes", "dashes", "ellipsis", "currency", "emoji"], "signs"),
-    "accents": None,
-    **dict.fromkeys(["umlauts", "latin", "alphabets"], "accents"),
+    "letters": None,
+    **dict.fromkeys(["accents", "alphabets"], "letters"),
+    **dict.fromkeys(["umlauts", "tones", "marks", "latin"], "accents"),
+    "eszett": "latin",
     "cjk": "alphabets",
 }
-LETTER_CLASSES = frozenset({"accents", "umlauts", "latin", "alphabets", "cjk"})
 
 _TYPOGRAPHY = {
     **dict.fromkeys("’‘", "curly-apostrophe"),
@@ -55,20 +56,33 @@ def class_of(character: str) -> str | None:
         return "currency"
     if character >= "\U0001f000" and category in ("So", "Sk", "Cn"):
         return "emoji"
-    if category[0] not in "LM" or "\ufe00" <= character <= "\ufe0f":
+    # Ligatures, full-width forms and ordinals are letters to Unicode, but are missing from most tables.
+    if category[0] not in "LM" or "\ufe00" <= character <= "\ufe0f" or unicodedata.decomposition(character)[:1] == "<":
         return "signs"
     if character in GERMAN:
         return "umlauts"
-    if "\u0300" <= character <= "\u036f" or unicodedata.normalize("NFD", character)[0].isascii():
+    if character == "ß":
+        return "eszett"
+    if "\u0300" <= character <= "\u036f":
+        return "marks"
+    if "\u1e00" <= character <= "\u1eff":
+        return "tones"
+    if unicodedata.normalize("NFD", character)[0].isascii():
         return "accents"
     if "LATIN" in unicodedata.name(character, ""):
         return "latin"
     return "cjk" if unicodedata.east_asian_width(character) == "W" else "alphabets"
 
 
-def lineage(name: str | None) -> list[str]:
+@cache
+def lineage(name: str | None) -> tuple[str, ...]:
     """A class and its ancestors, narrowest first."""
-    return [name, *lineage(PARENTS[name])] if name else []
+    return (name, *lineage(PARENTS[name])) if name else ()
+
+
+def classes_in(text: str) -> set[str]:
+    """The class of each character of the text, with its ancestors."""
+    return {name for character in set(text) for name in lineage(class_of(character))}
 
 
 def decompose(character: str) -> str:
@@ -91,6 +105,8 @@ def transliterate(character: str) -> str:
             return anyascii(character) + " "
         case "currency":
             return _CURRENCIES.get(character, UNKNOWN)
+        case "latin" if character in "ÆŒ":
+            return anyascii(character).upper()
         case "emoji":
             return ""
         case "signs":

@@ -14,10 +14,10 @@ _NPM_WORDS = (
 DIALECTS = {
     "plain": "apostrophe=drop curly-apostrophe=drop",
     "python-slugify": "signs=ascii curly-apostrophe=drop entities=decode thousands=join",
-    "django": "punctuation=drop underscore=keep accents=decompose signs=decompose ends=underscores",
-    "django-unicode": "punctuation=drop underscore=keep accents=keep ends=underscores",
-    "rails": "underscore=keep alphabets=split",
-    "jekyll": "accents=keep",
+    "django": "punctuation=drop underscore=keep letters=decompose signs=decompose ends=underscores",
+    "django-unicode": "punctuation=drop underscore=keep letters=keep marks=drop unicode=compose ends=underscores",
+    "rails": "underscore=keep tones=split alphabets=split",
+    "jekyll": "letters=keep",
     "laravel": "punctuation=drop underscore=split at=word:at dashes=split currency=? cjk=drop",
     "symfony": "ampersand=word:and at=word:at currency=? cjk=?",
     "gosimple": "underscore=keep ampersand=join:and at=join:at apostrophe=drop quote=drop signs=ascii "
@@ -27,22 +27,24 @@ DIALECTS = {
     "npm-slugify-loose": f"punctuation=drop {_NPM_WORDS} {_TYPOGRAPHY_ASCII} signs=? emoji=drop cjk=drop "
     "asterisk=keep underscore=keep plus=keep tilde=keep dot=keep parentheses=keep apostrophe=keep quote=keep "
     "exclamation=keep colon=keep at=keep",
-    "npm-slug": "punctuation=drop cjk=?",
-    "sindresorhus": "ampersand=word:and umlauts=german camel=split contractions=join emoji=? cjk=split",
-    "github-slugger": "punctuation=drop underscore=keep hyphen=keep accents=keep line-breaks=drop runs=keep ends=keep",
+    "npm-slug": "punctuation=drop cjk=? empty=?",
+    "sindresorhus": "ampersand=word:and umlauts=german camel=split digits=acronyms contractions=join signs=? "
+    "curly-apostrophe=split curly-quotes=split dashes=split ellipsis=split emoji=? cjk=split",
+    "github-slugger": "punctuation=drop underscore=keep hyphen=keep letters=keep line-breaks=drop runs=keep ends=keep",
     "ghost": "underscore=keep apostrophe=drop signs=ascii line-breaks=drop",
-    "lodash": "apostrophe=drop curly-apostrophe=drop camel=split digits=split alphabets=keep signs=? "
-    "curly-quotes=split dashes=split ellipsis=split",
+    "lodash": "apostrophe=drop curly-apostrophe=drop camel=split digits=split tones=keep alphabets=keep signs=? "
+    "curly-quotes=split dashes=split ellipsis=split emoji=?",
     "php-blog": "punctuation=drop underscore=keep dot=split slash=split dashes=split entities=drop tags=drop "
     "alphabets=lower-percent signs=? curly-apostrophe=drop curly-quotes=drop ellipsis=drop emoji=lower-percent "
-    "length=200",
-    "ascii-split": "accents=split",
-    "ascii-drop": "punctuation=drop underscore=keep accents=drop",
+    "eszett=join:s line-breaks=drop length=200",
+    "ascii-split": "letters=split",
+    "ascii-drop": "punctuation=drop underscore=keep letters=drop",
     "decompose-split": "latin=split alphabets=split",
-    "word-characters": "punctuation=drop underscore=keep hyphen=keep accents=keep runs=keep ends=spaces",
-    "spaces-only": "punctuation=keep hyphen=keep accents=keep runs=spaces ends=spaces",
-    "query-escape": f"punctuation=percent accents=percent {_URI_MARKS} runs=keep ends=spaces",
-    "uri-component": f"punctuation=percent accents=percent {_URI_MARKS} exclamation=keep asterisk=keep "
+    "decompose-drop": "punctuation=drop underscore=keep letters=decompose signs=decompose ends=spaces",
+    "word-characters": "punctuation=drop underscore=keep hyphen=keep letters=keep runs=keep ends=spaces",
+    "spaces-only": "punctuation=keep hyphen=keep letters=keep runs=spaces ends=spaces",
+    "query-escape": f"punctuation=percent letters=percent {_URI_MARKS} runs=keep ends=spaces",
+    "uri-component": f"punctuation=percent letters=percent {_URI_MARKS} exclamation=keep asterisk=keep "
     "apostrophe=keep parentheses=keep runs=spaces ends=spaces",
 }
 DEFAULT_DIALECT = "plain"

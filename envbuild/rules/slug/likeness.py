@@ -1,6 +1,7 @@
 """A quick test of whether one string could be a slug of another under any options."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -23,7 +24,11 @@ def resembles(source: str, result: str) -> bool:
     if not letters:
         return False
     cut = len(result) >= SHORTEST_LIMIT
-    return any(_follows(pieces, letters, cut) for pieces in _readings(source))
+    readings = _readings(source)
+    # Most calls are about unrelated text, and end here.
+    if not any(pieces[0][0] or letters.startswith(pieces[0][1][:SHORTEST_LIMIT]) for pieces in readings):
+        return False
+    return any(_follows(pieces, letters, cut) for pieces in readings)
 
 
 @lru_cache(maxsize=8192)
@@ -34,13 +39,15 @@ def _letters(result: str) -> str:
 @lru_cache(maxsize=8192)
 def _readings(source: str) -> list[list[tuple[int, str]]]:
     """The title with and without its markup, each as runs of ASCII and the most letters that may precede each."""
-    texts = dict.fromkeys([source, ENTITY.sub("&é", TAG.sub("", source)), ENTITY.sub("&é", source)])
+    # Composing keeps an accent with its letter; the lower case of `İ` would start with an ASCII `i`.
+    title = unicodedata.normalize("NFC", source).replace("İ", "É")
+    texts = dict.fromkeys([title, ENTITY.sub("&é", TAG.sub("", title)), ENTITY.sub("&é", title)])
     return [[(sum(map(_room, other)), run) for other, run in _PIECE.findall(text.lower())] for text in texts]
 
 
 def _room(character: str) -> int:
     if character.isascii():
-        return 7 if character in _WORDY_SYMBOLS else 0
+        return 11 if character in _WORDY_SYMBOLS else 0
     return 2 if character < "\u0370" and character.isalpha() else 7
 
 

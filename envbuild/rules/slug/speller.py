@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from envbuild.rules.slug.characters import GERMAN, UNKNOWN, class_of, decompose, lineage, transliterate
@@ -18,9 +18,11 @@ SETTINGS = {
     "entities": ("keep", "decode", "drop"),
     "tags": ("keep", "drop"),
     "camel": ("keep", "split"),
-    "digits": ("keep", "split"),
+    "digits": ("keep", "split", "acronyms"),
     "thousands": ("keep", "join"),
     "contractions": ("keep", "join"),
+    "unicode": ("keep", "compose"),
+    "empty": ("keep", "?"),
     "cut": ("anywhere", "word"),
 }
 TREATMENTS = ("drop", "split", "keep", "ascii", "decompose", "german", "percent", "lower-percent")
@@ -28,18 +30,23 @@ DEFAULTS = {name: values[0] for name, values in SETTINGS.items()} | {
     "space": "split",
     "hyphen": "split",
     "punctuation": "split",
-    "accents": "ascii",
+    "letters": "ascii",
 }
 
 ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 # The settings that rewrite the title before its characters are spelled: (setting, value) to (pattern, replacement).
-REWRITES = {
+REWRITES: dict[tuple[str, str], tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = {
     ("tags", "drop"): (TAG, ""),
     ("entities", "drop"): (ENTITY, ""),
     ("thousands", "join"): (re.compile(r"(?<=\d),(?=\d)"), ""),
     ("contractions", "join"): (re.compile(r"(?<=[^\W_])['’](?=[st](?:\s|$))"), ""),
-    ("camel", "split"): (re.compile(r"(?<=[a-zß-ÿ\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"), " "),
+    # Libraries differ on the plural of an acronym: `APIs` is `apis` or `ap-is`.
+    ("camel", "split"): (
+        re.compile(r"(?<=[A-Z])(?=[A-Z]s\b)()|(?<=[a-zß-ÿ\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"),
+        lambda boundary: UNKNOWN if boundary.lastindex else " ",
+    ),
+    ("digits", "acronyms"): (re.compile(r"(?<=[A-Z]{2})(?=\d)"), " "),
     ("digits", "split"): (re.compile(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?!(?:st|nd|rd|th)\b)(?=[A-Za-z])"), " "),
     ("runs", "spaces"): (re.compile(r"\s+"), " "),
 }
@@ -62,6 +69,8 @@ class Speller(dict[int, str]):
         options, separator = self.options, self.separator
         if options["entities"] == "decode":
             title = ENTITY.sub(lambda entity: html.unescape(entity[0]), title)
+        if options["unicode"] == "compose":
+            title = unicodedata.normalize("NFKC", title)
         for pattern, replacement in self._rewrites:
             title = pattern.sub(replacement, title)
         if options["ends"] != "keep":
@@ -74,6 +83,8 @@ class Speller(dict[int, str]):
             while separator * 2 in slug:
                 slug = slug.replace(separator * 2, separator)
         slug = self._trim(slug)
+        if not slug and options["empty"] == "?":
+            return UNKNOWN * 4
         return self._shorten(slug, int(options["length"])) if "length" in options else slug
 
     def treatment(self, character: str) -> str:
@@ -88,6 +99,9 @@ class Speller(dict[int, str]):
     def _shorten(self, slug: str, length: int) -> str:
         if len(slug) <= length:
             return slug
+        if UNKNOWN in slug:
+            # Where the cut falls depends on the length of what is unknown.
+            return slug[: min(slug.index(UNKNOWN), length)] + UNKNOWN * length
         if self.options["cut"] == "word" and self.separator and self.separator in slug[: length + 1]:
             return slug[: length + 1].rpartition(self.separator)[0]
         return self._trim(slug[:length])
@@ -110,9 +124,9 @@ class Speller(dict[int, str]):
             case "split":
                 return self.separator if character == "-" else _GAP
             case "word":
-                return _GAP + self._cased(word) + _GAP
+                return _GAP + self._cased(word).replace("-", _GAP) + _GAP
             case "join":
-                return self._cased(word)
+                return self._cased(word).replace("-", _GAP)
             case "percent" | "lower-percent":
                 encoded = "".join(f"%{byte:02X}" for byte in self._cased(character).encode(errors="surrogatepass"))
                 return encoded if treatment == "percent" else encoded.lower()

@@ -3,18 +3,19 @@
 Each part between bars is one surviving way to spell. Options after the semicolon hold for all of them.
 """
 
+import html
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import product
 
 from envbuild.rules.near_match import unknown_word
-from envbuild.rules.slug.characters import PARENTS, UNKNOWN
+from envbuild.rules.slug.characters import PARENTS, UNKNOWN, classes_in
 from envbuild.rules.slug.dialects import DEFAULT_DIALECT, DIALECTS
 from envbuild.rules.slug.speller import SETTINGS, TREATMENTS, Options, Speller, speller_for
 
-_WORD = re.compile(r"(?:word|join):\w+")
+_WORD = re.compile(r"(?:word|join):\w+(?:-\w+)*")
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,23 @@ class Variant:
     def changed(self, changes: Mapping[str, str]) -> "Variant":
         return Variant(self.dialect, frozenset((dict(self.changes) | dict(changes)).items()))
 
-    @property
+    @cached_property
     def speller(self) -> Speller:
         return speller_for(frozenset((_dialect_options(self.dialect) | dict(self.changes)).items()))
 
 
 def apply(source: str, style: str = "") -> str | None:
     """The slug of `source`, or None where the style's survivors disagree or leave one of its characters open."""
-    slugs = {speller.spell(source) for speller in _spellers(style)}
+    spellers, unseen = _read_style(style)
+    if unseen and not unseen.isdisjoint(classes_in(source + _decoded_letters(source))):
+        return None
+    slugs = {speller.spell(source) for speller in spellers}
     slug = slugs.pop()
     return None if slugs or UNKNOWN in slug else slug
+
+
+def _decoded_letters(source: str) -> str:
+    return html.unescape(source) if "&" in source else ""
 
 
 def write_style(variants: Sequence[Variant], unsettled: Mapping[str, str]) -> str:
@@ -51,9 +59,10 @@ def _write(options: Options) -> str:
 
 
 @lru_cache(maxsize=512)
-def _spellers(style: str) -> list[Speller]:
+def _read_style(style: str) -> tuple[list[Speller], frozenset[str]]:
     survivors, _, shared = style.partition(";")
     common = _read_options(shared.split())
+    unseen: frozenset[str] = frozenset()
     spellers = []
     for survivor in survivors.split("|"):
         words = survivor.split()
@@ -63,9 +72,11 @@ def _spellers(style: str) -> list[Speller]:
         if dialect not in DIALECTS:
             raise unknown_word("slug dialect", dialect, DIALECTS)
         options = _read_options(words) | common
+        if "unseen" in options:
+            unseen |= set(options.pop("unseen").split(","))
         for values in product(*(value.split(",") for value in options.values())):
             spellers.append(Variant(dialect, frozenset(zip(options, values, strict=True))).speller)
-    return spellers
+    return spellers, unseen
 
 
 @cache
@@ -89,10 +100,13 @@ def _check_option(name: str, value: str) -> None:
     if name == "length":
         if not re.fullmatch(r"[1-9][0-9]{0,5}", value):
             raise ValueError(f"slug length {value!r} is not a positive whole number")
+    elif name == "unseen":
+        if value not in PARENTS:
+            raise unknown_word("class of characters", value, PARENTS)
     elif name in SETTINGS:
         if value not in SETTINGS[name]:
             raise unknown_word(f"value of slug option {name}:", value, SETTINGS[name])
     elif name not in PARENTS:
-        raise unknown_word("slug option", name, [*SETTINGS, *PARENTS, "length"])
+        raise unknown_word("slug option", name, [*SETTINGS, *PARENTS, "length", "unseen"])
     elif value != "?" and value not in TREATMENTS and not _WORD.fullmatch(value):
         raise unknown_word(f"value of slug option {name}:", value, [*TREATMENTS, "word:and", "join:and", "?"])
