@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from envbuild.diagnostic import Diagnostic
+from envbuild.warnings.run import LintReport, lint
 
 if TYPE_CHECKING:
     from envbuild.capture.transaction import Capture
 
-__all__ = ["capture_warnings"]
+__all__ = ["LintReport", "capture_warnings", "lint"]
 
 
-def capture_warnings(captures: "list[Capture]", *, mask: Sequence[str] = ()) -> list[Diagnostic]:
-    """What `learn` says of its unredacted captures: unsafe saved values, and personal data that `mask` leaves."""
-    from envbuild.warnings.personal import personal_data_in_captures
-    from envbuild.warnings.saved import unsafe_saves_in_evidence
+def capture_warnings(captures: "list[Capture]", mask: Sequence[str] = ()) -> list[Diagnostic]:
+    """What `learn` says of its unredacted captures: unsafe values in Evidence, and personal data that `mask` leaves."""
+    from envbuild.warnings.captures import recorded_warnings  # Linting a scenario does not wait for the readers.
 
-    saves = [warning for capture in captures for warning in unsafe_saves_in_evidence(capture)]
-    return saves + personal_data_in_captures(captures, mask)
+    return recorded_warnings(captures, mask)

@@ -43,7 +43,7 @@ UNUSED_SAVE = Code(
 )
 NO_BODIES = Code(
     "no-bodies-kept",
-    "A scenario keeps no request bodies or no response bodies.",
+    "A scenario keeps no response bodies.",
     'set "request_body" and "response_body" to true under capture.network',
 )
 LIVE_CREDENTIAL = Code(

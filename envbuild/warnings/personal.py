@@ -7,11 +7,11 @@ from envbuild.capture.secrets import pointers
 from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.secrets.personal import emails_in, phones_in, scalars
 from envbuild.capture.secrets.pointers import Steps
+from envbuild.capture.secrets.wording import listed, safe_name
 from envbuild.capture.transaction import Capture
 from envbuild.diagnostic import Diagnostic
 from envbuild.jsontypes import Json
 from envbuild.warnings.codes import PERSONAL_DATA
-from envbuild.warnings.wording import listed, safe_name
 
 # Most bodies hold neither, and looking at their bytes is far cheaper than walking them.
 _HINTS = (b"@", b"%40", b"u0040", b"+", b"%2B", b"hone", b"HONE", b"obile", b"tel", b"Tel", b"cell", b"fax", b"msisdn")

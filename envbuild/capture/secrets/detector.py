@@ -33,6 +33,7 @@ _ISSUED_VALUE = re.compile(r'\A\s*"?([^\s"]+)"?\s*\Z|"(?:key|sha1|value|result|d
 @dataclass(slots=True)
 class Secret:
     value: str
+    name: str = ""  # the first that it was seen under
     verdict: Verdict = Verdict.NO
     is_password: bool = False
     is_user_name: bool = False
@@ -134,10 +135,10 @@ class Detector:
                 if not self._is_blank(value) and looks_generated(value, 10):
                     self._note(value, Verdict.YES)
 
-    def declare(self, value: str) -> None:
-        """A value that the user says is secret."""
-        if not self._is_blank(value):
-            self._note(value, Verdict.YES)
+    def member(self, name: str, value: str, sent: bool) -> None:
+        """A decoded member of an object."""
+        self._mention(Mention(name, value, Syntax.FIELD, "", ""), sent)
+        self.text(value, sent)
 
     def findings(self) -> Findings:
         unsure = [secret for secret in self._secrets.values() if secret.verdict is Verdict.UNLESS_ID]
@@ -176,6 +177,7 @@ class Detector:
         key = identity(value)
         secret = self._secrets.get(key) or self._secrets.setdefault(key, Secret(value))
         secret.verdict = max(secret.verdict, verdict)
+        secret.name = secret.name or name
         secret.is_password |= role_of(name) is Role.PASSWORD
         if before or after:
             secret.contexts[before, after] = None

@@ -67,7 +67,8 @@ class Masks:
     def needles(self) -> Iterator[Needle[Substitute]]:
         spellings: dict[str, Substitute] = {}
         for value, names in self.values.items():
-            substitute = Substitute(partial(self._stand_in, value, next(iter(names))), is_masked=True)
+            field = next(iter(names))
+            substitute = Substitute(partial(self._stand_in, value, field), field, is_masked=True)
             is_number = re.fullmatch(r"-?[\d.]{1,6}", value)
             if is_number or len(value) < _SHORTEST_SHARED or value in ("true", "false", "null"):
                 for before in (each for name in names for each in _leads(name)):
@@ -76,7 +77,7 @@ class Masks:
             spellings[value] = substitute
             for compose in (str.lower, str.upper, _slug) if not value.isdigit() else ():
                 if len(composed := compose(value)) > _SHORTEST_SHARED:
-                    made = Substitute(partial(_then, substitute, compose), is_masked=True)
+                    made = Substitute(partial(_then, substitute, compose), field, is_masked=True)
                     spellings.setdefault(composed, made)
         yield from (Needle(value, substitute, whole_word=True) for value, substitute in spellings.items())
 

@@ -1,16 +1,20 @@
 """Replace the secrets of captures that have been read."""
 
+import copy
 import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from envbuild.bodies import decode_body
+from envbuild.bodies import decode_body, is_binary_type
+from envbuild.capture.secrets import pointers
 from envbuild.capture.secrets.detector import Detector
+from envbuild.capture.secrets.literals import literal_credentials
 from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.secrets.replacer import Replacer
+from envbuild.capture.secrets.saves import recorded_saves
 from envbuild.capture.transaction import Capture, Transaction
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import JsonObject
 from envbuild.wire import Body, Pairs, first
 
 
@@ -32,7 +36,7 @@ def redact_captures(captures: list[Capture], mask: Sequence[str] = ()) -> Redact
         replace(
             capture,
             transactions=[redactor.transaction(each) for each in capture.transactions],
-            scenario=redactor.data(capture.scenario),
+            scenario=redactor.scenario(capture.scenario),
         )
         for capture in captures
     ]
@@ -42,6 +46,7 @@ def redact_captures(captures: list[Capture], mask: Sequence[str] = ()) -> Redact
 def show_captures(detector: Detector, captures: Iterable[Capture]) -> None:
     seen: set[tuple[str, str]] = set()
     for capture in captures:
+        _show_scenario(detector, capture)
         for each in capture.transactions:
             detector.path(each.path)
             for name, value in each.query:
@@ -53,7 +58,17 @@ def show_captures(detector: Detector, captures: Iterable[Capture]) -> None:
                             seen.add(pair)
                             detector.header(*pair, sent)
             detector.text(body_text(each.request_body), True)
-            detector.answer(each.path, each.query, body_text(each.response_body))
+            if not is_binary_type(each.response_body.media_type) or each.response_body.kind != "binary":
+                detector.answer(each.path, each.query, body_text(each.response_body))
+
+
+def _show_scenario(detector: Detector, capture: Capture) -> None:
+    """A scenario names values that its traffic does not."""
+    for literal in literal_credentials(capture.scenario or {}):
+        detector.member(literal.name, literal.value, True)
+    for save in recorded_saves(capture):
+        for value in save.recorded:
+            detector.member("secret" if save.is_secret or any(save.uses) else save.name, value, False)
 
 
 def body_text(body: Body) -> str:
@@ -104,7 +119,7 @@ class Redactor:
         unsettled = [pair for pair in pairs if pair not in self._clean]
         for pair in unsettled:
             if pair not in self._changed:
-                new = (self._replacer.text(pair[0]), self._replacer.field(*pair))
+                new = (self._replacer.name(pair[0]), self._replacer.field(*pair))
                 if new == pair:
                     self._clean.add(pair)
                 else:
@@ -126,15 +141,16 @@ class Redactor:
         decoded = decode_body(raw, _content_type(body, headers))
         return replace(decoded, media_type=body.media_type)
 
-    def data(self, value: Json) -> Json:
-        if isinstance(value, dict):
-            return {
-                key: self._replacer.field(key, each) if isinstance(each, str) else self.data(each)
-                for key, each in value.items()
-            }
-        if isinstance(value, list):
-            return [self.data(each) for each in value]
-        return self._replacer.text(value) if isinstance(value, str) else value
+    def scenario(self, scenario: JsonObject | None) -> JsonObject | None:
+        if scenario is None:
+            return None
+        names = {literal.steps: literal.name for literal in literal_credentials(scenario)}
+        redacted = copy.deepcopy(scenario)
+        for steps, value in pointers.leaves(scenario):
+            if isinstance(value, str):
+                holder = pointers.resolve(redacted, pointers.join(steps[:-1]))
+                holder[steps[-1]] = self._replacer.field(names.get(steps, ""), value)
+        return redacted
 
 
 def _encode_like(new: str, old: str, raw: bytes) -> bytes:

@@ -10,11 +10,13 @@ from urllib.parse import quote
 from envbuild.capture.secrets.detector import Findings, Secret, identity
 from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.search import Needle, Search
+from envbuild.capture.secrets.spellings import unescape_url
 from envbuild.capture.secrets.standins import StandIns
 from envbuild.capture.secrets.wrappers import wrap_like
 
 _SELF_EVIDENT = 10  # from this length on, a secret is also replaced inside a longer word
 _WRAPPINGS = 4
+_FORMAT_HEADERS = ("content-type", "content-encoding", "accept")
 _NAMES_A_VALUE = re.compile(r'\w*(?:\\*"\s*:|=)')
 
 
@@ -22,6 +24,7 @@ class Substitute(NamedTuple):
     """What takes a value's place. It is made when first needed, so that numbers follow the order of appearance."""
 
     make: Callable[[], str]
+    name: str = ""
     is_masked: bool = False
 
 
@@ -44,12 +47,32 @@ class Replacer:
         """The credential stand-ins used so far, with those that were there before."""
         return frozenset(self._stand_ins.given.values()) | self._encoded
 
+    @property
+    def replaced(self) -> int:
+        """How many different credentials have been replaced so far."""
+        return len(self._stand_ins.given)
+
     def field(self, name: str, value: str) -> str:
         """The value of a header, a cookie or a parameter, whose name shows where a weak secret is one."""
-        secret = self._secrets.get(identity(value))
-        if secret and role_of(name) is not Role.NONE:
-            return self._stand_in(secret)
+        if role_of(name) is not Role.NONE:
+            secret = self._secrets.get(identity(value)) or self._secrets.get(identity(unescape_url(value)))
+            if secret:
+                return self._stand_in(secret)
+        if name.lower() in _FORMAT_HEADERS:
+            return value
+        if name and len(value) < _SELF_EVIDENT:
+            lead, _, replaced = self.text(f"{name}={value}").partition(f"{name}=")
+            if not lead and replaced != value:
+                return replaced
         return self.text(value)
+
+    def name(self, name: str) -> str:
+        """A key or a parameter's name. It may be a token or an address, but a plain word is only a name."""
+        return name if re.fullmatch(r"[A-Za-z_-]{0,13}|[a-z]+(?:-[a-z]+)+", name) else self.text(name)
+
+    def names_in(self, text: str) -> list[str]:
+        """What the secrets in a text were called."""
+        return [name for each in self._search.find(text) if (name := each.needle.meaning.name)]
 
     def text(self, text: str) -> str:
         if text in self._texts:
@@ -66,7 +89,7 @@ class Replacer:
         return self._texts.setdefault(text, "".join([*parts, text[position:]])) if parts else text
 
     def _needles(self, secret: Secret) -> Iterator[Needle[Substitute]]:
-        substitute = Substitute(partial(self._stand_in, secret))
+        substitute = Substitute(partial(self._stand_in, secret), secret.name)
         if secret.is_distinctive:
             yield Needle(secret.value, substitute, whole_word=len(secret.value) < _SELF_EVIDENT)
         else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from envbuild.capture.secrets import pointers
 from envbuild.capture.secrets.values import has_credential_form, looks_generated
 
 _NAME = re.compile(r"[\w .:$\[\]-]{1,80}")
@@ -15,6 +16,10 @@ def safe_name(name: str) -> str:
     return name if _NAME.fullmatch(name) and not is_data and not re.search(r"\d{7}", name) else "*"
 
 
+def safe_pointer(steps: Iterable[object]) -> str:
+    return pointers.join(step if isinstance(step, int) else safe_name(str(step)) for step in steps)
+
+
 def listed(items: Iterable[str]) -> str:
     unique = list(dict.fromkeys(items))
     more = f" and {len(unique) - _LISTED} more" if len(unique) > _LISTED else ""
@@ -23,3 +28,8 @@ def listed(items: Iterable[str]) -> str:
 
 def counted(count: int, one: str, many: str) -> str:
     return f"{count} {one if count == 1 else many}"
+
+
+def printable(line: str) -> str:
+    """The line with its control characters spelled out, since a file's name may hold some."""
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in line)
