@@ -53,3 +53,7 @@ def did_you_mean(word: object, choices: Iterable[str]) -> str:
         word, sorted(choices), scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=60
     )
     return f'; did you mean "{match[0]}"?' if match else ""
+
+
+class StepFailed(Exception):
+    """Ends a step. The message becomes its `error` in the Evidence."""

@@ -12,6 +12,8 @@ START_STEP = "scenario_start"
 DEFAULT_COMMAND_TIMEOUT_MS = 20_000
 _MIB = 1024 * 1024
 
+LoadState = Literal["commit", "domcontentloaded", "load"]
+
 
 class Part(BaseModel):
     # Building one validator for the whole scenario, not one for each class, keeps `validate` quick.
@@ -138,7 +140,7 @@ class ElementStep(TimedStep):
 class Goto(TimedStep):
     action: Literal["goto"]
     destination: Destination
-    wait_until: Literal["commit", "domcontentloaded", "load"]
+    wait_until: LoadState
 
 
 class Click(ElementStep):

@@ -14,7 +14,7 @@ def origin_of(url: str) -> str | None:
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError:
         return None
-    if parts.scheme not in _DEFAULT_PORTS or not host or re.search(r"[\s<>^|{}]", host):
+    if parts.scheme not in _DEFAULT_PORTS or not host or re.search(r"[\s<>^|{}%]", host):
         return None
     host = f"[{host}]" if ":" in host else host
     return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
