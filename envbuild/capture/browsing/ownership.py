@@ -1,7 +1,7 @@
 """Decide which origins are applications, which serve one of those, and which are third parties."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +23,7 @@ class _Profile:
     assets: int = 0
     redirects: int = 0
     visited: bool = False  # a page of it was opened directly, not through another origin's link or frame
+    fronts_an_api: bool = False  # its pages are what calls another origin for data
     edits: bool = False  # it took a call that makes, changes or deletes something
     callers: Counter[str] = field(default_factory=Counter)  # the other origins whose pages called it
 
@@ -38,21 +39,27 @@ def find_owners(captures: Sequence[Sequence[Transaction]]) -> dict[str, str]:
         return {origin: origin for origin in origins}
     profiles = {origin: _Profile(origin) for origin in origins}
     leads = {_observe(capture, profiles) for capture in captures if capture}
-    owners: dict[str, str] = {}
+    for profile in profiles.values():
+        if profile.callers and profile.routes and not is_collector(profile.origin):
+            front = profiles[profile.callers.most_common(1)[0][0]]
+            front.fronts_an_api |= len(profile.routes) > 1 or site_of(profile.origin) == site_of(front.origin)
+    owners: dict[str, str] = {}  # by server, so that `localhost` and `127.0.0.1` are one
+    members: defaultdict[str, list[_Profile]] = defaultdict(list)
     # Pages first, then the heaviest, so that whoever calls an origin is placed before it.
-    by_weight = sorted(
-        profiles.values(), key=lambda each: (each.pages > 0, not each.callers, each.weight), reverse=True
-    )
-    for profile in by_weight:
-        twin = next((owners[other] for other in owners if server_of(other) == server_of(profile.origin)), None)
-        caller = next((owners[origin] for origin, _ in profile.callers.most_common() if origin in owners), None)
-        if twin:
-            owners[profile.origin] = twin
-        elif caller and _serves(profile, [profiles[each] for each, owner in owners.items() if owner == caller]):
-            owners[profile.origin] = caller
+    for profile in sorted(profiles.values(), key=lambda p: (p.pages > 0, not p.callers, p.weight), reverse=True):
+        callers = (owners.get(server_of(origin)) for origin, _ in profile.callers.most_common())
+        caller = next(filter(None, callers), None)
+        if server_of(profile.origin) in owners:
+            owner = owners[server_of(profile.origin)]
+        elif caller and _serves(profile, members[caller]):
+            owner = caller
         elif profile.origin in leads or _stands_alone(profile):
-            owners[profile.origin] = profile.origin
-    return owners
+            owner = profile.origin
+        else:
+            continue
+        owners[server_of(profile.origin)] = owner
+        members[owner].append(profile)
+    return {origin: owners[server_of(origin)] for origin in origins if server_of(origin) in owners}
 
 
 def _observe(capture: Sequence[Transaction], profiles: dict[str, _Profile]) -> str:
@@ -108,5 +115,5 @@ def _stands_alone(profile: _Profile) -> bool:
     if is_collector(profile.origin):
         return False
     if profile.pages:
-        return bool(profile.routes)
+        return bool(profile.routes) or profile.fronts_an_api
     return not profile.callers and (len(profile.routes) > 1 or (profile.edits and bool(profile.routes)))

@@ -47,6 +47,7 @@ class CaptureBuilder:
         self._asset_keys: dict[int, AssetKey] = {}
         self._skipped: Counter[str] = Counter()
         self._noticed: defaultdict[str, list[int]] = defaultdict(list)
+        self._warnings: list[Diagnostic] = []
         self._decoder = BodyDecoder()
         self._headers: dict[tuple[str, str], tuple[str, str]] = {}
 
@@ -73,6 +74,9 @@ class CaptureBuilder:
         """Note that the file is damaged; `problem` completes the sentence "the file ..."."""
         self.damage = self.damage or str(problem)
 
+    def warn(self, code: str, message: str, help: str) -> None:
+        self._warnings.append(Diagnostic(code, message, str(self.source.path), help=help))
+
     def finish(self) -> Capture:
         """The capture. Call it once every file is read, when it is settled which asset bodies are kept."""
         ordered = in_start_order([self._with_asset(transaction) for transaction in self._transactions])
@@ -81,8 +85,8 @@ class CaptureBuilder:
         file = str(self.source.path)
         warnings = [notice(code, file, each, self.entries_pointer) for code, each in sorted(self._noticed.items())]
         if self.damage:
-            message = f"the file {self.damage}; its complete entries are kept"
-            warnings.insert(0, Diagnostic("damaged-capture", message, file, help="export the capture again"))
+            self.warn("damaged-capture", f"the file {self.damage}; its complete entries are kept", "export it again")
+        warnings = self._warnings + warnings
         return Capture(self.source.path, self._format, self.entries, transactions, skipped, warnings, self.scenario)
 
     def _transaction(self, exchange: Exchange) -> Transaction:

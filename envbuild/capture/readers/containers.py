@@ -38,10 +38,10 @@ class Source:
         return f"{self.path} ({self.member})" if self.member else str(self.path)
 
     def open_text(self) -> IO[str]:
-        """The document as text, without a BOM. Bytes that do not decode become U+FFFD."""
+        """The document as text, without a BOM. Bytes that are not UTF-8 become lone surrogates, so they show."""
         with self.open() as stream:
             encoding = text_encoding(stream.read(4))
-        return io.TextIOWrapper(self.open(), encoding, errors="replace")
+        return io.TextIOWrapper(self.open(), encoding, errors="surrogateescape" if "8" in encoding else "replace")
 
 
 def text_encoding(head: bytes) -> str:
@@ -157,6 +157,7 @@ class _Archive:
         if any(member.flag_bits & 1 or member.compress_type not in methods for member in listed):
             message = f"cannot read {path}: the zip archive is encrypted, or packed by a method other than deflate"
             raise EnvbuildError(message, "unpack it yourself and name the capture inside")
+        self._packed = self._expanded = 0
         self._members = {member.filename.replace("\\", "/"): member for member in listed}
 
     def sources(self) -> list[Source]:
@@ -176,8 +177,11 @@ class _Archive:
         member = self._members.get(posixpath.normpath(posixpath.join(posixpath.dirname(capture), name)))
         if member is None:
             return None
-        if member.file_size > MAX_BODY_BYTES:
+        # Any number of entries may name one member, so each reading counts.
+        packed, expanded = self._packed + member.compress_size, self._expanded + member.file_size
+        if member.file_size > MAX_BODY_BYTES or expands_too_far(packed, expanded):
             raise TooLargeError
+        self._packed, self._expanded = packed, expanded
         try:
             with self._archive.open(member) as stream:
                 return stream.read(member.file_size + 1)

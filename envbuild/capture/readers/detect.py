@@ -41,7 +41,10 @@ def detect_format(source: Source) -> Format:
             try:
                 return _json_format(JsonStream(file), source.label)
             except BrokenJsonError as error:
-                raise NotACaptureError(source.label, f"it {error}") from None
+                # Broken JSON may have been a capture, so it is not passed over in silence.
+                if source.path.suffix.lower() == ".json":
+                    raise EnvbuildError(f"cannot read {source.label}: it {error}", "export it again") from None
+                raise NotACaptureError(source.label, f"it {error}", "export it again") from None
     if _CASSETTE.search(head):
         return "vcrpy"
     raise NotACaptureError(source.label, "it is not a capture in any known format")

@@ -1,5 +1,6 @@
 """The Evidence that a browser scenario leaves, old and new, alone or in a bundle."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -25,13 +26,14 @@ from envbuild.capture.readers.exchange import (
     seconds,
 )
 from envbuild.capture.readers.jsonstream import BrokenJsonError, JsonStream
-from envbuild.capture.readers.payloads import DAMAGED
+from envbuild.capture.readers.payloads import DAMAGED, OVER_SCENARIO_LIMIT
 from envbuild.capture.readers.urls import origin_of
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 
 _OPERATION = "capture_browser_scenario"
 _LARGE_PARTS = ("records", "records[]", "normalized_result", "events", "items", "steps")
+_NAMED_MARKER = re.compile(r"(?:\[|%5B)REDACTED(?::|%3A)", re.IGNORECASE)
 _ENDINGS = ("request-finished", "request-failed")
 
 
@@ -63,6 +65,9 @@ def read(source: Source, start: StartCapture) -> None:
         capture = start()
         capture.scenario = as_object(record.get("parameters"))
         _read_events(record, capture)
+        if (dropped := as_size(_events(record).get("dropped"))) > 0:
+            message = f"{dropped:,} events passed the scenario's limits and were not kept, so calls may be missing"
+            capture.warn("events-omitted", message, "raise the limits that `events.omissions` names, and run it again")
         if damage and record is records[-1]:
             capture.broke(damage)
 
@@ -129,9 +134,8 @@ def _url(event: JsonObject) -> str:
 
 def _exchange(call: _Call) -> Exchange:
     request, response = call.one("request"), call.one("response")
-    url, address = _url(request), as_object(request.get("url"))
-    # Very old files drop query values, and a call without them would pass for another.
-    if address.get("redacted") or (address.get("query_parameter_names") and "=" not in url and "?" not in url):
+    url = _url(request)
+    if _lost_part_of_its_url(url, as_object(request.get("url"))):
         raise SkippedError(REDACTED_URL)
     if not response:
         raise SkippedError(WEBSOCKET if url.startswith("ws") else NO_ANSWER)
@@ -162,6 +166,13 @@ def _exchange(call: _Call) -> Exchange:
     )
 
 
+def _lost_part_of_its_url(url: str, address: JsonObject) -> bool:
+    """A call would pass for another without that part. A marker that names its secret loses nothing."""
+    if address.get("redacted"):
+        return not _NAMED_MARKER.search(url.partition("://")[2].partition("/")[2]) or not origin_of(url)
+    return bool(address.get("query_parameter_names")) and "?" not in url  # Very old files drop the query.
+
+
 def _as_location(target: str, url: str) -> str:
     """The hop shows where the redirect led, not how it was spelled; within one origin a path is the usual way."""
     origin = origin_of(url)
@@ -185,6 +196,8 @@ def _sent_a_body(request: JsonObject, content: JsonObject, headers: list[tuple[s
 
 def _payload(body: Json) -> Payload:
     payload = Payload(None, as_text(body.get("media_type")))
+    if body.get("reason") in ("body-size-limit", "body-allocation-limit"):
+        payload.flaw = OVER_SCENARIO_LIMIT
     if body.get("state") != "captured" or (body.get("redacted") and body.get("bytes") == 0):
         return payload
     if isinstance(body.get("content"), str):

@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -21,6 +22,7 @@ NOT_MODIFIED = "304 without an earlier body"
 REDACTED_URL = "redacted URL"
 INCOMPLETE = "request not recorded"
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _YEAR_9999 = 253_370_764_800
 
 
@@ -65,7 +67,7 @@ def as_list(value: Json) -> list[Json]:
 def as_text(value: Json) -> str:
     """Text for a field that should have been text; it always encodes as UTF-8."""
     if isinstance(value, str):
-        return value if value.isascii() else value.encode("utf-8", "replace").decode()
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if isinstance(value, bytes):
         return utf8_or_latin1(value)
     if isinstance(value, bool):

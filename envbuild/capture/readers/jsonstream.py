@@ -16,6 +16,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _NEXT_OBJECT = re.compile(r',\s{0,200}(?=\{\s{0,200}")')
 _FIRST_WINDOW = 16 * 1024
+_MAX_FAILURES = 1000  # each costs a pass over the window, so a file of nothing else is given up
 _LONGEST_TOKEN = 512  # how near the window's end a failure may be due to that end
 
 
@@ -30,6 +31,7 @@ class JsonStream:
         self._at = 0
         self._step = _FIRST_WINDOW
         self._lines_passed = 0
+        self._failures = 0
 
     def peek(self) -> str:
         """The next character that is not white space, or "" at the end."""
@@ -114,7 +116,7 @@ class JsonStream:
 
     def _seek(self, is_item: Callable[[Json], bool]) -> bool:
         """Move to the next object that `is_item`. No string holds a bare quote, so none can pass for one."""
-        while True:
+        while self._failures < _MAX_FAILURES:
             if found := _NEXT_OBJECT.search(self._window, self._at):
                 self._at = found.end()
                 try:
@@ -125,7 +127,8 @@ class JsonStream:
             else:
                 self._at = max(self._at, len(self._window) - _LONGEST_TOKEN)
                 if not self._read_more():
-                    return False
+                    break
+        return False
 
     def _look_ahead(self) -> Json:
         window, start = self._window, self._at
@@ -154,6 +157,7 @@ class JsonStream:
         return self._broken("is not valid JSON" if self.peek() else "is cut short", self._at)
 
     def _broken(self, problem: str, position: int) -> BrokenJsonError:
+        self._failures += 1
         line = self._lines_passed + self._window.count("\n", 0, position) + 1
         return BrokenJsonError(f"{problem} at line {line}")
 

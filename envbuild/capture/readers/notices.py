@@ -6,7 +6,6 @@ from envbuild.diagnostic import Diagnostic
 
 OVER_BUDGET = "asset-budget"
 _MAX_POINTERS = 20
-_AGAIN = "record those calls again"
 
 # For each code: what is true of the entries, and the next step.
 _NOTICES = {
@@ -17,7 +16,14 @@ _NOTICES = {
         "the body was cut short, so it counts as unknown",
         "raise the recorder's body limit (in Firefox, devtools.netmonitor.responseBodyLimit) and record again",
     ),
-    payloads.DAMAGED: ("the body was damaged when it was saved, so it counts as unknown", _AGAIN),
+    payloads.DAMAGED: (
+        "the body was damaged when it was saved (not valid UTF-8 or base64), so it counts as unknown",
+        "export the capture again, and keep it in UTF-8 if you edit it",
+    ),
+    payloads.OVER_SCENARIO_LIMIT: (
+        "the body passed a limit of the scenario, so it counts as unknown",
+        "raise max_network_body_bytes and max_network_body_allocation_bytes in capture.limits, and run it again",
+    ),
     payloads.TOO_LARGE: (
         f"the body passes the limit of {limits.in_mib(limits.MAX_BODY_BYTES)}, or decompresses too far, "
         "so it counts as unknown",

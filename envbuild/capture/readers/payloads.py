@@ -22,10 +22,12 @@ CUT_SHORT = "body-cut-short"
 DAMAGED = "body-damaged"
 TOO_LARGE = "body-too-large"
 TOO_DEEP = "body-too-deep"
+OVER_SCENARIO_LIMIT = "body-over-scenario-limit"
 MISSING_FILE = "body-file-missing"
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _BEYOND_LATIN1 = re.compile(r"[^\x00-\xff]")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _LAST_TAG = re.compile(rb"</(?:html|body)>|</svg>\s*$", re.IGNORECASE)
 _FIREFOX_LIMIT = 1024 * 1024
 _NO_TYPE = ("x-unknown", "undefined", "null")
@@ -132,7 +134,11 @@ def _from_text(text: str, content_type: str, declared_size: int) -> Content:
     if len(raw) == len(text):
         return Content(raw, content_type)
     media_type = media_type_of(content_type)
-    if "\ufffd" in text and not media_type.startswith("multipart/"):
+    if media_type.startswith("multipart/"):  # Its files are often mangled, and only their names are used.
+        return Content(raw, content_type)
+    if b"\\udc" in raw and _UNDECODED_BYTE.search(text):
+        return Content(None, content_type, DAMAGED)
+    if "\ufffd" in text:
         # U+FFFD takes three bytes, so where it replaced one the text outgrows the size it was sent with.
         grew = 0 < declared_size < len(raw)
         if grew or is_binary_type(media_type) or _CONTROL_CHARACTERS.search(text, 0, 4096):

@@ -26,7 +26,7 @@ class Address(NamedTuple):
 def split_url(url: str) -> Address:
     """Raises `SkippedError` for what is not the address of an HTTP request."""
     parts = _URL.match(url.strip())
-    if not parts:
+    if not parts or "\ufffd" in url:
         raise SkippedError(MALFORMED)
     scheme, authority, path, query = parts.groups("")
     scheme = scheme.lower()
