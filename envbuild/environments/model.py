@@ -1,0 +1,186 @@
+"""What was learned about an application: the schema of `model.yaml`. docs/model.md describes it for reviewers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
+
+from envbuild.jsontypes import Json
+from envbuild.rules.expressions import Const, Expr
+from envbuild.rules.syntax import RuleError, parse, to_data
+from envbuild.rules.values import ABSENT
+
+FORMAT = 1
+
+
+def _expression(data: Any) -> Expr:
+    try:
+        return data if isinstance(data, Expr) else parse(data)
+    except RuleError as error:
+        raise ValueError(f"{error.message}; {error.help}") from None
+
+
+Expression = Annotated[Expr, PlainValidator(_expression), PlainSerializer(to_data)]
+Kind = Literal["read", "list", "create", "update", "delete", "sign-in", "other"]
+Role = Literal["filter", "query", "sort", "direction", "size", "page", "offset", "cursor", "select", "ignored"]
+WRITES = ("create", "update", "delete")
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Rule(Part):
+    """How one field gets its value. A transaction is cited as `capture#entry`."""
+
+    rule: Expression
+    withheld: str | None = None  # why the rule gives `unknown`, always or for some calls
+    support: int = 0  # recorded writes and held entities that bear it out
+    example: str | None = None
+    evidence: list[str] = []
+    against: list[str] = []
+    rivals: list[str] = []  # rules that were tried and lost
+
+
+class Field(Part):
+    kind: str = "any"
+    link: str | None = None  # the type that it refers to
+    many: bool = False
+    on_delete: Literal["cascade", "unlink", "unknown"] = "unknown"  # when what it refers to is deleted
+    computed: Rule | None = None  # worked out on each read; without it, the field is stored
+
+
+class EntityType(Part):
+    keys: list[str] = []
+    fields: dict[str, Field] = {}
+    views: dict[str, Expression] = {}
+
+
+class Reply(Part):
+    status: int
+    headers: dict[str, Expression] = {}
+    body: Expression = Const(ABSENT)
+    text: bool = False  # the body is text, not JSON
+    prefix: str = ""  # an XSSI guard
+    evidence: list[str] = []
+
+
+class Locator(Part):
+    """Finds the entity that a call addresses (`name: this`) or one of its parents (`found.NAME`)."""
+
+    name: str
+    type: str
+    by: list[dict[str, Expression]] = []  # alternatives, each a field's wanted value for every field named
+    entity: Expression | None = None  # in place of `by`, for a route without a key such as `/me`
+    form: str | None = None  # a pattern that every key fits
+    missing: Reply | None = None
+    optional: bool = False  # if there is none, the route's next operation is tried
+
+
+class Input(Part):
+    kinds: list[str] = []  # the JSON kinds that are answered; empty for any
+    required: bool = False  # no recorded call succeeded without it
+    only: list[Json] | None = None  # its effect is unknown, so only these values are answered
+    assumed: bool = False  # never sent, but named like a field of a type that stores what it is sent
+
+
+class Guard(Part):
+    """A refusal by the application. Without a reply, a call that meets the condition is withheld."""
+
+    name: str
+    when: Expression
+    reply: Reply | None = None
+    withheld: str | None = None
+
+
+class Effect(Part):
+    do: Literal["create", "update", "delete"]
+    type: str
+    target: Expression | None = None  # the entity or entities; by default the one addressed, or a new one
+    each: Expression | None = None  # a list: the effect happens once for each `value` of it
+    set: dict[str, Rule] = {}  # in the order they are worked out
+
+
+class Parameter(Part):
+    role: Role
+    rule: Expression | None = None  # a filter's test of `value`, or the cursor after `value` rows
+    default: Json = None
+    values: dict[str, Json] = {}  # what a sent word stands for: a filter's value (null: all) or a sort's orders
+    only: list[Json] | None = None
+    evidence: list[str] = []
+
+
+class Listing(Part):
+    within: dict[str, Expression] = {}  # links that every row has
+    parameters: dict[str, Parameter] = {}  # in a name, `*` stands for any field
+    order: list[str] = []  # rivals, each like `-date,name`; `#` is the order of creation
+    ties: list[str] = []  # rivals among `#`, `-#` and `~#` (the way of the sort)
+    collations: list[Literal["bytes", "lower", "folded"]] = []
+    size: int | None = None  # rows on a page when the call does not say
+    longest: int | None = None  # if that is unknown: the most rows that are answered
+    first_page: int = 1
+    beyond: Reply | None = None  # the answer for a page past the end
+
+
+class Operation(Part):
+    """One behaviour of a route. A route may have several, tried in order."""
+
+    route: str  # `POST /folders/{uid}`
+    variant: str = ""  # the operation that a shared route is asked for, such as a GraphQL name
+    name: str
+    kind: Kind
+    type: str | None = None
+    withheld: str | None = None  # why it is not served from state; its recordings still are
+    calls: int = 0
+    evidence: list[str] = []
+    against: list[str] = []
+    find: list[Locator] = []
+    when: Expression | None = None
+    inputs: dict[str, Input] = {}
+    guards: list[Guard] = []
+    effects: list[Effect] = []
+    listing: Listing | None = None
+    reply: Reply | None = None
+    example: dict[str, Json] = {}  # a recorded call: `path`, `query`, `body` and `encoding`
+    open: bool = False  # answered without credentials
+    denied: Reply | None = None
+
+    @property
+    def method(self) -> str:
+        return self.route.partition(" ")[0]
+
+    @property
+    def path(self) -> str:
+        return self.route.partition(" ")[2]
+
+    @property
+    def label(self) -> str:
+        return f"{self.route} ({self.variant})" if self.variant else self.route
+
+
+class Access(Part):
+    """Who is calling. Every credential here is a stand-in."""
+
+    caller: Expression | None = None  # when the call's credentials say nothing else
+    credentials: dict[str, Expression | None] = {}  # each one that is accepted, and whose it is
+    hidden: bool = False  # the captures kept no credential values, so any is accepted
+    denied: Reply | None = None
+
+
+class Source(Part):
+    name: str
+    entries: int
+    used: int
+
+
+class Model(Part):
+    envbuild: int = FORMAT
+    name: str
+    origins: list[str] = []
+    captures: list[Source] = []
+    start: Literal["first", "last"] = "first"
+    clock: float = 0  # seconds since the epoch at a reset
+    aliases: dict[str, str] = {}  # a path prefix, and the one whose API it fronts
+    access: Access = Access()
+    types: dict[str, EntityType] = {}
+    operations: list[Operation] = []
+    warnings: list[dict[str, Json]] = []

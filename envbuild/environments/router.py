@@ -1,0 +1,75 @@
+"""Match a call to a route. A literal segment wins over a parameter."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+Target = TypeVar("Target")
+_PARAMETER = re.compile(r"\{(\w+)\}(.*)")
+
+
+@dataclass(slots=True)
+class _Node(Generic[Target]):
+    literals: dict[str, "_Node[Target]"] = field(default_factory=dict)
+    parameters: dict[str, "_Node[Target]"] = field(default_factory=dict)  # by suffix, as in `{id}.json`
+    ends: dict[tuple[str, str], tuple[list[str], list[Target]]] = field(default_factory=dict)
+
+
+class Router(Generic[Target]):
+    def __init__(self, aliases: dict[str, str] | None = None) -> None:
+        self._root: _Node[Target] = _Node()
+        self._aliases = [(alias.split("/")[1:], main.split("/")[1:]) for alias, main in (aliases or {}).items()]
+
+    def add(self, method: str, template: str, variant: str, target: Target) -> None:
+        node, names = self._root, []
+        for segment in template.split("/")[1:]:
+            if parameter := _PARAMETER.fullmatch(segment):
+                names.append(parameter[1])
+                node.parameters.setdefault(parameter[2], _Node())
+                node.parameters = dict(sorted(node.parameters.items(), key=lambda item: -len(item[0])))
+                node = node.parameters[parameter[2]]
+            else:
+                node = node.literals.setdefault(unescape_segment(segment), _Node())
+        node.ends.setdefault((method, variant), (names, []))[1].append(target)
+
+    def canonical(self, segments: list[str]) -> list[str]:
+        for alias, main in self._aliases:
+            if segments[: len(alias)] == alias:
+                return main + segments[len(alias) :]
+        return segments
+
+    def match(self, method: str, segments: list[str], variant: str) -> tuple[list[Target], dict[str, str]]:
+        """The targets of the route and the values of its parameters; no targets if there is no such route."""
+        values: list[str] = []
+        end = self._descend(self._root, self.canonical(segments), 0, values)
+        if end is None or (method, variant) not in end.ends:
+            return [], {}
+        names, targets = end.ends[method, variant]
+        return targets, dict(zip(names, values, strict=True))
+
+    def _descend(self, node: _Node[Target], segments: list[str], at: int, values: list[str]) -> _Node[Target] | None:
+        if at == len(segments):
+            return node if node.ends else None
+        segment = segments[at]
+        if segment in node.literals and (end := self._descend(node.literals[segment], segments, at + 1, values)):
+            return end
+        for suffix, child in node.parameters.items():
+            if len(segment) > len(suffix) and segment.endswith(suffix):
+                values.append(segment.removesuffix(suffix))
+                if end := self._descend(child, segments, at + 1, values):
+                    return end
+                values.pop()
+        return None
+
+
+def escape_segment(literal: str) -> str:
+    """A literal segment, written so that it cannot be taken for a parameter or for two segments."""
+    return re.sub(r"[%{}/ ]", lambda found: f"%{ord(found[0]):02X}", literal)
+
+
+def unescape_segment(segment: str) -> str:
+    return re.sub(r"%(25|7B|7D|2F|20)", lambda found: chr(int(found[1], 16)), segment)
+
+
+def parameter_names(template: str) -> list[str]:
+    return [found[1] for segment in template.split("/") if (found := _PARAMETER.fullmatch(segment))]

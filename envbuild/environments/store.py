@@ -1,0 +1,87 @@
+"""Entities in copy-on-write layers: the starting state, a sandbox's changes, and one call's draft."""
+
+from collections.abc import Iterable
+
+from envbuild.jsontypes import Json
+from envbuild.rules.values import Ref, as_key, as_list
+
+# A field that is not in the record is unknown. Outside a draft, records are replaced, never changed.
+Record = dict[str, Json]
+Index = dict[str | Ref, dict[Ref, None]]
+
+
+class Layer:
+    """`records` holds None for an entity deleted here. `counters` holds sequences, the clock and other marks."""
+
+    __slots__ = ("_indexes", "counters", "parent", "records")
+
+    def __init__(self, parent: "Layer | None" = None) -> None:
+        self.parent = parent
+        self.records: dict[str, dict[Ref, Record | None]] = {}
+        self.counters: dict[str, int] = {}
+        self._indexes: dict[str, dict[str, Index]] = {}
+
+    def record(self, ref: Ref) -> Record | None:
+        layer: Layer | None = self
+        while layer is not None:
+            held = layer.records.get(ref[0])
+            if held is not None and ref in held:
+                return held[ref]
+            layer = layer.parent
+        return None
+
+    def counter(self, name: str, default: int = 0) -> int:
+        if name in self.counters:
+            return self.counters[name]
+        return self.parent.counter(name, default) if self.parent else default
+
+    def members(self, type_name: str) -> list[Ref]:
+        inherited = self.parent.members(type_name) if self.parent else []
+        held = self.records.get(type_name)
+        if not held:
+            return inherited
+        return [ref for ref in inherited if ref not in held] + [ref for ref, kept in held.items() if kept is not None]
+
+    def lookup(self, type_name: str, field: str, key: str | Ref) -> list[Ref]:
+        inherited = self.parent.lookup(type_name, field, key) if self.parent else []
+        held = self.records.get(type_name)
+        if not held:
+            return inherited
+        return [*(ref for ref in inherited if ref not in held), *self.index(type_name, field).get(key, ())]
+
+    def index(self, type_name: str, field: str) -> Index:
+        """This layer's own entities by their values of the field. Built on first use, and kept up by `put`."""
+        index = self._indexes.get(type_name, {}).get(field)
+        if index is None:
+            index = {}
+            for ref, record in self.records.get(type_name, {}).items():
+                for key in _keys(record, field):
+                    index.setdefault(key, {})[ref] = None
+            self._indexes.setdefault(type_name, {})[field] = index
+        return index
+
+    def drop_index(self, type_name: str, field: str) -> None:
+        """For a draft whose record was changed in place."""
+        if type_name in self._indexes:
+            self._indexes[type_name].pop(field, None)
+
+    def put(self, ref: Ref, record: Record | None) -> None:
+        held = self.records.setdefault(ref.type, {})
+        for field, index in self._indexes.get(ref.type, {}).items():
+            for key in _keys(held.get(ref), field):
+                index[key].pop(ref, None)
+            for key in _keys(record, field):
+                index.setdefault(key, {})[ref] = None
+        held[ref] = record
+
+    def commit(self) -> None:
+        """Make this draft's changes its parent's."""
+        assert self.parent is not None
+        for held in self.records.values():
+            for ref, record in held.items():
+                self.parent.put(ref, record)
+        self.parent.counters.update(self.counters)
+
+
+def _keys(record: Record | None, field: str) -> Iterable[str | Ref]:
+    return map(as_key, as_list(record.get(field))) if record else ()

@@ -1,0 +1,1 @@
+"""The rule language: expressions, their syntax, and the functions they may call."""

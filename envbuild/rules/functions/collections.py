@@ -1,0 +1,99 @@
+"""Lists, and lists of `{key, value}` read as maps."""
+
+from envbuild.jsontypes import Json
+from envbuild.rules.functions.registry import function
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list
+
+
+@function
+def length(scope: Scope, value: Json) -> Json:
+    """The number of items or characters."""
+    return len(value) if value else 0
+
+
+@function
+def split(scope: Scope, value: Json, separator: str) -> Json:
+    """The trimmed parts of a text."""
+    return [part.strip() for part in value.split(separator) if part.strip()]
+
+
+@function
+def sort(scope: Scope, items: Json, key: str = "") -> Json:
+    """The items in ascending order, of `key` if one is given."""
+
+    def order(item: Json) -> Json:
+        if type(item) is Ref:
+            return scope.world.get(item, key) if key else scope.world.rank(item)
+        return item.get(key) if key else item
+
+    return sorted(items, key=order) if items else items
+
+
+@function
+def reverse(scope: Scope, items: Json) -> Json:
+    """The items, last first."""
+    return as_list(items)[::-1]
+
+
+@function
+def last(scope: Scope, items: Json) -> Json:
+    """A list of the last item alone."""
+    return as_list(items)[-1:]
+
+
+@function
+def only(scope: Scope, items: Json) -> Json:
+    """The one item of a list."""
+    return items[0] if len(items) == 1 else UNKNOWN
+
+
+@function
+def append(scope: Scope, items: Json, more: Json) -> Json:
+    """The items, then those of `more` that were not among them."""
+    held = as_list(items)
+    return held + [item for item in as_list(more) if item not in held]
+
+
+@function
+def without(scope: Scope, items: Json, unwanted: Json, key: str = "") -> Json:
+    """The items that are not unwanted, or whose `key` is not."""
+    return [item for item in as_list(items) if (item.get(key) if key else item) not in as_list(unwanted)]
+
+
+@function
+def put(scope: Scope, items: Json, key: str, entries: Json) -> Json:
+    """The items, with each entry replacing the one of the same `key` or joining the end."""
+    return list({item.get(key): item for item in [*as_list(items), *as_list(entries)]}.values())
+
+
+@function
+def entry(scope: Scope, items: Json, name: Json) -> Json:
+    """What a map, or a list of `{key, value}`, holds under a name."""
+    if type(items) is dict:
+        return items.get(name, ABSENT)
+    found = (item for item in as_list(items) if item.get("key", item.get("name")) == name)
+    return next((item.get("value", item) for item in found), ABSENT)
+
+
+@function
+def merge(scope: Scope, base: Json, changes: Json) -> Json:
+    """An object, or each of a list of them, laid over `base`."""
+    if type(changes) is list:
+        return [{**base, **each} for each in changes]
+    return {**(base or {}), **changes}
+
+
+@function
+def pick(scope: Scope, shown: Json, names: Json) -> Json:
+    """An object, or each of a list of them, with only the named members; all of them if no names were sent."""
+    if not names:
+        return shown
+    if type(shown) is list:
+        return [pick(scope, each, names) for each in shown]
+    wanted = names.split(",") if type(names) is str else names
+    if any("." in name or "*" in name for name in wanted):
+        return UNKNOWN
+    return {name: value for name, value in shown.items() if name in wanted} | {
+        name: UNKNOWN for name in wanted if name not in shown
+    }

@@ -1,0 +1,107 @@
+"""One value written as another."""
+
+import math
+from base64 import b64encode
+from urllib.parse import parse_qsl, urlencode
+from urllib.parse import quote as percent_encode
+
+from envbuild.jsontypes import Json
+from envbuild.rules import clock
+from envbuild.rules import slug as slugs
+from envbuild.rules import text as texts
+from envbuild.rules.functions.registry import function
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, as_text, same
+
+_FLAGS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+
+
+def _known(result: Json) -> Json:
+    return UNKNOWN if result is None else result
+
+
+@function
+def agreed(scope: Scope, rule: Json, *rivals: Json) -> Json:
+    """The value on which rival rules agree; unknown where they differ."""
+    return rule if all(same(rule, rival) for rival in rivals) else UNKNOWN
+
+
+@function
+def slug(scope: Scope, title: Json, style: str = "") -> Json:
+    """The title's slug; unknown where the style leaves its spelling open."""
+    return title if title is None or title is ABSENT else _known(slugs.apply(title, style))
+
+
+@function
+def text(scope: Scope, value: Json, style: str = "") -> Json:
+    """The value as text, put through the style's steps (trim, escape, wrap and so on)."""
+    if value is None or value is ABSENT:
+        return value
+    if isinstance(value, list | dict):
+        return UNKNOWN
+    return _known(texts.apply(as_text(value), style)) if style else as_text(value)
+
+
+@function
+def quote(scope: Scope, value: Json) -> Json:
+    """The value percent-encoded for a path segment."""
+    return percent_encode(as_text(value), safe="") if type(value) in (str, int) else UNKNOWN
+
+
+@function
+def base64(scope: Scope, value: Json) -> Json:
+    """The text in base64."""
+    return b64encode(as_text(value).encode()).decode()
+
+
+@function
+def with_query(scope: Scope, url: Json, name: str, value: Json, order: str = "kept") -> Json:
+    """The address with one query parameter set, or removed for null; the parameters `kept` in order or `sorted`."""
+    address, _, query = url.partition("?")
+    pairs = [(key, held) for key, held in parse_qsl(query, keep_blank_values=True) if key != name or value is not None]
+    if value is not None:
+        pairs = [(key, as_text(value) if key == name else held) for key, held in pairs]
+        pairs += [] if name in dict(pairs) else [(name, as_text(value))]
+    return address + (f"?{urlencode(sorted(pairs) if order == 'sorted' else pairs)}" if pairs else "")
+
+
+@function
+def time(scope: Scope, value: Json, style: str) -> Json:
+    """A time in another format or zone."""
+    return value if value is None or value is ABSENT else _known(clock.apply(value, style))
+
+
+@function
+def ago(scope: Scope, value: Json, example: str) -> Json:
+    """How long ago a time was, worded like the example."""
+    parsed = clock.parse(value)
+    return clock.render_ago(max(scope.world.now - parsed[0], 0), example) if parsed else UNKNOWN
+
+
+@function
+def number(scope: Scope, value: Json) -> Json:
+    """The number that a text spells."""
+    if type(value) is not str:
+        return value
+    try:
+        return int(value)
+    except ValueError:
+        return parsed if math.isfinite(parsed := float(value)) else UNKNOWN
+
+
+@function
+def decimal(scope: Scope, value: Json) -> Json:
+    """The number with a fraction: `2` becomes `2.0`."""
+    return value if value is None or value is ABSENT else float(number(scope, value))
+
+
+@function
+def flag(scope: Scope, value: Json) -> Json:
+    """The boolean that a form's `on`, `1` or `true` stands for."""
+    return _FLAGS.get(as_text(value).lower(), UNKNOWN) if value else False
+
+
+@function
+def plus(scope: Scope, value: Json, amount: Json) -> Json:
+    """The sum of two numbers."""
+    return value + amount if {type(value), type(amount)} <= {int, float} else UNKNOWN

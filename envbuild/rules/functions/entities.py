@@ -1,0 +1,80 @@
+"""Other entities: finding, counting and showing them."""
+
+from collections.abc import Sequence
+
+from envbuild.jsontypes import Json
+from envbuild.rules.functions.registry import function
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list
+
+_NO_REFERENCE = (None, ABSENT, "", 0, "0")
+
+
+@function
+def find(scope: Scope, type: str, field: str, key: Json) -> Json:
+    """The entity with that key, or one for each of a list of keys; null for an empty key."""
+    if isinstance(key, list):
+        found = [find(scope, type, field, each) for each in key]
+        return UNKNOWN if UNKNOWN in found else [ref for ref in found if ref]
+    matches = scope.world.lookup(type, field, key) if key is not None and key is not ABSENT else ()
+    if len(matches) > 1:
+        matches = _under_found_parents(scope, matches)
+    if matches:
+        return matches[0] if len(matches) == 1 else UNKNOWN
+    return None if key in _NO_REFERENCE else scope.world.dangling(type)
+
+
+def _under_found_parents(scope: Scope, matches: Sequence[Ref]) -> Sequence[Ref]:
+    """A name may repeat under other parents; the route says which is meant."""
+    parents = list(scope.names.get("found", {}).values())
+    links = scope.world.fields(matches[0].type)
+    return [ref for ref in matches if any(scope.world.get(ref, link) in parents for link in links)] or matches
+
+
+@function
+def missing(scope: Scope, type: str, field: str, key: Json) -> Json:
+    """Whether a key names an entity that is known not to exist."""
+    lost = [each for each in as_list(key) if each not in _NO_REFERENCE and not scope.world.lookup(type, field, each)]
+    return bool(lost) and (any(scope.world.rules_out(type, field, each) for each in lost) or UNKNOWN)
+
+
+@function
+def holder(scope: Scope, type: str, field: str, value: Json, *also: Json) -> Json:
+    """Another entity that holds the value, and each further field and value given; null if none is known."""
+    if value in (None, ABSENT, ""):
+        return None
+    conditions = list(zip(also[::2], also[1::2], strict=True))
+    for ref in scope.world.lookup(type, field, value):
+        if ref != scope.this and all(scope.world.get(ref, name) == wanted for name, wanted in conditions):
+            return ref
+    return None
+
+
+@function
+def get(scope: Scope, entity: Json, field: str) -> Json:
+    """A field of an entity that another function found."""
+    return scope.world.get(entity, field) if isinstance(entity, Ref) else entity
+
+
+@function
+def related(scope: Scope, type: str, link: str, target: Json = ABSENT) -> Json:
+    """The entities whose link points at this one, or at the target, oldest first."""
+    return sorted(scope.world.lookup(type, link, scope.this if target is ABSENT else target), key=scope.world.rank)
+
+
+@function
+def count(scope: Scope, type: str, link: str, field: str = "", value: Json = None) -> Json:
+    """How many entities link to this one; with a field and value, how many of them have that value."""
+    linked = scope.world.lookup(type, link, scope.this)
+    if not field:
+        return len(linked)
+    held = [scope.world.get(ref, field) for ref in linked]
+    return UNKNOWN if UNKNOWN in held else held.count(value)
+
+
+@function
+def view(scope: Scope, entity: Json, name: str) -> Json:
+    """An entity, or each of a list of them, in one of its type's views."""
+    if isinstance(entity, list):
+        return [scope.world.view(ref, name) for ref in entity]
+    return scope.world.view(entity, name) if isinstance(entity, Ref) else entity

@@ -1,0 +1,61 @@
+"""Values that the application makes up: clocks, sequences and tokens."""
+
+from itertools import count
+
+from envbuild.jsontypes import Json
+from envbuild.rules import clock, tokens
+from envbuild.rules.functions.registry import function
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN, Ref
+
+GENERATORS = ("now", "token", "next", "next_within", "above")
+
+
+@function
+def now(scope: Scope, format: str, shift: float = 0) -> Json:
+    """The stand-in's clock, moved by `shift` seconds."""
+    return clock.render(scope.world.now + shift, format)
+
+
+@function
+def token(scope: Scope, form: str) -> Json:
+    """A new seeded random value: `uuid4`, `uuid7`, or an alphabet and a length such as `hex:32`."""
+    return tokens.generate(form, scope.world.entropy(), scope.world.now)
+
+
+@function
+def next_(scope: Scope, sequence: str) -> Json:
+    """The next number of a sequence; numbers are not used twice."""
+    return scope.world.advance(sequence)
+
+
+@function
+def next_within(scope: Scope, field: str, link: str) -> Json:
+    """The next number among the entities that share this one's link; numbers are not used twice."""
+    parent = scope.world.get(scope.this, link) if scope.this else None
+    if scope.this is None or not isinstance(parent, Ref):
+        return UNKNOWN
+    return scope.world.advance_within(scope.this.type, field, link, parent)
+
+
+@function
+def above(scope: Scope, field: str, link: str = "") -> Json:
+    """One more than the highest value of the field, in the type or among the entities that share the link."""
+    world, this = scope.world, scope.this
+    if this is None:
+        return UNKNOWN
+    peers = world.lookup(this.type, link, world.get(this, link)) if link else world.members(this.type)
+    return 1 + max((int(world.get(peer, field)) for peer in peers if peer != this), default=0)
+
+
+@function
+def unique(scope: Scope, value: Json, field: str, separator: str = "", first: int = 2) -> Json:
+    """The value, numbered from `first` if another entity's field has it; unknown then, without a separator."""
+    this = scope.this
+
+    def free(candidate: Json) -> bool:
+        return this is None or all(ref == this for ref in scope.world.lookup(this.type, field, candidate))
+
+    if not value or free(value):
+        return value
+    return next(filter(free, (f"{value}{separator}{number}" for number in count(first)))) if separator else UNKNOWN

@@ -1,0 +1,86 @@
+"""Questions that filters and guards ask."""
+
+import fnmatch
+import re
+
+from envbuild.jsontypes import Json
+from envbuild.rules import clock
+from envbuild.rules.functions.registry import function
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, as_list, as_text, kind_of
+
+_TRUTHS = {"True": "true", "False": "false", "1": "true", "0": "false"}
+
+
+@function
+def has(scope: Scope, value: Json) -> Json:
+    """Whether the value is there at all, even as null."""
+    return value is not ABSENT
+
+
+@function
+def kind(scope: Scope, value: Json) -> Json:
+    """`string`, `number`, `boolean`, `array`, `object`, `null` or `absent`."""
+    return kind_of(value)
+
+
+def _found(held: Json, wanted: Json) -> list[bool]:
+    texts = {as_text(each) for each in (held if type(held) is list else [held])}
+    asked = [as_text(each) for each in as_list(wanted)]
+    if type(held) is bool:
+        asked = [_TRUTHS.get(each, each) for each in asked]
+    elif type(wanted) is str and "," in wanted and wanted not in texts:
+        asked = wanted.split(",")
+    return [each in texts for each in asked]
+
+
+@function
+def matches(scope: Scope, held: Json, wanted: Json) -> Json:
+    """Whether the value, or an item of it, is one of those wanted (a list, or text with commas)."""
+    return any(_found(held, wanted))
+
+
+@function
+def matches_all(scope: Scope, held: Json, wanted: Json) -> Json:
+    """Whether the list holds everything wanted."""
+    return all(_found(held, wanted))
+
+
+@function
+def contains(scope: Scope, held: Json, wanted: Json, case: str = "any") -> Json:
+    """Whether the text, or an item of it, holds the wanted text; in `any` case or in the `same`."""
+    fold = str.lower if case == "any" else str
+    return any(fold(as_text(wanted)) in fold(each) for each in as_list(held) if type(each) is str)
+
+
+@function
+def like(scope: Scope, held: Json, pattern: Json) -> Json:
+    """Whether the text fits a SQL `LIKE` pattern, in any case."""
+    wildcards = re.sub(r"[*?\[]", r"[\g<0>]", pattern.lower()).replace("%", "*").replace("_", "?")
+    return type(held) is str and fnmatch.fnmatchcase(held.lower(), wildcards)
+
+
+@function
+def starts(scope: Scope, held: Json, wanted: Json) -> Json:
+    """Whether the text begins with the wanted text, in any case."""
+    return type(held) is str and held.lower().startswith(as_text(wanted).lower())
+
+
+@function
+def fits(scope: Scope, value: Json, pattern: str) -> Json:
+    """Whether the whole text fits a regular expression."""
+    try:
+        return type(value) is str and bool(re.fullmatch(pattern, value, re.DOTALL))
+    except re.error:
+        return UNKNOWN
+
+
+@function
+def measure(scope: Scope, value: Json) -> Json:
+    """A number or a time as a number, for comparing; null for anything else."""
+    if type(value) is not str:
+        return value if type(value) in (int, float) else None
+    try:
+        return float(value)
+    except ValueError:
+        return parsed[0] if (parsed := clock.parse(value)) else None
