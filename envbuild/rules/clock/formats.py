@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache
 
 from envbuild.rules.near_match import unknown_word
@@ -66,8 +67,8 @@ def render(instant: float, format: str) -> Time:
 
 
 def to_microseconds(instant: float) -> int:
-    whole, fraction = divmod(instant, 1)
-    return int(whole) * 10**6 + round(fraction * 10**6)
+    # The float's shortest decimal is the time that was meant, even in years where a float is coarser than that.
+    return round(Decimal(repr(instant)).scaleb(6))
 
 
 def _render_epoch(microseconds: int, format: re.Match[str]) -> Time:

@@ -82,10 +82,9 @@ def _read_match(match: re.Match[str]) -> tuple[float, str] | None:
     for name in sorted(fields, key=match.start, reverse=True):
         format = format[: match.start(name)] + _directive(name, fields, match) + format[match.end(name) :]
     instant = (moment - EPOCH).total_seconds() - offset_of(format)
-    # Writing it back catches a wrong weekday or ordinal. A float does not hold every digit of a fraction.
-    if fields.keys() & {"a", "o", "p"} and "f" not in fields and render(instant, format) != match.string:
-        return None
-    return instant, format
+    # Writing it back catches a wrong weekday or hour, and a fraction that a float cannot hold in a distant year.
+    expected = re.sub(r"(?<=[.,]\d{6})\d+", lambda finer: "0" * len(finer[0]), match.string)
+    return (instant, format) if render(instant, format) == expected else None
 
 
 def _moment(fields: dict[str, str]) -> datetime:

@@ -17,6 +17,7 @@ DIALECTS = {
     "django": "punctuation=drop underscore=keep letters=decompose signs=decompose ends=underscores",
     "django-unicode": "punctuation=drop underscore=keep letters=keep marks=drop unicode=compose ends=underscores",
     "rails": "underscore=keep tones=split alphabets=split",
+    "inflection": "underscore=keep letters=decompose signs=decompose",
     "jekyll": "letters=keep",
     "laravel": "punctuation=drop underscore=split at=word:at dashes=split currency=? cjk=drop",
     "symfony": "ampersand=word:and at=word:at currency=? cjk=?",
@@ -30,6 +31,8 @@ DIALECTS = {
     "npm-slug": "punctuation=drop cjk=? empty=?",
     "sindresorhus": "ampersand=word:and umlauts=german camel=split digits=acronyms contractions=join signs=? "
     "curly-apostrophe=split curly-quotes=split dashes=split ellipsis=split emoji=? cjk=split",
+    "speakingurl": "ampersand=word:and underscore=keep umlauts=german dollar=word:usd less=word:less-than "
+    "greater=word:greater-than pipe=word:or signs=? curly-apostrophe=split dashes=split emoji=split cjk=split",
     "github-slugger": "punctuation=drop underscore=keep hyphen=keep letters=keep line-breaks=drop runs=keep ends=keep",
     "ghost": "underscore=keep apostrophe=drop signs=ascii line-breaks=drop",
     "lodash": "apostrophe=drop curly-apostrophe=drop camel=split digits=split tones=keep alphabets=keep signs=? "

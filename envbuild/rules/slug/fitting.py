@@ -12,6 +12,7 @@ from envbuild.rules.slug.speller import SEPARATORS
 from envbuild.rules.slug.style import Variant, write_style
 
 _PERCENT_ENCODED = re.compile("%[0-9A-Fa-f]{2}")
+_JOINT = re.compile("([a-z0-9]{1,2}) (?=([a-z0-9]{1,2}))")
 # A title for each class of characters in each position, and for each setting.
 _PROBES = [
     *(
@@ -37,7 +38,9 @@ def fit(pairs: Sequence[Pair]) -> str | None:
     survivors = [variant for variant in starts if explains(variant.speller, distinct)] or repair(starts, distinct)
     if not survivors:
         return None
-    left_open = {variant: sum(variant.speller.spell(title) != slug for title, slug in distinct) for variant in survivors}
+    left_open = {
+        variant: sum(variant.speller.spell(title) != slug for title, slug in distinct) for variant in survivors
+    }
     fewest = min(left_open.values())
     if fewest == len(distinct) and not any(re.search("[A-Za-z0-9]", title) for title, _ in distinct):
         return None
@@ -52,16 +55,21 @@ def _basics(pairs: Sequence[Pair]) -> dict[str, str]:
     if slugs != slugs.lower():
         titles = " ".join(title for title, _ in pairs)
         basics["case"] = "upper" if slugs == slugs.upper() and titles != titles.upper() else "keep"
-    spaced = [(title, slug) for title, slug in pairs if re.search("[A-Za-z0-9] [A-Za-z0-9]", title)] or pairs
-    added = {
-        name: sum(slug.count(mark) > title.count(mark) for title, slug in spaced)
-        for name, mark in SEPARATORS.items()
-        if mark
-    }
-    separator = max(added, key=added.__getitem__)
-    if not added[separator] and spaced is not pairs:
-        separator = "none"
+    separator = _separator(pairs)
     return basics if separator == "hyphen" else basics | {"separator": separator}
+
+
+def _separator(pairs: Sequence[Pair]) -> str:
+    """The mark that most often joins the words of the titles or, where none has two, that the slugs add."""
+    joints = [(joint, slug.lower()) for title, slug in pairs for joint in _JOINT.findall(title.lower())]
+    votes = {
+        name: (
+            sum(before + mark + after in slug for (before, after), slug in joints),
+            sum(slug.count(mark) > title.count(mark) for title, slug in pairs if mark),
+        )
+        for name, mark in SEPARATORS.items()
+    }
+    return max(votes, key=votes.__getitem__)
 
 
 def _representatives(survivors: list[Variant]) -> list[Variant]:

@@ -43,10 +43,10 @@ REWRITES: dict[tuple[str, str], tuple[re.Pattern[str], str | Callable[[re.Match[
     ("contractions", "join"): (re.compile(r"(?<=[^\W_])['’](?=[st](?:\s|$))"), ""),
     # Libraries differ on the plural of an acronym: `APIs` is `apis` or `ap-is`.
     ("camel", "split"): (
-        re.compile(r"(?<=[A-Z])(?=[A-Z]s\b)()|(?<=[a-zß-ÿ\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"),
+        re.compile(r"(?<=[A-Z])(?=[A-Z]s\b)()|(?<=[a-zß-ÿ])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"),
         lambda boundary: UNKNOWN if boundary.lastindex else " ",
     ),
-    ("digits", "acronyms"): (re.compile(r"(?<=[A-Z]{2})(?=\d)"), " "),
+    ("digits", "acronyms"): (re.compile(r"(?<=[A-Z]{2})(?=\d)|(?<=\d)(?=[A-Z])"), " "),
     ("digits", "split"): (re.compile(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?!(?:st|nd|rd|th)\b)(?=[A-Za-z])"), " "),
     ("runs", "spaces"): (re.compile(r"\s+"), " "),
 }
@@ -134,7 +134,9 @@ class Speller(dict[int, str]):
                 return _in_ascii(character, treatment).translate(self)
             case "?":
                 return UNKNOWN
-        return self._cased(character)
+        # The lower case of `İ` is a letter and a combining mark.
+        cased = self._cased(character)
+        return cased[0] + cased[1:].translate(self)
 
 
 def _in_ascii(character: str, treatment: str) -> str:

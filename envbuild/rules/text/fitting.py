@@ -4,11 +4,21 @@ from collections.abc import Sequence
 
 from envbuild.rules.text.features import unseen_features
 from envbuild.rules.text.likeness import resembles
+from envbuild.rules.text.markup import has_nested_blocks
 from envbuild.rules.text.proposals import Pair, stages
 from envbuild.rules.text.steps import Pipeline, Step, run
 from envbuild.rules.text.style import write_style
 
 _MOST_STEPS = 6
+# Steps that are kept only when a commoner one (the value) cannot take their place.
+_LONG_SHOTS = {
+    Step("trim-end"): Step("trim"),
+    Step("collapse"): Step("trim"),
+    Step("blocks"): Step("paragraphs"),
+    Step("markdown", ("breaks",)): Step("markdown"),
+    Step("base64", ("url",)): Step("base64"),
+    Step("base64", ("url", "unpadded")): Step("base64"),
+}
 
 Texts = tuple[str, ...]
 
@@ -24,7 +34,7 @@ def fit(pairs: Sequence[Pair]) -> str | None:
         return None
     proposed = stages(distinct)
     # Search on a few pairs and check on all. A pair that refutes what was found joins the few.
-    sample = changed[:1]
+    sample = [min(changed, key=lambda pair: has_nested_blocks(pair[0]))]
     while found := _shortest(proposed, sample):
         refutations = [_refutation(pipeline, distinct) for pipeline in found]
         if survivors := [pipeline for pipeline, pair in zip(found, refutations, strict=True) if pair is None]:
@@ -35,7 +45,12 @@ def fit(pairs: Sequence[Pair]) -> str | None:
 
 
 def _refutation(pipeline: Pipeline, pairs: Sequence[Pair]) -> Pair | None:
-    return next((pair for pair in pairs if run(pipeline, pair[0]) != pair[1]), None)
+    for source, result in pairs:
+        answer = run(pipeline, source)
+        # Paragraph wrapping declines nested markup, which is no evidence against it.
+        if answer != result and not (answer is None and has_nested_blocks(source) and has_nested_blocks(result)):
+            return source, result
+    return None
 
 
 def _shortest(proposed: Sequence[Sequence[Step]], pairs: Sequence[Pair]) -> list[Pipeline]:
@@ -66,17 +81,6 @@ def _run_on_all(step: Step, texts: Texts) -> Texts | None:
             return None
         results.append(result)
     return tuple(results)
-
-
-# Steps that are kept only when a commoner one (the value) cannot take their place.
-_LONG_SHOTS = {
-    Step("trim-end"): Step("trim"),
-    Step("collapse"): Step("trim"),
-    Step("blocks"): Step("paragraphs"),
-    Step("markdown", ("breaks",)): Step("markdown"),
-    Step("base64", ("url",)): Step("base64"),
-    Step("base64", ("url", "unpadded")): Step("base64"),
-}
 
 
 def _without_long_shots(pipelines: Sequence[Pipeline]) -> list[Pipeline]:

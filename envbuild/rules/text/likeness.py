@@ -49,6 +49,8 @@ def _skeletons(text: str) -> frozenset[str]:
     readings |= {_MARKDOWN_ONLY.sub("", reading) for reading in readings}
     if "&" in text:
         readings |= {markup.unescape(reading) for reading in readings}
+    if "×" in text or "™" in text or "&#" in text:
+        readings |= {reading.replace("×", "x").replace("™", "tm") for reading in readings}
     if " " not in text and (decoded := encodings.base64_decode(text)):
         readings.add(decoded)
     if text.lstrip().startswith(("{", "[")) and (canonical := encodings.reserialise_json(text, "sorted")):

@@ -30,7 +30,7 @@ def stages(pairs: Sequence[Pair]) -> list[list[Step]]:
         [Step("strip-leading", (name,)) for name in LEADING_SYMBOLS],
         _named(*_CASES) if encoders or any(_recased(*pair) for pair in changed) else [],
         list(_excerpts(changed)),
-        [Step("typography", (form,)) for form in markup.TYPOGRAPHIC_FORMS if re.search("[&‘’“”–—…]", results)],
+        list(_typographers(changed)),
         list(_escapes(changed)),
         [*_named("paragraphs", "blocks", "wrap", "markdown"), Step("markdown", ("breaks",))] if "<" in results else [],
         encoders,
@@ -53,13 +53,22 @@ def _recased(source: str, result: str) -> bool:
     return any(word not in source and word.casefold() in folded for word in re.findall(r"\w+", result)[:200])
 
 
+def _typographers(pairs: Sequence[Pair]) -> Iterator[Step]:
+    if not any(re.search("[‘’“”–—…×™″′]", markup.unescape(result)) for _, result in pairs):
+        return
+    for form in markup.TYPOGRAPHIC_FORMS:
+        yield Step("typography", (form,))
+        if any(re.search(markup.SYMBOLS, source) for source, _ in pairs):
+            yield Step("typography", (form, "symbols"))
+
+
 def _escapes(pairs: Sequence[Pair]) -> Iterator[Step]:
     """The entities are read off the results, so any dialect of escaping is found without being listed."""
     added = {
         name
         for source, result in pairs
         for name in set(markup.ENTITY.findall(result))
-        if result.count(f"&{name};") > source.count(f"&{name};")
+        if result.count(f"&{name};") > source.count(f"&{name};") or f"&{name};{name};" in result
     }
     characters = {name: html.unescape(f"&{name};") for name in added}
     names = {name for name, character in characters.items() if len(character) == 1 and character.isascii()}
@@ -76,26 +85,30 @@ def _escapes(pairs: Sequence[Pair]) -> Iterator[Step]:
 
 
 def _excerpts(pairs: Sequence[Pair]) -> Iterator[Step]:
-    cuts = []
-    for source, result in pairs:
-        body = result.removesuffix("\n").removesuffix("</p>").removeprefix("<p>")
-        ending = next(name for name, text in ENDINGS.items() if body.endswith(text))
-        kept = markup.unescape(body.removesuffix(ENDINGS[ending]))
-        shorter = sum(map(str.isalnum, kept)) < sum(map(str.isalnum, markup.unescape(markup.strip_tags(source))))
-        if shorter and kept and (ending != "none" or len(kept) >= SHORTEST_EXCERPT):
-            following = source.partition(kept)[2]
-            next_word = re.match(r" \S+", following)
-            cuts.append((len(kept), len(kept) + (next_word.end() - 1 if next_word else 0), len(kept.split()), ending))
-    if not cuts:
-        return
-    length, _, words, ending = max(cuts)
-    yield Step("characters", (str(length), ending))
-    if ending != "none":
-        yield Step("clip", (str(length + len(ENDINGS[ending])), ending))
-    yield Step("words", (str(words), ending))
-    # The two ends of the range of limits stand for all between them.
-    for limit in sorted({length, max(length, min(longest for _, longest, _, _ in cuts))}):
-        yield Step("whole-words", (str(limit), ending))
+    bodies = [(source, result.removesuffix("\n").removesuffix("</p>").removeprefix("<p>")) for source, result in pairs]
+    marked = [name for name, mark in ENDINGS.items() if mark and any(body.endswith(mark) for _, body in bodies)]
+    for ending in [*marked, "none"]:
+        cuts = [cut for source, body in bodies if (cut := _cut(source, body, ENDINGS[ending]))]
+        if not cuts:
+            continue
+        length = max(len(kept) for kept, _ in cuts)
+        yield Step("characters", (str(length), ending))
+        if ending != "none":
+            yield Step("clip", (str(length + len(ENDINGS[ending])), ending))
+        yield Step("words", (str(max(len(kept.split()) for kept, _ in cuts)), ending))
+        # The two ends of the range of limits stand for all between them.
+        longest = min(len(kept) + len(next_word) for kept, next_word in cuts)
+        yield from (Step("whole-words", (str(limit), ending)) for limit in sorted({length, max(length, longest)}))
+
+
+def _cut(source: str, body: str, mark: str) -> tuple[str, str] | None:
+    """What an excerpt kept and the first word that it left out; None when `body` is no excerpt ending in `mark`."""
+    kept = markup.unescape(body.removesuffix(mark))
+    if not body.endswith(mark) or not kept.strip() or (not mark and len(kept) < SHORTEST_EXCERPT):
+        return None
+    if sum(map(str.isalnum, kept)) >= sum(map(str.isalnum, markup.unescape(markup.strip_tags(source)))):
+        return None
+    return kept, source.partition(f"{kept} ")[2].partition(" ")[0]
 
 
 def _encoders(pairs: Sequence[Pair]) -> Iterator[Step]:

@@ -18,7 +18,7 @@ Check = Callable[[str, Sequence[str]], None]
 def _words(choices: Collection[str], most: int = 1) -> Check:
     def check(name: str, arguments: Sequence[str]) -> None:
         if len(arguments) > most:
-            raise ValueError(f"text step {name} takes {f'at most {most}' if most else 'no'} argument(s)")
+            raise ValueError(f"text step {name} has too many arguments: it takes {most or 'none'}")
         for argument in arguments:
             if argument not in choices:
                 raise unknown_word(f"argument of text step {name}:", argument, choices)
@@ -38,10 +38,13 @@ def _count_and_ending(name: str, arguments: Sequence[str]) -> None:
     _words(excerpts.ENDINGS)(name, arguments[1:])
 
 
+_NO_ARGUMENTS = _words((), most=0)
+
+
 @dataclass(frozen=True)
 class Kind:
     run: Callable[..., str | None]
-    check: Check = _words((), most=0)  # noqa: RUF009
+    check: Check = _NO_ARGUMENTS
 
 
 KINDS = {
@@ -65,7 +68,7 @@ KINDS = {
     "unescape": Kind(markup.unescape),
     "strip-tags": Kind(markup.strip_tags),
     "strip-comments": Kind(lambda text: markup.COMMENT.sub("", text)),
-    "typography": Kind(markup.typography, _words(markup.TYPOGRAPHIC_FORMS)),
+    "typography": Kind(markup.typography, _words([*markup.TYPOGRAPHIC_FORMS, "symbols"], most=2)),
     "paragraphs": Kind(markup.paragraphs),
     "blocks": Kind(markup.blocks),
     "wrap": Kind(lambda text: f"<p>{text}</p>" if text else ""),

@@ -17,7 +17,7 @@ _STEP = re.compile(r"([\w-]+)(?:\(([^()]*)\))?")
 def apply(source: str, style: str = "") -> str | None:
     """`source` transformed, or None where the style's pipelines disagree or it has an unseen feature."""
     pipelines, unseen = _read_style(style)
-    if unseen and unseen & features_of(source):
+    if unseen and features_of(source, unseen):
         return None
     results = {run(pipeline, source) for pipeline in pipelines}
     return results.pop() if len(results) == 1 else None
