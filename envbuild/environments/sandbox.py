@@ -1,13 +1,20 @@
 """A loaded environment, and the private copies of its state that answer calls."""
 
+import logging
 import threading
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Protocol
 
+from envbuild.environments import replies
+from envbuild.environments.changes import list_changes
 from envbuild.environments.engine import Engine
-from envbuild.environments.messages import Answer, Request
+from envbuild.environments.faults import Fault, make_fault, take_fault
+from envbuild.environments.messages import Answer, Refusal, Request
 from envbuild.environments.model import Model
 from envbuild.environments.recordings import Recording
+from envbuild.environments.request_log import RequestLog
 from envbuild.environments.state import State, dump_state, load_state
 from envbuild.environments.store import Layer
 from envbuild.jsontypes import Json, JsonObject
@@ -35,19 +42,49 @@ class Environment:
         return Sandbox(self, strict=strict, auth=auth)
 
 
+class Keeper(Protocol):
+    """Hears of each change to a sandbox before it is made, and stops it by raising `Refusal`."""
+
+    def changing(self, draft: Layer) -> None: ...
+
+    def starting_from(self, base: State) -> None: ...
+
+
 class Sandbox:
     """Answers calls and keeps what they write. It holds only its own changes, and may be shared by threads."""
 
-    __slots__ = ("_lock", "auth", "base", "environment", "layer", "strict")
+    __slots__ = ("_faults", "_lock", "_log", "auth", "base", "environment", "keeper", "layer", "strict")
 
     def __init__(self, environment: Environment, *, strict: bool = False, auth: bool = False) -> None:
         self.environment, self.strict, self.auth = environment, strict, auth
+        self.keeper: Keeper | None = None
         self._lock = threading.Lock()
         self._start_from(environment.start)
 
     def handle(self, request: Request) -> Answer:
+        answer, delay = self.respond(request)
+        if delay:
+            time.sleep(delay)
+        return answer
+
+    def respond(self, request: Request) -> tuple[Answer, float]:
+        """`handle` without the waiting: the answer, and the seconds by which a fault delays it."""
         with self._lock:
-            return self.environment.engine.answer(request, self.base, self.layer, self.strict, self.auth)
+            try:
+                fault = take_fault(self._faults, self.environment.engine, request) if self._faults else None
+                answer = (fault and fault.answer()) or self._answer(request)
+            except Exception as error:
+                fault, answer = None, _unanswered(request, error)
+            self._log.add(request, answer, fault is not None)
+        return answer, fault.delay if fault else 0
+
+    def _answer(self, request: Request) -> Answer:
+        layer = Layer(self.layer) if self.keeper else self.layer
+        answer = self.environment.engine.answer(request, self.base, layer, self.strict, self.auth)
+        if self.keeper and (layer.records or layer.counters):
+            self.keeper.changing(layer)
+            layer.commit()
+        return answer
 
     def call(
         self,
@@ -62,6 +99,7 @@ class Sandbox:
         return self.handle(Request.build(method, target, json=json, form=form, headers=headers))
 
     def reset(self) -> None:
+        """Return to the starting state, with an empty log and no faults."""
         self._start_from(self.environment.start)
 
     def state(self) -> JsonObject:
@@ -69,9 +107,58 @@ class Sandbox:
             return dump_state(self.base, self.environment.model, self.layer)
 
     def load_state(self, data: Json) -> None:
-        """Replace the state with one that `state` gave. Raises `EnvbuildError`, and then changes nothing."""
+        """Reset to a state that `state` gave. Raises `EnvbuildError`, and then changes nothing."""
         self._start_from(load_state(data, self.environment.model))
+
+    def changes(self) -> dict[str, list[JsonObject]]:
+        """The entities `created`, `changed` and `deleted` since the last reset."""
+        with self._lock:
+            return list_changes(self.environment.engine.schema, self.base, self.layer)
+
+    def requests(self) -> list[JsonObject]:
+        """The latest calls since the last reset, oldest first, each with the source of its answer."""
+        with self._lock:
+            return self._log.entries()
+
+    def add_fault(
+        self,
+        operation: str,
+        *,
+        status: int | None = None,
+        delay: float = 0,
+        times: int | None = 1,
+        body: Json = ABSENT,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """Answer the next `times` calls (None: all) of an operation with `status`, or `delay` seconds late, or both.
+
+        `operation` is a name, a route such as `POST /notes`, or `*`. A call that gets `status` changes nothing.
+        """
+        fault = make_fault(self.environment.model, operation, status, delay, times, body, headers)
+        with self._lock:
+            fault.join(self._faults)
+
+    def faults(self) -> list[JsonObject]:
+        """The faults that have calls left to strike."""
+        with self._lock:
+            return [fault.to_json() for fault in self._faults]
+
+    def clear_faults(self) -> None:
+        with self._lock:
+            self._faults.clear()
 
     def _start_from(self, base: State) -> None:
         with self._lock:
+            if self.keeper:
+                self.keeper.starting_from(base)
             self.base, self.layer = base, Layer(base.layer)
+            self._faults: list[Fault] = []
+            self._log = RequestLog()
+
+
+def _unanswered(request: Request, error: Exception) -> Answer:
+    """A bug of ours is a withheld call: a 500 would pass for the application's own. Its draft was never committed."""
+    if not isinstance(error, Refusal):
+        logging.getLogger("envbuild").error("a call met a bug in envbuild, and was withheld", exc_info=error)
+        error = Refusal(f"envbuild failed on this call ({type(error).__name__}); please report it")
+    return replies.refused(error, request.method, request.target.partition("?")[0])
