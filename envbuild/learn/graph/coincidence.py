@@ -25,6 +25,10 @@ def words(name: str) -> list[str]:
     return [singular(word.lower()) for word in _WORD.findall(name)]
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def singular(word: str) -> str:
     if word.endswith("ies") and len(word) > 4:
         return f"{word[:-3]}y"
@@ -67,7 +71,7 @@ def names_agree(producer: Transaction, source: Place, consumer: Transaction, sin
         # The address of what was just made, used as the start of a later path.
         return sink == Place("path", source.name) and _next_to_same_word(producer, consumer, int(sink.name))
     given, sent = label(producer, source), label(consumer, sink)
-    if source.part == "field" and sink.part != "path":
+    if source.part == "field" and sink.part == "body":
         return given == sent
     if is_version_name(given):
         return given[-1:] == sent[-1:] and producer.path.startswith(consumer.path)
@@ -93,6 +97,6 @@ def general_place(transaction: Transaction, place: Place) -> tuple[str, ...]:
     """A place with its ids and list positions taken out, so that the same link is recognised with another value."""
     segments = transaction.path.split("/")
     if place.part == "path":
-        segments[int(place.name) + 1] = "*"
+        segments = segments[: int(place.name) + 1]  # what a segment stands for is said before it
     route = "/".join("*" if segment.isdecimal() or is_distinctive(segment) else segment for segment in segments)
-    return transaction.method, route, place.part, re.sub(r"/\d+(?=/|$)", "/*", place.name)
+    return route, place.part, re.sub(r"/\d+(?=/|$)", "/*", place.name)

@@ -1,0 +1,1 @@
+"""From recordings to workflows: `recording` reads them, `operations` finds the goal, `draft` writes down its steps."""
