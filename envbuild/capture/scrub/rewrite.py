@@ -40,7 +40,7 @@ def show_package(detector: Detector, package: Package) -> None:
         seen.add(key)
         match spot.part:
             case "url":
-                detector.path(text)
+                detector.text(text, True)
             case "header":
                 detector.header(spot.name, text, spot.sent)
             case "cookie":

@@ -24,9 +24,6 @@ _PUBLIC_PARAMETERS = word_set(
 )
 _USER_NAME = re.compile(r"""(?i:user|login|log|mail|name|account)[\w\]%]{0,12}["']?\s*[:=\r]\s*["']?\Z""")
 _MEMBER_NAME = re.compile(r'"([\w.-]+)\\*"\s*:\s*\\*"\Z')
-_LINK_TOKEN = re.compile(
-    r"/(?:[\w-]*(?:reset|verif|confirm|invit|activat|magic|unsubscribe)[\w-]*|token|services/T\w+/B\w+)/([\w.~-]{16,}+)"
-)
 _ISSUED_VALUE = re.compile(r'\A\s*"?([^\s"]+)"?\s*\Z|"(?:key|sha1|value|result|data|code)"\s*:\s*"([^"\\]+)"')
 
 
@@ -74,6 +71,10 @@ class Detector:
             self._cookie_header(value, is_set=name == "set-cookie")
         elif name.endswith("authorization") or (_KNOWN_SCHEME.fullmatch(value) and role_of(name) is not Role.NONE):
             self._authorization(value)
+            return
+        elif name == "sec-websocket-protocol":  # A browser's WebSocket can send a token in no other header.
+            for offered in re.split(r"[,\s]+", value):
+                self._mention(Mention(name, offered, Syntax.LINK, "", ""), sent)
         elif not self._is_blank(value):
             self._note(value, judge_header(name, value), name, f"{name}: ")
         self.text(value, sent)
@@ -118,18 +119,11 @@ class Detector:
             if (layer := next_layer(text, settled)) is not None:
                 self.text(layer, sent, depth + 1)
 
-    def path(self, path: str) -> None:
-        """The token of a link that resets a password or accepts an invitation."""
-        for token in _LINK_TOKEN.findall(path):
-            if not self._is_blank(token) and looks_generated(token) and not UUID.fullmatch(token):
-                self._note(token, Verdict.UNLESS_ID)
-        self.text(path, True)
-
     def answer(self, path: str, query: Pairs, text: str) -> None:
         """The body of an answer. A route such as `/csrf_token` names a value that the body only calls `result`."""
         self.text(text, False)
         asked = [path.rstrip("/").rpartition("/")[2], *(value for name, value in query if name in _OPERATION)]
-        if any(role_of(name) not in (Role.NONE, Role.IN_URL) for name in asked):
+        if any(not name.isdigit() and role_of(name) not in (Role.NONE, Role.IN_URL) for name in asked):
             for match in _ISSUED_VALUE.finditer(text):
                 value = match[1] or match[2]
                 if not self._is_blank(value) and looks_generated(value, 10):
@@ -231,7 +225,7 @@ class Detector:
 
     def _pieces(self, value: str) -> None:
         """A signed value such as `user|expiry|token|mac` has parts that may travel alone."""
-        if not JWT.fullmatch(value):
+        if not value.isalnum() and not JWT.fullmatch(value):
             for piece in re.split(r"[^\w+/=-]+", value):
                 if piece != value and looks_generated(piece, 20) and not UUID.fullmatch(piece):
                     self._note(piece, Verdict.NO if self._is_blank(piece) else Verdict.UNLESS_ID)

@@ -39,18 +39,23 @@ def judge(name: str, value: str, syntax: Syntax, sent: bool) -> Verdict:
     """`sent` is true of what the client sent, where a password is never a caption."""
     if syntax is Syntax.FORM:
         return Verdict.YES
+    if syntax is Syntax.LINK:
+        return _unless_id(_is_unnamed_token(value, 16))
     if syntax is Syntax.HIDDEN:
         return _unless_id(_is_unnamed_token(value, 10) and not is_id_name(name) and words(name)[-1:] != ["key"])
     role = role_of(name)
     if name.lower() == "pin":
-        is_code = sent and syntax is not Syntax.CODE and value.isdigit() and 4 <= len(value) <= 8
+        is_code = sent and syntax in (Syntax.FIELD, Syntax.PARAMETER) and value.isdigit() and 4 <= len(value) <= 8
         return Verdict.UNLESS_ID if is_code else Verdict.NO
     if role is Role.IN_URL:
         return _unless_id(syntax is Syntax.PARAMETER and _is_unnamed_token(value, 16))
     if role is Role.MAYBE:
-        return _unless_id(looks_generated(value))
+        return _unless_id(syntax is not Syntax.BARE and looks_generated(value))
     if role is Role.NONE:
         return Verdict.NO
+    if syntax is Syntax.BARE:
+        is_generated = looks_generated(value) and bool(re.fullmatch(r"(?=(?:\D*\d){2})[\w+/-]+=*", value))
+        return Verdict.UNLESS_ID if is_generated else Verdict.IF_KNOWN
     if syntax is Syntax.CODE:
         return _in_code(role, value)
     if role is Role.PASSWORD:
@@ -98,7 +103,7 @@ def _is_unnamed_token(value: str, shortest: int) -> bool:
 
 def _in_code(role: Role, value: str) -> Verdict:
     is_expression = bool(re.fullmatch(r"[\w$]{1,12}(?:\.[\w$]{1,12})+|.*(?:\|\||[?!]\w+[.:=]|=>|==.).*", value))
-    if is_expression or not could_be_token(value):
+    if is_expression or not could_be_token(value) or "..." in value:
         return Verdict.IF_KNOWN
     if role is Role.TOKEN:
         return _unless_id(looks_generated(value, 10))

@@ -46,7 +46,7 @@ def _credential_name(scenario: JsonObject, steps: Steps, value: str) -> str | No
         name = pointers.names(steps)[-1]
         detector.member(name, value, True)
     elif steps[-1] in ("url", "path"):
-        detector.path(value)
+        detector.text(value, True)
     elif steps[-1] == "value" and _at(scenario, steps[:-1]).get("source") == "literal":
         name = _show_literal(detector, steps, _at(scenario, steps[:-2]), value)
     return name if detector.findings().secrets else None

@@ -66,7 +66,8 @@ _SAME_THING = word_set(
 _ATTRIBUTES = word_set(
     "id ids uid uuid guid count type types kind name names url uri path endpoint link at on time date expires expiry "
     "expiration ttl age length size limit enabled disabled required protection error message label title field "
-    "param policy status state mode method hint description exempt life lifetime timeout origins version sha ref"
+    "param policy status state mode method hint description exempt life lifetime timeout origins version sha ref "
+    "ize izer ized ization ise iser ary less"
 )
 _STEMS = re.compile(
     "(password(?:s$)?|passwd|passphrase|passcode|token(?:s$)?|secret(?:s$)?|(?<!^an)nonce|csrf|xsrf|antiforgery|jwt"

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 MASK_DOMAIN = "masked.example"
 MASK_DIALLING_CODE = "999"  # reserved: no country has it
 
-EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}+@(?:[^\W_][\w-]*+\.)+[^\W\d_]{2,24}+(?![\w-]|:[\w~/])")
+_MAILBOX = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}+\Z")
+_DOMAIN = re.compile(r"@(?:[^\W_][\w-]*+\.){1,8}[^\W\d_]{2,24}+(?![\w-]|:[\w~/])")
+EMAIL = re.compile(rf"[\w.%+'-]+{_DOMAIN.pattern}")
+_IN_URL = re.compile(r"//[^\s/\"?]*\Z")
 _NOT_MAIL = re.compile(r"git@.*|.*\.(?:png|jpe?g|gif|svg|webp|js|mjs|css|map)|no-?reply@.*", re.IGNORECASE)
 _PHONE_WORDS = re.compile(r"phone|\A(?:mobile|cell|tel|fax|msisdn|whatsapp|sms)(?:number|no|num)?\Z")
 _NATIONAL = re.compile(r"\+?\(?\d[\d ().-]{5,22}\d(?: ?(?:x|ext\.?) ?\d{1,6})?")
@@ -29,14 +32,11 @@ _NOT_A_NUMBER = re.compile(r"\d{4}-\d\d-\d\d|\+?\d+\.\d+")
 
 def emails_in(text: str) -> list[str]:
     found = []
-    at = text.find("@")
-    while at >= 0:
-        match = EMAIL.search(text, max(0, at - 65), at + 260)
-        is_this = match is not None and match.start() < at < match.end()
+    for domain in _DOMAIN.finditer(text):
+        mailbox = _MAILBOX.search(text, max(0, domain.start() - 65), domain.start())
         # The user and password of a URL read like an address.
-        if match and is_this and not re.search(r"//[^\s/]*\Z", text[max(0, match.start() - 80) : match.start()]):
-            found.append(match[0])
-        at = text.find("@", at + 1)
+        if mailbox and not _IN_URL.search(text, max(0, mailbox.start() - 80), mailbox.start()):
+            found.append(mailbox[0] + domain[0])
     return [each for each in found if not _NOT_MAIL.fullmatch(each) and not each.lower().endswith(MASK_DOMAIN)]
 
 

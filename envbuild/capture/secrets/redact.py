@@ -48,7 +48,7 @@ def show_captures(detector: Detector, captures: Iterable[Capture]) -> None:
     for capture in captures:
         _show_scenario(detector, capture)
         for each in capture.transactions:
-            detector.path(each.path)
+            detector.text(each.path, True)
             for name, value in each.query:
                 detector.field(name, value, True)
             for headers, sent in ((each.request_headers, True), (each.response_headers, False)):
@@ -73,6 +73,8 @@ def _show_scenario(detector: Detector, capture: Capture) -> None:
 
 def body_text(body: Body) -> str:
     """The body as one text that `Redactor.body` can turn back into bytes."""
+    if not body.raw and body.data is None:
+        return ""
     if body.kind == "text" and isinstance(body.data, str):
         return body.data
     if body.kind == "json" and (not body.raw or b"\0" in body.raw[:4]):
@@ -116,6 +118,8 @@ class Redactor:
         )
 
     def pairs(self, pairs: Pairs) -> Pairs:
+        if self._clean.issuperset(pairs):
+            return pairs
         unsettled = [pair for pair in pairs if pair not in self._clean]
         for pair in unsettled:
             if pair not in self._changed:
@@ -130,7 +134,7 @@ class Redactor:
 
     def body(self, body: Body, headers: Pairs) -> Body:
         old = body_text(body)
-        new = self._replacer.text(old)
+        new = old and self._replacer.text(old)
         if new is old:
             return body
         if body.kind == "text":
@@ -139,7 +143,7 @@ class Redactor:
         if body.kind == "binary":
             return replace(body, raw=raw)
         decoded = decode_body(raw, _content_type(body, headers))
-        return replace(decoded, media_type=body.media_type)
+        return decoded if decoded.media_type == body.media_type else replace(decoded, media_type=body.media_type)
 
     def scenario(self, scenario: JsonObject | None) -> JsonObject | None:
         if scenario is None:

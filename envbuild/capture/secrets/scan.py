@@ -21,8 +21,10 @@ class Syntax(Enum):
 
     FIELD = "field"  # a JSON member, a form's part, an input, an element
     PARAMETER = "parameter"  # name=value in a URL or a form
-    CODE = "code"  # anything else, where the value may as well be a variable or a constant's own name
+    CODE = "code"  # a string in a script or a line of settings, which may as well be a constant's own name
+    BARE = "bare"  # a word without quotes, which is far more often a variable
     HIDDEN = "hidden"  # a hidden input, whatever its name
+    LINK = "link"  # the last part of a link that resets a password or accepts an invitation
     FORM = "form"  # nothing but the value's own form
 
 
@@ -44,30 +46,36 @@ _COMMON_WORDS = "path patch patt author side assign design ping encode decode"
 _KEYWORDS = [word.encode() for word in f"{_STEMS} {_COMMON_WORDS}".split()]
 _STEM_COUNT = len(_STEMS.split())
 _NAMES = BytesAhoCorasick(_KEYWORDS, MatchKind.LeftmostLongest)
-_OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", *ISSUED]
+_LINKS = ("reset", "verif", "confirm", "invit", "activat", "magic", "unsubscribe", "/token/", "/services/T")
+_OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", *ISSUED, *_LINKS]
 _FORMS = BytesAhoCorasick([opening.encode() for opening in _OPENINGS])
 _NAME_CHARACTERS = bytes(
     ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-.[]") else 32
     for byte in range(256)
 )
 _LONGEST_NAME = 120
+_LONGEST_SEARCHED_VALUE = 4096
 
 _STRING = r'"(?P<double>(?:[^"\\\n]|\\.)*+)"|' + r"'(?P<single>(?:[^'\\\n]|\\.)*+)'"
 _QUOTED = re.compile(_STRING)
 _GAP = r"[\s+]{0,80}"
-_TIE = re.compile(rf"""(?:%5[BD])*(?P<quote>["'])?\]?{_GAP}(?P<tie>=>|[:=,>])(?!=)(?P<gap>{_GAP})""")
+_TIE = re.compile(rf"""(?:%5[BD])*(?P<quote>["'])?\]?{_GAP}(?P<tie>=>|[:=,])(?!=)(?P<gap>{_GAP})""")
 _PAIR_VALUE = re.compile(r"""["']\s*,(?:[^{}\[\]]{0,200}?,)??\s*["']?(?:[vV]alue|val|content)["']?\s*:\s*""")
 _PAIR_NAME = re.compile(r"""(?i:name|key|field|header|id)["']?\s*[:=]\s*["']\Z""")
 _PART = re.compile(r'"\r?\n(?:[\w-]+:[^\n]*\n)*\r?\n(.*?)(?=\r?\n--|\Z)', re.DOTALL)
-_ELEMENT = re.compile(r"\s*(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?\s{0,80}</")
+_ELEMENT = re.compile(r"(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[)?([^<]{0,8192}?)(?:\]\]>)?\s{0,80}</")
+_OPENS_ELEMENT = re.compile(r"<(?:\w+:)?\Z")
 _PARAMETER_VALUE = re.compile(r"[^&#]*")
 _BARE_VALUE = re.compile(r"""(?:[^\s&"'`<>\\;#,()\[\]{}]|\\/)*+""")
 _NOT_A_URL = re.compile(r'[\s"<]')
 _PARAMETER_START = re.compile(r"(?:\A|[?#]|(?<!&)&|&amp;|&#0*38;|\\u0026|%5B)\Z")
-_CONTAINER = re.compile(r"[\[{][\s\[{]*+([^\[\]{}]*+)")
-_MEMBER = re.compile(r'(?:"(?P<key>[^"\\]*)"\s*:\s*)?(?:"(?P<value>(?:[^"\\]|\\.)*+)"|[\w.+-]+)')
-_INNER_NAMES = ("key", "value", "code", "data", "sha1", "hash")
+_CONTAINER = re.compile(r"\[[^\[\]]*+|\{[^\[\]{}]*+")
+_MEMBER = re.compile(r'(?:"(?P<key>[^"\\]*)"\s*:\s*)?(?:"(?P<value>(?:[^"\\]|\\.)*+)"|[\w.+{-]+)')
+_INNER_NAMES = ("key", "value", "code", "data", "sha1")
 _SCHEME = re.compile(r"(?:[ +]|%20)([\w.~+/=|:-]{8,}+)", re.ASCII)
+_LINK = re.compile(
+    r"(?:/token|/services/T\w{1,20}/B\w{1,20}|[a-z_-]{5,30}(?:/\w{1,6})??)/([\w~-]{16,}+)(?!\.\w)", re.ASCII
+)
 _USER_INFO = re.compile(r"""://[^\s/:@"'<>\\]{0,200}+:([^\s/@"'<>\\]{1,200}+)@(?=[\w\[])""")
 _TAG = re.compile(r"""<\w+\s(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>""")
 _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>\\&]+))""")
@@ -115,7 +123,10 @@ def _by_name(text: str, names: bytes) -> Iterator[Mention]:
             yield Mention("authorization", f"{name} {scheme[1]}", Syntax.CODE, "", "", start, scheme.end())
         elif role_of(name) is not Role.NONE or name.lower() in ("pin", "nonces"):
             is_url = not _NOT_A_URL.search(text) if is_url is None else is_url
-            yield from _values_of(text, start, end, is_url)
+            for mention in _values_of(text, start, end, is_url):
+                yield mention
+                # Reading a long value again for each name inside it would take quadratic time.
+                end = mention.end if mention.end - mention.start > _LONGEST_SEARCHED_VALUE else end
 
 
 def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mention]:
@@ -136,13 +147,12 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
         yield mention(part.span(1), part[1], Syntax.FIELD, text[part.end() : part.end() + 1])
     elif _PAIR_NAME.search(text, max(0, start - 14), start) and (pair := _PAIR_VALUE.match(text, end)):
         yield from quoted(pair.end(), Syntax.FIELD)
+    elif _OPENS_ELEMENT.search(text, max(0, start - 12), start) and (element := _ELEMENT.match(text, end)):
+        yield mention(element.span(1), unescape_html(element[1]), Syntax.FIELD)
     elif tie := _TIE.match(text, end):
         position, opening = tie.end(), text[tie.end() : tie.end() + 1]
         syntax = Syntax.FIELD if tie["quote"] and tie["tie"] == ":" else Syntax.CODE
-        if tie["tie"] == ">":
-            if text.endswith(("<", ":"), 0, start) and (element := _ELEMENT.match(text, position)):
-                yield mention(element.span(1), unescape_html(element[1]), Syntax.FIELD, "")
-        elif tie["tie"] == "," and not text.endswith(('("', "('"), 0, start):
+        if tie["tie"] == "," and not text.endswith(('("', "('"), 0, start):
             return
         elif opening in ('"', "'") and not (is_url and tie["tie"] == "="):
             yield from quoted(position, syntax)
@@ -152,15 +162,22 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
             if bare := (_PARAMETER_VALUE if is_url else _BARE_VALUE).match(text, tie.start("gap")):
                 yield mention(bare.span(), unescape_url(unescape_json(bare[0])), Syntax.PARAMETER)
         elif (bare := _BARE_VALUE.match(text, position)) and bare[0]:
-            is_number = syntax is Syntax.FIELD and bare[0].isdigit()
-            if is_number or syntax is Syntax.CODE:
+            if syntax is Syntax.CODE and not _is_whole_line(text, start, bare.end()):
+                syntax = Syntax.BARE
+            if bare[0].isdigit() or syntax is not Syntax.FIELD:
                 yield mention(bare.span(), unescape_url(unescape_json(bare[0])), syntax)
+
+
+def _is_whole_line(text: str, start: int, end: int) -> bool:
+    """Or one setting of a connection string."""
+    is_setting = text.endswith(";", 0, start) and text.startswith(("Password=", "Pwd=", "PWD="), start)
+    return is_setting or (text[start - 1 : start] in "\n" and text[end : end + 1] in "\r\n")
 
 
 def _inside(text: str, position: int, name: str) -> Iterator[Mention]:
     """The strings of `"tokens": [...]`, and the one that matters of `"token": {"value": ...}`."""
     container = _CONTAINER.match(text, position)
-    for member in _MEMBER.finditer(text, *container.span(1)) if container else ():
+    for member in _MEMBER.finditer(text, *container.span()) if container else ():
         if member["value"] and (member["key"] in (None, *_INNER_NAMES) or "nonce" in name.lower()):
             before = text[position : member.start("value")][-40:]
             inner_name = "nonce" if name.lower() == "nonces" else name
@@ -174,6 +191,9 @@ def _by_form(text: str, start: int, opening: str) -> Mention | None:
             return None
         before = text[start : match.start(1)]
         return Mention("password", unescape_url(match[1]), Syntax.PARAMETER, before, "@", *match.span(1))
+    if opening in _LINKS:
+        match = _LINK.match(text, start)
+        return Mention("", match[1], Syntax.LINK, "", "", *match.span(1)) if match else None
     if opening.startswith("<"):
         return _of_tag(text, start)
     if opening == "PRIVATE KEY":

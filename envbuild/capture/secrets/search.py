@@ -14,12 +14,15 @@ from urllib.parse import quote, quote_plus
 
 from ahocorasick_rs import AhoCorasick
 
-from envbuild.capture.secrets.spellings import is_word_start, spelled_from, spelled_until
+from envbuild.capture.secrets.spellings import any_spelling, is_word_start, spelled_from, spelled_until
 
 T = TypeVar("T")
 
 _PIECES = re.compile(r"[A-Za-z0-9]{1,24}|.", re.DOTALL)
+_ESCAPE = re.compile(r"[%\\&+]")
 _SHORTEST_ANCHOR = 4
+_CROWD = 8  # strings that may share a run
+_LONGEST_PATTERN = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +60,13 @@ class Search(Generic[T]):
             pieces = _pieces(needle)
             whole = "".join(pieces)
             runs = [index for index, piece in enumerate(pieces) if len(piece) >= _SHORTEST_ANCHOR]
-            if runs:
-                # Tokens of one issuer share a prefix, so prefer a run that no other string has taken.
-                anchor = min(runs, key=lambda index: (len(by_anchor.get(pieces[index], ())), -len(pieces[index])))
+            # Tokens of one issuer share a prefix, so prefer a run that no other string has taken.
+            anchor = min(runs, key=lambda run: (len(by_anchor.get(pieces[run], ())), -len(pieces[run])), default=-1)
+            if runs and len(by_anchor.get(pieces[anchor], ())) < _CROWD:
                 entry = _Indexed(needle, whole, sum(map(len, pieces[:anchor])), anchor)
                 by_anchor.setdefault(pieces[anchor], []).append(entry)
             else:
-                for opening in _openings(whole):
+                for opening in _openings(whole if runs else whole[:8]):
                     by_anchor.setdefault(opening, []).append(_Indexed(needle, whole, 0, 0))
         if by_anchor:
             self._indexes.append((AhoCorasick(list(by_anchor), store_patterns=False), list(by_anchor.values())))
@@ -71,13 +74,13 @@ class Search(Generic[T]):
     def find(self, text: str) -> list[Found[T]]:
         """The values in the text, from the left; of two that overlap, the one that starts first or is longer."""
         searchable = text if text.isascii() else _well_formed(text)
-        found = [
-            each
-            for automaton, entries in self._indexes
-            for index, start, _ in automaton.find_matches_as_indexes(searchable, overlapping=True)
-            for entry in entries[index]
-            if (each := _at(text, start, entry))
-        ]
+        found: list[Found[T]] = []
+        for automaton, entries in self._indexes:
+            for index, start, _ in automaton.find_matches_as_indexes(searchable, overlapping=True):
+                for entry in entries[index]:
+                    is_repeat = found and found[-1].needle is entry.needle and start < found[-1].end
+                    if not is_repeat and (each := _at(text, start, entry)):
+                        found.append(each)
         if len(found) < 2:
             return found
         kept: list[Found[T]] = []
@@ -91,9 +94,9 @@ def _well_formed(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
-def _openings(whole: str) -> list[str]:
-    """For a string without a run to index, such as a name in Cyrillic: its start in each common spelling."""
-    head = _well_formed(whole[:8])
+def _openings(start: str) -> list[str]:
+    """For a string with no run of its own to index, such as a name in Cyrillic: its start in each common spelling."""
+    head = _well_formed(start)
     encoded = [quote(head, safe=""), quote(head, safe="!*'()"), quote_plus(head)]
     escaped = json.dumps(head)[1:-1]
     other_case = [re.sub(r"%..|(?<=\\u)....", lambda code: code[0].swapcase(), each) for each in (encoded[0], escaped)]
@@ -113,7 +116,14 @@ def _at(text: str, position: int, entry: _Indexed[T]) -> Found[T] | None:
     if first >= 0 and text.startswith(entry.whole, first) and entry.whole[-1] not in "%&\\":
         last = first + len(entry.whole)
         start, end = first + len(needle.before), last - len(needle.after)
-    elif not entry.whole.isalnum() or not entry.whole.isascii():
+    elif "\\" in entry.whole and len(entry.whole) <= _LONGEST_PATTERN:
+        pattern, reach = any_spelling(needle.before, needle.value, needle.after), 12 * len(entry.whole)
+        nearby = pattern.finditer(text, max(0, position - 12 * entry.offset), position + reach)
+        match = next((each for each in nearby if each.start() <= position < each.end()), None)
+        if match is None:
+            return None
+        (first, last), (start, end) = match.span(), match.span(2)
+    elif _may_be_escaped(text, first, entry.whole):
         edges = _edges(text, position, _pieces(needle), entry.anchor)
         if edges is None:
             return None
@@ -127,6 +137,12 @@ def _at(text: str, position: int, entry: _Indexed[T]) -> Found[T] | None:
         if entry.whole[-1].isalnum() and text[last : last + 1].isalnum():
             return None
     return Found(start, end, needle)
+
+
+def _may_be_escaped(text: str, first: int, whole: str) -> bool:
+    if whole.isascii() and whole.isalnum():
+        return False
+    return "+" in whole or bool(_ESCAPE.search(text, max(0, first - 12), first + len(whole)))
 
 
 def _edges(text: str, position: int, pieces: list[str], anchor: int) -> list[int] | None:

@@ -58,6 +58,16 @@ def spelled_until(text: str, end: int, character: str) -> int:
     return match.start() if match else -1
 
 
+@lru_cache(maxsize=256)
+def any_spelling(*texts: str) -> re.Pattern[str]:
+    """The texts in a row, each in a group. Slow to make, but it can tell whose backslash is whose."""
+
+    def spelled(each: str) -> str:
+        return each if each.isascii() and each.isalnum() else f"(?:{_patterns(each)[0].pattern})"
+
+    return re.compile("".join(f"({''.join(map(spelled, text))})" for text in texts))
+
+
 @lru_cache(maxsize=4096)
 def _patterns(character: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     # A form writes a space as `+`, and we cannot always tell which of the two was meant.
@@ -71,15 +81,19 @@ def _spellings(character: str) -> str:
     percent = "".join(f"%(?:25)*{byte:02x}" for byte in utf8)
     units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
     entities = "|".join([f"#0*{code}", f"#x0*{code:x}", *_entity_names().get(character, ())])
-    escapes = [percent, "".join(f"{slash}+u{unit}" for unit in units), rf"(?:&|\\+u0026)(?:amp;)*(?:{entities});"]
+    escapes = [
+        percent,
+        "".join(f"{slash}{{1,16}}u{unit}" for unit in units),
+        rf"(?:&|\\{{1,16}}u0026)(?:amp;)*(?:{entities});",
+    ]
     if code < 256:
-        escapes += [f"%{code:02x}", f"{slash}+x{code:02x}"]
-    escapes += [f"{slash}+{letter}" for letter, control in _CONTROL.items() if control == character]
+        escapes += [f"%{code:02x}", f"{slash}{{1,16}}x{code:02x}"]
+    escapes += [f"{slash}{{1,16}}{letter}" for letter, control in _CONTROL.items() if control == character]
     spelling = f"(?i:{'|'.join(escapes)})|{re.escape(character)}"
     if character == "\\":
-        return rf"{slash}+|{spelling}"
+        return f"{slash}{{4}}|{slash}{{2}}|{spelling}"
     if character in "\"'/":
-        return f"{slash}*(?:{spelling})"
+        return f"{slash}{{0,15}}(?:{spelling})"
     return spelling
 
 

@@ -25,7 +25,8 @@ PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:[\w+/=:
 
 _PLACEHOLDER = re.compile(
     r"[*•●·xX.#_\s…-]*|(?i:true|false|null|none|nil|undefined|nan|deleted|\W*(?:redacted|filtered|hidden|masked)\W*)"
-    r"|.*(?:\{saved:|\[REDACTED|\*{4}|\{\{|\$\{|<%|\{%).*|<[\w -]+>|\{[\w.]+\}|\$[A-Z_]+|%s|(?:YOUR|your)[_ -].*",
+    r"|.*(?:\{saved:|\[REDACTED|\*{4}|\{\{[^{]*\}\}|\$\{[^{]*\}).*|[<{]%.+%[>}]"
+    r"|<[\w -]+>|\{[\w.]+\}|\$[A-Z_]+|%s|(?:YOUR|your)[_ -].*",
     re.DOTALL,
 )
 _TOKEN_TEXT = re.compile(r"[!#-&*-;=?-Z^_a-z|~]+")
@@ -86,7 +87,9 @@ def is_label(value: str) -> bool:
     """Text about a credential, such as a caption, a message or a type's name."""
     if looks_generated(value, 12):
         return False
-    if re.search(r"\s", value) or re.fullmatch(r"\w+://.*|/[\w/.-]+(?:\?.*)?|[#.][a-z_-]+", value):
+    if re.search(r"\s", value):
+        return not re.search(r"[a-z]\d+[a-z]|[A-Z][a-z]*\d+[a-z]", value) or value.count(" ") > 5
+    if re.fullmatch(r"\w+://.*|/[\w/.-]+(?:\?.*)?|[#.][a-z_-]+", value):
         return True
     bare = value.rstrip(":*?!…")
     return is_words(bare) and (bare.istitle() or not bare.isascii() or _LABEL_WORDS.issuperset(words(bare)))
