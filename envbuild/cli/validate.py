@@ -1,18 +1,29 @@
 """`envbuild validate`."""
 
+import gc
 import json
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
-from envbuild.capture.scenario.parse import decode_scenario, load_scenario
 from envbuild.capture.scenario.problems import InvalidScenario
-from envbuild.capture.scenario.schema import Scenario
+
+if TYPE_CHECKING:
+    from envbuild.capture.scenario.schema import Scenario
 
 
-def scenario_argument(source: str) -> Scenario:
+def scenario_argument(source: str) -> "Scenario":
     """The scenario that a SCENARIO argument names: a file, inline JSON, or `-` for standard input."""
-    return decode_scenario(sys.stdin.buffer.read()) if source == "-" else load_scenario(source)
+    # Loading pydantic makes only objects that stay. Not searching them for garbage saves an eighth of `validate`.
+    gc.disable()
+    try:
+        from envbuild.capture.scenario.parse import decode_scenario, load_scenario
+
+        return decode_scenario(sys.stdin.buffer.read()) if source == "-" else load_scenario(source)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @click.command()

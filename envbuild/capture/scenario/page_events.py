@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from playwright.async_api import ConsoleMessage, Download, Error, Frame, Page, Request, WebSocket, Worker
+from playwright.async_api import ConsoleMessage, Dialog, Download, Error, Frame, Page, Request, WebSocket, Worker
 
 from envbuild.capture.scenario.events import EventLog
 from envbuild.capture.scenario.observed import Bytes, Text, Url
@@ -16,9 +16,11 @@ class PageRecorder:
     def __init__(self, root: Page, log: EventLog, families: Collection[str]) -> None:
         self.pages = [root]
         self.stopped = False
+        self.dismissed_a_dialog = False
         self._log, self._families = log, families
         self._live: set[Page | WebSocket | Worker] = set()
         self._watch(root)
+        root.context.on("dialog", self._dialog)
 
     def owns(self, request: Request) -> bool:
         """Whether a request came from these pages, and not from another tab of a shared browser."""
@@ -63,6 +65,14 @@ class PageRecorder:
         self.pages.append(page)
         if self._opened(page, "popups", "popup"):
             self._watch(page)
+
+    async def _dialog(self, dialog: Dialog) -> None:
+        """No step can answer one. Left to itself, Playwright would also close those of somebody else's tabs."""
+        if dialog.page is None or dialog.page in self.pages or await dialog.page.opener() in self.pages:
+            leaving = dialog.type == "beforeunload"
+            self.dismissed_a_dialog |= not leaving
+            with suppress(Error):
+                await (dialog.accept() if leaving else dialog.dismiss())
 
     async def _download(self, download: Download) -> None:
         name = Text(download.suggested_filename)

@@ -97,7 +97,7 @@ def _unportable_values(document: Json) -> Iterator[Problem]:
             return
         if isinstance(value, float) and not math.isfinite(value):
             yield Problem(place, "must be a finite number")
-        elif any(isinstance(text, str) and _SURROGATE.search(text) for text in (value, *place[-1:])):
+        elif isinstance(value, str | dict) and _SURROGATE.search(value if isinstance(value, str) else "".join(value)):
             yield Problem(place, "holds half of a Unicode surrogate pair")
 
 

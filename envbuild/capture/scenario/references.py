@@ -37,8 +37,9 @@ def walk(node: Json, place: Place = ()) -> Iterator[tuple[Place, Json]]:
     while pending:
         place, node = pending.pop()
         yield place, node
-        children = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
-        pending.extend(reversed([((*place, key), child) for key, child in children]))
+        if isinstance(node, dict | list):
+            children = node.items() if isinstance(node, dict) else enumerate(node)
+            pending.extend(reversed([((*place, key), child) for key, child in children]))
 
 
 def _member(node: Json, key: str) -> Json:

@@ -25,13 +25,14 @@ _FETCH = """async (controller, {url, origin, deadline, keep, limit, init}) => {
     try {
         const response = await fetch(url, {...init, signal: controller.signal, redirect: "manual"});
         if (response.type === "opaqueredirect" || response.redirected) return {refusal: "redirect"};
-        const reader = response.body?.getReader(), decoder = new TextDecoder();
-        let text = "";
-        for (let chunk; reader && !(chunk = await reader.read()).done; ) {
-            if (keep) text += decoder.decode(chunk.value, {stream: true});
-            if (text.length > limit) return controller.abort(), {refusal: "long"};
+        // Chromium often reports a response as aborted when its own stream is read, so a clone is measured.
+        const reader = keep ? response.clone().body?.getReader() : null, decoder = new TextDecoder();
+        for (let chunk, length = 0; reader && !(chunk = await reader.read()).done; ) {
+            length += decoder.decode(chunk.value, {stream: true}).length;
+            if (length > limit) return controller.abort(), {refusal: "long"};
         }
-        return {status: response.status, text: text + decoder.decode()};
+        const text = await response.text();
+        return {status: response.status, text: keep ? text : ""};
     } catch (error) {
         return {refusal: "network"};
     }
@@ -56,7 +57,8 @@ async def send_request(step: RequestStep, stage: Stage) -> None:
         raise StepFailed(_REFUSALS["elsewhere" if page["origin"] != stage.origin else "controlled"])
     url = page["url"]
     headers = [[h.name, expansion.admit(await header_value(h, step.step_id, url, stage))] for h in step.headers]
-    init: JsonObject = {"method": step.method, "headers": headers}
+    # A read that the browser answered from its cache would not show what the writes before it did.
+    init: JsonObject = {"method": step.method, "headers": headers, "cache": "no-store"}
     if step.has_body:
         init["body"] = json.dumps(expansion.json(step.body), ensure_ascii=False, separators=(",", ":"))
         if not any(header.name.lower() == "content-type" for header in step.headers):

@@ -14,13 +14,14 @@ from envbuild.capture.scenario import schema
 from envbuild.capture.scenario.actions import navigate, perform
 from envbuild.capture.scenario.artifacts import missing_artifacts, plans_secrets, take_artifacts
 from envbuild.capture.scenario.background import Stopped, run_to_end, unless_stopped
+from envbuild.capture.scenario.driver import first_line
 from envbuild.capture.scenario.events import EventLog
 from envbuild.capture.scenario.evidence import Run, build_evidence
 from envbuild.capture.scenario.network_events import NetworkRecorder
 from envbuild.capture.scenario.observed import Text, Url
 from envbuild.capture.scenario.page_events import PageRecorder
 from envbuild.capture.scenario.problems import StepFailed
-from envbuild.capture.scenario.session import Session, first_line, open_session
+from envbuild.capture.scenario.session import Session, open_session
 from envbuild.capture.scenario.stage import Stage
 from envbuild.capture.scenario.traffic import Traffic
 from envbuild.capture.scenario.values import Values
@@ -64,6 +65,8 @@ class Player:
         self._run = Run(scenario, self._log, session.description)
         self._pages = PageRecorder(session.page, self._log, selection.events)
         traffic = Traffic(session.page.context, lambda request: not session.attached or self._pages.owns(request))
+        session.page.on("close", lambda page: traffic.end())
+        session.page.on("crash", lambda page: traffic.end())
         self._stage = Stage(session, traffic, values, scenario.start_origin)
         self._pixels = not (values.redactor.knows_secrets or plans_secrets(scenario))
         self._network = None
@@ -164,6 +167,8 @@ class Player:
             run.note("Response bodies are as the browser gave them afterwards: decoded, not the bytes on the wire.")
         if self._stage.withheld:
             run.note("A secret could not be saved, so the URL and content of its source transaction are withheld.")
+        if self._pages.dismissed_a_dialog:
+            run.note("An alert, confirm or prompt dialog was dismissed.")
         if session.attached:
             observed = bool(selection.events or self._network)
             run.note("Events from before the recorder attached are missing.", "events" if observed else None)

@@ -6,9 +6,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error, Page, Playwright, async_playwright
+from playwright.async_api import Browser, CDPSession, Error, Page, Playwright
 
 from envbuild.capture.browser import find_chromium
+from envbuild.capture.scenario.driver import driver, first_line, launched
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.capture.scenario.schema import Connect, Launch, Scenario, Settings
 from envbuild.capture.scenario.seeds import WebStorageSeeds, seed_cookies
@@ -44,29 +45,6 @@ class Session:
                     raise StepFailed('the page has a service worker, and environment.service_workers is "block"')
 
 
-def first_line(error: Error) -> str:
-    """The rest of a Playwright message is a call log, which quotes pieces of the page and of typed text."""
-    return error.message.partition("\n")[0]
-
-
-@asynccontextmanager
-async def launched(
-    playwright: Playwright, executable: str, *, headless: bool, timeout_ms: int
-) -> AsyncIterator[Browser]:
-    """A browser with a temporary profile. Ctrl-C is left to the caller, which has results to save first."""
-    try:
-        browser = await playwright.chromium.launch(
-            executable_path=executable, headless=headless, timeout=timeout_ms, handle_sigint=False
-        )
-    except Error as error:
-        advice = "name a Chromium that starts with --browser PATH" + ("" if headless else "; a window needs a display")
-        raise EnvbuildError(f"cannot start {executable}: {first_line(error)}", advice) from None
-    try:
-        yield browser
-    finally:
-        await browser.close()
-
-
 @asynccontextmanager
 async def open_session(scenario: Scenario, values: Values, executable: str | None) -> AsyncIterator[Session]:
     """`executable` replaces the scenario's own choice of browser."""
@@ -75,7 +53,7 @@ async def open_session(scenario: Scenario, values: Values, executable: str | Non
         choice = choice if isinstance(choice, Launch) else Launch(mode="launch")
         executable = find_chromium(executable or choice.executable_path)
     async with AsyncExitStack() as stack:
-        playwright = await stack.enter_async_context(async_playwright())
+        playwright = await stack.enter_async_context(driver())
         if isinstance(choice, Connect):
             browser = await _connect(playwright, choice, timeout)
             stack.push_async_callback(browser.close)  # for an attached browser, this only disconnects

@@ -54,6 +54,7 @@ class Traffic:
         self._by_request: dict[Request, Exchange] = {}
         self._spares: list[SpareBodies] = []
         self._changed = asyncio.Event()
+        self._ended = False
         context.on("request", self._start)
         context.on("response", lambda response: self._advance(response.request, "response", response))
         context.on("requestfinished", lambda request: self._advance(request, "request-finished"))
@@ -64,8 +65,15 @@ class Traffic:
             await (spare := SpareBodies()).attach(page)
             self._spares.append(spare)
 
+    def end(self) -> None:
+        """The page is gone, so nobody should wait for more."""
+        self._ended = True
+        self._changed.set()
+
     async def until(self, condition: Callable[[], bool]) -> None:
         while not condition():
+            if self._ended:
+                raise Error("the page was closed")
             self._changed.clear()
             await self._changed.wait()
 
