@@ -9,7 +9,7 @@ from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.limits import MAX_NESTING
+from envbuild.limits import MAX_JSON_VALUES, MAX_NESTING
 from envbuild.wire import NO_BODY, Body, Pairs
 
 FORM = "application/x-www-form-urlencoded"
@@ -60,13 +60,20 @@ def is_binary_type(media_type: str) -> bool:
 
 
 def parse_json(text: str) -> Json:
-    """Parse strict JSON with exact integers. Raises `ValueError`, also for NaN and for too deep a nesting."""
+    """Parse strict JSON with exact integers. Raises `ValueError`, also for NaN and past the limits."""
+    if has_too_many_values(text):
+        raise ValueError(f"more than {MAX_JSON_VALUES:,} values")
     if nests_too_deeply(text):
         raise ValueError(f"nested more than {MAX_NESTING} levels deep")
     try:
         return _DECODER.decode(text)
     except RecursionError:  # Brackets that never close.
         raise ValueError(f"nested more than {MAX_NESTING} levels deep") from None
+
+
+def has_too_many_values(text: str, start: int = 0) -> bool:
+    """Whether JSON text passes `MAX_JSON_VALUES`, judged by its commas and brackets so that nothing is built."""
+    return len(text) - start > MAX_JSON_VALUES and sum(text.count(mark, start) for mark in ",[{") > MAX_JSON_VALUES
 
 
 def nests_too_deeply(text: str) -> bool:

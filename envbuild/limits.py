@@ -6,6 +6,8 @@ MIB = 1024 * 1024
 MAX_BODY_BYTES = 64 * MIB  # one body, once decoded
 MAX_ENTRY_BYTES = 96 * MIB  # one entry as its file spells it: room for the largest body in base64
 MAX_CASSETTE_BYTES = 256 * MIB  # YAML is read whole
+MAX_HELD_ITEMS = 2_000_000  # events or requests of a format that is held in memory
+MAX_MALFORMED_ENTRIES = 100_000
 MAX_ARCHIVE_MEMBERS = 200_000
 ASSET_BUDGET_BYTES = 128 * MIB  # memory for the distinct asset bodies of all captures together
 
@@ -15,6 +17,7 @@ MAX_EXPANSION_RATIO = 200
 
 # JSON and YAML
 MAX_NESTING = 128
+MAX_JSON_VALUES = 4_000_000  # in one body or entry; parsed, each takes far more memory than its text
 MAX_YAML_ALIAS_VALUES = 1_000_000  # values that aliases add to one document
 MAX_YAML_ALIAS_BYTES = 256 * MIB  # text that aliases add to one document
 

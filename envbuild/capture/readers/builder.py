@@ -18,7 +18,9 @@ from envbuild.capture.readers.timeline import in_start_order, resolve_revalidati
 from envbuild.capture.readers.urls import split_url
 from envbuild.capture.transaction import Capture, Transaction
 from envbuild.diagnostic import Diagnostic
+from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
+from envbuild.limits import MAX_MALFORMED_ENTRIES
 from envbuild.wire import NO_BODY, Body, Pairs
 
 Entry = TypeVar("Entry")
@@ -66,6 +68,9 @@ class CaptureBuilder:
 
     def skip(self, reason: str) -> None:
         self._skipped[reason] += 1
+        if self._skipped[reasons.MALFORMED] > MAX_MALFORMED_ENTRIES:
+            message = f"cannot read {self.source.label}: more than {MAX_MALFORMED_ENTRIES:,} entries are malformed"
+            raise EnvbuildError(message, "export the capture again")
         if reason in CODE_FOR_SKIP:
             self._noticed[CODE_FOR_SKIP[reason]].append(self.entries)
         self.entries += 1

@@ -16,6 +16,7 @@ ACCEPTED = (
 
 _FLOW = re.compile(r"\d{2,12}:\d{1,2}:[a-z_]+[;,]")
 _CASSETTE = re.compile(r"^interactions:", re.MULTILINE)
+_JSON_CAPTURE = re.compile(r'^\{\s*"(?:log|evidence_format|evidence_id|operation|kind|site)"', re.MULTILINE)
 _HEAD = 8192
 
 
@@ -47,6 +48,8 @@ def detect_format(source: Source) -> Format:
                 raise NotACaptureError(source.label, f"it {error}", "export it again") from None
     if _CASSETTE.search(head):
         return "vcrpy"
+    if _JSON_CAPTURE.search(head):
+        raise NotACaptureError(source.label, "other text stands before its JSON", "remove it, or export the file again")
     raise NotACaptureError(source.label, "it is not a capture in any known format")
 
 

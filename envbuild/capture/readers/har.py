@@ -160,6 +160,7 @@ def _stored(source: Source, holder: JsonObject, size: int = -1) -> Payload:
         if as_text(holder.get("encoding") or holder.get("_encoding")).lower() == "base64":
             try:
                 payload.content = _joined_chunks(text, hexadecimal=False) or from_base64(text)
+                payload.size = -1 if size == len(text) else size  # Some producers measure the base64.
             except ValueError:
                 # Text that opens as JSON or markup was only mislabelled.
                 payload.flaw = "" if text.lstrip().startswith(("{", "[", "<")) else DAMAGED

@@ -5,6 +5,7 @@ from functools import partial
 from envbuild.capture.readers.builder import CaptureBuilder, StartCapture
 from envbuild.capture.readers.containers import Source
 from envbuild.capture.readers.exchange import (
+    MALFORMED,
     Exchange,
     Payload,
     as_list,
@@ -50,6 +51,8 @@ def read_stream(source: Source, start: StartCapture) -> None:
                     requests.append(data)
                 case "request-body":  # Despite its name, the body of the response.
                     bodies[as_size(data.get("seq"))] = data.get("body")
+                case _ if "method" in data:  # A request under a kind that is damaged.
+                    capture.skip(MALFORMED)
     for request in requests:
         if (number := as_size(request.get("seq"))) in bodies:
             as_object(request.get("response"))["body"] = bodies[number]

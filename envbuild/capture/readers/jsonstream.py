@@ -9,8 +9,9 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import IO
 
+from envbuild.bodies import has_too_many_values
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.limits import MAX_ENTRY_BYTES, MIB, in_mib
+from envbuild.limits import MAX_ENTRY_BYTES, MAX_HELD_ITEMS, MAX_JSON_VALUES, MIB, in_mib
 
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
@@ -32,6 +33,7 @@ class JsonStream:
         self._step = _FIRST_WINDOW
         self._lines_passed = 0
         self._failures = 0
+        self._held = 0
 
     def peek(self) -> str:
         """The next character that is not white space, or "" at the end."""
@@ -98,6 +100,9 @@ class JsonStream:
             elif opening == "[":
                 items = target[key] = []
                 for _ in self._parts("[", "]"):
+                    self._held += 1
+                    if self._held > MAX_HELD_ITEMS:
+                        raise self._broken(f"passes the limit of {MAX_HELD_ITEMS:,} items", self._at)
                     if f"{key}[]" in enter and self.peek() == "{":
                         items.append({})
                         self.fill(items[-1], enter, depth - 1)
@@ -145,6 +150,8 @@ class JsonStream:
         pending = len(self._window) - self._at
         if pending > MAX_ENTRY_BYTES:
             raise self._broken(f"holds an entry over the limit of {in_mib(MAX_ENTRY_BYTES)}", self._at)
+        if has_too_many_values(self._window, self._at):
+            raise self._broken(f"holds an entry over the limit of {MAX_JSON_VALUES:,} values", self._at)
         more = self._file.read(min(max(self._step, pending), MAX_ENTRY_BYTES + 1 - pending))
         if not more:
             return False
@@ -171,6 +178,8 @@ def json_lines(file: IO[str]) -> Iterator[Json | BrokenJsonError]:
             while line and not line.endswith("\n"):
                 line = file.readline(MIB)
             yield BrokenJsonError(f"holds an entry over the limit of {in_mib(MAX_ENTRY_BYTES)} at line {number}")
+        elif has_too_many_values(line):
+            yield BrokenJsonError(f"holds an entry over the limit of {MAX_JSON_VALUES:,} values at line {number}")
         elif not line.isspace():
             try:
                 yield _DECODER.decode(line)

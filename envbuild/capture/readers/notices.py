@@ -25,8 +25,8 @@ _NOTICES = {
         "raise max_network_body_bytes and max_network_body_allocation_bytes in capture.limits, and run it again",
     ),
     payloads.TOO_LARGE: (
-        f"the body passes the limit of {limits.in_mib(limits.MAX_BODY_BYTES)}, or decompresses too far, "
-        "so it counts as unknown",
+        f"the body passes the limit of {limits.in_mib(limits.MAX_BODY_BYTES)} or {limits.MAX_JSON_VALUES:,} values, "
+        "or decompresses too far, so it counts as unknown",
         "record those calls with smaller pages",
     ),
     payloads.TOO_DEEP: (

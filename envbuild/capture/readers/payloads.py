@@ -7,6 +7,7 @@ from envbuild import limits
 from envbuild.bodies import (
     charset_of,
     decode_body,
+    has_too_many_values,
     is_binary_type,
     media_type_of,
     nests_too_deeply,
@@ -65,7 +66,7 @@ class BodyDecoder:
         if len(held) > limits.MAX_BODY_BYTES:
             return Content(None, content_type, TOO_LARGE)
         if isinstance(held, str):
-            if not _is_one_character_a_byte(held, content_type):
+            if not _is_one_character_a_byte(held, content_type, headers):
                 return _from_text(held, content_type, payload.size)
             held = held.encode("latin-1")
         return self._decompressed(held, content_type, headers.get("content-encoding"))
@@ -82,6 +83,8 @@ class BodyDecoder:
             unparsed_json = body.kind == "text" and "json" in body.media_type
             if is_cut_short(content, declared_size) or (unparsed_json and declared_size > len(body.raw)):
                 content.flaw = CUT_SHORT
+            elif body.kind == "text" and body.data[:1] in "[{" and has_too_many_values(body.data):
+                content.flaw = TOO_LARGE
             elif unparsed_json and nests_too_deeply(body.data):
                 content.flaw = TOO_DEEP
         return Body("unknown", body.media_type) if content.flaw else body
@@ -122,10 +125,11 @@ def _is_tiny(headers: dict[str, str]) -> bool:
     return as_size(headers.get("content-length")) <= 20  # gzip of nothing
 
 
-def _is_one_character_a_byte(text: str, content_type: str) -> bool:
+def _is_one_character_a_byte(text: str, content_type: str, headers: dict[str, str]) -> bool:
     """Some producers store binary content as Latin-1 text."""
     binary = text.startswith("\x1f\x8b") or is_binary_type(media_type_of(content_type))
-    return binary and not _BEYOND_LATIN1.search(text)
+    upload = content_type.startswith("multipart/") and as_size(headers.get("content-length")) == len(text)
+    return (binary or upload) and not _BEYOND_LATIN1.search(text)
 
 
 def _from_text(text: str, content_type: str, declared_size: int) -> Content:

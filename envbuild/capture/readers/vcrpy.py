@@ -1,5 +1,9 @@
 """vcrpy cassettes, in YAML or JSON."""
 
+import json
+from urllib.parse import urlencode
+
+from envbuild.bodies import FORM, media_type_of
 from envbuild.capture.readers.builder import CaptureBuilder, StartCapture
 from envbuild.capture.readers.containers import Source
 from envbuild.capture.readers.exchange import Exchange, Payload, as_list, as_object, as_size, as_text, header_pairs
@@ -54,16 +58,30 @@ def _exchange(interaction: JsonObject) -> Exchange:
     request, response = interaction["request"], as_object(interaction.get("response"))
     # Older cassettes of httpx have `status_code` and `content` in place of `status` and `body`.
     status = response.get("status", response.get("status_code"))
-    sent = request.get("body")
+    sent = header_pairs(request.get("headers"))
     return Exchange(
         method=as_text(request["method"]),
         url=as_text(request["uri"]),
         status=as_size(status.get("code") if isinstance(status, dict) else status),
-        request_headers=header_pairs(request.get("headers")),
+        request_headers=sent,
         response_headers=header_pairs(response.get("headers")),
-        request=Payload(b"") if sent is None else _payload(sent),
+        request=_request_payload(request.get("body"), dict(sent).get("content-type", "")),
         response=_payload(response.get("body", response.get("content"))),
     )
+
+
+def _request_payload(body: Json, content_type: str) -> Payload:
+    if body is None:
+        return Payload(b"")
+    if not isinstance(body, dict) or body.keys() == {"string"}:
+        return _payload(body)
+    # For aiohttp, a cassette holds the fields that were passed and not the bytes that were sent.
+    if media_type_of(content_type) == FORM:
+        return Payload(urlencode(body, doseq=True))
+    try:
+        return Payload(json.dumps(body), "application/json")
+    except TypeError:  # An open file or another object.
+        return Payload()
 
 
 def _payload(body: Json) -> Payload:

@@ -66,6 +66,7 @@ BAD = [
     ("", "is empty"),
     (" \n", "is empty"),
     ("<html>", "not a capture in any known format"),
+    ("// saved on Monday\n" + CLEAN, "text stands before its JSON"),
     ('{"entries": []}', "no HAR `log`"),
     ('{"log": {}}', "no `entries`"),
     (har(), "has no entries"),

@@ -6,6 +6,7 @@ import json
 import pytest
 import yaml
 
+from envbuild.bodies import FORM
 from envbuild.capture.read import read_captures
 from envbuild.errors import EnvbuildError
 from tests.capture.readers import fixtures
@@ -146,3 +147,11 @@ def test_an_older_httpx_cassette(tmp_path):
     interaction = {"request": {"method": "GET", "uri": SHOP}, "response": {"status_code": 200, "content": "[1]"}}
     (transaction,) = read(tmp_path, yaml.safe_dump({"interactions": [interaction]})).transactions
     assert (transaction.path, transaction.status, transaction.response_body.data) == ("/", 200, [1])
+
+
+@pytest.mark.parametrize(("headers", "kind"), [({}, "json"), ({"Content-Type": [FORM]}, "form")])
+def test_an_aiohttp_cassette_holds_fields_in_place_of_a_body(tmp_path, headers, kind):
+    cassette = fixtures.cassette()
+    cassette["interactions"][0]["request"] |= {"body": {"a": "b c"}, "headers": headers}
+    body = read(tmp_path, yaml.safe_dump(cassette)).transactions[0].request_body
+    assert (body.kind, body.data) == (kind, {"a": "b c"})

@@ -182,6 +182,7 @@ def test_bytes_that_fail_to_decompress_stay_opaque_under_their_header(tmp_path):
         ({"text": '[{"id":1},{"i', "content": {"size": 20}}, "unknown", "body-cut-short"),
         ({"text": "<html><p>a", "mime": "text/html", "content": {"size": 9000}}, "unknown", "body-cut-short"),
         ({"text": "x" * 2**20, "mime": "text/css", "content": {"size": 2**20 + 9000}}, "unknown", "body-cut-short"),
+        ({"text": b64(PNG * 99), "mime": "image/png", "content": {"encoding": "base64"}}, "binary", None),
         ({"text": "<html></html>", "mime": "text/html", "content": {"size": 9000}}, "text", None),
         ({"text": "\x12\ufffd\x08", "mime": "text/html"}, "unknown", "body-damaged"),
         ({"text": '"caf\ufffd"', "content": {"size": 6}}, "unknown", "body-damaged"),
@@ -249,3 +250,10 @@ def test_request_bodies(tmp_path, fields, kind, data):
 def test_a_redirect_keeps_its_target(tmp_path):
     transaction = only(tmp_path, status=302, text="", response={"redirectURL": "/next"})
     assert transaction.response_headers == (("location", "/next"),)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_an_upload_stored_as_text_keeps_its_fields(tmp_path, encoding):
+    raw = '--b\r\nContent-Disposition: form-data; name="a"\r\n\r\nthé\r\n--b--\r\n'.encode()
+    post = {"mimeType": "multipart/form-data; boundary=b", "text": raw.decode(encoding)}
+    assert only(tmp_path, method="POST", post=post, sent={"Content-Length": len(raw)}).request_body.data == {"a": "thé"}

@@ -7,9 +7,9 @@ import tracemalloc
 import brotli
 import pytest
 
-from envbuild import limits
+from envbuild import bodies, limits
 from envbuild.capture.read import read_capture, read_captures
-from envbuild.capture.readers import containers, jsonstream, tnetstring, vcrpy
+from envbuild.capture.readers import builder, containers, jsonstream, tnetstring, vcrpy
 from envbuild.errors import EnvbuildError
 from tests.capture.readers import fixtures
 from tests.capture.readers.fixtures import SESSIONS, b64, entry, har, read, write, zipped
@@ -66,6 +66,22 @@ def test_an_entry_that_is_too_large_costs_only_itself(tmp_path, monkeypatch):
         capture = read(tmp_path, content)
         assert [each.entry for each in capture.transactions] == [0, 2]
         assert "over the limit" in capture.warnings[0].message
+
+
+def test_json_with_too_many_values_is_never_built(tmp_path, monkeypatch):
+    monkeypatch.setattr(bodies, "MAX_JSON_VALUES", 1000)
+    wide = entry(text=b64(b"[" + b"[]," * 1000 + b"0]"), content={"encoding": "base64"})
+    capture = read(tmp_path, har(wide, entry(comment=[[]] * 50_000), entry()))
+    assert [(each.entry, each.response_body.kind) for each in capture.transactions] == [(0, "unknown"), (2, "json")]
+    assert [each.code for each in capture.warnings] == ["damaged-capture", "body-too-large", "malformed-entry"]
+
+
+def test_endless_junk_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(builder, "MAX_MALFORMED_ENTRIES", 5)
+    with pytest.raises(EnvbuildError, match="more than 5 entries are malformed"):
+        read(tmp_path, har(*[0] * 6))
+    monkeypatch.setattr(jsonstream, "MAX_HELD_ITEMS", 7)
+    assert "passes the limit of 7 items" in read(tmp_path, SESSIONS["evidence"]).warnings[0].message
 
 
 def test_the_asset_budget_prefers_code_and_counts_equal_bodies_once(tmp_path, monkeypatch):
