@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from envbuild.capture.secrets.wording import printable
+from envbuild.cli.terminal import printable
 from envbuild.warnings import lint
-from envbuild.warnings.reports import as_sarif, as_text
+from envbuild.warnings.reports import as_lines, as_sarif
 
 
 @click.command()
@@ -36,7 +36,9 @@ def command(
         from importlib.metadata import version  # Slow to import, and only SARIF states it.
 
         click.echo(json.dumps(as_sarif(report, version("envbuild")), indent=2))
-    elif text := (json.dumps(report.to_json(), indent=2) if format_ == "json" else as_text(report)):
+    elif text := (
+        json.dumps(report.to_json(), indent=2) if format_ == "json" else "\n".join(map(printable, as_lines(report)))
+    ):
         click.echo(text)
     for error in report.errors:
         click.echo(f"error: {printable(error.message)}\nhelp: {printable(error.help)}", err=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from envbuild.capture.scrub import Scrubbed, scrub
-from envbuild.capture.secrets.wording import counted, listed, printable
+from envbuild.capture.secrets.wording import counted, listed
+from envbuild.cli.terminal import printable
 from envbuild.jsontypes import JsonObject
 
 

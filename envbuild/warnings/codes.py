@@ -17,7 +17,7 @@ class Code:
         return Diagnostic(self.name, message, file, tuple(dict.fromkeys(pointers)), help or self.help)
 
 
-_MARK_SECRET = 'add "secret": true to each save, so that the value is kept out of the Evidence'
+_MARK_SECRET = 'add "secret": true to each save in the scenario, so that its value is kept out of the Evidence'
 
 NAMED_SAVES = Code(
     "credential-named-saved-values",

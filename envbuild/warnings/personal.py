@@ -12,6 +12,7 @@ from envbuild.capture.transaction import Capture
 from envbuild.diagnostic import Diagnostic
 from envbuild.jsontypes import Json
 from envbuild.warnings.codes import PERSONAL_DATA
+from envbuild.wire import Body
 
 # Most bodies hold neither, and looking at their bytes is far cheaper than walking them.
 _HINTS = (b"@", b"%40", b"u0040", b"+", b"%2B", b"hone", b"HONE", b"obile", b"tel", b"Tel", b"cell", b"fax", b"msisdn")
@@ -24,8 +25,9 @@ class PersonalFields:
 
     def __init__(self, masked: Container[str] = ()) -> None:
         self._masked = masked
+        self._seen: set[bytes] = set()
         self._names: dict[str, dict[str, None]] = {"e-mail addresses": {}, "phone numbers": {}}
-        self._pointers: dict[str, None] = {}
+        self.first: dict[str, str] = {}  # for each pointer with wildcards, the first place that it stands for
 
     def look(self, fields: Iterable[tuple[Steps, Json]]) -> None:
         for steps, value in fields:
@@ -34,19 +36,25 @@ class PersonalFields:
                 self._note("e-mail addresses", steps, name, emails_in(text))
                 self._note("phone numbers", steps, name, phones_in(text, name))
 
-    def look_in_page(self, text: str) -> None:
-        self._note("e-mail addresses", (), "", emails_in(text))
+    def look_in_body(self, body: Body) -> None:
+        if body.data is None or (body.raw and (body.raw in self._seen or not _has_hint(body.raw))):
+            return
+        self._seen.add(body.raw)
+        if body.kind != "text":
+            self.look(scalars(body.data))
+        elif not re.search("script|css", body.media_type):
+            self._note("e-mail addresses", (), "", emails_in(body.data))
 
     def _note(self, kind: str, steps: Steps, name: str, values: list[str]) -> None:
         if any(value not in self._masked and value.lower() not in self._masked for value in values):
             self._names[kind][f"`{safe_name(name)}`" if name else "the text of a body"] = None
             if steps:
                 route = ("*" if isinstance(step, int) or step.isdigit() else safe_name(step) for step in steps)
-                self._pointers[pointers.join(route)] = None
+                self.first.setdefault(pointers.join(route), pointers.join(steps))
 
     def warnings(self, file: str) -> list[Diagnostic]:
         claims = [f"{kind} in {listed(names)}" for kind, names in self._names.items() if names]
-        return [PERSONAL_DATA.warning("; ".join(claims), file, self._pointers)] if claims else []
+        return [PERSONAL_DATA.warning("; ".join(claims), file, self.first)] if claims else []
 
 
 def personal_data_in_captures(captures: list[Capture], mask: Sequence[str] = ()) -> list[Diagnostic]:
@@ -55,17 +63,11 @@ def personal_data_in_captures(captures: list[Capture], mask: Sequence[str] = ())
     masked = {each.lower() for value in values for each in (value, *emails_in(value), *phones_in(value))}
     warnings = []
     for capture in captures:
-        found, seen = PersonalFields(masked), set[bytes]()
+        found = PersonalFields(masked)
         for each in capture.transactions:
             found.look(((name,), value) for name, value in each.query)
-            for body in (each.request_body, each.response_body):
-                if body.raw in seen or body.data is None or (body.raw and not _has_hint(body.raw)):
-                    continue
-                seen.update([body.raw] if body.raw else [])
-                if body.kind != "text":
-                    found.look(scalars(body.data))
-                elif not re.search("script|css", body.media_type):
-                    found.look_in_page(body.data)
+            found.look_in_body(each.request_body)
+            found.look_in_body(each.response_body)
         warnings += found.warnings(str(capture.path))
     return warnings
 

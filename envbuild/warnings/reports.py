@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from envbuild.capture.secrets.wording import counted, printable
+from envbuild.capture.secrets.wording import counted
 from envbuild.diagnostic import Diagnostic
 from envbuild.jsontypes import JsonObject
 from envbuild.warnings.codes import CODES
@@ -14,7 +14,7 @@ _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/sche
 _PLACES_SHOWN = 12
 
 
-def as_text(report: LintReport) -> str:
+def as_lines(report: LintReport) -> list[str]:
     lines = [line for warning in report.warnings for line in _lines(warning, report)]
     if report.fixed:
         lines.append(f"Marked {counted(report.fixed, 'saved value', 'saved values')} secret.")
@@ -25,7 +25,7 @@ def as_text(report: LintReport) -> str:
         lines.append(f"No warnings in {checked}." if report.checked else "Found nothing to check.")
     if report.fixable:
         lines.append(f"`--fix` marks {counted(report.fixable, 'saved value', 'saved values')} secret.")
-    return "\n".join(map(printable, lines))
+    return lines
 
 
 def _lines(warning: Diagnostic, report: LintReport) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from envbuild.capture.secrets import pointers
 from envbuild.capture.secrets.values import has_credential_form, looks_generated
 
-_NAME = re.compile(r"[\w .:$\[\]-]{1,80}")
+_NAME = re.compile(r"[\w ./:$\[\]-]{1,80}")
 _LISTED = 8
 
 
@@ -28,8 +28,3 @@ def listed(items: Iterable[str]) -> str:
 
 def counted(count: int, one: str, many: str) -> str:
     return f"{count} {one if count == 1 else many}"
-
-
-def printable(line: str) -> str:
-    """The line with its control characters spelled out, since a file's name may hold some."""
-    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in line)

@@ -1,0 +1,110 @@
+"""Checks of an environment's folder."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+import yaml
+from pydantic import BaseModel
+
+from envbuild.bodies import decode_body
+from envbuild.capture.secrets import pointers
+from envbuild.capture.secrets.personal import scalars
+from envbuild.capture.secrets.pointers import Steps
+from envbuild.capture.secrets.wording import counted, listed, safe_name, safe_pointer
+from envbuild.diagnostic import Diagnostic
+from envbuild.environments.files import MODEL, RECORDINGS, STATE, load, read_json
+from envbuild.environments.model import Guard, Model, Operation, Rule
+from envbuild.environments.recordings import Recording
+from envbuild.safe_yaml import compose_yaml
+from envbuild.warnings.codes import SINGLE_EXAMPLE, WITHHELD_RULE
+from envbuild.warnings.personal import PersonalFields
+from envbuild.warnings.positions import line_and_column, offsets
+from envbuild.wire import first
+
+Positions: TypeAlias = dict[tuple[str, str], tuple[int, int]]
+
+
+def environment_warnings(folder: Path) -> tuple[list[Diagnostic], Positions]:
+    """The warnings, and the line and column of their pointers by file."""
+    environment, file = load(folder), str(folder / MODEL)
+    of_rules = _rule_warnings(environment.model, file)
+    root = compose_yaml(_text(folder / MODEL), file) if of_rules else None
+    positions = {(file, each): _position(root, each) for warning in of_rules for each in warning.pointers if root}
+    in_state = _personal_in_state(folder / STATE, positions)
+    return [*of_rules, *in_state, *_personal_in_recordings(environment.recordings, folder / RECORDINGS)], positions
+
+
+def _rule_warnings(model: Model, file: str) -> list[Diagnostic]:
+    withheld, single = {}, {}
+    for steps, part in _parts(model, ()):
+        if part.withheld:
+            withheld[safe_pointer(steps)] = _label(model, steps, part)
+        elif isinstance(part, Rule) and part.support == 1:
+            single[safe_pointer(steps)] = _label(model, steps, part)
+    warnings = []
+    if withheld:
+        claim = counted(len(withheld), "rule or operation is", "rules or operations are")
+        warnings.append(WITHHELD_RULE.warning(f"{claim} withheld: {listed(withheld.values())}", file, withheld))
+    if single:
+        claim = counted(len(single), "rule rests", "rules rest")
+        warnings.append(SINGLE_EXAMPLE.warning(f"{claim} on one example: {listed(single.values())}", file, single))
+    return warnings
+
+
+def _parts(value: object, steps: Steps) -> Iterator[tuple[Steps, Rule | Guard | Operation]]:
+    if isinstance(value, Rule | Guard | Operation):
+        yield steps, value
+    members: Iterable[tuple[str | int, object]] = ()
+    if isinstance(value, BaseModel):
+        members = iter(value)
+    elif isinstance(value, dict):
+        members = value.items()
+    elif isinstance(value, list):
+        members = enumerate(value)
+    for step, member in members:
+        yield from _parts(member, (*steps, step))
+
+
+def _label(model: Model, steps: Steps, part: Rule | Guard | Operation) -> str:
+    if steps[0] != "operations":
+        return f"`{safe_name(str(steps[1]))}.{safe_name(str(steps[3]))}`"
+    operation = model.operations[int(steps[1])].label
+    if isinstance(part, Operation):
+        return operation
+    return f"`{safe_name(part.name if isinstance(part, Guard) else str(steps[-1]))}` of {operation}"
+
+
+def _position(node: yaml.Node, pointer: str) -> tuple[int, int]:
+    mark = node.start_mark
+    for step in pointers.split(pointer):
+        if isinstance(node, yaml.SequenceNode) and step.isdecimal() and int(step) < len(node.value):
+            node = node.value[int(step)]
+            mark = node.start_mark
+        elif isinstance(node, yaml.MappingNode) and (named := [pair for pair in node.value if pair[0].value == step]):
+            mark, node = named[0][0].start_mark, named[0][1]
+        else:
+            break
+    return mark.line + 1, mark.column + 1
+
+
+def _personal_in_state(path: Path, positions: Positions) -> list[Diagnostic]:
+    found = PersonalFields()
+    found.look(scalars({"entities": read_json(path)["entities"]}))
+    text = _text(path)
+    places = offsets(text, found.first.values())
+    positions.update({(str(path), each): line_and_column(text, places[at]) for each, at in found.first.items()})
+    return found.warnings(str(path))
+
+
+def _personal_in_recordings(recordings: list[Recording], path: Path) -> list[Diagnostic]:
+    found = PersonalFields()
+    for recording in recordings:
+        found.look_in_body(decode_body(recording.body(), first(recording.headers, "content-type") or ""))
+    return found.warnings(str(path))
+
+
+def _text(path: Path) -> str:
+    content = path.read_bytes()
+    return content.decode(json.detect_encoding(content), "replace")
