@@ -144,10 +144,10 @@ def test_a_request_whose_time_ran_out_is_never_sent(play, site):
     site.page(
         "/",
         """<script>const original = fetch;
-        fetch = (url, {method}) => new Promise(done => setTimeout(done, 1000)).then(() => original(url, {method}));
+        fetch = (url, {method}) => new Promise(done => setTimeout(done, 2000)).then(() => original(url, {method}));
         </script>""",
     )
-    evidence = play(request("POST /api/late", timeout_ms=500), linger=1)
+    evidence = play(request("POST /api/late", timeout_ms=500), linger=2)
     assert "timed out after 500 ms" in error(evidence)
     assert not site.requests("/api")
 

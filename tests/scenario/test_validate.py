@@ -164,6 +164,10 @@ def test_text_that_is_no_scenario_is_explained(text, message):
     assert message in result.stdout
 
 
+def test_a_whole_number_may_be_written_with_a_point():
+    assert repr(parse_scenario(changed(("actions", 0, "timeout_ms"), 5e3)).actions[0].timeout_ms) == "5000"
+
+
 def test_a_missing_file_could_not_be_checked(tmp_path):
     assert validate(str(tmp_path / "absent.json")).exit_code == 2
 
@@ -181,6 +185,7 @@ def test_the_json_schema_serves_an_editor():
     checker.validate(VALID)
     assert not checker.is_valid(changed(("actions", 0, "locater"), {}))
     assert not checker.is_valid(changed(("actions", 0, "step_id"), "1"))
+    assert not checker.is_valid(changed(("actions", 0, "timeout_ms"), 0))
 
 
 def test_validating_loads_no_browser_driver():

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from envbuild.capture.scenario.urls import origin_of, without_userinfo
 
@@ -80,6 +80,11 @@ def _settable_header(name: str) -> str:
     return name
 
 
+def whole(value: Any) -> Any:
+    """JSON has one kind of number, so `5000.0` is an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _not_redirect(status: int) -> int:
     if 300 <= status < 400:
         raise ValueError("must not be a 3xx status: request steps follow no redirects")
@@ -99,9 +104,9 @@ Origin = Annotated[str, AfterValidator(_origin)]
 LoopbackUrl = Annotated[str, AfterValidator(_loopback_endpoint)]
 AbsolutePath = Annotated[str, AfterValidator(_absolute)]
 RequestPath = Annotated[str, AfterValidator(_same_origin_path)]
-Milliseconds = Annotated[int, Field(ge=1, le=2**31 - 1)]
-Positive = Annotated[int, Field(ge=1, le=MAX_SAFE_INTEGER)]
-Status = Annotated[int, Field(ge=100, le=599), AfterValidator(_not_redirect)]
+Milliseconds = Annotated[int, Field(ge=1, le=2**31 - 1), BeforeValidator(whole)]
+Positive = Annotated[int, Field(ge=1, le=MAX_SAFE_INTEGER), BeforeValidator(whole)]
+Status = Annotated[int, Field(ge=100, le=599), BeforeValidator(whole), AfterValidator(_not_redirect)]
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 ArtifactName = Literal["screenshot", "dom", "accessibility", "url", "history", "storage"]
 EventFamily = Literal["console", "page-errors", "network", "websockets", "frames", "workers", "popups", "downloads"]

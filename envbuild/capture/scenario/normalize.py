@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from envbuild.capture.scenario.fields import whole
 from envbuild.capture.scenario.observed import digest
 from envbuild.capture.scenario.spellings import to_bytes
 from envbuild.jsontypes import Json, JsonObject
@@ -77,7 +78,7 @@ def _rewrite(rules: list[Replacement], value: Json) -> Json:
         return "date" if is_date else {key: _rewrite(rules, item) for key, item in value.items()}
     for rule in rules if isinstance(value, str) else ():
         value = value.replace(rule.old, rule.new)
-    return value
+    return whole(value)
 
 
 def _artifact(name: str, artifact: JsonObject, rewrite: Callable[[Json], Json]) -> Reading:
