@@ -16,6 +16,7 @@ from tests.secrets.traffic import call, capture, redacted
         pytest.param("7c9e6679-7425-40de-944b-e07fc1f90ae7", "ffffffff-0000-4000-8000-000000000001", id="uuid"),
         pytest.param(10115, 99901, id="number"),
         pytest.param(52.5201, 999001.5, id="fraction"),
+        pytest.param('Ines "Nessa"\nRoth', 'Maskeda "Maskedb"\nMaskedc', id="needs-escapes"),
         pytest.param("Li", "Maskeda", id="short"),
         pytest.param(None, None, id="null"),
         pytest.param("", "", id="empty"),

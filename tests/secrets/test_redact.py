@@ -87,6 +87,7 @@ HARMLESS = {
     "cursor-sent-as-token": call(f"/items?token={TOKEN}", answer={"next_cursor": TOKEN}),
     "field-called-key": call(f"/flags?key={TOKEN}", answer={"key": TOKEN, "tags": [{"key": "env", "value": SHA}]}),
     "session-of-a-conference": call(answer={"id": UUID, "talks": [{"session_id": UUID, "session": "morning"}]}),
+    "credential-by-its-name": call(sent={"credential": "github-staging"}, answer={"name": "github-staging"}),
     "preferences": call(headers={"cookie": "lang=en-US; theme=dark-high-contrast; tz=Europe%2FBerlin; seen=17981941"}),
     "flash-cookie": call(answered={"set-cookie": "flash=ok%3DThe%2Bitem%2B%2522A1%2522%2Bwas%2Bsaved; HttpOnly"}),
     "id-in-a-cookie": call(headers={"cookie": f"last_project={UUID}"}, answer={"id": UUID}),

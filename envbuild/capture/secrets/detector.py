@@ -9,7 +9,7 @@ from envbuild.capture.secrets.scan import Mention, Syntax, mentions, next_layer
 from envbuild.capture.secrets.search import Needle, Search
 from envbuild.capture.secrets.spellings import unescape_url
 from envbuild.capture.secrets.standins import JWT, MARKER, UUID, is_stand_in
-from envbuild.capture.secrets.values import could_be_token, is_placeholder, looks_generated
+from envbuild.capture.secrets.values import could_be_token, is_placeholder, is_words, looks_generated
 from envbuild.capture.secrets.wrappers import unwrap, wrapped_texts
 from envbuild.wire import Pairs
 
@@ -75,8 +75,8 @@ class Detector:
         elif name == "sec-websocket-protocol":  # A browser's WebSocket can send a token in no other header.
             for offered in re.split(r"[,\s]+", value):
                 self._mention(Mention(name, offered, Syntax.LINK, "", ""), sent)
-        elif not self._is_blank(value):
-            self._note(value, judge_header(name, value), name, f"{name}: ")
+        elif (verdict := judge_header(name, value)) and not self._is_blank(value):
+            self._note(value, verdict, name, f"{name}: ")
         self.text(value, sent)
 
     def cookie(self, name: str, value: str, http_only: bool = False) -> None:
@@ -240,5 +240,7 @@ def _is_also_user(text: str, password: Mention) -> bool:
 
 
 def _is_own_key(member: str, secret: Secret) -> bool:
-    """`?key=...` names an entity when the application gives that value as the entity's `key`."""
+    """`?key=...` names the entity that has this `key`, and `"credential": "staging"` the one with this name."""
+    if member in ("name", "title", "label"):
+        return is_words(secret.value) and not could_be_token(secret.value)
     return member in ("key", "code") and all(before.startswith(f"{member}=") for before, _ in secret.contexts)

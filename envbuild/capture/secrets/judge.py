@@ -64,7 +64,10 @@ def judge(name: str, value: str, syntax: Syntax, sent: bool) -> Verdict:
 
 
 def judge_header(name: str, value: str) -> Verdict:
-    role, parts = role_of(name), words(name)
+    role = role_of(name)
+    if role is Role.NONE and not name.startswith("x-"):
+        return Verdict.NO
+    parts = words(name)
     if role in (Role.PASSWORD, Role.KEY) or (role is Role.TOKEN and ("token" in parts or could_be_token(value))):
         return Verdict.YES
     is_keyed = parts[-1:] in (["key"], ["signature"], ["sig"], ["ticket"]) and name.startswith("x-")
@@ -128,8 +131,8 @@ def _key(name: str, value: str, sent: bool) -> Verdict:
         return Verdict.YES if sent and len(value) >= 6 and "code" in name.lower() else Verdict.NO
     if sent:
         is_prose = " " in value and not re.search("secret$|mnemonic", name, re.IGNORECASE)
-        return Verdict.NO if is_prose or value.lower() in _OPTIONS or "://" in value else Verdict.YES
-    return Verdict.IF_KNOWN if len(value) < 8 or _is_caption(name, value) else Verdict.YES
+        return _unless_id(not is_prose and value.lower() not in _OPTIONS and "://" not in value)
+    return Verdict.IF_KNOWN if len(value) < 8 or _is_caption(name, value) else Verdict.UNLESS_ID
 
 
 def _token(name: str, value: str) -> Verdict:

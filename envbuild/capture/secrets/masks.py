@@ -20,7 +20,7 @@ _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _UUID_MARK = "ffffffff-0000-4000-8000-"
 _MASKED = re.compile(
     rf"person\d+@{MASK_DOMAIN}|{_UUID_MARK}\w+|180\d-\d\d-\d\d.*|240\.[\d.]+|\W*9\W*9\W*9[\W\d]*(?:x|ext)?[\W\d]*"
-    r"|(?:[\W_]|masked[a-z]++|999\d++)*+",
+    r"|(?:[\W_]|masked[a-z]++|999\d++(?:\.5)?)*+",
     re.IGNORECASE,
 )
 _SHORTEST_SHARED = 3  # a shorter value is masked in its own field only
@@ -92,8 +92,8 @@ class Masks:
             return "240." + ".".join(map(str, self._number("address", value).to_bytes(3)))
         if phones_in(value, name) == [value]:
             return self._phone(value)
-        if re.fullmatch(r"-?\d+\.\d+", value):
-            return f"{self._word(value.lstrip('-').replace('.', ''))}.5"
+        if re.fullmatch(r"-?\d+(?:\.\d+|(?:\.\d+)?e[+-]\d+)", value):
+            return self._word(re.sub(r"\D", "", value)) + ".5"
         return _WORD.sub(lambda word: self._word(word[0]), value)
 
     def _phone(self, value: str) -> str:

@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import quote
 
 from envbuild.capture.secrets.detector import Findings, Secret, identity
 from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.search import Needle, Search
-from envbuild.capture.secrets.spellings import unescape_url
+from envbuild.capture.secrets.spellings import spelled_like, unescape_url
 from envbuild.capture.secrets.standins import StandIns
 from envbuild.capture.secrets.wrappers import wrap_like
 
@@ -84,7 +83,7 @@ class Replacer:
         for start, end, needle in found:
             if needle.meaning.is_masked and needle.value.isalpha() and _NAMES_A_VALUE.match(text, end):
                 continue  # the user `admin` is not the field `"admin": true`
-            parts += [text[position:start], _spelled_like(needle.meaning.make(), needle.value, text[start:end])]
+            parts += [text[position:start], spelled_like(needle.meaning.make(), needle.value, text[start:end])]
             position = end
         return self._texts.setdefault(text, "".join([*parts, text[position:]])) if parts else text
 
@@ -117,14 +116,3 @@ class Replacer:
 
     def _rewrap(self, run: str, text: str) -> str:
         return wrap_like(run, self.text(text))
-
-
-def _spelled_like(substitute: str, value: str, written: str) -> str:
-    """Escape a substitute as the value was. Only base64 and masks have punctuation that needs it."""
-    if written == value or substitute.isalnum():
-        return substitute
-    if "%" in written:
-        escaped = quote(substitute, safe="")
-        depth = min((len(each) // 2 for each in re.findall(r"%((?:25)*)[0-9A-Fa-f]{2}", written)), default=0)
-        return escaped.replace("%", "%" + "25" * depth)
-    return substitute.replace(" ", "+") if "+" in written and " " in value else substitute

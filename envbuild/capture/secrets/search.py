@@ -73,6 +73,8 @@ class Search(Generic[T]):
 
     def find(self, text: str) -> list[Found[T]]:
         """The values in the text, from the left; of two that overlap, the one that starts first or is longer."""
+        if not self._indexes:
+            return []
         searchable = text if text.isascii() else _well_formed(text)
         found: list[Found[T]] = []
         for automaton, entries in self._indexes:

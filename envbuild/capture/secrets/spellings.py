@@ -4,7 +4,7 @@ import html
 import re
 from functools import lru_cache
 from html.entities import html5
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 _JSON_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[\\\"'/nrt])")
 _CONTROL = {"n": "\n", "r": "\r", "t": "\t"}
@@ -44,6 +44,20 @@ def is_word_start(text: str, position: int) -> bool:
     if not position or not text[position - 1].isalnum():
         return True
     return bool(_ENDS_IN_ESCAPE.search(text, max(0, position - 9), position))
+
+
+def spelled_like(substitute: str, value: str, written: str) -> str:
+    """The substitute with its punctuation escaped as that of `value` is in `written`."""
+    if written == value or substitute.isalnum():
+        return substitute
+    spellings = {each: quote(each, safe="") for each in "+/="} if "%" in written else {}
+    position = 0
+    for each in value:
+        end = position + 1 if each.isascii() and each.isalnum() else spelled_from(written, position, each)
+        if end < 0:
+            break
+        spellings[each], position = written[position:end], end
+    return "".join(spellings.get(each, each) for each in substitute)
 
 
 def spelled_from(text: str, start: int, character: str) -> int:
