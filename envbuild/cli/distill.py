@@ -29,13 +29,21 @@ _FIELDS_SHOWN = 6
     "--goal", metavar='"METHOD /path"', help="The request that does the task; {name} marks a segment that varies."
 )
 @click.option(
+    "--ask", multiple=True, metavar="NAME", help="Make NAME a required parameter, whatever the recording suggests."
+)
+@click.option(
     "--sign-in",
     type=click.Path(dir_okay=False, path_type=Path),
     help="The sign-in workflow to use, or to write if it is not there.  [default: sign-in.yaml beside the output]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 def command(
-    captures: tuple[Path, ...], output: Path | None, goal: str | None, sign_in: Path | None, as_json: bool
+    captures: tuple[Path, ...],
+    output: Path | None,
+    goal: str | None,
+    ask: tuple[str, ...],
+    sign_in: Path | None,
+    as_json: bool,
 ) -> None:
     """Turn a recorded task into a workflow with parameters.
 
@@ -64,7 +72,7 @@ def command(
 
     assert output is not None
     operation = find_goal(recording, goal or str(tasks[0]))
-    distilled = distill(recording, operation, output.stem, signed_in=sign_in is not None)
+    distilled = distill(recording, operation, output.stem, ask=ask, signed_in=sign_in is not None)
     tool = write_workflows(recording, distilled, output, sign_in)
     for note in distilled.notes:
         click.echo(printable(f"note: {note}"), err=True)

@@ -1,6 +1,7 @@
 """Do the task in a browser when direct requests have failed and have changed nothing."""
 
 import json
+import math
 import os
 import re
 from pathlib import Path
@@ -28,7 +29,8 @@ _LOOKING = ("goto_start", "wait_for", "wait_for_timeout")
 class Fallback:
     """Reads and checks the scenario at once, so that a broken one shows before the day it is needed."""
 
-    def __init__(self, tool: Tool, origin: str, arguments: JsonObject) -> None:
+    def __init__(self, tool: Tool, origin: str, arguments: JsonObject, timeout: float) -> None:
+        self._timeout = timeout
         self._tool = tool
         self._origin = origin
         self._arguments = arguments
@@ -67,9 +69,14 @@ class Fallback:
 
     def _scenario(self) -> Scenario:
         try:
-            return parse_scenario(self._fill(self._document, ""), str(self._path))
+            document = self._fill(self._document, "")
         except RecursionError:
             raise EnvbuildError(f"{self._path} is nested too deeply") from None
+        # A scenario's steps wait for ever unless they are told otherwise, and nobody is watching this one.
+        for action in document["actions"] if isinstance(document.get("actions"), list) else []:
+            if isinstance(action, dict) and action.get("action") != "wait_for_timeout":
+                action.setdefault("timeout_ms", math.ceil(self._timeout * 1000))
+        return parse_scenario(document, str(self._path))
 
     def _fill(self, node: Json, key: str) -> Json:
         """The scenario with each parameter spelled for its place, and aimed at the run's origin."""

@@ -42,7 +42,7 @@ def start(
     origin = target_origin(url)
     arguments = check_arguments(tool.workflow, given)
     preview(tool, origin, arguments)  # an argument that the last step cannot carry must stop the first
-    fallback = Fallback(tool, origin, arguments) if tool.workflow.fallback else None
+    fallback = Fallback(tool, origin, arguments, timeout) if tool.workflow.fallback else None
     with closing(Connection(origin, timeout)) as connection:
         run = _Run(tool, connection, arguments)
         yield from run.play(new_session)

@@ -15,6 +15,7 @@ from envbuild.workflows.model import NAME_PATTERN
 Lookup: TypeAlias = Callable[[str], Json]
 
 _MARK = re.compile(rf"\$\$|\$\{{({NAME_PATTERN})\}}")
+_DIALECT_KEY = re.compile(r"\$+(json|rison)")
 
 
 class Unset(Enum):
@@ -41,10 +42,14 @@ def placeholder(name: str) -> str:
 def literal(value: Json) -> Json:
     """The template that renders as `value`."""
     if isinstance(value, dict):
-        return {key: literal(member) for key, member in value.items()}
+        return {literal_key(key): literal(member) for key, member in value.items()}
     if isinstance(value, list):
         return [literal(member) for member in value]
     return re.sub(r"\$(?=[${]|\Z)", "$$", value) if isinstance(value, str) else value
+
+
+def literal_key(key: str) -> str:
+    return f"${key}" if _DIALECT_KEY.fullmatch(key) else key
 
 
 def names_in(template: Json) -> Iterator[str]:
@@ -86,4 +91,4 @@ def render(template: Json, lookup: Lookup) -> Json:
         return to_json(members["$json"])
     if template.keys() == {"$rison"}:
         return prison.dumps(json.loads(to_json(members["$rison"])))
-    return members
+    return {key[1:] if _DIALECT_KEY.fullmatch(key) else key: value for key, value in members.items()}

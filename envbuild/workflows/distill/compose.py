@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from envbuild.capture.transaction import Transaction
+from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.graph.coincidence import is_id_name, label
 from envbuild.learn.graph.places import is_html, produced
@@ -34,8 +35,10 @@ class Distilled:
     notes: list[str]
 
 
-def distill(recording: Recording, goal: Operation, name: str, *, signed_in: bool = False) -> Distilled:
-    """`signed_in` says that the user has a sign-in workflow of their own for it."""
+def distill(
+    recording: Recording, goal: Operation, name: str, *, ask: Sequence[str] = (), signed_in: bool = False
+) -> Distilled:
+    """`ask` names values to make parameters. `signed_in` says that the user has a sign-in workflow already."""
     base = goal.calls[0]
     sign_in_writes = sign_in_for(recording, base)
     is_sign_in = any(goal.covers(write) for write in sign_in_writes)
@@ -51,9 +54,13 @@ def distill(recording: Recording, goal: Operation, name: str, *, signed_in: bool
     if is_sign_in:
         return Distilled(None, sign_in, notes)
 
-    composer = _Composer(recording, sign_in_writes, provided, sign_in.get("page") if sign_in else None)
+    composer = _Composer(recording, sign_in_writes, provided, sign_in.get("page") if sign_in else None, ask)
     composer.compose_tool(goal, cookies)
     steps = composer.steps()
+    if unknown := sorted(composer.draft.asked - {key.replace("-", "_") for key in composer.draft.parameters}):
+        raise EnvbuildError(
+            f"--ask {unknown[0]}: the goal sends no such value", "use a name from the workflow without --ask"
+        )
     has_own_key = any("basic_auth" in step or _authorized_by(step, composer.draft.credentials) for step in steps)
     if has_own_key and not set(names_in(steps)) & set(provided.values()):
         sign_in, notes = None, []
@@ -66,9 +73,14 @@ def distill(recording: Recording, goal: Operation, name: str, *, signed_in: bool
 
 class _Composer:
     def __init__(
-        self, recording: Recording, sign_in: Sequence[Transaction], provided: Mapping[str, str], page: str | None = None
+        self,
+        recording: Recording,
+        sign_in: Sequence[Transaction],
+        provided: Mapping[str, str],
+        page: str | None = None,
+        ask: Sequence[str] = (),
     ) -> None:
-        self.draft = Draft(recording, provided.values())
+        self.draft = Draft(recording, provided.values(), ask)
         self._recording = recording
         self._sign_in = sign_in
         self._page = page

@@ -30,7 +30,8 @@ def as_name(text: str) -> str:
 
 
 class Draft:
-    def __init__(self, recording: Recording, taken: Iterable[str] = ()) -> None:
+    def __init__(self, recording: Recording, taken: Iterable[str] = (), asked: Iterable[str] = ()) -> None:
+        self.asked = {name.replace("-", "_") for name in asked}  # parameters, whatever the recording suggests
         self.parameters: JsonObject = {}
         self.credentials: JsonObject = {}
         self.values: JsonObject = {}

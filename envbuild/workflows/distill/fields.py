@@ -7,7 +7,7 @@ from envbuild.capture.secrets.names import Role, is_credential_name, role_of
 from envbuild.capture.transaction import Transaction
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.graph.coincidence import is_distinctive, is_version_name
-from envbuild.workflows.distill.draft import Draft
+from envbuild.workflows.distill.draft import Draft, as_name
 from envbuild.workflows.distill.operations import is_write, verb_of
 from envbuild.workflows.distill.recording import Recording
 from envbuild.workflows.distill.sent import Sent
@@ -16,7 +16,7 @@ from envbuild.workflows.distill.sources import Source, Sources
 from envbuild.workflows.distill.terms import CHOICES, parameter_terms
 from envbuild.workflows.files import ORIGIN
 from envbuild.workflows.model import Credential, variable_name
-from envbuild.workflows.template import as_text, literal, placeholder
+from envbuild.workflows.template import as_text, literal, names_in, placeholder
 
 
 class Fields:
@@ -82,6 +82,8 @@ class Fields:
             return self._parameter(sent, {}) if sent.place.part == "path" or sent.is_id else self.fixed(sent)
         current = self._current(sent)
         terms = {"default": current} if current else parameter_terms(sent)
+        if self._draft.asked.intersection(_extraction_names(sent)):
+            terms = {}
         return self.fixed(sent) if terms is None else self._parameter(sent, terms)
 
     def _taken(self, sent: Sent, *, only_named: bool) -> str | None:
@@ -98,7 +100,7 @@ class Fields:
         if sent.control is not None and sent.control.value == sent.text and not _is_page_state(sent):
             return None
         calls = [(call, as_text(value)) for call, value in sent.calls]
-        if sent.sometimes_absent:
+        if sent.sometimes_absent or self._draft.asked.intersection(_extraction_names(sent)):
             return None
         source = self._hidden_field(sent) or self.sources.of_value(calls, sent.place) or self._version(sent)
         return self._extraction(sent, source) if source else None
@@ -128,6 +130,8 @@ class Fields:
         order = self._recording.order(sent.transaction)
         for binding in reversed(self._draft.bindings.get(sent.text, [])):
             other = binding.sent
+            if any(names_in(self._draft.parameters.get(binding.name, {}).get("default"))):
+                continue  # its default is not known yet
             # A bare `id` beside a path that ends in one is that id.
             repeats_path = sent.label == ["id"] and other.place.part == "path" and other.is_id
             same_thing = (
@@ -159,8 +163,12 @@ class Fields:
         return Source(page, {"field": sent.control.name})
 
     def _extraction(self, sent: Sent, source: Source, *, secret: bool = False) -> str:
-        wishes = [wish.lower().removeprefix("x-").replace("-", "_") for wish in sent.wishes]
-        name, since = self._draft.extract(source, *wishes, secret=secret)
+        name, since = self._draft.extract(source, *_extraction_names(sent), secret=secret)
+        if not secret and is_write(source.transaction) and not self._is_sign_in(sent):
+            request = f"{source.transaction.method} {source.transaction.path}"
+            self._draft.notes.append(
+                f"each run also sends {request} to get {name}; to give it yourself, add --ask {name}"
+            )
         return self._draft.bind(sent, name, since)
 
     def _parameter(self, sent: Sent, terms: JsonObject) -> str:
@@ -179,6 +187,10 @@ class Fields:
         else:
             source = self.sources.of_prefilled(sent.transaction, sent.control) if sent.control else None
         return placeholder(self._draft.extract(source, f"current_{sent.keys[-1]}")[0]) if source else None
+
+
+def _extraction_names(sent: Sent) -> list[str]:
+    return [as_name(wish.removeprefix("x-").replace("-", "_")) for wish in sent.wishes]
 
 
 def _is_page_state(sent: Sent) -> bool:

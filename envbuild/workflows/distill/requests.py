@@ -18,7 +18,7 @@ from envbuild.workflows.distill.recording import Recording
 from envbuild.workflows.distill.sent import Sent
 from envbuild.workflows.model import SAFE_METHODS, Credential, variable_name
 from envbuild.workflows.page import Control
-from envbuild.workflows.template import literal, placeholder
+from envbuild.workflows.template import literal, literal_key, placeholder
 
 _TRACING = re.compile(r"trace(parent|state)|baggage|sentry-trace|newrelic|b3|x-(b3|datadog|amzn-trace|client-data).*")
 _DEEPEST = 12  # a value nested deeper is one parameter
@@ -155,7 +155,7 @@ class RequestWriter:
                 if not place.name and is_protocol_field(self._base, name):
                     holder[key][name] = literal(having[0][1])
                 else:
-                    self._json(holder[key], name, _within(place, escape(name)), having, total)
+                    self._json(holder[key], literal_key(name), _within(place, escape(name)), having, total)
         elif shallow and self._goes_by_item(sent):
             holder[key] = [None] * len(sent.value)
             for index in range(len(sent.value)):

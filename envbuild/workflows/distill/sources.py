@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from urllib.parse import unquote
 
 from jsonpointer import resolve_pointer
@@ -173,7 +173,9 @@ class Sources:
         if verb_of(consumer) == "delete" and place.part != "header" and not is_version_name(label(consumer, place)):
             return None
         if maker := self._maker(consumer, place, value):
-            shown_since = linked.transaction is not maker.transaction
+            between = takewhile(lambda each: each is not maker.transaction, self._recording.before(consumer))
+            opened = any(value in self._recording.sent(each).values() for each in between)
+            shown_since = opened or linked.transaction is not maker.transaction
             return None if verb_of(consumer) == "update" and shown_since else maker
         if is_distinctive(value) and self._recording.sightings(value)[0].place.part == "client":
             return None
