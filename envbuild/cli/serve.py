@@ -1,26 +1,115 @@
 """`envbuild serve`: serve an environment over HTTP."""
 
+import gc
+import os
+import re
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from envbuild.cli.terminal import printable
 from envbuild.environments.files import load
-from envbuild.environments.server.asgi import Application
+from envbuild.environments.server.journal import Journal
 from envbuild.environments.server.run import Listener
-from envbuild.environments.server.sandboxes import Sandboxes
+from envbuild.environments.server.sandboxes import MAX_SANDBOXES, Sandboxes
 from envbuild.environments.server.service import Service
-from envbuild.environments.server.trust import Trust
+from envbuild.environments.server.site import application
+from envbuild.environments.server.trust import TOKEN_VARIABLE, Trust
+from envbuild.errors import EnvbuildError
+
+_FILE = click.Path(path_type=Path)
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", re.ASCII)
 
 
 @click.command()
-@click.argument("folder", metavar="ENV", type=click.Path(path_type=Path))
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option("--strict", is_flag=True)
-@click.option("--auth", is_flag=True)
-def command(folder: Path, host: str, port: int, strict: bool, auth: bool) -> None:
-    """Serve an environment over HTTP."""
-    sandboxes = Sandboxes(load(folder).sandbox(strict=strict, auth=auth))
-    listener = Listener(host, port)
-    click.echo(listener.url)
-    listener.run(Application(Service(sandboxes, Trust(exposed=listener.exposed)), {}))
+@click.argument("folder", metavar="ENV", type=_FILE)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free port.")
+@click.option("--strict", is_flag=True, help="Answer 501 where a field would be withheld.")
+@click.option("--auth", is_flag=True, help="Refuse a call without credentials, as the application did.")
+@click.option("--state", type=_FILE, metavar="FILE", help="Keep every sandbox's state here, across restarts.")
+@click.option(
+    "--control-token",
+    envvar=TOKEN_VARIABLE,
+    show_envvar=True,
+    metavar="TOKEN",
+    help="What the control routes ask for. Without one they are closed beyond loopback.",
+)
+@click.option("--cert", type=_FILE, metavar="FILE", help="Serve HTTPS with this PEM certificate.")
+@click.option("--key", type=_FILE, metavar="FILE", help="The certificate's key, unless its file holds it.")
+@click.option("--origin", metavar="URL", help="The origin to write into answers, if not the one that clients ask for.")
+@click.option("--allow-origin", multiple=True, metavar="URL", help="Let pages of this origin call; `*` for any.")
+@click.option(
+    "--max-sandboxes",
+    type=click.IntRange(min=0),
+    default=MAX_SANDBOXES,
+    show_default=True,
+    metavar="N",
+    help="The most named sandboxes.",
+)
+def command(
+    folder: Path,
+    host: str,
+    port: int,
+    strict: bool,
+    auth: bool,
+    state: Path | None,
+    control_token: str | None,
+    cert: Path | None,
+    key: Path | None,
+    origin: str | None,
+    allow_origin: tuple[str, ...],
+    max_sandboxes: int,
+) -> None:
+    """Serve ENV, a folder that `envbuild learn` wrote. Prints its address, and never forwards a request.
+
+    The control routes are under /__envbuild/, and MCP is at /mcp.
+    """
+    if key and not cert:
+        raise click.UsageError("--key needs --cert")
+    allowed = [each if each == "*" else _origin(each, "--allow-origin") for each in allow_origin]
+    origin = _origin(origin, "--origin") if origin else ""
+    sandboxes = Sandboxes(load(folder).sandbox(strict=strict, auth=auth), max_sandboxes)
+    listener = Listener(host, port, cert, key)
+    if state:
+        Journal(state, sandboxes)
+    service = _service(sandboxes, listener, control_token, [*allowed, *filter(None, [origin])])
+    _run(listener, service, origin=origin)
+
+
+def serve_bundle(folder: Path) -> None:
+    """The entry point of an AgentEnv bundle, whose settings come from variables."""
+    try:
+        port = os.environ.get("MCP_PORT") or "18765"
+        if not re.fullmatch(r"[0-9]{1,5}", port) or int(port) > 65535:
+            raise EnvbuildError("MCP_PORT is not a port", "set it to a number up to 65535")
+        sandboxes = Sandboxes(load(folder).sandbox())
+        listener = Listener(os.environ.get("MCP_HOST") or "127.0.0.1", int(port))
+    except EnvbuildError as error:
+        click.echo(f"error: {error.message}\nhelp: {error.help}", err=True)
+        sys.exit(2)
+    service = _service(sandboxes, listener, os.environ.get(TOKEN_VARIABLE), [])
+    _run(listener, service, card_name=os.environ.get("ENVIRONMENT_NAME", ""), downloads=True)
+
+
+def _origin(given: str, option: str) -> str:
+    if not _ORIGIN.fullmatch(origin := given.lower().removesuffix("/")):
+        raise EnvbuildError(f"{option} is not an origin", "write a scheme and a host, such as https://app.test:3000")
+    return origin
+
+
+def _service(sandboxes: Sandboxes, listener: Listener, token: str | None, allowed: list[str]) -> Service:
+    if listener.exposed and not token:
+        closed = f"the control routes are closed, because this address is beyond loopback; set {TOKEN_VARIABLE}"
+        click.echo(f"warning: {closed}", err=True)
+    origins = frozenset([*allowed, *sandboxes.default.environment.model.origins])
+    return Service(sandboxes, Trust(token or None, listener.exposed, origins))
+
+
+def _run(listener: Listener, service: Service, origin: str = "", card_name: str = "", downloads: bool = False) -> None:
+    gc.freeze()  # The model and the starting state stay for good, so no collection need walk them.
+    click.echo(f"serving {printable(service.sandboxes.default.environment.name)} at {listener.url}")
+    with suppress(KeyboardInterrupt):
+        listener.run(application(service, origin=origin, card_name=card_name, downloads=downloads))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from envbuild.bodies import decode_body, parse_pairs
-from envbuild.environments.calls import decode_call
+from envbuild.environments.calls import Call, decode_call
 from envbuild.environments.engine import Engine
 from envbuild.environments.messages import Answer, Request
 from envbuild.environments.model import Model
@@ -96,12 +96,15 @@ def _named(model: Model, wanted: str) -> frozenset[str]:
     raise EnvbuildError(f"cannot add the fault: there is no operation {wanted[:200]!r}", advice)
 
 
-def take_fault(faults: list[Fault], engine: Engine, request: Request) -> Fault | None:
-    """The oldest fault that applies to the request, with one of its times used up."""
+def decoded(request: Request) -> Call:
     path, _, query = request.target.partition("?")
     body = decode_body(request.body, first(request.headers, "content-type") or "")
     method = "GET" if request.method == "HEAD" else request.method
-    call = decode_call(method, f"/{path.removeprefix('/')}", parse_pairs(query), request.headers, body)
+    return decode_call(method, f"/{path.removeprefix('/')}", parse_pairs(query), request.headers, body)
+
+
+def take_fault(faults: list[Fault], engine: Engine, call: Call) -> Fault | None:
+    """The oldest fault that applies to the call, with one of its times used up."""
     names = [operation.name for operation in engine.router.match(call.method, call.segments, call.variant)[0]]
     for position, fault in enumerate(faults):
         if fault.operation == ANY_OPERATION or not fault.names.isdisjoint(names):

@@ -1,5 +1,6 @@
 """A loaded environment, and the private copies of its state that answer calls."""
 
+import copy
 import logging
 import threading
 import time
@@ -8,9 +9,10 @@ from pathlib import Path
 from typing import Protocol
 
 from envbuild.environments import replies
+from envbuild.environments.calls import Call
 from envbuild.environments.changes import list_changes
 from envbuild.environments.engine import Engine
-from envbuild.environments.faults import Fault, make_fault, take_fault
+from envbuild.environments.faults import Fault, decoded, make_fault, take_fault
 from envbuild.environments.messages import Answer, Refusal, Request
 from envbuild.environments.model import Model
 from envbuild.environments.recordings import Recording
@@ -67,20 +69,32 @@ class Sandbox:
             time.sleep(delay)
         return answer
 
-    def respond(self, request: Request) -> tuple[Answer, float]:
-        """`handle` without the waiting: the answer, and the seconds by which a fault delays it."""
+    def respond(self, request: Request, call: Call | None = None) -> tuple[Answer, float]:
+        """`handle` without the waiting: the answer, and the seconds by which a fault delays it.
+
+        `call` is the request already decoded, for a caller that never had it as bytes.
+        """
         with self._lock:
             try:
-                fault = take_fault(self._faults, self.environment.engine, request) if self._faults else None
-                answer = (fault and fault.answer()) or self._answer(request)
+                fault = None
+                if self._faults:
+                    fault = take_fault(self._faults, self.environment.engine, call or decoded(request))
+                answer = (fault and fault.answer()) or self._answer(request, call)
             except Exception as error:
                 fault, answer = None, _unanswered(request, error)
             self._log.add(request, answer, fault is not None)
         return answer, fault.delay if fault else 0
 
-    def _answer(self, request: Request) -> Answer:
+    def _answer(self, request: Request, call: Call | None) -> Answer:
         layer = Layer(self.layer) if self.keeper else self.layer
-        answer = self.environment.engine.answer(request, self.base, layer, self.strict, self.auth)
+        engine = self.environment.engine
+        if call is None:
+            answer = engine.answer(request, self.base, layer, self.strict, self.auth)
+        else:
+            query = request.target.partition("?")[2]
+            answer = engine.answer_call(call, request.headers, query, self.base, layer, self.strict, self.auth)
+            if request.origin and engine.model.origins:
+                answer = replies.with_origin(answer, tuple(engine.model.origins), request.origin)
         if self.keeper and (layer.records or layer.counters):
             self.keeper.changing(layer)
             layer.commit()
@@ -104,11 +118,11 @@ class Sandbox:
 
     def state(self) -> JsonObject:
         with self._lock:
-            return dump_state(self.base, self.environment.model, self.layer)
+            return copy.deepcopy(dump_state(self.base, self.environment.model, self.layer))  # Records are shared.
 
     def load_state(self, data: Json) -> None:
         """Reset to a state that `state` gave. Raises `EnvbuildError`, and then changes nothing."""
-        self._start_from(load_state(data, self.environment.model))
+        self._start_from(load_state(copy.deepcopy(data), self.environment.model))
 
     def changes(self) -> dict[str, list[JsonObject]]:
         """The entities `created`, `changed` and `deleted` since the last reset."""

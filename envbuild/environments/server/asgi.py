@@ -24,7 +24,7 @@ _HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(:\d{1,5})?", re.ASC
 class Application:
     """`mounts` are whole paths that another handler answers. A handler may raise `Rejected` before it sends."""
 
-    def __init__(self, service: Service, mounts: Mapping[str, Handler], origin: str | None = None) -> None:
+    def __init__(self, service: Service, mounts: Mapping[str, Handler], origin: str = "") -> None:
         self._service = service
         self._mounts = mounts
         self._origin = origin
@@ -47,7 +47,7 @@ class Application:
         return await send_answer(answer, send)
 
 
-def request_of(scope: Message, origin: str | None = None) -> Request:
+def request_of(scope: Message, origin: str = "") -> Request:
     """The request without its body. Unless `origin` is given, the server is at whatever address the client used."""
     headers = tuple([(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]])
     target = scope["raw_path"] + b"?" + scope["query_string"] if scope["query_string"] else scope["raw_path"]

@@ -12,6 +12,7 @@ from pathlib import Path
 import uvicorn
 
 from envbuild.environments.server.asgi import Handler, origin_of
+from envbuild.environments.server.connection import Connection
 from envbuild.environments.server.trust import is_loopback
 from envbuild.errors import EnvbuildError
 
@@ -54,7 +55,7 @@ class Listener:
         config = uvicorn.Config(
             application,
             interface="asgi3",
-            http="httptools",
+            http=Connection,
             ws="none",
             lifespan="off",
             log_config=None,

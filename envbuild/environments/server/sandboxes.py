@@ -25,6 +25,9 @@ class Sandboxes:
     def get(self, name: str) -> Sandbox:
         return self.held.get(name) or self._make(name)
 
+    def blank(self) -> Sandbox:
+        return self.default.environment.sandbox(strict=self.default.strict, auth=self.default.auth)
+
     def _make(self, name: str) -> Sandbox:
         if len(name) > LONGEST_NAME:
             raise Rejected(400, f"a sandbox's name has at most {LONGEST_NAME} characters", "choose a shorter one")
@@ -33,7 +36,7 @@ class Sandboxes:
                 if len(self.held) > self.limit:
                     advice = "DELETE /__envbuild/sandboxes/NAME when one is done, or raise --max-sandboxes"
                     raise Rejected(429, f"the server already holds {self.limit} sandboxes", advice)
-                sandbox = self.default.environment.sandbox(strict=self.default.strict, auth=self.default.auth)
+                sandbox = self.blank()
                 self.on_made(name, sandbox)
                 self.held[name] = sandbox
             return self.held[name]

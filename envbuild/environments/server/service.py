@@ -2,6 +2,7 @@
 
 from envbuild.compression import TooLargeError, decompress
 from envbuild.environments.messages import Answer, Request
+from envbuild.environments.sandbox import Sandbox
 from envbuild.environments.server import browsers
 from envbuild.environments.server.answers import Rejected
 from envbuild.environments.server.control import PREFIX, control
@@ -9,6 +10,7 @@ from envbuild.environments.server.sandboxes import DEFAULT, HEADER, Sandboxes
 from envbuild.environments.server.trust import Trust
 from envbuild.limits import MAX_REQUEST_BODY_BYTES, MAX_STATE_BYTES, in_mib
 
+_OPEN_TO_ALL = ("access-control-allow-origin", "*")
 _BODILESS = (204, 205, 304)
 
 
@@ -16,6 +18,11 @@ class Service:
     def __init__(self, sandboxes: Sandboxes, trust: Trust) -> None:
         self.sandboxes = sandboxes
         self.trust = trust
+
+    @classmethod
+    def in_process(cls, sandbox: Sandbox) -> "Service":
+        """For a caller in this process, who needs no token whatever host it names."""
+        return cls(Sandboxes(sandbox), Trust(origins=frozenset("*")))
 
     def respond(self, request: Request) -> tuple[Answer, float]:
         """The answer, and the seconds by which a fault delays it."""
@@ -29,7 +36,7 @@ class Service:
         except Rejected as rejection:
             answer, delay = rejection.answer(), 0
         headers = browsers.relocated(answer.headers, request.origin.startswith("https"))
-        if page is not None and ("access-control-allow-origin", "*") not in (() if allowed else headers):
+        if allowed or (page is not None and _OPEN_TO_ALL not in headers):
             headers = browsers.with_cors(headers, page if allowed else None)
         answer.headers = headers
         if answer.status in _BODILESS:

@@ -1,0 +1,1 @@
+"""An environment in the formats of other tools."""

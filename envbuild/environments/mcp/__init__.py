@@ -1,0 +1,1 @@
+"""An environment as MCP tools: one for each operation that it serves."""

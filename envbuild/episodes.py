@@ -1,0 +1,87 @@
+"""Spread episodes over a Ray cluster, each in a sandbox of its own. Ray does the scheduling."""
+
+import hashlib
+import pickle
+import tempfile
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from envbuild.environments.files import load
+from envbuild.environments.packing import pack, unpack
+from envbuild.environments.sandbox import Environment, Sandbox
+from envbuild.errors import EnvbuildError
+from envbuild.jsontypes import JsonObject
+
+__all__ = ["Episode", "run_episodes"]
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# A worker process loads each environment once. Its folder is removed when the process ends.
+_loaded: dict[str, tuple[Environment, tempfile.TemporaryDirectory[str]]] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Episode(Generic[Result]):
+    result: Result | None  # what the function returned
+    error: str | None  # its traceback, if it raised
+    changes: dict[str, list[JsonObject]]  # `Sandbox.changes()` at its end
+    withheld: list[JsonObject]  # the calls in `Sandbox.requests()` that were withheld
+
+
+def run_episodes(
+    environment: Environment,
+    play: Callable[[Sandbox, Task], Result],
+    tasks: Iterable[Task],
+    *,
+    strict: bool = False,
+    auth: bool = False,
+    batch_size: int = 1,
+    **ray_options: Any,
+) -> list[Episode[Result]]:
+    """Call `play(sandbox, task)` for each task, and give the episodes in the order of the tasks.
+
+    The environment travels through Ray's object store, so workers need envbuild but no shared disk. One Ray task
+    plays `batch_size` episodes. `ray_options`, such as `num_cpus` or `max_retries`, go to Ray as they are.
+    """
+    try:
+        import ray
+    except ImportError:
+        raise EnvbuildError("Ray is not installed", "install envbuild with its `ray` extra") from None
+    if batch_size < 1:
+        raise EnvbuildError("batch_size must be 1 or more")
+    files = pack(environment)
+    digest = hashlib.sha256(pickle.dumps(files)).hexdigest()
+    # Inside a list a reference is not resolved, so only a worker that lacks the environment fetches it.
+    shared, player = [ray.put(files)], ray.put(play)
+    remote: Any = ray.remote(_play_batch)
+    remote, remaining = remote.options(**ray_options), iter(tasks)
+    batches = iter(lambda: list(islice(remaining, batch_size)), [])
+    running = [remote.remote(digest, shared, player, batch, {"strict": strict, "auth": auth}) for batch in batches]
+    return [episode for batch in ray.get(running) for episode in batch]
+
+
+def _play_batch(
+    digest: str, shared: list[Any], play: Callable[[Sandbox, Task], Result], tasks: list[Task], options: dict[str, bool]
+) -> list[Episode[Result]]:
+    import ray
+
+    if digest not in _loaded:
+        folder = tempfile.TemporaryDirectory(prefix="envbuild-")
+        unpack(ray.get(shared)[0], Path(folder.name))
+        _loaded[digest] = load(folder.name), folder
+    return [_play(_loaded[digest][0].sandbox(**options), play, task) for task in tasks]
+
+
+def _play(sandbox: Sandbox, play: Callable[[Sandbox, Task], Result], task: Task) -> Episode[Result]:
+    try:
+        result, error = play(sandbox, task), None
+    except Exception:  # One episode's failure must not cost the others.
+        result, error = None, traceback.format_exc()
+    return Episode(
+        result, error, sandbox.changes(), [each for each in sandbox.requests() if each["source"] == "withheld"]
+    )

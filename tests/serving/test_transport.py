@@ -1,0 +1,33 @@
+import httpx
+import pytest
+
+from envbuild.testing import Transport
+from tests.serving.notes import ORIGIN
+
+
+def test_a_client_keeps_cookies_and_follows_redirects(environment):
+    transport = Transport(environment.sandbox(auth=True))
+    with httpx.Client(transport=transport, base_url="http://app.test", follow_redirects=True) as client:
+        assert client.post("/session", data={"user": "ada"}).json()[0]["url"] == "http://app.test/notes/1"
+
+
+def test_raising_for_a_withheld_call_says_what_to_record(client):
+    with pytest.raises(httpx.HTTPStatusError, match=r"effect of body\.colour is not known; record this call with"):
+        client.post("/notes", json={"title": "Milk", "colour": "red"}).raise_for_status()
+
+
+def test_a_delay_beyond_the_timeout_times_out_after_the_write(client, sandbox):
+    sandbox.add_fault("create_note", delay=500)
+    with pytest.raises(httpx.ReadTimeout):
+        client.post("/notes", json={"title": "Milk"}, timeout=0.01)
+    assert len(sandbox.changes()["created"]) == 1
+
+
+@pytest.mark.anyio
+async def test_an_async_client_shares_the_sandbox(sandbox):
+    async with httpx.AsyncClient(transport=Transport(sandbox), base_url=ORIGIN, timeout=0.01) as client:
+        await client.post("/notes", json={"title": "Milk"})
+        sandbox.add_fault("*", delay=500)
+        with pytest.raises(httpx.ReadTimeout):
+            await client.get("/notes")
+    assert sandbox.call("GET", "/notes/3").json()["title"] == "Milk"
