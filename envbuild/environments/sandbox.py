@@ -13,6 +13,7 @@ from envbuild.environments.calls import Call
 from envbuild.environments.changes import list_changes
 from envbuild.environments.engine import Engine
 from envbuild.environments.faults import Fault, decoded, make_fault, take_fault
+from envbuild.environments.memo import Memo, VersionedLayer
 from envbuild.environments.messages import Answer, Refusal, Request
 from envbuild.environments.model import Model
 from envbuild.environments.recordings import Recording
@@ -34,6 +35,7 @@ class Environment:
         self.recordings = list(recordings)
         self.path = path
         self.engine = Engine(model, self.recordings)
+        self.memo = Memo()
 
     @property
     def name(self) -> str:
@@ -79,13 +81,25 @@ class Sandbox:
                 fault = None
                 if self._faults:
                     fault = take_fault(self._faults, self.environment.engine, call or decoded(request))
-                answer = (fault and fault.answer()) or self._answer(request, call)
+                answer = (fault and fault.answer()) or (
+                    self._answer(request, call) if call else self._remembered(request)
+                )
             except Exception as error:
                 fault, answer = None, _unanswered(request, error)
             self._log.add(request, answer, fault is not None)
         return answer, fault.delay if fault else 0
 
-    def _answer(self, request: Request, call: Call | None) -> Answer:
+    def _remembered(self, request: Request) -> Answer:
+        memo, version = self.environment.memo, self.layer.counters.version
+        sent = (request.method, request.target, tuple(request.headers), request.body, request.origin)
+        key = (version, self.strict, self.auth, sent)
+        if (answer := memo.get(key)) is None:
+            answer = self._answer(request)
+            if self.layer.counters.version is version:
+                memo.keep(key, request, answer)
+        return answer
+
+    def _answer(self, request: Request, call: Call | None = None) -> Answer:
         layer = Layer(self.layer) if self.keeper else self.layer
         engine = self.environment.engine
         if call is None:
@@ -157,6 +171,10 @@ class Sandbox:
         with self._lock:
             return [fault.to_json() for fault in self._faults]
 
+    @property
+    def has_faults(self) -> bool:
+        return bool(self._faults)
+
     def clear_faults(self) -> None:
         with self._lock:
             self._faults.clear()
@@ -165,7 +183,8 @@ class Sandbox:
         with self._lock:
             if self.keeper:
                 self.keeper.starting_from(base)
-            self.base, self.layer = base, Layer(base.layer)
+            self.base = base
+            self.layer = VersionedLayer(base.layer, None if base is self.environment.start else object())
             self._faults: list[Fault] = []
             self._log = RequestLog()
 

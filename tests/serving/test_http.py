@@ -154,3 +154,22 @@ def test_no_call_meets_a_bug_or_leaves_half_a_write(environment, method, path, t
     answer = sandbox.handle(Request.build(method, path + tail, json=body))
     assert b"envbuild failed" not in answer.body
     assert answer.status < 400 or sandbox.state() == environment.sandbox().state()
+
+
+def test_pipelined_answers_keep_their_order_past_a_delay(http):
+    http.post("/__envbuild/faults", json={"operation": "create_note", "delay": 0.05})
+    create = b'POST /notes HTTP/1.1\r\nContent-Length: 16\r\n\r\n{"title":"Milk"}'
+    after = b"DELETE /notes/3 HTTP/1.1\r\n\r\nGET /notes/3 HTTP/1.1\r\nConnection: close\r\n\r\n"
+    received = exchange(http, b"GET /notes/1 HTTP/1.1\r\n\r\n" + create + after)
+    assert re.findall(rb"HTTP/1.1 (\d+)", received) == [b"200", b"201", b"204", b"404"]
+
+
+@pytest.mark.parametrize(
+    "line", [b"GET /notes?limit=1", b"HEAD /notes", b"DELETE /notes/1", b"POST /session", b"GET /x"]
+)
+def test_the_shortcut_and_asgi_send_the_same_bytes(http, line):
+    raw = line + b" HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n"
+    direct = exchange(http, raw)
+    http.post("/__envbuild/reset")
+    http.post("/__envbuild/faults", json={"operation": "update_note", "status": 500})  # rules the shortcut out
+    assert exchange(http, raw) == direct

@@ -5,6 +5,7 @@ import pytest
 
 from envbuild.environments.request_log import MAX_LOGGED_CALLS
 from envbuild.errors import EnvbuildError
+from envbuild.rules.syntax import parse
 from tests.serving.notes import notes
 
 NOTHING = {"created": [], "changed": [], "deleted": []}
@@ -115,3 +116,26 @@ def test_a_bug_in_the_engine_withholds_the_call_and_writes_nothing(monkeypatch):
     monkeypatch.setattr("envbuild.environments.replies.render", lambda *_: 1 / 0)
     answer = sandbox.call("POST", "/notes", json={"title": "Milk"})
     assert (answer.status, answer.source, sandbox.changes()) == (501, "withheld", NOTHING)
+
+
+def test_a_repeated_read_follows_every_kind_of_change(sandbox):
+    def title():
+        return [sandbox.call("GET", "/notes/1").json()["title"] for _ in range(2)][1]
+
+    seen = [title()]
+    sandbox.call("PATCH", "/notes/1", json={"title": "Milk"})
+    seen.append(title())
+    saved = sandbox.state()
+    sandbox.reset()
+    seen.append(title())
+    sandbox.load_state(saved)
+    assert [*seen, title()] == ["Note 1", "Milk", "Note 1", "Milk"]
+
+
+def test_a_read_that_draws_a_token_is_not_repeated():
+    environment = notes()
+    environment.model.types["note"].views["item"] = parse({"nonce": "{token('hex:8')}"})
+    first, second = (
+        [each.call("GET", "/notes/1").body for _ in range(3)] for each in [environment.sandbox() for _ in "ab"]
+    )
+    assert (len(set(first)), first) == (3, second)

@@ -27,13 +27,19 @@ class Application:
     def __init__(self, service: Service, mounts: Mapping[str, Handler], origin: str = "") -> None:
         self._service = service
         self._mounts = mounts
-        self._origin = origin
+        self.origin = origin
+
+    def answer_at_once(self, request: Request) -> Answer | None:
+        """The answer, or None for a request that may have to wait and so must come through `__call__`."""
+        if request.target.partition("?")[0] in self._mounts or self._service.sandboxes.has_faults(request.headers):
+            return None
+        return self._service.respond(request)[0]
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         try:
-            if scope["path"] in self._mounts:
-                return await self._mounts[scope["path"]](scope, receive, send)
-            request = request_of(scope, self._origin)
+            if (path := scope["raw_path"].decode("latin-1")) in self._mounts:
+                return await self._mounts[path](scope, receive, send)
+            request = request_of(scope, self.origin)
             limit = MAX_REQUEST_BODY_BYTES
             if request.target.startswith(PREFIX) and request.method == "PUT":
                 self._service.trust.require_control(request.headers)  # before a stranger's body is read
@@ -85,14 +91,13 @@ async def read_body(receive: Receive, limit: int) -> bytes:
             return b"".join(chunks)
 
 
+def framed_headers(answer: Answer) -> Pairs:
+    return (
+        answer.headers if answer.status in (204, 304) else (*answer.headers, ("content-length", str(len(answer.body))))
+    )
+
+
 async def send_answer(answer: Answer, send: Send) -> None:
-    headers = _encoded(answer.headers)
-    if answer.status not in (204, 304):
-        headers = [*headers, (b"content-length", b"%d" % len(answer.body))]
+    headers = [(name.encode(), value.encode()) for name, value in framed_headers(answer)]
     await send({"type": "http.response.start", "status": answer.status, "headers": headers})
     await send({"type": "http.response.body", "body": answer.body})
-
-
-@lru_cache(maxsize=2048)
-def _encoded(headers: Pairs) -> list[tuple[bytes, bytes]]:
-    return [(name.encode(), value.encode()) for name, value in headers]

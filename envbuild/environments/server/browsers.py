@@ -16,10 +16,18 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _NEEDS_TLS = ("secure", "partitioned", "samesite=none")
 
 
-@lru_cache(maxsize=2048)
 def relocated(headers: Pairs, secure: bool) -> Pairs:
-    kept = (pair for pair in headers if pair[0].lower() not in _DROPPED and _HEADER_NAME.fullmatch(pair[0]))
-    return tuple((name.lower(), _value(name.lower(), value, secure)) for name, value in kept)
+    for name, _ in headers:
+        if not _stays_as_it_is(name):
+            kept = (pair for pair in headers if pair[0].lower() not in _DROPPED and _HEADER_NAME.fullmatch(pair[0]))
+            return tuple((name.lower(), _value(name.lower(), value, secure)) for name, value in kept)
+    return headers
+
+
+@lru_cache(maxsize=1024)
+def _stays_as_it_is(name: str) -> bool:
+    rewritten = name.startswith(("set-cookie", "content-security-policy"))
+    return name.islower() and bool(_HEADER_NAME.fullmatch(name)) and name not in _DROPPED and not rewritten
 
 
 def _value(name: str, value: str, secure: bool) -> str:

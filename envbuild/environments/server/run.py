@@ -11,8 +11,8 @@ from pathlib import Path
 
 import uvicorn
 
-from envbuild.environments.server.asgi import Handler, origin_of
-from envbuild.environments.server.connection import Connection
+from envbuild.environments.server.asgi import Application, origin_of
+from envbuild.environments.server.shortcut import ShortcutConnection
 from envbuild.environments.server.trust import is_loopback
 from envbuild.errors import EnvbuildError
 
@@ -32,12 +32,12 @@ class Listener:
         self.exposed = not is_loopback(address)
         self.url = origin_of("https" if certificate else "http", host or address, port)
 
-    def run(self, application: Handler) -> None:
+    def run(self, application: Application) -> None:
         """Serve until the process is told to stop."""
         self._server(application).run([self._socket])
 
     @contextmanager
-    def in_background(self, application: Handler) -> Iterator[str]:
+    def in_background(self, application: Application) -> Iterator[str]:
         """Serve from a thread while the block runs. Gives the server's address."""
         server = self._server(application)
         thread = threading.Thread(target=server.run, args=([self._socket],), name="envbuild", daemon=True)
@@ -51,11 +51,11 @@ class Listener:
             thread.join()
             self._socket.close()
 
-    def _server(self, application: Handler) -> uvicorn.Server:
+    def _server(self, application: Application) -> uvicorn.Server:
         config = uvicorn.Config(
             application,
             interface="asgi3",
-            http=Connection,
+            http=ShortcutConnection,
             ws="none",
             lifespan="off",
             log_config=None,

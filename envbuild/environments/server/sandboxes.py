@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from envbuild.environments.sandbox import Sandbox
 from envbuild.environments.server.answers import Rejected
+from envbuild.wire import Pairs
 
 HEADER = "x-envbuild-sandbox"
 DEFAULT = ""  # the sandbox of a request that names none
@@ -24,6 +25,11 @@ class Sandboxes:
 
     def get(self, name: str) -> Sandbox:
         return self.held.get(name) or self._make(name)
+
+    def has_faults(self, headers: Pairs) -> bool:
+        """Whether a fault is set in the sandbox that these headers select."""
+        sandbox = self.held.get(dict(headers).get(HEADER, DEFAULT))
+        return sandbox is not None and sandbox.has_faults
 
     def blank(self) -> Sandbox:
         return self.default.environment.sandbox(strict=self.default.strict, auth=self.default.auth)
