@@ -58,7 +58,7 @@ def parse_workflow(document: Json, path: Path) -> Workflow:
     if type(version) is int and version > FORMAT_VERSION:
         raise EnvbuildError(f"{path} has format version {version}, and {FORMAT_VERSION} is known", "upgrade envbuild")
     if version != FORMAT_VERSION:
-        _refuse(path, [f"version: must be {FORMAT_VERSION}"])
+        _refuse(path, [f"version: must be the number {FORMAT_VERSION}"])
     try:
         workflow = Workflow.model_validate(document)
     except ValidationError as error:

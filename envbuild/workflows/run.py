@@ -18,7 +18,7 @@ from envbuild.workflows.preview import preview
 from envbuild.workflows.request import target_origin
 from envbuild.workflows.scope import Scope
 from envbuild.workflows.session import SessionFile
-from envbuild.workflows.steps import Player, StepFailed
+from envbuild.workflows.steps import INTERRUPTED, Player, StepFailed
 from envbuild.workflows.template import names_in
 
 
@@ -46,7 +46,7 @@ def start(
     with closing(Connection(origin, timeout)) as connection:
         run = _Run(tool, connection, arguments)
         yield from run.play(new_session)
-        if fallback and run.outcome.failure:
+        if fallback and run.outcome.failure and run.outcome.failure.got != INTERRUPTED:
             fallback.rescue(run.outcome)
         report: JsonObject = connection.hide(run.outcome.to_json())
         return report

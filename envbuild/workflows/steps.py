@@ -6,10 +6,13 @@ from envbuild.workflows.connection import Connection, NoAnswer
 from envbuild.workflows.expect import describe_answer, expected_status, mismatch, says_signed_out
 from envbuild.workflows.model import Step, Workflow, variable_name
 from envbuild.workflows.outcome import Failure, Outcome, Write
+from envbuild.workflows.page import same_path
 from envbuild.workflows.reply import REDIRECTS, Reply, describe, extract
 from envbuild.workflows.request import Outgoing, prepare
 from envbuild.workflows.scope import MissingCookie, Scope
 
+INTERRUPTED = "an interrupt"
+_UNREACHED = "check the URL, and that the application is running"
 _CHANGED = "if the application has changed, record the task again and distill it"
 _LOOK_FIRST = "look in the application before you run this again"
 
@@ -32,25 +35,23 @@ class Player:
         self._sign_in_page = sign_in_page
 
     def play(self, step: Step, scope: Scope, *, only_secrets: bool = False) -> None:
-        self._outcome.status = self._outcome.location = self._outcome.result = None
+        self._note_answer(None)
         outgoing = self._prepare(step.id, step, scope)
         try:
             reply = self._connection.send(outgoing)
             signed_out = says_signed_out(step, reply, self._sign_in_page, scope)
             if not step.is_write and not signed_out and not _expects_redirect(step):
-                reply = self._connection.follow(reply)
-        except NoAnswer as silence:
+                asked, reply = reply.path, self._connection.follow(reply)
+                signed_out = self._is_sign_in_page(reply.path) and not self._is_sign_in_page(asked)
+        except (NoAnswer, KeyboardInterrupt) as stop:
+            silence = stop if isinstance(stop, NoAnswer) else NoAnswer(INTERRUPTED, sent=True)
             in_doubt = step.is_write and silence.sent
             if in_doubt:
                 self._outcome.writes.append(Write(step.id, step.method, outgoing.path, None, "unknown"))
-            advice = _LOOK_FIRST if in_doubt else "check the URL, and that the application is running"
+            advice = _LOOK_FIRST if in_doubt or self._outcome.writes else _UNREACHED
             raise StepFailed(Failure(step.id, expected_status(step), str(silence), advice)) from None
 
-        self._outcome.status, self._outcome.location, self._outcome.result = (
-            reply.status,
-            reply.location,
-            _result(reply),
-        )
+        self._note_answer(reply)
         problem = mismatch(step, reply, scope)
         if signed_out:
             problem = "to be signed in", describe_answer(reply)
@@ -62,13 +63,15 @@ class Player:
             # Applications hide a page from strangers in many ways, but only these answers prove a write undone.
             in_doubt = signed_out or reply.status == 403 or (not step.is_write and reply.status < 500)
             advice = _LOOK_FIRST if step.is_write and not refused else _advice(reply, signed_out)
+            if reply.status == 400 and self._outcome.session == "reused":
+                advice += "; if it blames a token, run again with --new-session"
             raise StepFailed(Failure(step.id, *problem, advice), session_in_doubt=in_doubt)
         self._extract(step.id, step, reply, scope, only_secrets)
 
     def play_sign_in(self, sign_in: Workflow, step: Step, scope: Scope) -> None:
         """A sign-in's requests are not the task's writes, and its answers are not the task's result."""
         name = f"{sign_in.name}/{step.id}"
-        self._outcome.status = self._outcome.location = self._outcome.result = None
+        self._note_answer(None)
         try:
             reply = self._connection.send(self._prepare(name, step, scope))
             if not step.is_write and not _expects_redirect(step):
@@ -81,8 +84,15 @@ class Player:
             if step is sign_in.steps[-1] and reply.status in (302, 303):
                 self._connection.follow(reply)  # the session's cookies may be set on the way
         except NoAnswer as silence:
-            advice = "check the URL, and that the application is running"
-            raise StepFailed(Failure(name, expected_status(step), str(silence), advice)) from None
+            raise StepFailed(Failure(name, expected_status(step), str(silence), _UNREACHED)) from None
+
+    def _is_sign_in_page(self, path: str) -> bool:
+        return self._sign_in_page is not None and same_path(path, self._sign_in_page)
+
+    def _note_answer(self, reply: Reply | None) -> None:
+        self._outcome.status = reply.status if reply else None
+        self._outcome.location = reply.location if reply else None
+        self._outcome.result = _result(reply) if reply else None
 
     def _prepare(self, name: str, step: Step, scope: Scope) -> Outgoing:
         try:

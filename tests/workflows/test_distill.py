@@ -238,3 +238,42 @@ def test_a_bad_goal_or_output_changes_nothing(tools, goal, output, message):
     result = envbuild("distill", tools / "api.har", "--goal", goal, "-o", tools / output)
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert {path: path.read_bytes() for path in tools.rglob("*.*")} == before
+
+
+def sign_in_of(tmp_path, *entries):
+    task = entry("POST /orders", 201, {}, send={"name": "Tea"}, headers={"authorization": f"Bearer {TOKEN}"})
+    distill(write_har(tmp_path / "shop.har", [*entries, task]), "POST /orders", tmp_path / "tool.yaml")
+    return parse_yaml((tmp_path / "sign-in.yaml").read_bytes())
+
+
+def test_a_sign_in_of_several_steps_leaves_out_what_was_mistyped(tmp_path):
+    def code(digits, status, answer):
+        return entry("POST /auth/verify", status, answer, send={"mfa_token": OTHER_TOKEN, "code": digits})
+
+    document = sign_in_of(
+        tmp_path,
+        entry("POST /auth/start", 200, {}, send={"email": "ann@example.com"}),
+        entry("POST /auth/password", 401, {}, send={"email": "ann@example.com", "password": "Gull-14-anchor"}),
+        entry(
+            "POST /auth/password",
+            200,
+            {"mfa_token": OTHER_TOKEN},
+            send={"email": "ann@example.com", "password": "Gull-41-anchor"},
+        ),
+        code("118204", 401, {}),
+        code("118240", 200, {"data": {"token": TOKEN}}),
+    )
+    assert requests(document) == ["POST /auth/start", "POST /auth/password", "POST /auth/verify"]
+    assert document["credentials"] == {
+        "code": {"env": "ENVBUILD_CODE", "one_time": True},
+        "email": {"env": "ENVBUILD_EMAIL", "secret": False},
+        "password": {"env": "ENVBUILD_PASSWORD"},
+    }
+    assert (document["provides"], document["steps"][2]["json"]["mfa_token"]) == (["token"], "${mfa_token}")
+
+
+def test_a_key_exchanged_for_a_token_is_a_sign_in(tmp_path):
+    sent = {"grant_type": "client_credentials", "client_id": "till", "client_secret": OTHER_TOKEN}
+    document = sign_in_of(tmp_path, entry("POST /oauth/token", 200, {"access_token": TOKEN}, form=sent))
+    assert document["steps"][0]["form"] == sent | {"client_secret": "${client_secret}"}
+    assert document["provides"] == ["access_token"]

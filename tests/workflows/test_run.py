@@ -1,6 +1,7 @@
 import json
 import stat
 
+import httpx
 import keyring
 import pytest
 
@@ -86,6 +87,18 @@ def test_a_failed_write_is_not_sent_again(tools, app, trouble, outcomes):
     app.trouble["POST /notes"] = trouble
     report = run(tools / "site/add-note.yaml", app, title="Two", exit_code=1)
     assert (app.log.count("POST /notes"), [write["outcome"] for write in report["writes"]]) == (2, outcomes)
+
+
+def test_an_interrupted_write_is_accounted_for(tools, app, monkeypatch):
+    def interrupt(client, request, **options):
+        if request.url.path == "/notes":
+            raise KeyboardInterrupt
+        return send(client, request, **options)
+
+    send = httpx.Client.send
+    monkeypatch.setattr(httpx.Client, "send", interrupt)
+    report = run(tools / "site/add-note.yaml", app, title="One", exit_code=1)
+    assert (report["failure"]["got"], report["writes"][0]["outcome"]) == ("an interrupt", "unknown")
 
 
 def test_a_form_that_is_sent_back_to_its_page_has_failed(tools, app):

@@ -45,7 +45,7 @@ class Fields:
         typed = role_of(sent.keys[-1]) is Role.PASSWORD
         if not typed and (source := self.sources.of_token(sent.transaction, sent.place, sent.text)):
             return self._extraction(sent, source, secret=True)
-        if sent.place.name == "authorization" and (token := self._provided_token(sent)):
+        if sent.place.name == "authorization" and (token := self.provided_token(sent)):
             return placeholder(token)
         if not typed and not self._is_sign_in(sent):
             variable = variable_name(sent.keys[-1], Credential())
@@ -118,7 +118,7 @@ class Fields:
         is_set = sent.text not in own or verb_of(sent.transaction) == "create"
         return role_of(sent.keys[-1]) is Role.PASSWORD and not self._is_sign_in(sent) and is_set
 
-    def _provided_token(self, sent: Sent) -> str | None:
+    def provided_token(self, sent: Sent) -> str | None:
         """Where the capture does not show that a header repeats the sign-in's token, its one token is the guess."""
         unseen = not sent.text or sent.text.startswith("[REDACTED")
         tokens = (

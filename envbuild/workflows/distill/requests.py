@@ -200,9 +200,9 @@ class RequestWriter:
             elif name != "cookie" and not is_transport_header(name) and not _TRACING.fullmatch(name):
                 calls = [(call, split_scheme(dict(call.request_headers).get(name, ""))[1]) for call in self._calls]
                 calls = calls[:1] + [(call, text) for call, text in calls[1:] if text]
-                hint = "token" if name == "authorization" else name.removeprefix("x-").replace("-", "_")
+                hint = "token" if name == "authorization" and scheme else name.removeprefix("x-").replace("-", "_")
                 sent = Sent(Place("header", name), calls, len(calls), name_hint=hint)
-                if name == "authorization" and not value:
+                if name == "authorization" and not value and self._fields.provided_token(sent):
                     scheme = "Bearer "
                 if rest or self._fields.is_secret(sent):
                     self._place(headers, name, sent, scheme)

@@ -1,5 +1,6 @@
 """Find the requests with which the person signed in."""
 
+import re
 from itertools import islice, takewhile
 
 from envbuild.capture.secrets.names import Role, role_of
@@ -21,7 +22,7 @@ def is_code_field(name: list[str], value: str) -> bool:
 def _looks_typed(value: str) -> bool:
     """Digits, or the stand-in of a short secret; a token that a page supplied is neither."""
     digits = value.replace(" ", "").replace("-", "")
-    return (digits.isdecimal() and 4 <= len(digits) <= 10) or value.startswith("[REDACTED") or len(value) == 14
+    return re.fullmatch(r"\d{4,10}|redacted\d{6}|\[REDACTED.*", digits) is not None
 
 
 def find_sign_ins(recording: Recording) -> list[list[Transaction]]:
@@ -82,8 +83,9 @@ def _signs_in(recording: Recording, transaction: Transaction) -> bool:
 
 
 def _name_step(recording: Recording, password: Transaction) -> list[Transaction]:
-    previous = next(filter(is_write, recording.before(password)), None)
-    if previous is None or not succeeded(previous) or not _named_for_it(previous) or _signs_in(recording, previous):
+    earlier = (each for each in recording.before(password) if is_write(each))
+    previous = next((each for each in earlier if succeeded(each) and not _signs_in(recording, each)), None)
+    if previous is None or not _named_for_it(previous):
         return []
     asked = {word for name, _ in _typed_fields(recording, previous) for word in name}
     return (
