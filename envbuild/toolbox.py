@@ -138,7 +138,7 @@ async def _run(
     try:
         report = json.loads(printed)
     except ValueError:
-        report, status = {}, status or 2
+        report, status = {}, 2
     failed = status > 1 or status < 0 or (status == 1 and findings_fail)
     explanation = said[max(said.find("error: "), 0) :][-_LONGEST_MESSAGE:].strip()
     return tool_result(report | ({"error": explanation} if failed else {}), failed=failed)

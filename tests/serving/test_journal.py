@@ -101,3 +101,12 @@ def test_the_file_is_for_one_server_and_one_environment(restart):
         pass
     with pytest.raises(EnvbuildError, match="another environment"), restart(notes(3)):
         pass
+
+
+@pytest.mark.parametrize("ending", [b"", b"\r\n\r\n"])
+def test_an_editors_line_endings_lose_nothing(restart, path, ending):
+    with restart() as sandboxes:
+        sandboxes.default.call("DELETE", "/notes/1")
+    path.write_bytes(path.read_bytes().rstrip() + ending)
+    with restart() as sandboxes:
+        assert sandboxes.default.call("GET", "/notes/1").status == 404

@@ -77,11 +77,13 @@ class Journal:
             with suppress(EnvbuildError):  # The long form is as good, only larger.
                 self._rewrite()
         try:
-            os.lseek(self._file, self._size, os.SEEK_SET)  # over what a failed write left
+            os.lseek(self._file, self._size, os.SEEK_SET)
             rest = line
             while rest:
                 rest = rest[os.write(self._file, rest) :]
         except OSError as error:
+            with suppress(OSError):
+                os.ftruncate(self._file, self._size)
             raise Refusal(f"the change cannot be saved to the state file: {error.strerror}") from None
         self._size += len(line)
 
@@ -107,12 +109,14 @@ class Journal:
         if not content.strip():
             return
         self._check_heading(content.partition(b"\n")[0])
-        # What follows the last line break was cut short by a kill, and so was never answered.
-        for number, line in enumerate(content.split(b"\n")[1:-1], 2):
+        lines = content.split(b"\n")
+        for number, line in enumerate(lines[1:], 2):
             try:
-                self._replay(json.loads(line))
+                if line.strip():
+                    self._replay(json.loads(line))
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError, EnvbuildError):
-                raise EnvbuildError(f"cannot read {self._path}: line {number} is damaged", _ELSEWHERE) from None
+                if number < len(lines):  # A last line without its end was cut short by a kill, and never answered.
+                    raise EnvbuildError(f"cannot read {self._path}: line {number} is damaged", _ELSEWHERE) from None
 
     def _check_heading(self, line: bytes) -> None:
         try:
