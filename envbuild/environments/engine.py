@@ -1,17 +1,18 @@
 """A request in, an answer out. The engine holds no changing state of its own and does no I/O."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from rapidfuzz import process
 
 from envbuild.bodies import decode_body, parse_pairs
-from envbuild.environments import access, inputs, listing, replies
+from envbuild.environments import access, inputs, replies
 from envbuild.environments.calls import Call, decode_call
 from envbuild.environments.effects import apply_effects
+from envbuild.environments.lists import answer_list
+from envbuild.environments.locating import locate
 from envbuild.environments.messages import Answer, Refusal, Request
-from envbuild.environments.model import WRITES, Listing, Locator, Model, Operation, Reply
+from envbuild.environments.model import WRITES, Model, Operation, Reply
 from envbuild.environments.queries import terms_of
 from envbuild.environments.recordings import ANY_WRITE, Recording, call_key, is_fresh, touch
 from envbuild.environments.router import Router
@@ -21,7 +22,7 @@ from envbuild.environments.topics import route_nouns
 from envbuild.environments.world import WRITES_MADE, Schema, StateWorld
 from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key, as_list, as_text
+from envbuild.rules.values import UNKNOWN
 from envbuild.wire import NO_BODY, Pairs, first
 
 
@@ -112,7 +113,7 @@ class Engine:
                 stale = call_key(call, self.router.canonical(call.segments)) in self._recordings
                 raise Refusal("a write has made its recording stale" if stale else operation.withheld or "no rule", "")
             scope = Scope(world, None, world.names, world)
-            outcome = self._locate(operation, world, scope)
+            outcome = locate(operation, world, scope)
             if isinstance(outcome, Reply):
                 return replies.render(outcome, scope, operation.name), None
             if outcome and operation.when:
@@ -125,18 +126,25 @@ class Engine:
     def _run(
         self, operation: Operation, reply: Reply, call: Call, query: str, world: StateWorld, scope: Scope
     ) -> tuple[Answer, Layer | None]:
-        sent = {} if operation.listing else inputs.sent_inputs(call, operation.inputs)
-        inputs.check_known(operation.inputs, sent)
+        if operation.listing:
+            sent = terms_of(call)
+        else:
+            sent = inputs.sent_inputs(call, operation.inputs)
+            inputs.check_known(operation.inputs, sent, scope if operation.kind == "update" else None)
         for guard in operation.guards:
-            if _decided(guard.when.evaluate(scope), f"whether the application refuses it ({guard.name})"):
+            world.names["value"] = guard.when.evaluate(scope)
+            if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):
                 if guard.reply is None:
                     raise Refusal(guard.withheld or guard.name, "this call")
                 return replies.render(guard.reply, scope, operation.name), None
+        inputs.check_values(operation.inputs, sent)
         if operation.listing:
-            reply = self._page(operation, operation.listing, call, world, scope) or reply
+            terms = {name: value for name, value in sent.items() if name not in operation.inputs}
+            reply = (
+                answer_list(operation, operation.listing, terms, world, scope, self._shows_rows[operation.name])
+                or reply
+            )
             world.names["page"]["url"] = "".join([*self._origins[:1], call.path, "?" if query else "", query])
-        else:
-            inputs.check_values(operation.inputs, sent)
         if not operation.effects:
             return replies.render(reply, scope, operation.name), None
         draft = Layer(world.layer)
@@ -150,38 +158,6 @@ class Engine:
         scope.world = after
         apply_effects(operation.effects, after, scope)
         return answer or replies.render(reply, scope, operation.name), draft
-
-    def _locate(self, operation: Operation, world: StateWorld, scope: Scope) -> Reply | bool:
-        """Find what the call addresses. False if the operation does not apply; a reply if something is missing."""
-        for locator in operation.find:
-            ref = _located(locator, world, scope)
-            if ref is None:
-                if locator.optional:
-                    return False
-                if locator.missing is None:
-                    raise Refusal(
-                        f"the answer for a missing {locator.type} is not known", "this call for one that is missing"
-                    )
-                return locator.missing
-            if locator.name == "this":
-                scope.this = ref
-            else:
-                scope.names["found"][locator.name] = ref
-        return True
-
-    def _page(self, operation: Operation, rules: Listing, call: Call, world: StateWorld, scope: Scope) -> Reply | None:
-        type_name = operation.type or ""
-        terms = {name: value for name, value in terms_of(call).items() if name not in operation.inputs}
-        plan = listing.make_plan(rules, terms, world.fields(type_name))
-        links = {link: rule.evaluate(scope) for link, rule in rules.within.items()}
-        if not all(isinstance(target, Ref) for target in links.values()):
-            raise Refusal(f"whose {type_name} list is asked for is not known", "this list")
-        if not world.covers(type_name, links, plan.terms()) and not _covers_by_filter(world, type_name, plan):
-            raise Refusal(f"not every {type_name} that may be in this list was recorded", "this list to its end")
-        rows = listing.matching_rows(scope, type_name, links, plan)
-        shown = listing.page_of(scope, rules, plan, rows) if self._shows_rows[operation.name] else []
-        world.names["page"] = listing.page_facts(scope, rules, plan, len(rows), shown)
-        return rules.beyond if plan.offset and plan.offset >= len(rows) > 0 else None
 
     def _recorded(self, call: Call, layer: Layer) -> Answer | None:
         key = call_key(call, self.router.canonical(call.segments))
@@ -222,53 +198,3 @@ def _decided(verdict: Json, question: str) -> bool:
     if verdict is UNKNOWN:
         raise Refusal(f"{question} is not known", "this call, after a list of what it refers to")
     return bool(verdict)
-
-
-def _covers_by_filter(world: StateWorld, type_name: str, plan: listing.Plan) -> bool:
-    """Whether a filter asks only for the children of entities that the stand-in made."""
-    fields = world.schema.model.types[type_name].fields
-    for rule, value in plan.filters:
-        path = next(iter(rule.paths()), None)
-        if path and rule.calls("matches") and len(path.parts) == 2 and (target := fields.get(path.parts[0])):
-            found = [world.lookup(target.link or "", path.parts[1], each) for each in as_list(value)]
-            if all(refs and all(ref.id >= world.state.made_from for ref in refs) for refs in found):
-                return True
-    return False
-
-
-def _located(locator: Locator, world: StateWorld, scope: Scope) -> Ref | None:
-    if locator.entity:
-        ref = locator.entity.evaluate(scope)
-        if not isinstance(ref, Ref):
-            raise Refusal(f"which {locator.type} the call is about is not known", "this call")
-        return ref
-    asked = [{field: rule.evaluate(scope) for field, rule in wanted.items()} for wanted in locator.by]
-    for wanted in asked:
-        (field, key), *others = wanted.items()
-        if key is ABSENT or key is None:
-            continue
-        matches = world.lookup(locator.type, field, key)
-        for link, target in others:
-            matches = [ref for ref in matches if as_key(world.get(ref, link)) == as_key(target)]
-        if len(matches) > 1:
-            raise Refusal(f"more than one {locator.type} has that {field}", "this call")
-        if matches:
-            return matches[0]
-    if not locator.optional:
-        for wanted in asked:
-            _require_known_missing(locator, wanted, world)
-    return None
-
-
-def _require_known_missing(locator: Locator, wanted: dict[str, Json], world: StateWorld) -> None:
-    (field, key), *others = wanted.items()
-    if type(key) not in (str, int) or (locator.form and not re.fullmatch(locator.form, as_text(key))):
-        raise Refusal(f"the call has no {field} of the recorded form", "this call")
-    links = {link: target for link, target in others if isinstance(target, Ref)}
-    held = world.lookup(locator.type, field, key)
-    if any(world.get(ref, link) is UNKNOWN for ref in held for link in links) or not world.rules_out(
-        locator.type, field, key, links
-    ):
-        raise Refusal(
-            f"whether that {locator.type} exists is not known", f"this call, or the whole {locator.type} list"
-        )

@@ -6,7 +6,9 @@ from envbuild.environments.calls import Call, is_noise
 from envbuild.environments.messages import Refusal
 from envbuild.environments.model import Input
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.rules.values import ABSENT, as_text, kind_of
+from envbuild.rules.expressions import own
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, as_text, kind_of, same
 
 
 def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
@@ -28,9 +30,13 @@ def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Itera
             yield f"{name}.{key}", member
 
 
-def check_known(inputs: dict[str, Input], sent: JsonObject) -> None:
+def check_known(inputs: dict[str, Input], sent: JsonObject, updating: Scope | None = None) -> None:
     for name, value in sent.items():
-        if name not in inputs and not is_noise(name.rpartition(".")[2]) and not (value == {} and _holds(name, inputs)):
+        if name in inputs or is_noise(name.rpartition(".")[2]) or (value == {} and _holds(name, inputs)):
+            continue
+        # Clients often send back the whole of what they read; a field sent as it already is changes nothing.
+        field = name.removeprefix("body.")
+        if not (updating and field != name and same(own(field).evaluate(updating), value)):
             raise Refusal(f"the effect of {name} is not known", f"this call with {name}, and a read after it")
 
 

@@ -89,7 +89,7 @@ def _plan_order(
     name, value = asked["sort"]
     meanings = listing.parameters[name].values
     plan.orders = [()]
-    for word, stated in sort_words(value):
+    for word, stated in sort_words(value, name):
         rivals = [parse_order(text) for text in meanings.get(word.lower(), ())]
         if not rivals and value_named(word, fields):
             rivals = [(SortKey(word),), (SortKey(word, blanks_high=True),)]

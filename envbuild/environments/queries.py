@@ -80,8 +80,10 @@ def is_descending(word: Json) -> bool | None:
     return True if _DESCENDING.fullmatch(text) else False if _ASCENDING.fullmatch(text) else None
 
 
-def sort_words(value: Json) -> list[tuple[str, bool | None]]:
+def sort_words(value: Json, name: str = "") -> list[tuple[str, bool | None]]:
     """The words to sort by, each with whether it descends if it says: `-date`, `NAME_ASC`, `name desc,id`."""
+    if name and type(value) is str and (way := is_descending(value)) is not None:
+        return [(name.rpartition(".")[2], way)]  # `sort[name]=desc`
     words: list[tuple[str, bool | None]] = []
     for item in as_list(value):
         if isinstance(item, dict):

@@ -22,13 +22,10 @@ class Layer:
         self._indexes: dict[str, dict[str, Index]] = {}
 
     def record(self, ref: Ref) -> Record | None:
-        layer: Layer | None = self
-        while layer is not None:
-            held = layer.records.get(ref[0])
-            if held is not None and ref in held:
-                return held[ref]
-            layer = layer.parent
-        return None
+        held = self.records.get(ref[0])
+        if held is not None and ref in held:
+            return held[ref]
+        return self.parent.record(ref) if self.parent else None
 
     def counter(self, name: str, default: int = 0) -> int:
         if name in self.counters:

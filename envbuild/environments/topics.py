@@ -29,7 +29,11 @@ def singular(word: str) -> str:
 
 def noun_of(text: str) -> str:
     """`work_pool` for `work-pools`; empty for a verb or a version."""
-    return "_".join(word for word in words(text) if word not in VERBS and word not in _FILLER)
+    kept = [word for word in words(text) if word not in VERBS and word not in _FILLER]
+    # In `saved_query` or `task-lists` the verb is a noun.
+    if kept and text.islower() and words(text)[-1] in READ_WORDS - {"get", "count", "all"}:
+        kept.append(words(text)[-1])
+    return "_".join(kept)
 
 
 def route_nouns(path: str, variant: str = "") -> list[str]:

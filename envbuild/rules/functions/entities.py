@@ -52,8 +52,17 @@ def holder(scope: Scope, type: str, field: str, value: Json, *also: Json) -> Jso
 
 @function
 def get(scope: Scope, entity: Json, field: str) -> Json:
-    """A field of an entity that another function found."""
+    """A field of an entity that another function found, or of each of a list of them."""
+    if isinstance(entity, list):
+        held = [scope.world.get(ref, field) for ref in entity]
+        return UNKNOWN if UNKNOWN in held else held
     return scope.world.get(entity, field) if isinstance(entity, Ref) else entity
+
+
+@function
+def every(scope: Scope, type: str) -> Json:
+    """All the known entities of a type."""
+    return list(scope.world.members(type))
 
 
 @function

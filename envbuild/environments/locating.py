@@ -1,0 +1,71 @@
+"""Find the entities that a call addresses. "Not found" is answered only where that is known."""
+
+import re
+
+from envbuild.environments.messages import Refusal
+from envbuild.environments.model import Locator, Operation, Reply
+from envbuild.environments.world import StateWorld
+from envbuild.jsontypes import Json
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key, as_list, as_text
+
+
+def locate(operation: Operation, world: StateWorld, scope: Scope) -> Reply | bool:
+    """Put what was found in the scope. False if the operation does not apply; a reply if something is missing."""
+    for locator in operation.find:
+        ref = located(locator, scope)
+        if ref is None and locator.optional:
+            return False
+        if ref is None:
+            for wanted in _asked(locator, scope):
+                _require_known_missing(locator, wanted, world)
+            if locator.missing is None:
+                raise Refusal(f"the answer for a missing {locator.type} is not known", "this call for a missing one")
+            return locator.missing
+        remember(locator, ref, scope)
+    return True
+
+
+def remember(locator: Locator, ref: Ref, scope: Scope) -> None:
+    if locator.name == "this":
+        scope.this = ref
+    else:
+        scope.names["found"][locator.name] = ref
+
+
+def _asked(locator: Locator, scope: Scope) -> list[dict[str, Json]]:
+    return [{field: rule.evaluate(scope) for field, rule in wanted.items()} for wanted in locator.by]
+
+
+def located(locator: Locator, scope: Scope) -> Ref | None:
+    if locator.entity:
+        ref = locator.entity.evaluate(scope)
+        if not isinstance(ref, Ref):
+            raise Refusal(f"which {locator.type} the call is about is not known", "this call")
+        return ref
+    for wanted in _asked(locator, scope):
+        (field, key), *others = wanted.items()
+        if key is ABSENT or key is None:
+            continue
+        matches = scope.world.lookup(locator.type, field, key)
+        for link, target in others:
+            matches = [ref for ref in matches if as_key(target) in map(as_key, as_list(scope.world.get(ref, link)))]
+        if len(matches) > 1:
+            raise Refusal(f"more than one {locator.type} has that {field}", "this call")
+        if matches:
+            return matches[0]
+    return None
+
+
+def _require_known_missing(locator: Locator, wanted: dict[str, Json], world: StateWorld) -> None:
+    (field, key), *others = wanted.items()
+    if type(key) not in (str, int) or (locator.form and not re.fullmatch(locator.form, as_text(key))):
+        raise Refusal(f"the call has no {field} of the recorded form", "this call")
+    links = {link: target for link, target in others if isinstance(target, Ref)}
+    held = world.lookup(locator.type, field, key)
+    if any(world.get(ref, link) is UNKNOWN for ref in held for link in links) or not world.rules_out(
+        locator.type, field, key, links
+    ):
+        raise Refusal(
+            f"whether that {locator.type} exists is not known", f"this call, or the whole {locator.type} list"
+        )

@@ -1,0 +1,78 @@
+"""Which stand-in credentials are accepted, whose they are, and what a call without any is told."""
+
+from envbuild.capture.secrets import is_stand_in
+from envbuild.environments.access import presented
+from envbuild.environments.model import Access, Operation, Reply
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.callers import credentials_of
+from envbuild.learn.entities.history import Entity, History
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.fitting.spellings import Spellings
+from envbuild.learn.fitting.table import Row
+from envbuild.learn.operations.assembly import is_denial
+from envbuild.learn.operations.replies import ReplyFitter
+from envbuild.rules.expressions import Expr, call
+
+_MOST_CREDENTIALS = 2000
+
+
+def learn_access(history: History, spellings: Spellings, operations: list[Operation]) -> Access:
+    def reference(entity: Entity | None) -> Expr | None:
+        key = next((name for name in entity.kind.keys if name in entity.fixed), None) if entity else None
+        return call("find", entity.kind.name, key, entity.fixed[key]) if entity and key else None
+
+    def denial(exchanges: list[Exchange]) -> Reply | None:
+        rows = [Row(history.scope(each), each) for each in spread(exchanges, 20)]
+        alike = [
+            row
+            for row in rows
+            if row.exchange.transaction.response_body.data == rows[0].exchange.transaction.response_body.data
+        ]
+        return ReplyFitter(history, spellings, alike, []).fit() if rows else None
+
+    owners: dict[str, Entity | None] = {}
+    for exchange in history.exchanges:
+        given = (
+            _issued(exchange)
+            if exchange.action == "sign-in"
+            else credentials_of(exchange)
+            if exchange.ok and exchange.signed_in
+            else []
+        )
+        for credential in given if len(owners) < _MOST_CREDENTIALS else ():
+            owners.setdefault(credential, history.callers.get(exchange.t))
+    callers = [
+        history.callers[each.t]
+        for each in history.exchanges
+        if each.t in history.callers and each.action in ("create", "update")
+    ] or list(history.callers.values())
+    usual = max(dict.fromkeys(callers[:1000]), key=callers[:1000].count, default=None)
+    denials = [each for each in history.exchanges if is_denial(each) and not each.route.signs_in]
+    routes = {(f"{route.method} {route.template}", route.variant): route for route in history.routes}
+    for operation in operations:
+        route = routes[operation.route, operation.variant]
+        own = [each for each in route.exchanges if each in denials[:200]]
+        # Exports often strip credentials, so a route is open only where the capture shows them elsewhere.
+        anonymous = any(not each.signed_in for each in route.successes) and any(
+            each.signed_in for each in history.exchanges[:: max(len(history.exchanges) // 500, 1)]
+        )
+        operation.open = operation.kind == "sign-in" or (anonymous and not own)
+        operation.denied = denial(own) if own and own[0].data != denials[0].data else None
+    hidden = any("" in presented(each.transaction.request_headers, {}) for each in spread(history.exchanges, 200))
+    credentials = {each: reference(owner) if owner is not usual else None for each, owner in owners.items()}
+    return Access(caller=reference(usual), credentials=credentials, hidden=hidden, denied=denial(denials))
+
+
+def _issued(exchange: Exchange) -> list[str]:
+    def texts(data: Json) -> list[str]:
+        members = data.values() if type(data) is dict else data if type(data) is list else ()
+        return [data] if type(data) is str else [text for member in members for text in texts(member)]
+
+    headers = exchange.transaction.response_headers
+    cookies = [value.partition(";")[0] for name, value in headers if name == "set-cookie"]
+    given = [
+        *presented(tuple(("cookie", each) for each in cookies), {}),
+        *texts(exchange.data),
+        *(value for _, value in headers),
+    ]
+    return [each for each in given if each and is_stand_in(each) and "=" not in each.rstrip("=")]

@@ -1,0 +1,59 @@
+"""The ways in which routes behave: one route may create or update, trash or erase, show one view or another."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from envbuild.environments.model import WRITES, Effect, Input, Listing, Rule
+from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.exchanges import Action, Exchange, Route, spread
+from envbuild.rules.expressions import Path
+
+MOST_EXAMPLES = 60
+
+
+@dataclass(eq=False)
+class Behaviour:
+    route: Route
+    action: Action
+    kind: Kind
+    exchanges: list[Exchange]
+    shape: tuple[tuple[str, str], ...] = ()
+    rules: dict[str, Rule] = field(default_factory=dict)  # what it sets on its subject, in order
+    side_effects: list[Effect] = field(default_factory=list)
+    kin: list[Exchange] = field(default_factory=list)  # the calls of other methods that act in the same way
+    assumed: dict[str, Input] = field(default_factory=dict)
+    kin_inputs: list[tuple["Behaviour", Path, Path]] = field(
+        default_factory=list
+    )  # borrowed: from whom, as what, to what
+    listing: Listing | None = None
+    withheld: str | None = None
+    against: list[Exchange] = field(default_factory=list)
+
+    @property
+    def examples(self) -> list[Exchange]:
+        """A bounded choice of its calls, with every combination of inputs that there is room for."""
+        if len(self.exchanges) <= MOST_EXAMPLES:
+            return self.exchanges
+        distinct = list({tuple(each.sent): each for each in reversed(self.exchanges)}.values())[:MOST_EXAMPLES]
+        return sorted({*distinct, *spread(self.exchanges, MOST_EXAMPLES // 2)}, key=lambda each: each.t)
+
+    @property
+    def is_form(self) -> bool:
+        return self.exchanges[0].call.encoding in ("form", "multipart")
+
+
+def find_behaviours(history: History) -> list[Behaviour]:
+    behaviours = []
+    for route in history.routes:
+        groups: dict[tuple[Action, tuple[tuple[str, str], ...]], list[Exchange]] = defaultdict(list)
+        for exchange in route.successes:
+            if exchange.action in ("read", "list", *WRITES) and (
+                exchange.subject or exchange.rows or exchange.action == "list"
+            ):
+                groups[exchange.action, exchange.shape].append(exchange)
+        for (action, shape), exchanges in groups.items():
+            kind = exchanges[0].subject.kind if exchanges[0].subject else route.kind
+            if kind:
+                alike = [each for each in exchanges if not each.subject or each.subject.kind is kind]
+                behaviours.append(Behaviour(route, action, kind, alike, shape))
+    return behaviours

@@ -1,0 +1,122 @@
+"""Run recorded calls through the engine that will serve them, each on the state at its moment. A miss withholds."""
+
+from collections import defaultdict
+from urllib.parse import urlencode
+
+from envbuild.environments.agreement import Agreement, Place, pointer
+from envbuild.environments.engine import Engine
+from envbuild.environments.messages import Answer
+from envbuild.environments.model import WRITES, Model, Operation, Rule
+from envbuild.environments.state import State
+from envbuild.environments.store import Layer
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.entities.history import History
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.snapshots import Snapshots
+from envbuild.rules.expressions import NOT_KNOWN, Array, Call, Const, Expr, Logic, Object, Path
+from envbuild.rules.syntax import to_text
+
+_CALLS_CHECKED = 200
+_LISTED_IN_ALL = 3000
+_CONTRADICTED = "a recorded answer contradicts the best rule found"
+
+
+def check_model(history: History, snapshots: Snapshots, model: Model, behaviours: dict[str, Behaviour]) -> None:
+    engine = Engine(model)
+    for operation in model.operations:
+        behaviour = behaviours.get(operation.name)
+        if behaviour is None or operation.withheld or operation.reply is None:
+            continue
+        most = (
+            max(3, min(12, _LISTED_IN_ALL // max(len(behaviour.kind.entities), 1)))
+            if operation.listing
+            else _CALLS_CHECKED
+            if operation.kind in WRITES
+            else 20
+        )
+        checked = [each for each in spread(behaviour.exchanges, most) if each not in behaviour.against]
+        misses: dict[Place, list[Exchange]] = defaultdict(list)
+        for exchange in checked:
+            answer = answer_to(engine, exchange, snapshots.before(exchange.t))
+            for place in differences(history, exchange, answer) if answer.operation == operation.name else ():
+                misses[place].append(exchange)
+        _refute(model, operation, misses, len(checked))
+
+
+def answer_to(engine: Engine, exchange: Exchange, state: State) -> Answer:
+    transaction = exchange.transaction
+    return engine.answer_call(
+        exchange.call, transaction.request_headers, urlencode(transaction.query), state, Layer(state.layer)
+    )
+
+
+def differences(history: History, exchange: Exchange, answer: Answer) -> list[Place]:
+    """The places where the answer is wrong, as opposed to withheld. `status` and `location` stand for themselves."""
+    transaction = exchange.transaction
+    if answer.source == "withheld":
+        return []
+    if answer.status != transaction.status:
+        return [("status",)]
+    agreement = Agreement((history.exchanges[0].instant or 0) - 86400 if history.trusts_clock else 0)
+    places: list[Place] = []
+    if transaction.response_body.kind == "json" and answer.body:
+        got = Answer(0, (), answer.body.removeprefix(transaction.response_body.prefix.encode()), "state").json()
+        found = agreement.differences(exchange.data, got, creating=exchange.action == "create")
+        places = [("body", *place) for place in found if pointer(place) not in answer.withheld]
+    return places
+
+
+def _refute(model: Model, operation: Operation, misses: dict[Place, list[Exchange]], checked: int) -> None:
+    assert operation.reply
+    failing = {each for place, held in misses.items() if place == ("status",) for each in held}
+    for place, exchanges in misses.items():
+        if place == ("status",):
+            continue
+        culprit = _culprit(model, operation.reply.body, operation.type, place[1:])
+        cites = [each.cite for each in exchanges][:4]
+        if culprit is None:
+            failing.update(exchanges)
+            continue
+        type_name, name = culprit
+        field = model.types[type_name].fields.get(name)
+        effect = next((each for each in operation.effects[:1] if each.type == type_name and name in each.set), None)
+        if field and field.computed and not operation.listing and not field.computed.rule.calls("count", "related"):
+            field.computed.against = list(dict.fromkeys([*field.computed.against, *cites]))[:4]
+        elif effect and field and not field.computed and len(exchanges) > checked // 10:
+            effect.set[name] = _withheld(effect.set[name], cites)
+    operation.against = list(
+        dict.fromkeys([*operation.against, *(each.cite for each in sorted(failing, key=lambda each: each.t))])
+    )[:4]
+    if len(failing) > checked / 3:
+        operation.withheld = "the rules found answer some of its recorded calls wrongly"
+
+
+def _withheld(rule: Rule, against: list[str]) -> Rule:
+    return Rule(
+        rule=NOT_KNOWN, withheld=_CONTRADICTED, evidence=rule.evidence, against=against, rivals=[to_text(rule.rule)]
+    )
+
+
+def _culprit(model: Model, template: Expr, type_name: str | None, place: Place) -> tuple[str, str] | None:
+    """The field that a place in an answer shows."""
+    while True:
+        if isinstance(template, Logic) or (isinstance(template, Call) and template.name == "pick"):
+            template = template.children()[0]
+        elif isinstance(template, Call) and template.name == "view" and type_name:
+            source, name = template.arguments
+            if isinstance(source, Path) and source.root == "this" and source.parts:
+                if not place or (type(place[0]) is int and len(place) == 1):
+                    return type_name, source.name
+                type_name = model.types[type_name].fields[source.name].link
+            place = place[1:] if place and type(place[0]) is int else place
+            if not place or not type_name or not isinstance(name, Const):
+                return None
+            template = model.types[type_name].views[name.value]
+        elif isinstance(template, Object) and place and place[0] in dict(template.members):
+            template, place = dict(template.members)[str(place[0])], place[1:]
+        elif isinstance(template, Array) and place and type(place[0]) is int and place[0] < len(template.items):
+            template, place = template.items[place[0]], place[1:]
+        else:
+            path = next((each for each in template.paths() if each.root == "this" and each.parts), None)
+            fields = model.types[type_name].fields if type_name else {}
+            return (type_name, path.name if path.name in fields else path.parts[0]) if path and type_name else None

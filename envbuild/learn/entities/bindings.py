@@ -1,0 +1,221 @@
+"""Which entity each path parameter, or each id in an RPC call, names."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache
+
+from envbuild.environments.topics import CREATE_WORDS, noun_of
+from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.entities.kinds import echoed_sources, register
+from envbuild.learn.exchanges import Binding, Route, source_of, spread
+from envbuild.learn.naming import is_id_like, is_name_like, is_plain_id, is_scalar_key, stem, tail
+from envbuild.rules.expressions import Path
+from envbuild.rules.values import as_key
+
+_PARAMETER = re.compile(r"\{(\w+)\}")
+_Meaning = tuple[Kind, list[str]]
+
+
+def bind_routes(history: History) -> None:
+    positions: dict[str, list[tuple[Route, str]]] = defaultdict(list)
+    for route in history.routes:
+        for found in _PARAMETER.finditer(route.template):
+            positions[_PARAMETER.sub("{}", route.template[: found.end()])].append((route, found[1]))
+    meanings = {position: meaning for position, uses in positions.items() if (meaning := _echoed(uses))}
+    for kind, fields in meanings.values():
+        kind.addresses += [name for name in fields if name not in kind.addresses]
+    keys = _Keys(history)
+    named: dict[Route, dict[str, str]] = defaultdict(dict)
+    for position, uses in sorted(positions.items(), key=lambda item: len(item[0])):
+        if meaning := meanings.get(position) or keys.best(position, uses) or _unseen_kind(history, position, uses):
+            kind, fields = meaning
+            for route, name in uses:
+                taken = kind.name in named[route].values()
+                named[route][name] = f"{kind.name}{len(named[route]) + 1}" if taken else kind.name
+                route.bindings.append(Binding(kind, [{field: Path("path", (named[route][name],))} for field in fields]))
+    for route, names in named.items():
+        _rename_parameters(route, names)
+    _bind_rpc(history, keys)
+    for route in history.routes:
+        for binding in route.bindings:
+            named = [name for key in binding.keys for name in key]
+            binding.kind.addresses += [name for name in named if name not in binding.kind.addresses]
+
+
+def _rename_parameters(route: Route, names: dict[str, str]) -> None:
+    """Call each bound parameter after its type."""
+    for name in _PARAMETER.findall(route.template):
+        names.setdefault(name, f"{name}_key" if name in names.values() else name)
+    route.template = _PARAMETER.sub(lambda found: f"{{{names[found[1]]}}}", route.template)
+    for exchange in route.exchanges:
+        exchange.path = {names[name]: value for name, value in exchange.path.items()}
+
+
+def _echoed(uses: list[tuple[Route, str]]) -> _Meaning | None:
+    """The type and fields that a route ending in the parameter shows it to be."""
+    meanings: dict[Kind, list[str]] = {}
+    for route, name in sorted(uses, key=lambda use: not use[0].reads):
+        top = route.top
+        if (
+            top
+            and top.kind
+            and not top.listed
+            and route.template.rstrip("/").rpartition("/")[2].startswith(f"{{{name}}}")
+        ):
+            fields = echoed_sources(top).get(Path("path", (name,)), [])
+            if fields and (route.reads or top.kind not in meanings):
+                meanings[top.kind] = list(dict.fromkeys([*meanings.get(top.kind, ()), *fields]))
+    for kind, fields in meanings.items():
+        # A write may name by id what the reads named otherwise.
+        sent = {as_key(each.path[name]) for route, name in uses for each in spread(route.successes, 50)}
+        unexplained = sent.difference(*(_values(kind, field) for field in fields))
+        return kind, fields + [
+            name for name in kind.ids[:1] if name not in fields and unexplained & _values(kind, name)
+        ]
+    return None
+
+
+def _values(kind: Kind, name: str) -> set[object]:
+    return {
+        as_key(each.data[name]) for site in kind.sites for each in site.sightings if is_scalar_key(each.data.get(name))
+    }
+
+
+class _Keys:
+    """Finds the type whose keys a set of sent values are."""
+
+    def __init__(self, history: History) -> None:
+        self.values = cache(_values)
+        self.by_noun: dict[str, list[Kind]] = defaultdict(list)
+        self.by_text: dict[object, list[Kind]] = defaultdict(list)
+        for kind in history.kinds.values():
+            for noun in sorted(kind.nouns):
+                self.by_noun[noun].append(kind)
+            for value in set().union(*(self.values(kind, name) for name in self.fields(kind))):
+                if not str(value).isdecimal():
+                    self.by_text[value].append(kind)
+
+    def fields(self, kind: Kind) -> list[str]:
+        names = sorted(
+            {
+                name
+                for site in kind.sites
+                for name in site.names
+                if is_name_like(name) or tail(name) in ("number", "index")
+            }
+        )
+        return list(dict.fromkeys([*kind.addresses, *kind.ids, *kind.natural, *names]))
+
+    def best(self, position: str, uses: list[tuple[Route, str]]) -> _Meaning | None:
+        sent = {as_key(each.path[name]) for route, name in uses for each in spread(route.successes, 50)}
+        return self.among(sent, noun_of(position.removesuffix("/{}").rpartition("/")[2]))
+
+    def among(self, sent: set[object], noun: str) -> _Meaning | None:
+        named = self.by_noun.get(noun, [])
+        suspects = dict.fromkeys(
+            [*named, *(kind for value in sorted(sent, key=str) for kind in self.by_text.get(value, ()))]
+        )
+        merits = []
+        for kind in suspects:
+            for at, name in enumerate(self.fields(kind)):
+                share = len(sent & self.values(kind, name)) / max(len(sent), 1)
+                listed = any(site.route.top is site for site in kind.sites)
+                numbered = (
+                    kind in named
+                    and name in kind.keys
+                    and all(str(each).isdecimal() for each in [*sent, *self.values(kind, name)])
+                )
+                if share >= 0.5 or numbered:
+                    merits.append(
+                        ((kind.name == noun, kind in named, name in kind.addresses, share, listed, -at), kind, name)
+                    )
+        best = max(merits, key=lambda merit: merit[0], default=None)
+        return (best[1], [best[2]]) if best else None
+
+
+def _unseen_kind(history: History, position: str, uses: list[tuple[Route, str]]) -> _Meaning | None:
+    """No answer shows the thing that the parameter names, so all that is known of it is this key."""
+    if not any(route.top or (not route.reads and route.successes) for route, _ in uses):
+        return None
+    noun = noun_of(position.removesuffix("/{}").rpartition("/")[2]) or "item"
+    kind = Kind("", {noun}, natural=("key",))
+    kind.name = register(history, kind, noun)
+    return kind, ["key"]
+
+
+def _bind_rpc(history: History, keys: _Keys) -> None:
+    known: dict[frozenset[str], list[tuple[Kind, dict[str, str]]]] = defaultdict(list)
+    unbound = []
+    for route in history.routes:
+        if route.ends_in_parameter or not route.exchanges or (route.top and route.top.listed and route.reads):
+            continue
+        if (route.reads or not _may_create(route)) and (key := _echoed_key(route)) and route.top and route.top.kind:
+            route.bindings.append(Binding(route.top.kind, [key]))
+            fields = {tail(source.name): field for field, source in key.items()}
+            if route.reads and (route.top.kind, fields) not in known[frozenset(fields)]:
+                known[frozenset(fields)].append((route.top.kind, fields))
+        elif not _may_create(route) and not (route.reads and route.top):
+            unbound.append(route)
+    for route in unbound:
+        if binding := _rpc_binding(route, known, keys):
+            route.bindings.append(binding)
+
+
+def _may_create(route: Route) -> bool:
+    return not route.reads and bool(
+        route.verbs & CREATE_WORDS or any(each.transaction.status == 201 for each in route.exchanges)
+    )
+
+
+def _echoed_key(route: Route) -> dict[str, Path]:
+    top = route.top
+    if not top or not top.kind or top.listed:
+        return {}
+    echoed = {fields[0]: source for source, fields in echoed_sources(top).items() if source.root != "path"}
+    if identity := [name for name in echoed if name in top.ids]:
+        return {identity[0]: echoed[identity[0]]}
+    if top.kind.natural and (route.reads or route.method != "POST" or route.verbs & {"update", "edit"}):
+        return {name: echoed[name] for name in top.kind.natural} if echoed.keys() >= set(top.kind.natural) else {}
+    return {name: source for name, source in echoed.items() if route.reads and is_name_like(name)}
+
+
+def _rpc_binding(
+    route: Route, known: dict[frozenset[str], list[tuple[Kind, dict[str, str]]]], keys: _Keys
+) -> Binding | None:
+    exchanges = spread(route.successes or route.exchanges, 50)
+    counts = Counter(name for each in exchanges for name, value in each.sent.items() if is_scalar_key(value))
+    always = {tail(name): name for name, count in counts.items() if count == len(exchanges)}
+    noun = route.nouns[0] if route.nouns else ""
+    nested = any(binding.in_path for binding in route.bindings)
+    options = []
+    for names, meanings in known.items():
+        for kind, fields in meanings if names <= always.keys() else ():
+            sent = [(as_key(each.sent[always[name]]), field) for each in exchanges for name, field in fields.items()]
+            named = bool(kind.nouns.intersection(route.nouns[:2]))
+            if 2 * sum(value in keys.values(kind, field) for value, field in sent) >= len(sent) and (
+                named or any(map(is_id_like, names))
+            ):
+                if not (route.top and route.top.kind is not kind and not route.reads):
+                    options.append(
+                        (
+                            (named, len(names)),
+                            Binding(kind, [{field: source_of(always[name]) for name, field in fields.items()}]),
+                        )
+                    )
+    if options:
+        return max(options, key=lambda option: option[0])[1]
+    for name in always.values():
+        # In a nested route, an id in the body is more often a reference than the subject.
+        if (
+            is_id_like(name)
+            and (is_plain_id(tail(name)) or (stem(name) == noun and not nested))
+            and not (name == "body.id" and route.variant)
+        ):
+            if meaning := keys.among({as_key(each.sent[name]) for each in exchanges}, noun):
+                return Binding(meaning[0], [{meaning[1][0]: source_of(name)}])
+    for name in always.values() if not route.reads and not nested and not route.top else ():
+        # A script's action often names its subject by the type, as in `?action=trash&post=7`.
+        if route.variant and (meaning := keys.among({as_key(each.sent[name]) for each in exchanges}, stem(name))):
+            if meaning[0].name == stem(name) and meaning[1][0] in meaning[0].ids:
+                return Binding(meaning[0], [{meaning[1][0]: source_of(name)}])
+    return None

@@ -1,0 +1,237 @@
+"""Give every sighting and every addressed key an entity, in time order, following renames and reused keys."""
+
+from collections import defaultdict
+
+from envbuild.environments.topics import DELETE_WORDS
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.learn.entities.history import Entity, History, Kind
+from envbuild.learn.entities.sites import Sighting
+from envbuild.learn.exchanges import Binding, Exchange, source_of
+from envbuild.learn.naming import is_name_like, is_scalar_key, names_a_change, stem, tail
+from envbuild.rules import clock
+from envbuild.rules.values import Ref, as_key
+
+
+def resolve_identities(history: History) -> None:
+    resolver = _Resolver(history)
+    for exchange in history.exchanges:
+        resolver.resolve(exchange)
+    for exchange in history.exchanges if resolver.absorbed else ():
+        exchange.addressed = [resolver.absorbed.get(each, each) if each else None for each in exchange.addressed]
+    for kind in history.kinds.values():
+        kind.entities = [each for each in kind.entities if each not in resolver.absorbed]
+        for position, entity in enumerate(kind.entities):
+            entity.ref = Ref(kind.name, position)
+
+
+def asks_to_delete(exchange: Exchange) -> bool:
+    route = exchange.route
+    if not route.bindings or route.reads:
+        return False
+    direct = route.ends_in_parameter or not route.bindings[-1].in_path
+    others = route.nouns[:1] and route.nouns[0] not in route.bindings[-1].kind.nouns
+    return (route.method == "DELETE" and route.ends_in_parameter) or (
+        not others and (bool(route.verbs & DELETE_WORDS) or (route.method == "DELETE" and direct))
+    )
+
+
+class _Resolver:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.index: dict[tuple[Kind, str, Json], list[Entity]] = defaultdict(list)
+        self.deleted: dict[Entity, int] = {}
+        self.absorbed: dict[Entity, Entity] = {}
+        self.children: dict[Entity, list[Entity]] = defaultdict(list)
+        self.labels: dict[Entity, Json] = {}
+        self.stamps = {kind: _birth_stamp(kind) for kind in history.kinds.values()}
+        self.scoped = {kind for kind in history.kinds.values() if kind.natural or _ids_repeat_under_parents(kind)}
+
+    def resolve(self, exchange: Exchange) -> None:
+        route, top = exchange.route, exchange.route.top
+        parent: Entity | None = None
+        for binding in route.bindings:
+            answers_it = (
+                binding is route.bindings[-1] and top is not None and top.kind is binding.kind and not top.listed
+            )
+            entity = self._addressed(exchange, binding, parent, answers_it)
+            exchange.addressed.append(entity)
+            if entity and parent and exchange.ok:
+                self._nest(entity, parent)
+            parent = entity
+        last = exchange.addressed[-1] if exchange.addressed else None
+        if not exchange.ok:
+            if last and route.reads and exchange.transaction.status in (404, 410):
+                last.missed.append(exchange.t)
+            return
+        nests = (
+            bool(route.bindings)
+            and route.bindings[-1].in_path
+            and not (last and top and last.kind is top.kind and not top.listed and route.ends_in_parameter)
+        )
+        for sighting in exchange.sightings:
+            if sighting.site.kind and sighting.entity is None:
+                sighting.entity = self._sighted(sighting, last if nests and sighting.site is top else None)
+            if sighting.site is top and sighting.entity and nests and last and last is not sighting.entity:
+                self._nest(sighting.entity, last)
+        if last and not route.reads:
+            self._follow_write(exchange, last)
+
+    def _addressed(
+        self, exchange: Exchange, binding: Binding, parent: Entity | None, answers_it: bool
+    ) -> Entity | None:
+        keys = [{name: exchange.value(source) for name, source in key.items()} for key in binding.keys]
+        keys = [key for key in keys if all(map(is_scalar_key, key.values()))]
+        known = next((entity for key in keys if (entity := self._holding(binding.kind, key, parent))), None)
+        if not exchange.ok or not keys:
+            return known
+        sighting = (
+            next((each for each in exchange.sightings if each.site is exchange.route.top), None) if answers_it else None
+        )
+        if sighting and any(
+            all(as_key(sighting.data.get(name)) == as_key(value) for name, value in key.items()) for key in keys
+        ):
+            sighting.entity = self._sighted(sighting, parent)
+            return sighting.entity
+        if known is None:
+            known = self.history.new_entity(binding.kind, exchange.t)
+            self._remember(known, keys[0])
+        if sighting and exchange.route.ends_in_parameter and not binding.kind.ids:
+            sighting.entity = self._sighted(sighting, parent, renamed=known)
+        return known
+
+    def _holding(self, kind: Kind, key: JsonObject, parent: Entity | None) -> Entity | None:
+        name, value = max(key.items(), key=lambda item: not str(item[1]).isdecimal())
+        held = [
+            each
+            for each in self.index[kind, name, as_key(value)]
+            if all(as_key(each.keys.get(other)) == as_key(wanted) for other, wanted in key.items())
+        ]
+        if parent is not None and (name not in kind.ids or kind in self.scoped):
+            under = [each for each in held if parent in each.parents.get(parent.kind, ())]
+            held = under or [each for each in held if parent.kind not in each.parents]
+        return max(held, key=lambda each: (each not in self.deleted, each.first_seen), default=None)
+
+    def _sighted(self, sighting: Sighting, parent: Entity | None, renamed: Entity | None = None) -> Entity | None:
+        kind, t = sighting.site.kind, sighting.exchange.t
+        assert kind
+        ids = {name: sighting.data[name] for name in sighting.site.ids if name in kind.ids and name in sighting.data}
+        stamp = self.stamps[kind]
+        keys = {
+            name: sighting.data[name] for name in (*kind.keys, stamp) if is_scalar_key(sighting.data.get(name))
+        } | ids
+        if not (ids or (kind.natural and all(name in keys for name in kind.natural))):
+            return None
+        entity = renamed or self._known(kind, ids, keys, parent)
+        label = next(
+            (value for name, value in sighting.data.items() if is_name_like(name) and name not in kind.keys), None
+        )
+        if entity and self._was_replaced(entity, sighting, keys, label):
+            entity = None
+        if not (entity and all(name in entity.keys for name in keys)) and (
+            named := self._only_named(kind, keys, parent)
+        ):
+            if entity and entity is not named:
+                self._absorb(entity, named)
+            entity = entity or named
+        entity = entity or self.history.new_entity(kind, t)
+        entity.last_seen = t
+        if label is not None:
+            self.labels[entity] = label
+        self._remember(entity, keys)
+        return entity
+
+    def _known(self, kind: Kind, ids: JsonObject, keys: JsonObject, parent: Entity | None) -> Entity | None:
+        stamp = self.stamps[kind]
+        if stamp in keys and (entity := self._holding(kind, {stamp: keys[stamp]}, parent)):
+            return entity
+        if kind.natural:
+            return self._holding(kind, {name: keys[name] for name in kind.natural}, parent)
+        for name, value in ids.items():
+            if entity := self._holding(kind, {name: value}, parent):
+                return entity
+        return None
+
+    def _only_named(self, kind: Kind, keys: JsonObject, parent: Entity | None) -> Entity | None:
+        """An entity with one of these keys that requests have named but no answer has shown."""
+        for name in kind.addresses if kind.ids else ():
+            if name in keys and (parent or not str(keys[name]).isdecimal() or name in kind.ids):
+                entity = self._holding(kind, {name: keys[name]}, parent)
+                if entity and entity.last_seen < 0:
+                    return entity
+        return None
+
+    def _was_replaced(self, entity: Entity, sighting: Sighting, keys: JsonObject, label: Json) -> bool:
+        """Whether a deleted entity's key now belongs to a new one."""
+        stamp, exchange = self.stamps[entity.kind], sighting.exchange
+        if stamp in keys and entity.keys.get(stamp, keys[stamp]) != keys[stamp]:
+            return True
+        if self.deleted.get(entity, exchange.t) == exchange.t:
+            return False
+        made = exchange.transaction.status == 201 and sighting.site is exchange.route.top
+        differs = label is not None and self.labels.get(entity, label) != label and sighting.site is exchange.route.top
+        was_gone = bool(entity.missed) and entity.missed[-1] > entity.last_seen and exchange.route.ends_in_parameter
+        return made or was_gone or (differs and not str(label).startswith(str(self.labels[entity])))
+
+    def _follow_write(self, exchange: Exchange, entity: Entity) -> None:
+        if asks_to_delete(exchange):
+            self.deleted[entity] = exchange.t
+            return
+        self.deleted.pop(entity, None)
+        route = exchange.route
+        if entity.last_seen < exchange.t and (route.ends_in_parameter or route.verbs & {"rename", "update", "edit"}):
+            naming = {source for key in route.bindings[-1].keys for source in key.values()}
+            sent = {stem(name): value for name, value in exchange.sent.items() if source_of(name) not in naming}
+            mutable = [key for key in entity.kind.keys if key not in entity.kind.ids]
+            self._remember(entity, {key: sent[tail(key)] for key in mutable if is_scalar_key(sent.get(tail(key)))})
+
+    def _nest(self, entity: Entity, parent: Entity) -> None:
+        parents = entity.parents.setdefault(parent.kind, [])
+        if parent not in parents[:8]:
+            parents.append(parent)
+            self.children[parent].append(entity)
+
+    def _absorb(self, entity: Entity, named: Entity) -> None:
+        """What requests named by one key turns out to be what answers showed by another."""
+        self.absorbed[named], named.keys = entity, {}
+        entity.first_seen = min(entity.first_seen, named.first_seen)
+        for child in self.children.pop(named, ()):
+            child.parents[named.kind].remove(named)
+            self._nest(child, entity)
+
+    def _remember(self, entity: Entity, keys: JsonObject) -> None:
+        for name, value in keys.items():
+            if name not in entity.keys or as_key(entity.keys[name]) != as_key(value):
+                self.index[entity.kind, name, as_key(value)].append(entity)
+            entity.keys[name] = value
+
+
+def _birth_stamp(kind: Kind) -> str:
+    """For a type without ids: a time of creation fine enough to recognise an entity by after a rename."""
+    for site in kind.sites if kind.natural else ():
+        for name, value in site.sightings[0].data.items():
+            parsed = (
+                clock.parse(value)
+                if "creat" in name.lower() and not names_a_change(name) and is_scalar_key(value)
+                else None
+            )
+            if parsed and clock.resolution(parsed[1]) < 1 and all(each.tells_apart(name) for each in kind.sites):
+                return name
+    return ""
+
+
+def _ids_repeat_under_parents(kind: Kind) -> bool:
+    """Whether each parent numbers its children from 1, so that an id alone names no entity."""
+    seen: dict[Json, tuple[Json, Json]] = {}
+    clashes = agreements = 0
+    for site in kind.sites:
+        for each in site.sample if site.route.top is site and site.ids else ():
+            parents = list(each.exchange.path.values())[: -1 if site.route.ends_in_parameter else None]
+            label = next(
+                (value for name, value in each.data.items() if type(value) is str and value and name not in site.ids),
+                None,
+            )
+            if parents and label:
+                earlier = seen.setdefault((len(parents), each.data.get(site.ids[0])), (parents, label))
+                clashes += earlier[0] != parents and earlier[1] != label
+                agreements += earlier[0] != parents and earlier[1] == label
+    return clashes > agreements

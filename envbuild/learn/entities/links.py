@@ -1,0 +1,221 @@
+"""Find the fields that refer to other entities by a key, and the parents that routes nest entities under."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from envbuild.environments.topics import words
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import Entity, History, Kind, Trait
+from envbuild.learn.entities.reconcile import empty_out
+from envbuild.learn.exchanges import spread
+from envbuild.learn.naming import PERSON_WORDS, is_blank, is_id_like, is_scalar_key, stem, tail
+from envbuild.rules.expressions import Path, call
+from envbuild.rules.tokens import looks_random
+from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list
+
+
+def find_links(history: History) -> None:
+    by_text: dict[Json, list[tuple[Kind, str]]] = defaultdict(list)
+    by_noun: dict[str, list[Kind]] = defaultdict(list)
+    for kind in history.kinds.values():
+        for noun in sorted({*kind.nouns, kind.name, kind.name.rpartition("_")[2]}):
+            by_noun[noun].append(kind)
+        for key in _reference_keys(kind):
+            for value in {
+                as_key(value) for entity in kind.entities for value in entity.values(key) if type(value) is str
+            }:
+                by_text[value].append((kind, key))
+    found = []
+    for kind in history.kinds.values():
+        for name, trait in kind.traits.items():
+            if not (trait.link or trait.clock or trait.volatile) and name not in kind.ids:
+                found += [
+                    (kind, name, *target) for target in [_target(history, kind, name, by_text, by_noun)] if target
+                ]
+    for kind, name, target, key in found:
+        _convert(history, kind, name, target, key)
+    history.changed()
+    for kind in history.kinds.values():
+        _link_parents(history, kind)
+    history.changed()
+
+
+def _reference_keys(kind: Kind) -> list[str]:
+    single = kind.natural if len(kind.natural) == 1 else ()
+    addresses = [name for name in kind.addresses if name not in kind.natural]
+    return list(
+        dict.fromkeys(
+            [*kind.ids, *single, *addresses, *(name for name in ("url", "href", "@id") if name in kind.traits)]
+        )
+    )
+
+
+def _target(
+    history: History, kind: Kind, name: str, by_text: dict[Json, list[tuple[Kind, str]]], by_noun: dict[str, list[Kind]]
+) -> tuple[Kind, str] | None:
+    held = [
+        (entity, item)
+        for entity in spread(kind.entities, 200)
+        for value in entity.values(name)
+        for item in as_list(value)
+        if not is_blank(item)
+    ]
+    if not held or not all(is_scalar_key(item) for _, item in held):
+        return None
+    values = list(dict.fromkeys(item for _, item in held))
+    named = list(_suggested(history, kind, name, by_noun))
+    by_value = Counter(
+        target for value in values if not str(value).isdecimal() for target in by_text.get(as_key(value), ())
+    )
+    for target, key in [*((each, key) for each in named for key in _reference_keys(each)), *by_value]:
+        if target is kind and (
+            name in _reference_keys(kind) or 2 * sum(item in entity.values(key) for entity, item in held) > len(held)
+        ):
+            continue
+        holders = [history.holders(target, key, value) for value in values]
+        share = sum(map(bool, holders)) / len(values)
+        if key in target.ids:
+            opaque = all(type(value) is str and looks_random(value) for value in values)
+            numbered = (
+                target in named
+                and is_id_like(name)
+                and {type(value) for value in values}
+                == {type(each) for entity in target.entities[:9] for each in entity.values(key)}
+            )
+            if (share >= 0.5 and (target in named or opaque)) or (numbered and share > 0):
+                return target, key
+        elif share == 1 and not any(str(value).isdecimal() for value in values):
+            # A name that was sent before its entity existed makes that entity, which a link cannot do.
+            made_by_use = any(
+                entity.birth
+                and all(
+                    each.first_seen >= entity.birth.t and each.birth is None and type(entity.values(name)[0]) is list
+                    for each in history.holders(target, key, item)
+                )
+                for entity, item in held
+            )
+            if (
+                not made_by_use
+                and (target in named or len(values) > 1)
+                and (name not in kind.keys or len(kind.natural) > 1)
+            ):
+                return target, key
+    return None
+
+
+def _suggested(history: History, kind: Kind, name: str, by_noun: dict[str, list[Kind]]) -> Iterator[Kind]:
+    about = stem(kind.traits[name].variant_of or name)
+    parts = about.split("_")
+    if parts[-1] in ("name", "slug", "key", "url") and len(parts) > 1:
+        parts.pop()
+    if parts[-1] == "parent":
+        yield kind
+    for noun in ("_".join(parts[start:]) for start in range(len(parts))):
+        # `comments: 3` counts things; `comments: [3]` and `comment_id: 3` refer to one.
+        counts = not is_id_like(name) and tail(name) != name.rpartition(".")[2].lower() and name.endswith("s")
+        if not counts or any(type(value) is list for entity in kind.entities[:50] for value in entity.values(name)):
+            yield from sorted(by_noun.get(noun, ()), key=lambda each: each.name != noun)
+    if words(name)[-1:] and (parts[-1] in PERSON_WORDS or words(name.removesuffix("_id"))[-1] == "by"):
+        yield from (each for each in history.kinds.values() if each.name in ("user", "account", "person", "member"))
+
+
+def _convert(history: History, kind: Kind, name: str, target: Kind, key: str) -> None:
+    trait = kind.traits[name]
+    trait.link, trait.many = (
+        target,
+        any(type(value) is list for entity in kind.entities for value in entity.values(name)),
+    )
+    example = next(
+        item
+        for entity in kind.entities
+        for value in entity.values(name)
+        for item in as_list(value)
+        if not is_blank(item)
+    )
+    theirs = next((value for entity in target.entities for value in entity.values(key)), example)
+    shown: Json = Path("this", (*name.split("."), *key.split(".")))
+    if type(example) is not type(theirs) and not trait.many:
+        shown = call("text" if type(example) is str else "number", shown)
+    unseen: dict[Json, Entity] = {}
+
+    def resolved(value: Json, t: float, source: Entity) -> Json:
+        if type(value) is list:
+            refs = [resolved(item, t, source) for item in value]
+            return UNKNOWN if UNKNOWN in refs else refs
+        if is_blank(value) or not is_scalar_key(value):
+            return [] if trait.many else None
+        holders = history.holders(target, key, value)
+        if holders:
+            return max(
+                holders,
+                key=lambda each: (
+                    each.alive(t),
+                    as_key(history.value(each, key, t)) == as_key(value),
+                    _are_kin(source, each),
+                ),
+            ).ref
+        if value not in unseen:
+            unseen[value] = history.new_entity(target, int(t))
+            unseen[value].fixed[key] = unseen[value].keys[key] = value
+        return unseen[value].ref
+
+    for entity in list(kind.entities):
+        entity.fixed.pop(name, None)
+        if name in entity.lines:
+            times, values = entity.lines[name]
+            values[:] = [resolved(value, t, entity) for t, value in zip(times, values, strict=True)]
+    for view in kind.views.values():
+        if name in view.places:
+            view.shown[name] = shown
+            empty_out(view, name, trait)
+
+
+def _are_kin(one: Entity, other: Entity) -> bool:
+    return any(
+        parents[0] in other.parents.get(kind, ()) or parents[0] is other for kind, parents in one.parents.items()
+    )
+
+
+def _link_parents(history: History, kind: Kind) -> None:
+    """Give the type a link to each type that routes nest it under: a field that it shows, or else a hidden one."""
+    for parent in dict.fromkeys(each for entity in kind.entities for each in entity.parents):
+        nested = [entity for entity in kind.entities if parent in entity.parents]
+        name = next((name for name, target in kind.links() if target is parent and _agrees(nested, name, parent)), None)
+        if name is None:
+            if 5 * sum(len(entity.parents[parent]) > 1 for entity in nested) > len(nested) or _is_only_a_member(
+                history, kind, parent
+            ):
+                continue
+            name = parent.name if parent.name not in kind.traits else f"parent_{parent.name}"
+            kind.traits[name] = Trait(link=parent, hidden=True)
+        kind.scopes[parent] = name
+        trait = kind.traits[name]
+        trait.scoping, trait.on_delete = True, "unlink" if trait.many else "cascade"
+        for entity in nested if not trait.many else ():
+            if len({*map(repr, entity.values(name)), repr(entity.parents[parent][0].ref)}) == 1:
+                entity.fixed[name] = entity.parents[parent][0].ref
+    for name, _ in kind.links():
+        trait = kind.traits[name]
+        trait.on_delete = "cascade" if name in kind.natural else "unlink" if trait.many else trait.on_delete
+
+
+def _agrees(nested: list[Entity], name: str, parent: Kind) -> bool:
+    shown = [
+        (entity, {ref for value in entity.values(name) for ref in as_list(value) if isinstance(ref, Ref)})
+        for entity in nested
+        if name in entity.lines
+    ]
+    return bool(shown) and all(each.ref in refs for entity, refs in shown for each in entity.parents[parent])
+
+
+def _is_only_a_member(history: History, kind: Kind, parent: Kind) -> bool:
+    routes = [route for route in history.routes if route.kind is kind]
+    return not any(
+        (binding.kind is parent and binding is not route.bindings[-1])
+        or (
+            binding.kind is parent
+            and (parent is not kind or route.mode == "list" or any(each.action == "create" for each in route.successes))
+        )
+        for route in routes
+        for binding in route.bindings
+    )

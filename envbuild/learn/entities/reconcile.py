@@ -1,0 +1,157 @@
+"""Views share a field by its name, unless they show different values for it at one time."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import combinations
+
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import Entity, History, Kind, Trait, View
+from envbuild.learn.exchanges import spread
+from envbuild.learn.naming import is_blank
+from envbuild.rules import clock
+from envbuild.rules.values import ABSENT, kind_of
+
+_COMPARED = 400
+_LABELS = ("item", "row", "written", "embedded", "part")
+
+
+def reconcile_views(history: History) -> None:
+    for kind in history.kinds.values():
+        views = sorted(kind.views.values(), key=lambda view: (_LABELS.index(view.label), -len(view.samples)))
+        _split_disputed(history, kind, views)
+        for view in views:
+            _settle_links(view)
+        for view in views:
+            for entity, t, values, _ in view.samples:
+                for name, value in values.items():
+                    entity.observe(name, t, value)
+        _observe_keys(kind)
+        for name, trait in kind.traits.items():
+            _classify(kind, name, trait)
+
+
+def _split_disputed(history: History, kind: Kind, views: list[View]) -> None:
+    moments: dict[tuple[Entity, int], dict[View, dict[str, Json]]] = defaultdict(dict)
+    for view in views:
+        for entity, t, values, _ in spread(view.samples, _COMPARED):
+            earlier = moments[entity, history.epoch(t)].setdefault(view, values)
+            for name in earlier.keys() & values.keys() if earlier is not values else ():
+                kind.traits[name].volatile |= earlier[name] != values[name]
+    disputes: dict[str, set[frozenset[View]]] = defaultdict(set)
+    for shown in moments.values():
+        for (one, ours), (other, theirs) in combinations(shown.items(), 2):
+            for name in ours.keys() & theirs.keys():
+                if (
+                    ours[name] != theirs[name]
+                    and not _is_relative(ours[name])
+                    and (ours[name] or theirs[name] or name not in one.inner | other.inner)
+                ):
+                    disputes[name].add(frozenset((one, other)))
+    for name in list(kind.traits):
+        showing = [view for view in views if name in view.places]
+        forms = {view: _forms(view, name) for view in showing}
+        clashes = {
+            frozenset(pair)
+            for pair in combinations(showing, 2)
+            if all(map(forms.get, pair))
+            and forms[pair[0]].isdisjoint(forms[pair[1]])
+            and "link" in forms[pair[0]] | forms[pair[1]]
+        }
+        if clashes := clashes | (set() if kind.traits[name].volatile else disputes[name]):
+            _split(kind, name, showing, clashes)
+
+
+def _is_relative(value: Json) -> bool:
+    return type(value) is str and len(value) < 30 and clock.parse_ago(value) is not None
+
+
+def _forms(view: View, name: str) -> set[str]:
+    if name in view.inner:
+        return {"link"}
+    return {kind_of(values[name]) for _, _, values, _ in view.samples[:50] if not is_blank(values.get(name))}
+
+
+def _split(kind: Kind, name: str, views: list[View], clashes: set[frozenset[View]]) -> None:
+    shown = {
+        view: {(entity, repr(values.get(name))) for entity, _, values, _ in spread(view.samples, _COMPARED)}
+        for view in views
+    }
+    groups: list[list[View]] = []
+    for view in sorted(views, key=lambda each: not any(each in clash for clash in clashes)):
+        open_to_it = [group for group in groups if not any(frozenset((view, other)) in clashes for other in group)]
+        best = max(open_to_it, key=lambda group: len(shown[view] & set().union(*map(shown.get, group))), default=None)  # type: ignore[arg-type]
+        if best is None:
+            groups.append([view])
+        else:
+            best.append(view)
+    for group in groups[1:]:
+        variant = next(
+            each
+            for number in range(1, len(views) + 2)
+            if (each := f"{name}_in_{group[0].label}{number if number > 1 else ''}") not in kind.traits
+        )
+        kind.traits[variant] = replace(kind.traits[name], variant_of=name)
+        for view in group:
+            view.places = {variant if each == name else each: place for each, place in view.places.items()}
+            view.inner = {variant if each == name else each: inner for each, inner in view.inner.items()}
+            for _, _, values, _ in view.samples:
+                if name in values:
+                    values[variant] = values.pop(name)
+
+
+def _settle_links(view: View) -> None:
+    """A link is null or an empty list when it points at nothing, however a view writes that."""
+    kind = view.kind
+    for name in view.places:
+        source = next((each for each in (view, *kind.views.values()) if name in each.inner), None)
+        if source is None:
+            continue
+        trait, view.inner[name] = kind.traits[name], source.inner[name]
+        trait.link = source.inner[name].kind
+        trait.many |= any(type(values.get(name)) is list for _, _, values, _ in source.samples)
+    for name in view.inner:
+        empty_out(view, name, kind.traits[name])
+
+
+def empty_out(view: View, name: str, trait: Trait) -> None:
+    blanks: Counter[str] = Counter()
+    for _, _, values, _ in view.samples:
+        if name in values and is_blank(values[name]):
+            blanks[repr(values[name])] += 1
+            if blanks.most_common(1)[0][0] == repr(values[name]):
+                view.blanks[name] = values[name]
+            values[name] = [] if trait.many else None
+
+
+def _observe_keys(kind: Kind) -> None:
+    for name in kind.keys:
+        kind.traits.setdefault(name, Trait(hidden=True))
+    for name in kind.keys:
+        numeric = any(type(value) is int for entity in kind.entities[:50] for value in entity.values(name))
+        for entity in kind.entities:
+            if name in entity.keys and name not in entity.lines:
+                named = entity.keys[name]
+                entity.observe(name, entity.first_seen, int(named) if numeric and str(named).isdecimal() else named)
+            if name in entity.lines and (
+                name in kind.ids or (numeric and len(set(map(repr, entity.values(name)))) == 1)
+            ):
+                entity.fixed[name] = entity.values(name)[-1]
+
+
+def _classify(kind: Kind, name: str, trait: Trait) -> None:
+    values = [
+        value for entity in spread(kind.entities, 100) for value in entity.values(name)[:4] if not is_blank(value)
+    ]
+    if not values or trait.link or name in kind.keys or any(type(value) not in (str, int, float) for value in values):
+        return
+    if all(map(_is_relative, values)):
+        trait.volatile = True
+    elif clock.parse(values[0]) and all(parsed := [clock.parse(value) for value in values]):
+        # The zero time that stands for "never" has a format of its own.
+        formats = [each[1] for each in parsed if each and each[0] > 0] or [parsed[0][1] if parsed[0] else ""]
+        trait.clock = clock.common_format(formats) or Counter(formats).most_common(1)[0][0]
+
+
+def optional_fields(kind: Kind) -> set[str]:
+    absent = {name for view in kind.views.values() for name, blank in view.blanks.items() if blank is ABSENT}
+    return absent | {name for entity in kind.entities for name, (_, values) in entity.lines.items() if ABSENT in values}

@@ -1,0 +1,376 @@
+"""What each write did. The method does not tell: the entities seen before and after it do."""
+
+import html
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from envbuild.capture.secrets.names import is_credential_name
+from envbuild.environments.inputs import sent_inputs
+from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, words
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import Entity, History, Kind
+from envbuild.learn.entities.identity import asks_to_delete
+from envbuild.learn.entities.modes import top_entities
+from envbuild.learn.exchanges import Binding, Exchange, Route, source_of
+from envbuild.learn.naming import is_id_like, is_name_like, is_scalar_key, names_a_change
+from envbuild.rules import clock
+from envbuild.rules.values import as_key, as_list
+from envbuild.wire import first
+
+_SIGN_IN_WORDS = frozenset(["login", "signin", "session", "auth", "authenticate", "token", "oauth", "jwt", "sign"])
+_MOST_CANDIDATES = 20
+
+
+def classify_writes(history: History) -> None:
+    writing = [route for route in history.routes if not route.reads]
+    newcomers = _Newcomers(history)
+    singles = {route.template: route for route in history.routes if route.mode == "item" and not route.bindings}
+    parts = {route.template.rstrip("/") for route in history.routes if route.mode == "part" and route.top}
+    for route in writing:
+        if (
+            route.ends_in_parameter
+            and route.template.rstrip("/").rpartition("/")[0] in parts
+            and len(route.bindings) > 1
+        ):
+            _address_the_group(route)
+        route.signs_in = any(map(_signs_in, route.exchanges[:20]))
+        if route.signs_in:
+            for exchange in route.successes:
+                exchange.action = "sign-in"
+        elif route.template in singles:
+            _update_singleton(route, singles[route.template])
+        else:
+            _classify(route, newcomers, history, creating=route.template.rstrip("/") not in parts)
+    for exchange in history.exchanges:
+        if not exchange.ok:
+            exchange.action = "failed"
+        elif not exchange.route.reads and exchange.action != "sign-in":
+            history.write_times.append(exchange.t)
+            _enter(exchange)
+    gaps = [
+        after.t - 0.5
+        for before, after in pairwise(history.exchanges)
+        if before.transaction.capture != after.transaction.capture
+    ]
+    history.unexplained = sorted([*gaps, *(t for t in history.write_times if history.exchanges[t].action == "other")])
+
+
+def _enter(exchange: Exchange) -> None:
+    for entity in [exchange.subject] if exchange.subject else exchange.rows:
+        if exchange.action == "other":
+            continue
+        if exchange.action == "delete":
+            entity.died = exchange.t
+            continue
+        if exchange.action == "create":
+            entity.born, entity.birth = exchange.t, exchange
+            parent = next((each for each in reversed(exchange.addressed) if each and each is not entity), None)
+            if parent and exchange.route.bindings[-1].in_path:
+                entity.parents.setdefault(parent.kind, [parent])
+        entity.writes.append(exchange)
+        entity.write_times.append(exchange.t)
+
+
+def _address_the_group(route: Route) -> None:
+    """`DELETE /teams/{team}/members/{member}` changes the team."""
+    route.bindings.pop()
+    for exchange in route.exchanges:
+        exchange.addressed.pop()
+
+
+def _signs_in(exchange: Exchange) -> bool:
+    secret = any(
+        re.search(r"pass|pwd|secret|refresh", name, re.IGNORECASE)
+        for name in sent_inputs(exchange.call, set())
+        if is_credential_name(name.rpartition(".")[2])
+    )
+    named = _SIGN_IN_WORDS.intersection(words(exchange.route.template + " " + exchange.route.variant))
+    return secret and bool(named) and not exchange.route.verbs & {"register", "signup", "up", "change", "reset"}
+
+
+def _update_singleton(route: Route, reading: Route) -> None:
+    subject = next(each.subject for each in reading.successes if each.subject)
+    route.kind = subject.kind
+    for exchange in route.successes:
+        exchange.action, exchange.subject = "update", next(iter(top_entities(exchange)), subject)
+
+
+def _classify(route: Route, newcomers: "_Newcomers", history: History, creating: bool) -> None:
+    made = {each: entity for each in route.successes if creating and (entity := _made_by(each, newcomers))}
+    if route.bindings and 2 * len(made) < len(route.successes) and not route.top:
+        made = {}  # A chance likeness between what an update sent and some later entity.
+    kinds = Counter(entity.kind for entity in made.values())
+    route.kind = kinds.most_common(1)[0][0] if kinds else route.bindings[-1].kind if route.bindings else None
+    if route.top and route.top.listed and route.top.kind and creating and _classify_bulk(route, route.top.kind):
+        return
+    for exchange in route.successes:
+        shown = next((each for each in top_entities(exchange) if each.kind is route.kind or not route.kind), None)
+        addressed = exchange.addressed[-1] if exchange.addressed else None
+        if exchange in made and made[exchange].kind is route.kind:
+            exchange.action, exchange.subject = "create", made[exchange]
+            newcomers.claimed.add(made[exchange])
+        elif made and route.kind and not (addressed and addressed.kind is route.kind):
+            existing = shown or newcomers.existing(exchange, route.kind)
+            exchange.action = "update" if existing else "create"
+            exchange.subject = existing or _phantom(history, route.kind, exchange)
+        elif addressed and not (
+            route.verbs & CREATE_WORDS
+            and route.nouns[:1]
+            and route.nouns[0] in history.kinds
+            and history.kinds[route.nouns[0]] is not addressed.kind
+            and not route.variant
+        ):
+            exchange.action, exchange.subject = "update", addressed
+    if not made and not route.bindings:
+        _bind_by_sent_name(route, newcomers)
+    if (
+        route.successes
+        and not made
+        and (
+            route.kind is None
+            or (route.nouns[:1] and route.nouns[0] not in route.kind.nouns and route.nouns[0] in history.kinds)
+        )
+    ):
+        _classify_by_listed_ids(route, history, newcomers)
+    _find_deletes(route)
+
+
+def _bind_by_sent_name(route: Route, newcomers: "_Newcomers") -> None:
+    """A call that sends an entity's id along with a name that the entity then has is an update of it."""
+    subjects = [newcomers.renamed_by(each) for each in route.successes]
+    found = [each for each in subjects if each]
+    if found and len(found) == len(subjects) and len({(name, entity.kind) for name, entity in found}) == 1:
+        route.kind = found[0][1].kind
+        route.bindings = [Binding(route.kind, [{route.kind.ids[0]: source_of(found[0][0])}])]
+        for exchange in route.exchanges:
+            exchange.addressed = [None]
+        for exchange, (_, entity) in zip(route.successes, found, strict=True):
+            exchange.action, exchange.subject, exchange.addressed = "update", entity, [entity]
+
+
+def _classify_bulk(route: Route, kind: Kind) -> bool:
+    """A write that answers with a list of entities, all of them new."""
+    if not all(entity.first_seen == each.t for each in route.successes for entity in top_entities(each)):
+        return False
+    lists = [
+        name
+        for name in route.successes[0].sent
+        if all(
+            type(value := each.sent.get(name)) is list and len(value) == len(top_entities(each))
+            for each in route.successes
+        )
+    ]
+    route.kind, route.each = kind, source_of(lists[0]) if lists else None
+    for exchange in route.successes:
+        made = top_entities(exchange)
+        exchange.action, exchange.rows = "create" if lists or len(made) == 1 else "other", made
+        if len(made) == 1 and not lists:
+            exchange.subject, exchange.rows = made[0], []
+    return True
+
+
+def _classify_by_listed_ids(route: Route, history: History, newcomers: "_Newcomers") -> None:
+    """A write that sends a list of ids changes or deletes each of those entities."""
+    kind = newcomers.by_noun.get(route.nouns[0]) if route.nouns else None
+    kind = next((newcomers.by_noun[noun] for noun in route.nouns[:2] if noun in newcomers.by_noun), kind)
+    for name in route.successes[0].sent if kind and kind.ids else ():
+        assert kind
+        keys = [as_list(each.sent.get(name)) for each in route.successes]
+        listed = all(type(each.sent.get(name)) is list for each in route.successes)
+        found = [[next(reversed(newcomers.by_key.get((kind, as_key(key)), [])), None) for key in each] for each in keys]
+        if listed and all(each and all(each) for each in found):
+            route.kind, route.each = kind, source_of(name)
+            gone = all(
+                entity and entity.last_seen <= each.t
+                for each, entities in zip(route.successes, found, strict=True)
+                for entity in entities
+            )
+            deleting = gone and (
+                route.method == "DELETE"
+                or bool(route.verbs & DELETE_WORDS)
+                or any(str(value) in DELETE_WORDS for value in route.successes[0].sent.values())
+            )
+            for exchange, entities in zip(route.successes, found, strict=True):
+                exchange.action, exchange.rows = "delete" if deleting else "update", list(filter(None, entities))
+            return
+
+
+def _phantom(history: History, kind: Kind, exchange: Exchange) -> Entity:
+    """A create whose entity no answer shows. Requests may still name it."""
+    unseen = (
+        each for each in kind.entities[-200:] if each.last_seen < 0 and each.first_seen > exchange.t and not each.birth
+    )
+    entity = next((each for each in unseen if not kind.natural), None) or history.new_entity(kind, exchange.t)
+    entity.birth = exchange
+    return entity
+
+
+def _made_by(exchange: Exchange, newcomers: "_Newcomers") -> Entity | None:
+    route = exchange.route
+    if asks_to_delete(exchange) or route.method == "DELETE":
+        return None
+    addressed = exchange.addressed[-1] if exchange.addressed else None
+    shown = next(iter(top_entities(exchange)), None) if route.top and not route.top.listed else None
+    if addressed and (shown is addressed or (route.ends_in_parameter and not shown)):
+        fresh = addressed.first_seen == exchange.t and route.method != "PATCH"
+        was_missing = newcomers.missing.get(exchange.call.path, exchange.t) < exchange.t
+        young = route.method == "PUT" and _is_young(exchange)
+        return addressed if fresh and (exchange.transaction.status == 201 or young or was_missing) else None
+    if shown:
+        return shown if shown.first_seen == exchange.t else None
+    return newcomers.made_by(exchange) if route.method != "PATCH" else None
+
+
+def _is_young(exchange: Exchange) -> bool:
+    shown = next((each.data for each in exchange.sightings if each.site is exchange.route.top), {})
+    born = created_at(shown)
+    return born is not None and exchange.instant is not None and abs(born - exchange.instant) < 3
+
+
+def created_at(data: dict[str, Json]) -> float | None:
+    times = (
+        clock.parse(value)
+        for name, value in data.items()
+        if "creat" in name.lower() and not names_a_change(name) and type(value) in (str, int, float)
+    )
+    return next((parsed[0] for parsed in times if parsed), None)
+
+
+def _find_deletes(route: Route) -> None:
+    """A delete is an update if the entity is seen again, and so are the deletes that were asked in the same way."""
+    ways: dict[str, list[Exchange]] = defaultdict(list)
+    for exchange in route.successes:
+        if exchange.action == "update" and exchange.subject:
+            ways[str(sorted(exchange.sent))].append(exchange)
+    for exchanges in ways.values():
+        subjects = [(each, each.subject) for each in exchanges if each.subject]
+        if any(subject.last_seen > each.t for each, subject in subjects):
+            continue
+        vanished = all(any(0 < t - each.t <= 3 for t in subject.missed) for each, subject in subjects)
+        if asks_to_delete(exchanges[0]) or (vanished and len(exchanges[0].sent) <= 1 and not route.ends_in_parameter):
+            for exchange in exchanges:
+                exchange.action = "delete"
+
+
+def _plain(text: str) -> str:
+    return html.unescape(text).strip().lower()
+
+
+class _Newcomers:
+    """Finds the entity of a create that does not show it: one first seen later, with what was sent or answered."""
+
+    def __init__(self, history: History) -> None:
+        self.claimed: set[Entity] = set()
+        self.by_text: dict[str, list[Entity]] = defaultdict(list)
+        self.by_key: dict[Json, list[Entity]] = defaultdict(list)
+        self.names: dict[Entity, set[str]] = defaultdict(set)
+        self.created: dict[Entity, float | None] = {}
+        self.missing: dict[str, int] = {}
+        for exchange in history.exchanges:
+            if exchange.transaction.status == 404:
+                self.missing.setdefault(exchange.call.path, exchange.t)
+            for each in exchange.sightings:
+                if (
+                    each.entity
+                    and (each.entity not in self.created or each.site is exchange.route.top)
+                    and len(self.names[each.entity]) < 3
+                ):
+                    self._add(each.entity, each.data)
+        for kind in history.kinds.values():
+            for entity in kind.entities:
+                for name in kind.keys:
+                    self.by_key[kind, as_key(entity.keys.get(name))].append(entity)
+        self.by_noun = {noun: kind for kind in reversed(history.kinds.values()) for noun in kind.nouns} | history.kinds
+        for entities in self.by_text.values():
+            entities.sort(key=lambda entity: entity.first_seen)
+
+    def _add(self, entity: Entity, data: dict[str, Json]) -> None:
+        self.created[entity] = self.created.get(entity) or created_at(data)
+        for name, value in data.items():
+            for text in value.values() if type(value) is dict and is_name_like(name) else [value]:
+                if type(text) is str and 1 < len(text) < 2000:
+                    if entity not in self.by_text[_plain(text)][-_MOST_CANDIDATES:]:
+                        self.by_text[_plain(text)].append(entity)
+                    if is_name_like(name):
+                        self.names[entity].add(_plain(text))
+
+    def made_by(self, exchange: Exchange) -> Entity | None:
+        texts = {_plain(value) for value in exchange.sent.values() if type(value) is str and not value.isdecimal()}
+        scores: Counter[Entity] = Counter()
+        for text in sorted(texts):
+            holders = self.by_text.get(text, [])
+            later = bisect_right(holders, exchange.t, key=lambda entity: entity.first_seen)
+            for entity in holders[later : later + _MOST_CANDIDATES]:
+                scores[entity] += 2 if text in self.names[entity] or (not later and not text.isidentifier()) else 0
+        named = self.by_noun.get(exchange.route.nouns[0]) if exchange.route.nouns else None
+        for key in _answered_keys(exchange):
+            for kind in dict.fromkeys([*([named] if named else []), *(entity.kind for entity in scores)]):
+                for entity in self.by_key.get((kind, key), ())[-_MOST_CANDIDATES:]:
+                    scores[entity] += 3
+        fit = [entity for entity, score in scores.items() if score >= 2 and self._may_be_new(entity, exchange)]
+        best = max(fit, key=lambda entity: (scores[entity], entity.kind is named, -entity.first_seen), default=None)
+        if best:
+            self.claimed.add(best)
+        return best
+
+    def _may_be_new(self, entity: Entity, exchange: Exchange) -> bool:
+        born = self.created.get(entity)
+        # A time without a zone may be off by whole quarters of an hour.
+        gap = (
+            (born - exchange.instant + 60) % 900
+            if born and exchange.instant and abs(born - exchange.instant) < 86400
+            else None
+        )
+        timely = born is None or exchange.instant is None or (gap is not None and gap < 120)
+        elsewhere = any(each and entity.parents.get(each.kind, [each])[0] is not each for each in exchange.addressed)
+        return (
+            entity.first_seen > exchange.t
+            and entity not in self.claimed
+            and timely
+            and not elsewhere
+            and entity not in exchange.addressed
+        )
+
+    def renamed_by(self, exchange: Exchange) -> tuple[str, Entity] | None:
+        ids = {
+            as_key(value): name for name, value in exchange.sent.items() if is_id_like(name) and is_scalar_key(value)
+        }
+        texts = [_plain(value) for value in exchange.sent.values() if type(value) is str] if ids else []
+        named = (
+            entity
+            for text in texts
+            for entity in self.by_text.get(text, [])[-_MOST_CANDIDATES:]
+            if text in self.names[entity]
+        )
+        keys = ((as_key(entity.keys.get(entity.kind.ids[0])), entity) for entity in named if entity.kind.ids)
+        return next(((ids[key], entity) for key, entity in keys if key in ids), None)
+
+    def existing(self, exchange: Exchange, kind: Kind) -> Entity | None:
+        """The entity that a create route changed instead, because it already had the name that was sent."""
+        texts = [_plain(value) for name, value in exchange.sent.items() if type(value) is str and is_name_like(name)]
+        held = (
+            entity for text in texts for entity in reversed(self.by_text.get(text, [])) if text in self.names[entity]
+        )
+        return next(
+            (entity for entity in held if entity.kind is kind and entity.first_seen < exchange.t <= entity.last_seen),
+            None,
+        )
+
+
+def _answered_keys(exchange: Exchange) -> list[Json]:
+    """The values of a write's answer that could be the key of what it made."""
+    values, pending = [first(exchange.transaction.response_headers, "location")], [exchange.data]
+    while pending and len(values) < 50:
+        data = pending.pop()
+        pending += data.values() if type(data) is dict else []
+        values += [data] if is_scalar_key(data) else []
+    sent = {as_key(value) for value in [*exchange.path.values(), *exchange.sent.values()] if is_scalar_key(value)}
+    keys = [
+        part
+        for value in values
+        if value
+        for part in (str(value).rstrip("/").split("/")[-2:] if "/" in str(value) else [str(value)])
+    ]
+    return [key for key in dict.fromkeys(map(as_key, keys)) if key not in sent]

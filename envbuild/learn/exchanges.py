@@ -1,0 +1,137 @@
+"""Transactions and routes as the passes annotate them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from envbuild.capture.secrets import is_stand_in
+from envbuild.capture.transaction import Transaction
+from envbuild.environments.access import presented
+from envbuild.environments.calls import Call, is_noise
+from envbuild.environments.inputs import sent_inputs
+from envbuild.environments.topics import route_nouns, words
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules.expressions import Path
+from envbuild.rules.values import ABSENT, UNKNOWN
+
+if TYPE_CHECKING:
+    from envbuild.learn.entities.history import Entity, Kind, View
+    from envbuild.learn.entities.sites import Sighting, Site
+
+Item = TypeVar("Item")
+Action = Literal["read", "list", "create", "update", "delete", "sign-in", "failed", "other"]
+
+
+@dataclass(eq=False)
+class Exchange:
+    t: int  # its place in time
+    transaction: Transaction
+    call: Call
+    route: Route
+    path: dict[str, str]
+    instant: float | None = None  # by the application's clock
+    action: Action = "other"
+    sightings: list[Sighting] = field(default_factory=list)
+    addressed: list[Entity | None] = field(default_factory=list)  # one for each binding of the route
+    subject: Entity | None = None
+    rows: list[Entity] = field(default_factory=list)
+    shape: tuple[tuple[str, str], ...] = ()  # the parameters that changed which fields it shows
+    partial: bool = False  # it asked for some fields only
+    view: View | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.transaction.status < 400
+
+    @cached_property
+    def signed_in(self) -> bool:
+        """Whether it carried a credential, be it a stand-in or one whose value the capture hid."""
+        return any(
+            not each or is_stand_in(each) for each in presented(self.transaction.request_headers, self.call.query)
+        )
+
+    @property
+    def data(self) -> Json:
+        body = self.transaction.response_body
+        return body.data if body.kind == "json" else ABSENT if body.kind == "none" else UNKNOWN
+
+    @property
+    def cite(self) -> str:
+        return f"{self.transaction.capture}#{self.transaction.entry}"
+
+    @cached_property
+    def sent(self) -> JsonObject:
+        """Every leaf of the query and the body by its dotted name, without credentials and cache busters."""
+        leaves = sent_inputs(self.call, set()).items()
+        return {name: value for name, value in leaves if not is_noise(name.rpartition(".")[2])}
+
+    def value(self, source: Path) -> Json:
+        held: Json = {"path": self.path, "query": self.call.query, "body": self.call.body}[source.root]
+        for part in source.parts:
+            held = held.get(part, ABSENT) if type(held) is dict else ABSENT
+        return held
+
+
+@dataclass(eq=False)
+class Binding:
+    """The part of a request that names an entity: alternatives, each a source for every field of a key."""
+
+    kind: Kind
+    keys: list[dict[str, Path]]
+
+    @property
+    def in_path(self) -> bool:
+        return all(source.root == "path" for key in self.keys for source in key.values())
+
+
+@dataclass(eq=False)
+class Route:
+    method: str
+    template: str
+    variant: str
+    exchanges: list[Exchange] = field(default_factory=list)
+    reads: bool = False
+    signs_in: bool = False
+    sites: dict[tuple[str, ...], Site] = field(default_factory=dict)
+    top: Site | None = None  # where its answers hold the entity, or the rows, that it is about
+    bindings: list[Binding] = field(default_factory=list)
+    # `part`: it shows something that belongs to the addressed entity and has no identity of its own.
+    mode: Literal["item", "list", "count", "part", ""] = ""
+    kind: Kind | None = None
+    each: Path | None = None  # for a bulk write: the sent list that has an item for each entity
+    selectors: list[str] = field(default_factory=list)  # parameters that name the fields to show
+
+    @cached_property
+    def nouns(self) -> list[str]:
+        return route_nouns(self.template, self.variant)
+
+    @cached_property
+    def verbs(self) -> frozenset[str]:
+        """The words of its last segment and of its operation's name."""
+        last = self.template.rstrip("/").rpartition("/")[2]
+        named = self.variant.split()[1] if " " in self.variant else self.variant
+        return frozenset(words(named) if named else () if last.startswith("{") else words(last))
+
+    @cached_property
+    def successes(self) -> list[Exchange]:
+        return [each for each in self.exchanges if each.ok]
+
+    @property
+    def ends_in_parameter(self) -> bool:
+        return self.template.rstrip("/").rpartition("/")[2].startswith("{")
+
+
+def source_of(name: str) -> Path:
+    """The expression for an input's dotted name."""
+    root, *parts = name.split(".")
+    return Path(root, tuple(parts))
+
+
+def spread(items: list[Item], most: int) -> list[Item]:
+    """At most `most` of the items: the first ones, and the rest evenly from all through the list."""
+    if len(items) <= most:
+        return items
+    head, rest = most // 2, most - most // 2
+    return items[:head] + [items[head + (len(items) - head - 1) * at // max(rest - 1, 1)] for at in range(rest)]

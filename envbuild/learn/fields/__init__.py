@@ -1,0 +1,1 @@
+"""Learn the rules of fields: computed on read, or set by a write."""

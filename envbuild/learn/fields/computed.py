@@ -1,0 +1,169 @@
+"""Rules that hold of every entity at every moment. Such a field is worked out on each read."""
+
+import networkx as nx
+
+from envbuild.environments.model import Rule
+from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.fields.evidence import rule_from
+from envbuild.learn.fields.holdings import Holdings
+from envbuild.learn.fields.relations import children_rule, counter_rule, referrers
+from envbuild.learn.fitting.atoms import entity_atoms
+from envbuild.learn.fitting.copies import copies_of
+from envbuild.learn.fitting.search import fit
+from envbuild.learn.fitting.table import Atom, Problem, Table, explains
+from envbuild.learn.naming import names_a_change, related
+from envbuild.rules import clock
+from envbuild.rules.expressions import THIS, Call, Const, Expr, Path, call, own
+from envbuild.rules.values import UNKNOWN, Ref, as_list, same
+
+Node = tuple[str, str]  # a type and one of its fields
+
+
+def learn_computed(history: History, holdings: dict[Kind, Holdings]) -> None:
+    needs: nx.DiGraph[Node] = nx.DiGraph()
+    written = {kind for kind in history.kinds.values() if any(each.writes or each.died for each in kind.entities)}
+    for kind, held in holdings.items():
+        linking = referrers(history, kind)
+        live = (
+            kind in written
+            or any(each in written for _, each in kind.links())
+            or any(each in written for each, _ in linking)
+        )
+        atoms = {atom: steps_of(kind, atom.expr) for atom in entity_atoms(kind, THIS)}
+        for name in sorted(kind.traits, key=lambda each: _typical_length(held, each)):
+            dependants = nx.descendants(needs, (kind.name, name)) if (kind.name, name) in needs else set()
+            usable = [
+                atom
+                for atom, steps in atoms.items()
+                if dependants.isdisjoint(steps) and steps[:1] != [(kind.name, name)]
+            ]
+            rule = _learn_field(held, name, usable, linking if live else None)
+            if rule is not None:
+                kind.traits[name].computed = rule
+                steps = (step for path in rule.rule.paths() for step in steps_of(kind, path))
+                needs.add_edges_from((step, (kind.name, name)) for step in steps if step != (kind.name, name))
+
+
+def steps_of(kind: Kind, path: Expr) -> list[Node]:
+    """The fields that a path reads, link by link."""
+    steps: list[Node] = []
+    parts = path.parts if isinstance(path, Path) and path.root == "this" else ()
+    current: Kind | None = kind
+    while parts and current:
+        taken = next((size for size in range(len(parts), 1, -1) if ".".join(parts[:size]) in current.traits), 1)
+        steps.append((current.name, name := ".".join(parts[:taken])))
+        current, parts = current.traits[name].link if name in current.traits else None, parts[taken:]
+    return steps
+
+
+def _typical_length(held: Holdings, name: str) -> float:
+    """Short values first: they are the pieces of the long ones."""
+    values = [each for each in held.held(name).targets.values() if each][:20]
+    return (
+        sum(len(str(each)) for each in values) / len(values) + 1000 * bool(held.kind.traits[name].variant_of)
+        if values
+        else 0
+    )
+
+
+def _learn_field(held: Holdings, name: str, atoms: list[Atom], linking: list[tuple[Kind, str]] | None) -> Rule | None:
+    kind, problem = held.kind, held.problem(name, atoms)
+    trait, values = kind.traits[name], list(problem.targets.values())
+    if not values or name in kind.keys or name in kind.ids or trait.scoping:
+        return None
+    if trait.volatile:
+        return _relative_time(problem, kind)
+    entities = {problem.table.rows[row].entity for row in problem.targets}
+    if linking is not None and name not in held.sent and not trait.clock:
+        if rule := children_rule(problem, kind, linking) if trait.link else counter_rule(problem, kind, linking):
+            return rule
+    if all(same(value, values[0]) for value in values) and (len(entities) > 1 or not values[0] or trait.link):
+        if (
+            len(entities) > 1
+            and _never_varies(held, name)
+            and not any(isinstance(each, Ref) for each in as_list(values[0]))
+        ):
+            trait.fill = Const(values[0])
+        elif len(entities) > 2 and _never_varies(held, name):
+            trait.fill = _same_link(problem, atoms)
+        return None
+    if trait.clock and not trait.variant_of:
+        trait.fill = _same_time(problem, atoms)
+        return None
+    complete = len(entities) >= sum(each.last_seen >= 0 for each in kind.entities[:100])
+    if (name in held.sent and not trait.variant_of) or (linking is None and complete):
+        return None
+    expr = _checked(held, problem)
+    if expr is None or isinstance(expr, Const):
+        return None
+    if _may_outlive_a_rename(problem, expr):
+        trait.fill = expr
+        return None
+    return rule_from(problem, expr)
+
+
+def _never_varies(held: Holdings, name: str) -> bool:
+    first = next(iter(held.held(name).targets.values()))
+    return all(same(value, first) for entity in held.kind.entities for value in entity.values(name))
+
+
+def _checked(held: Holdings, problem: Problem) -> Expr | None:
+    """Propose from a sample, and check on everything."""
+    expr = fit(problem)
+    if expr is None or len(held.everything) == len(problem.table.rows):
+        return expr
+    whole = held.problem(problem.name, table=Table(held.everything))
+    failing = [
+        held.everything[row]
+        for row, value in whole.targets.items()
+        if explains(expr, held.everything[row], value) is False
+    ]
+    if not failing:
+        return expr
+    expr = fit(held.problem(problem.name, problem.atoms, Table([*failing[:20], *problem.table.rows])))
+    return expr if expr and whole.fits(expr, whole.rows) else None
+
+
+def _may_outlive_a_rename(problem: Problem, expr: Expr) -> bool:
+    """A slug is often stored. It is computed only if a rename was seen to move it."""
+    sources = [node.arguments[0] for node in expr.walk() if isinstance(node, Call) and node.name == "slug"]
+    for source in sources:
+        column = problem.table.column(source)
+        states = {(problem.table.rows[row].entity, column[row]) for row in problem.targets if type(column[row]) is str}
+        if len(states) == len({entity for entity, _ in states}):
+            return True
+    return False
+
+
+def _same_link(problem: Problem, atoms: list[Atom]) -> Expr | None:
+    return next(
+        filter(None, (copies_of(problem, problem.rows, atom) for atom in atoms if not atom.cost and not atom.clock)),
+        None,
+    )
+
+
+def _same_time(problem: Problem, atoms: list[Atom]) -> Expr | None:
+    """Another view may show the same moment under another name or in another format."""
+    twins = (atom for atom in atoms if atom.clock and not atom.cost and related(atom.name, problem.name))
+    return next(filter(None, (copies_of(problem, problem.rows, atom) for atom in twins)), None)
+
+
+def _relative_time(problem: Problem, kind: Kind) -> Rule | None:
+    texts = [value for value in problem.targets.values() if type(value) is str and clock.parse_ago(value)]
+    if len(texts) < len(problem.targets):
+        return None
+    clocks = [
+        name
+        for name, trait in kind.traits.items()
+        if trait.clock and names_a_change(name) == names_a_change(problem.name)
+    ]
+    for name in sorted(
+        clocks, key=lambda each: (not related(each, problem.name), problem.table.column(own(each)).count(UNKNOWN))
+    ):
+        if related(name, problem.name) or names_a_change(name):
+            return Rule(
+                rule=call("ago", own(name), texts[0]),
+                support=len(texts),
+                evidence=[problem.table.rows[problem.rows[0]].exchange.cite],
+            )
+    return None

@@ -1,0 +1,57 @@
+"""Fill the gaps in each entity's timeline by running its writes' rules forward and winding them back."""
+
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.entities.history import Entity, History
+from envbuild.learn.exchanges import Exchange
+from envbuild.rules.expressions import Call, Choice, Expr, Logic, own
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN, holds_unknown
+
+
+def infer_gaps(history: History, behaviours: list[Behaviour]) -> None:
+    of = {exchange: behaviour for behaviour in behaviours for exchange in behaviour.exchanges}
+    for kind in history.kinds.values():
+        stored = [name for name, trait in kind.traits.items() if not trait.computed]
+        for entity in kind.entities:
+            if entity.writes:
+                _infer(history, entity, [name for name in stored if name not in entity.fixed], of)
+    history.changed()
+    history.derives = True
+
+
+def _infer(history: History, entity: Entity, names: list[str], of: dict[Exchange, Behaviour]) -> None:
+    writes = [(span, write, history.scope(write, entity)) for span, write in enumerate(entity.writes, 1) if write in of]
+    for span, write, scope in reversed(writes):
+        for name in names if write.action == "update" else ():
+            if history.value(entity, name, write.t - 0.5) is UNKNOWN and _leaves_alone(
+                _rule(of[write], name), name, scope
+            ):
+                if (value := history.value(entity, name, write.t)) is not UNKNOWN:
+                    entity.inferred[name, span - 1] = value
+    for span, write, scope in writes:
+        rules = of[write].rules
+        for name in [
+            *(name for name in names if name not in rules),
+            *(name for name in rules if name not in entity.fixed),
+        ]:
+            if history.value(entity, name, write.t) is UNKNOWN and not (rule := _rule(of[write], name)).calls(
+                "token", "above"
+            ):
+                if not holds_unknown(value := rule.evaluate(scope)):
+                    entity.inferred[name, span] = value
+
+
+def _rule(behaviour: Behaviour, name: str) -> Expr:
+    return behaviour.rules[name].rule if name in behaviour.rules else own(name, "old")
+
+
+def _leaves_alone(rule: Expr, name: str, scope: Scope) -> bool:
+    if isinstance(rule, Choice):
+        decided = rule.condition.evaluate(scope)
+        return decided is not UNKNOWN and _leaves_alone(rule.then if decided else rule.otherwise, name, scope)
+    if isinstance(rule, Logic) and rule.operator == "or" and rule.operands[0] != own(name, "old"):
+        first = rule.operands[0].evaluate(scope)
+        return first is not UNKNOWN and not first and _leaves_alone(rule.operands[-1], name, scope)
+    if isinstance(rule, Call) and rule.name == "agreed":
+        return all(_leaves_alone(each, name, scope) for each in rule.arguments)
+    return rule == own(name, "old")

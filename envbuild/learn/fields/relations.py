@@ -1,0 +1,123 @@
+"""Fields that follow from the entities linked to this one: counters, and lists of children."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from envbuild.environments.model import Rule
+from envbuild.learn.entities.history import Entity, History, Kind, Trait
+from envbuild.learn.exchanges import spread
+from envbuild.learn.fields.evidence import rule_from
+from envbuild.learn.fitting.table import Problem
+from envbuild.learn.naming import related
+from envbuild.rules.expressions import Choice, Const, Expr, agreed, call, own
+from envbuild.rules.values import UNKNOWN, same
+
+
+def referrers(history: History, kind: Kind) -> list[tuple[Kind, str]]:
+    return [
+        (other, name)
+        for other in history.kinds.values()
+        for name, target in other.links()
+        if target is kind and not other.traits[name].computed
+    ]
+
+
+def counter_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) -> Rule | None:
+    """A count of linked entities. It may be off by a fixed number for each entity: those that no answer showed."""
+    if not all(type(value) is int for value in problem.targets.values()):
+        return None
+    survivors = []
+    for other, link in linking:
+        for count, word in _counts(other, link):
+            unseen = _uncounted(problem, count)
+            if unseen is not None:
+                named = related(problem.name, other.name) + related(problem.name, word)
+                exact = sum(not each for each in unseen.values()) / len(unseen)
+                if _is_borne_out(problem, count, bool(named), exact):
+                    survivors.append(((exact, named), count, unseen))
+    if not survivors:
+        return None
+    best = max(merit for merit, _, _ in survivors)
+    rivals = [(count, unseen) for merit, count, unseen in survivors if merit == best]
+    rule = agreed([count for count, _ in rivals][:3])
+    if any(rivals[0][1].values()):
+        rest = f"{problem.name.replace('.', '_')}_unseen"
+        kind.traits[rest] = Trait(hidden=True, initial=Const(0))
+        for entity in kind.entities:
+            if entity in rivals[0][1] or entity.birth:
+                entity.fixed[rest] = rivals[0][1].get(entity, 0)
+        rule = call("plus", rule, own(rest))
+    return rule_from(problem, rule)
+
+
+def _counts(other: Kind, link: str) -> Iterator[tuple[Expr, str]]:
+    yield call("count", other.name, link), ""
+    for name, trait in other.traits.items():
+        values = {repr(value): value for entity in spread(other.entities, 100) for value in entity.values(name)}
+        plain = all(type(value) is bool or (type(value) is str and value.isidentifier()) for value in values.values())
+        if plain and 1 < len(values) <= 6 and not trait.link and not trait.variant_of and name not in other.keys:
+            yield from (
+                (call("count", other.name, link, name, value), str(value) if type(value) is str else name)
+                for value in values.values()
+            )
+
+
+def _uncounted(problem: Problem, count: Expr) -> dict[Entity, int] | None:
+    """How far the count falls short for each entity, if that never changes."""
+    column = problem.table.column(count)
+    gaps: dict[Entity, list[int]] = defaultdict(list)
+    for row, value in problem.targets.items():
+        if column[row] is not UNKNOWN and (entity := problem.table.rows[row].entity):
+            gaps[entity].append(value - column[row])
+    # While entities that no recorded call made or changed come and go, an early reading may be off.
+    settled = {entity: held[-1] for entity, held in gaps.items()}
+    strays = [gap for entity, held in gaps.items() for gap in held if gap != held[-1]]
+    total = sum(map(len, gaps.values()))
+    if (
+        not gaps
+        or min(settled.values()) < 0
+        or len(strays) > total // 10
+        or any(gap and entity.birth for entity, gap in settled.items())
+    ):
+        return None
+    return settled
+
+
+def _is_borne_out(problem: Problem, count: Expr, named: bool, exact: float) -> bool:
+    column = problem.table.column(count)
+    seen: dict[Entity | None, set[int]] = defaultdict(set)
+    for row in problem.targets:
+        if column[row] is not UNKNOWN:
+            seen[problem.table.rows[row].entity].add(column[row])
+    moved = any(len(each) > 1 for each in seen.values())
+    distinct = set().union(*seen.values())
+    return (moved and len(set(problem.targets.values())) > 1) or (
+        exact >= 0.7 and (len(distinct) > 2 or (named and (len(distinct) > 1 or exact == 1)))
+    )
+
+
+def children_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) -> Rule | None:
+    trait = problem.trait
+    candidates: list[Expr] = []
+    for other, link in linking if trait.many else ():
+        if other is trait.link:
+            children = call("related", other.name, link)
+            candidates += [children, call("reverse", children), call("last", children)]
+            candidates += [
+                call("sort", children, name) for name in other.traits if name in ("name", "title", "position")
+            ]
+    for name, target in kind.links() if not trait.many else ():
+        if (
+            target is trait.link
+            and kind.traits[name].many
+            and not kind.traits[name].computed
+            and related(name, problem.name)
+        ):
+            candidates.append(Choice(own(name), call("only", own(name)), Const(None)))
+    for candidate in candidates:
+        column = problem.table.column(candidate)
+        if any(problem.targets.values()) and all(
+            column[row] is UNKNOWN or same(column[row], value) for row, value in problem.targets.items()
+        ):
+            return rule_from(problem, candidate)
+    return None

@@ -1,0 +1,1 @@
+"""Search for the simplest expression that explains a set of examples."""

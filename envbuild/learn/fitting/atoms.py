@@ -1,0 +1,71 @@
+"""List the values that a rule may draw on: sent values, an entity's fields, and those of the entities it links to."""
+
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+from envbuild.environments.calls import is_noise
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import Kind
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.fitting.table import Atom
+from envbuild.learn.naming import is_blank, is_name_like
+from envbuild.rules.expressions import Path
+
+_identifying: WeakKeyDictionary[Kind, dict[str, bool]] = WeakKeyDictionary()
+
+
+def is_identifying(kind: Kind, name: str) -> bool:
+    """Whether the field's values tell the type's entities apart, nearly always."""
+    known = _identifying.setdefault(kind, {})
+    if name not in known:
+        values = [
+            repr(each.values(name)[0])
+            for each in spread(kind.entities, 100)
+            if each.values(name) and not is_blank(each.values(name)[0])
+        ]
+        named = name in kind.keys or is_name_like(name)
+        distinct = len(set(values))
+        known[name] = not kind.traits[name].clock and (
+            (distinct > 0.6 * len(values) and (named or distinct > 2)) or name in kind.keys
+        )
+    return known[name]
+
+
+def entity_atoms(kind: Kind, root: Path, cost: int = 0, depth: int = 2) -> list[Atom]:
+    """The fields of the entity at `root`. Beyond one link, only those that name or address an entity."""
+    atoms = []
+    for name, trait in kind.traits.items():
+        identifying = bool(trait.link) or is_identifying(kind, name)
+        if trait.volatile or (cost > 1 and not identifying) or (cost and trait.part):
+            continue
+        path = Path(root.root, (*root.parts, *name.split(".")))
+        atoms.append(Atom(path, name, identifying, name in kind.keys, False, cost, bool(trait.clock)))
+        if trait.link and trait.many and not cost:
+            names = [each for each in trait.link.traits if each in trait.link.keys or is_name_like(each)]
+            atoms += [Atom(Path(path.root, (*path.parts, *each.split("."))), name, True, cost=1) for each in names]
+        elif trait.link and not trait.many and depth and not trait.variant_of:
+            atoms += entity_atoms(trait.link, path, cost + 1, depth - 1)
+    return atoms
+
+
+def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each: Path | None = None) -> list[Atom]:
+    paths: dict[Path, None] = {}
+
+    def collect(root: str, parts: tuple[str, ...], value: Json) -> None:
+        if parts or root == "value" or (root == "body" and type(value) in (dict, list, str)):
+            paths[Path(root, parts)] = None
+        members = [value] if type(value) is dict else value if type(value) is list else []
+        for member in members[:5] if len(parts) < 5 else ():
+            for name, held in member.items() if type(member) is dict else ():
+                if not is_noise(name) and len(paths) < 400:
+                    collect(root, (*parts, name), held)
+
+    for exchange in exchanges:
+        for root, value in (("body", exchange.call.body), ("query", exchange.call.query), ("path", exchange.path)):
+            collect(root, (), value)
+        if each:
+            collect("value", (), exchange.value(each))
+    if each:  # A rule sees one item at a time.
+        paths = {path: None for path in paths if path.root != each.root or path.parts[: len(each.parts)] != each.parts}
+    atoms = [Atom(path, path.parts[-1] if path.parts else "body", True, path.root == "path", True) for path in paths]
+    return [*atoms, Atom(Path("header", ("user-agent",)), "user_agent", True, cost=1)] if headers else atoms

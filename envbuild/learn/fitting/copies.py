@@ -1,0 +1,201 @@
+"""A value that is another value: as it is, converted, looked up, or spelled another way."""
+
+import re
+from collections.abc import Iterator
+
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import Kind
+from envbuild.learn.fitting.table import Atom, Problem, Rows
+from envbuild.learn.naming import is_blank, is_name_like, tail
+from envbuild.rules import clock, slug, text
+from envbuild.rules.expressions import Array, Const, Expr, agreed, call
+from envbuild.rules.values import UNKNOWN, Marker, Ref, kind_of
+
+_SUFFIX = re.compile(r"(.+?)([-_])(\d{1,3})")
+
+
+def copies_of(problem: Problem, rows: Rows, atom: Atom, *, spelled: bool = True) -> Expr | None:
+    column = problem.table.column(atom.expr)
+    known = [row for row in rows if column[row] is not UNKNOWN]
+    if (2 * len(known) < len(rows) and problem.mode != "read") or not known:
+        return None
+    sample = next((row for row in known if not is_blank(problem.targets[row])), known[0])
+    source, target = column[sample], problem.targets[sample]
+    if source == target and problem.fits(atom.expr, rows):
+        return _sluglike(problem, rows, atom) or _in_their_order(problem, rows, atom.expr)
+    if not (atom.sent or spelled or isinstance(source, Ref)):
+        return None
+    for candidate in _conversions(problem, atom, source, target):
+        if problem.fits(candidate, rows):
+            return _in_their_order(problem, rows, candidate)
+        if type(target) is list and (ordered := _in_their_order(problem, rows, candidate)):
+            return ordered
+    return _respelled(problem, rows, atom, source, target) if spelled else None
+
+
+def _conversions(problem: Problem, atom: Atom, source: Json, target: Json) -> Iterator[Expr]:
+    link = problem.trait.link
+    if link and atom.sent and type(source) is not dict:
+        keys = [atom.expr]
+        if problem.trait.many and type(source) is not list:
+            keys = [call("split", atom.expr, ","), Array((atom.expr,))]
+        yield from (call("find", link.name, name, key) for name in _lookup_fields(link) for key in keys)
+    elif type(target) is list and isinstance(source, Ref):
+        yield Array((atom.expr,))
+    elif type(target) is list and atom.sent:
+        yield from (atom.expr, call("split", atom.expr, ","), call("split", atom.expr, " "), Array((atom.expr,)))
+    elif type(target) is str and type(source) in (int, float) and str(source) == target:
+        yield call("text", atom.expr)
+    elif type(target) is float and type(source) in (int, float, str):
+        yield call("decimal", atom.expr)
+    elif type(target) is int and type(source) is str and source.lstrip("-").isdecimal():
+        yield call("number", atom.expr)
+    elif type(target) is bool and type(source) in (str, int) and atom.sent:
+        yield call("flag", atom.expr)
+
+
+def _lookup_fields(kind: Kind) -> list[str]:
+    return list(
+        dict.fromkeys(
+            [
+                *kind.keys,
+                *kind.ids,
+                *filter(is_name_like, kind.traits),
+                *(each for each in ("url", "href") if each in kind.traits),
+            ]
+        )
+    )
+
+
+def _in_their_order(problem: Problem, rows: Rows, expr: Expr) -> Expr | None:
+    """A list may be kept as it was sent, or sorted. The lists that the type holds say which."""
+    kind, link = problem.kind, problem.trait.link
+    as_sent = problem.fits(expr, rows)
+    if (
+        problem.mode not in ("create", "update")
+        or not any(type(value) is list for value in problem.values(rows))
+        or not kind
+    ):
+        return expr if as_sent else None
+    lists = [
+        (row.scope, value)
+        for row in problem.table.rows[-1:]
+        for entity in kind.entities[:200]
+        for value in entity.values(problem.name)[-1:]
+        if type(value) is list and len(value) > 1
+    ]
+    keys = ["", *([name for name in link.traits if tail(name) in ("name", "title")] if link else ["key", "name"])]
+    rivals = [expr] if as_sent else []
+    for key in keys if link or not as_sent else ():
+        ordered = call("sort", expr, key) if key else call("sort", expr)
+        holding = [call("sort", Const(value), key).evaluate(scope) for scope, value in lists]
+        if (
+            problem.fits(ordered, rows)
+            and lists
+            and all(got is UNKNOWN or got == value for got, (_, value) in zip(holding, lists, strict=True))
+        ):
+            rivals = [each for each in rivals if each is not expr or len(lists) < 4] + [ordered]
+    return agreed(rivals) if rivals else None
+
+
+def _text_pairs(problem: Problem, rows: Rows, source: Expr) -> list[tuple[Json, Json]]:
+    column = problem.table.column(source)
+    return [
+        (column[row], problem.targets[row])
+        for row in rows
+        if not isinstance(column[row], Marker) and column[row] is not None
+    ]
+
+
+def _sluglike(problem: Problem, rows: Rows, atom: Atom) -> Expr | None:
+    """A slug that equals its title so far may still be a slug of it."""
+    if (
+        tail(problem.name) == "slug"
+        and tail(atom.name) in ("name", "title")
+        and kind_of(problem.targets[rows[0]]) == "string"
+    ):
+        return slug_of(problem, rows, atom)
+    return None
+
+
+def _respelled(problem: Problem, rows: Rows, atom: Atom, source: Json, target: Json) -> Expr | None:
+    if type(source) not in (str, int, float) or type(target) not in (str, int, float) or not source or not target:
+        return None
+    if (
+        (problem.trait.clock or problem.mode == "reply")
+        and (atom.clock or atom.sent)
+        and clock.resembles(source, target)
+    ):
+        style = clock.fit([(a, b) for a, b in _text_pairs(problem, rows, atom.expr) if a and b][:40])
+        if style is not None and problem.fits(converted := call("time", atom.expr, style), rows):
+            return converted
+    if type(source) is not str or type(target) is not str or atom.clock or problem.trait.clock:
+        return None
+    if (spelled := slug_of(problem, rows, atom)) and (
+        " " in source or tail(problem.name) == "slug" or not text.resembles(source, target)
+    ):
+        return spelled
+    pairs = _text_pairs(problem, rows, atom.expr)
+    if all(type(a) is type(b) is str and (a == b or text.resembles(a, b)) for a, b in pairs):
+        held = [(a, b) for a, b in _held_pairs(problem, atom) if text.resembles(a, b)]
+        for evidence in ([*pairs, *held], pairs) if held else (pairs,):
+            style = problem.spellings.fit("text", evidence, problem.name)
+            if style is not None and problem.fits(converted := call("text", atom.expr, style), rows):
+                return converted
+    return spelled
+
+
+def slug_of(problem: Problem, rows: Rows, atom: Atom) -> Expr | None:
+    pairs, suffixes = [], set()
+    for source, target in _text_pairs(problem, rows, atom.expr):
+        if type(source) is not str or type(target) is not str:
+            return None
+        found = _SUFFIX.fullmatch(target)
+        if (
+            found
+            and not source.rstrip().endswith(found[3])
+            and slug.resembles(source, found[1])
+            and problem.mode != "read"
+        ):
+            target = found[1]
+            suffixes.add((found[2], int(found[3])))
+        if not slug.resembles(source, target):
+            return None
+        pairs.append((source, target))
+    # A held entity may have been renamed since; one that still looks like its slug shows how the application spells.
+    held = [
+        (a, b)
+        for a, b in _held_pairs(problem, atom)
+        if slug.resembles(a, b) and not (_SUFFIX.fullmatch(b) and not a[-1].isdigit())
+    ]
+    style = problem.spellings.fit("slug", [*pairs, *held], problem.name) if pairs else None
+    if style is None:
+        return None
+    spelled = call("slug", atom.expr, style)
+    if problem.mode not in ("create", "update") or (atom.sent and tail(atom.name) == tail(problem.name)):
+        return spelled if not suffixes else call("unique", spelled, problem.name, *min(suffixes))
+    return (
+        call("unique", spelled, problem.name, *min(suffixes))
+        if suffixes
+        else spelled
+        if _repeats(problem)
+        else call("unique", spelled, problem.name)
+    )
+
+
+def _repeats(problem: Problem) -> bool:
+    """Whether two entities were ever seen with one value of the field at one time."""
+    kind = problem.kind
+    for entity in kind.entities[:300] if kind else ():
+        for value in entity.values(problem.name)[-1:]:
+            holders = problem.history.holders(entity.kind, problem.name, value) if value else []
+            if sum(each.died is None and each.values(problem.name)[-1:] == [value] for each in holders[:20]) > 1:
+                return True
+    return False
+
+
+def _held_pairs(problem: Problem, atom: Atom) -> list[tuple[str, str]]:
+    held = problem.held
+    if held is None or atom.sent:
+        return []
+    return [(a, b) for a, b in _text_pairs(held, held.rows, atom.expr) if type(a) is type(b) is str and a and b]

@@ -1,0 +1,148 @@
+"""Values that no input explains because the application makes them up: times, sequence numbers and tokens."""
+
+import re
+import statistics
+
+from envbuild.learn.entities.history import Kind
+from envbuild.learn.fitting.table import Problem, Rows, clock_lag, is_prompt
+from envbuild.learn.naming import is_blank, is_id_like, names_a_change, tail
+from envbuild.rules import clock, tokens
+from envbuild.rules.expressions import Concat, Const, Expr, call, own
+from envbuild.rules.values import UNKNOWN, Ref
+
+_NUMBERED = re.compile(r"(\D*)([1-9]\d{0,18}|0)")
+
+
+def clock_rule(problem: Problem, rows: Rows) -> Expr | None:
+    table, values = problem.table, problem.values(rows)
+    lags = [clock_lag(value, table.rows[row]) for row, value in zip(rows, values, strict=True)]
+    known = [lag for lag in lags if lag is not None]
+    if (
+        problem.mode == "read"
+        or len(known) < len(rows)
+        or (problem.kind and problem.name in problem.kind.keys and problem.mode != "reply")
+    ):
+        return None
+    formats = [parsed[1] for value in values if (parsed := clock.parse(value))]
+    written = problem.trait.clock or clock.common_format(formats) or formats[0]
+    typical = statistics.median(known)
+    if all(table.rows[row].exchange.instant is not None for row in rows):
+        # A zone's offset or a period of validity moves every value by the same round amount.
+        for shift in dict.fromkeys([0, round(typical / 900) * 900]):
+            credible = not shift or len(set(map(str, values))) > 1 or abs(shift) < 86400 or shift % 86400 == 0
+            if credible and all(
+                is_prompt(lag - shift, value, table.rows[row])
+                for lag, value, row in zip(known, values, rows, strict=True)
+            ):
+                return call("now", written, shift) if shift else call("now", written)
+    # The recorder's times may be missing or wrong: times that only go forward, under a telling name, are the clock.
+    instants = [lag + (table.rows[row].exchange.instant or 0) for lag, row in zip(known, rows, strict=True)]
+    telling = names_a_change(problem.name) or "creat" in problem.name.lower()
+    if (
+        telling
+        and instants == sorted(instants)
+        and instants[0] > 10**9
+        and not problem.history.trusts_clock
+        and problem.mode != "reply"
+    ):
+        return call("now", written)
+    return None
+
+
+def generated_rule(problem: Problem, rows: Rows) -> Expr | None:
+    values = problem.values(rows)
+    if problem.mode == "read" or any(map(is_blank, values)) or len({type(value) for value in values}) > 1:
+        return None
+    if problem.mode == "create" and problem.kind and (counted := _sequence(problem, problem.kind, rows)):
+        return counted
+    others = (
+        [value for value in problem.held.targets.values() if type(value) is type(values[0]) and value]
+        if problem.held
+        else []
+    )
+    key = (
+        problem.kind is not None
+        and problem.name in (*problem.kind.keys, *problem.kind.ids)
+        and problem.mode == "create"
+    )
+    if (len(set(map(repr, values))) < len(values) and len(values) > 1 and not key) or type(values[0]) not in (str, int):
+        return None
+    if type(values[0]) is int and not (key and min(values) > 999):
+        return None
+    lenient = key and is_id_like(problem.name)
+    pools = [[*values, *others], values, *([[each for each in others if each not in values]] if lenient else [])]
+    for pool in filter(None, pools):
+        if form := tokens.form_of(list(dict.fromkeys(map(str, pool))), lenient=lenient):
+            made: Expr = Concat((Const(form[0]), call("token", form[1]))) if form[0] else call("token", form[1])
+            return call("number", made) if type(values[0]) is int else made
+    texts = [str(each) for each in dict.fromkeys([*others, *values])]
+    if (
+        lenient
+        and (opaque := [each for each in texts if tokens.looks_random(each)])
+        and (form := tokens.form_of(opaque[-1:]))
+    ):
+        return call("token", form[1])
+    return None
+
+
+def _sequence(problem: Problem, kind: Kind, rows: Rows) -> Expr | None:
+    values, name = problem.values(rows), problem.name
+    found = [_NUMBERED.fullmatch(str(value)) for value in values]
+    if (
+        type(values[0]) not in (int, str)
+        or not all(found)
+        or len({each[1] for each in found if each}) > 1
+        or not found[0]
+    ):
+        return None
+    prefix, numbers = found[0][1], [int(each[2]) for each in found if each]
+    rule = None if prefix and name not in kind.keys else _counter(problem, kind, rows, numbers, prefix)
+    if rule is None or type(values[0]) is int:
+        return rule
+    return Concat((Const(prefix), rule)) if prefix else call("text", rule)
+
+
+def _counter(problem: Problem, kind: Kind, rows: Rows, numbers: list[int], prefix: str) -> Expr | None:
+    name, key = problem.name, problem.name in (*kind.keys, *kind.ids)
+    links = [link for link, _ in kind.links() if kind.traits[link].on_delete == "cascade"]
+    scoped = name not in kind.ids or any(
+        len(problem.history.holders(kind, name, value)) > 1 for value in problem.values(rows)
+    )
+    for link in [*(links if scoped and not prefix else ()), ""]:
+        highest = [_highest(problem, kind, row, link, prefix) for row in rows]
+        if not all(number > living for number, (living, _) in zip(numbers, highest, strict=True)):
+            continue
+        tight = all(number == living + 1 for number, (living, _) in zip(numbers, highest, strict=True))
+        reuses = any(number <= ever for number, (_, ever) in zip(numbers, highest, strict=True))
+        counts = all(number == ever + 1 for number, (_, ever) in zip(numbers, highest, strict=True))
+        positional = (
+            not key
+            and tight
+            and (
+                len(set(numbers)) > 1
+                or tail(name) in ("position", "priority", "order", "sort_order", "index", "number")
+            )
+        )
+        if (key and reuses and tight and not prefix) or positional:
+            return call("above", name, link) if link else call("above", name)
+        if link and counts and (key or len(set(numbers)) > 1):
+            return call("next_within", name, link)
+        if not link and key and not reuses and (len(numbers) > 1 or numbers[0] < highest[0][1] + 1000):
+            return call("next", f"{kind.name}.{name}")
+    return None
+
+
+def _highest(problem: Problem, kind: Kind, row: int, link: str, prefix: str) -> tuple[int, int]:
+    """The highest number among the peers alive just before the create, and among all that there had been."""
+    history, example = problem.history, problem.table.rows[row]
+    t, parent = example.exchange.t, own(link).evaluate(example.scope) if link else None
+    peers = history.holders(kind, link, parent) if isinstance(parent, Ref) else kind.entities
+    living = ever = 0
+    for peer in peers:
+        if peer is not example.entity and (peer.born is None or peer.born < t):
+            value = history.value(peer, problem.name, t - 0.5)
+            value = next(iter(peer.values(problem.name)), UNKNOWN) if value is UNKNOWN else value
+            digits = str(value).removeprefix(prefix)
+            if digits.isdecimal() and len(digits) < 20:
+                ever, living = max(ever, int(digits)), max(living, int(digits) * peer.alive(t - 0.5))
+    return living, ever

@@ -1,0 +1,167 @@
+"""Rules without a condition, tried from the simplest up."""
+
+from envbuild.jsontypes import Json
+from envbuild.learn.fitting.amendments import amended
+from envbuild.learn.fitting.compose import compose
+from envbuild.learn.fitting.copies import copies_of
+from envbuild.learn.fitting.made_up import clock_rule, generated_rule
+from envbuild.learn.fitting.table import Atom, Problem, Rows
+from envbuild.learn.naming import is_blank, related, stem, tail
+from envbuild.rules import tokens
+from envbuild.rules.expressions import Array, Const, Expr, Logic, agreed, call, own
+from envbuild.rules.values import UNKNOWN, Ref, as_list, same
+
+
+def plain_rule(problem: Problem, rows: Rows) -> Expr | None:
+    for propose in (_kept, _hinted, _clock, _copied, _counted, _respelled, compose, _constant, amended, generated_rule):
+        if (rule := propose(problem, rows)) is not None:
+            return rule
+    return None
+
+
+def keeps(problem: Problem, rows: Rows) -> bool:
+    return problem.mode == "update" and problem.fits(own(problem.name, "old"), rows)
+
+
+def _kept(problem: Problem, rows: Rows) -> Expr | None:
+    return own(problem.name, "old") if keeps(problem, rows) else None
+
+
+def _hinted(problem: Problem, rows: Rows) -> Expr | None:
+    return next((hint for hint in problem.hints if problem.fits(hint, rows)), None)
+
+
+def _clock(problem: Problem, rows: Rows) -> Expr | None:
+    rule = clock_rule(problem, rows)
+    old = own(problem.name, "old")
+    # A time that was only ever filled in, such as when something was closed, is not known to move again.
+    if (
+        rule
+        and problem.mode == "update"
+        and all(is_blank(value := problem.table.column(old)[row]) and value is not UNKNOWN for row in rows)
+    ):
+        return Logic("or", (old, rule))
+    return rule
+
+
+def _is_constant(problem: Problem, rows: Rows) -> bool:
+    first = problem.targets[rows[0]]
+    return all(same(problem.targets[row], first) for row in rows)
+
+
+def _credible(problem: Problem, rows: Rows, atom: Atom) -> bool:
+    """Whether a match with this atom would be more than chance."""
+    values = problem.values(rows)
+    named = stem(atom.name) == stem(problem.name) or tail(atom.name) == tail(problem.trait.variant_of or "?")
+    if not _is_constant(problem, rows):
+        telling = {repr(value) for value in values if not is_blank(value) and value is not True}
+        small = all((type(value) in (int, bool) and value < 10) or is_blank(value) for value in values)
+        return named or related(atom.name, problem.name) or (len(telling) > 2 if small else bool(telling))
+    value = values[0]
+    if is_blank(value) or type(value) is bool:
+        return False
+    if type(value) in (int, float):
+        own_key = (
+            atom.key
+            and (named or value > 9 or related(atom.name, problem.name))
+            and value != problem.table.rows[rows[0]].exchange.transaction.status
+        )
+        return own_key or (atom.sent and (named or abs(value) > 9 or value < 0))
+    return atom.identifying and (named or type(value) is not str or len(value) > 2)
+
+
+def _best_copies(problem: Problem, rows: Rows, spelled: bool) -> Expr | None:
+    example = next((row for row in rows if not is_blank(problem.targets[row])), rows[0])
+    target, found = problem.targets[example], []
+    if spelled and type(target) not in (str, int, float):
+        return None
+    for atom in problem.atoms:
+        value = problem.table.column(atom.expr)[example]
+        near = atom.sent or value is UNKNOWN or (type(value) is Ref and type(target) is list)
+        if (
+            value == target or near or (spelled and atom.cost < 2 and (atom.identifying or atom.clock or not atom.cost))
+        ) and _credible(problem, rows, atom):
+            if rule := copies_of(problem, rows, atom, spelled=spelled):
+                found.append((atom, rule))
+    if len(found) < 2:
+        return found[0][1] if found else None
+
+    def merit(atom: Atom, rule: Expr) -> tuple[Json, ...]:
+        decided = sum(problem.verdict(rule, row) is True for row in rows)
+        named = stem(atom.name) == stem(problem.name)
+        return (
+            decided,
+            problem.held_support(rule),
+            atom.name == "caller",
+            named,
+            atom.sent and problem.mode == "reply",
+            -atom.cost,
+            not atom.sent,
+            atom.key,
+        )
+
+    merits = [merit(*each) for each in found]
+    best = [rule for (_, rule), each in zip(found, merits, strict=True) if each == max(merits)]
+    problem.rivals += [rule for _, rule in found if rule not in best]
+    # Fields that are equal on every entity are one value under two names; sent values may differ next time.
+    return agreed(best[:3]) if found[merits.index(max(merits))][0].sent else best[0]
+
+
+def _copied(problem: Problem, rows: Rows) -> Expr | None:
+    return _best_copies(problem, rows, spelled=False)
+
+
+def _respelled(problem: Problem, rows: Rows) -> Expr | None:
+    return _best_copies(problem, rows, spelled=True)
+
+
+def _counted(problem: Problem, rows: Rows) -> Expr | None:
+    """A key that counts up is a sequence before it is anything else."""
+    is_key = problem.kind is not None and problem.name in (*problem.kind.keys, *problem.kind.ids)
+    counts = all(str(value).isdecimal() for value in problem.values(rows))
+    return generated_rule(problem, rows) if problem.mode == "create" and is_key and counts else None
+
+
+def _constant(problem: Problem, rows: Rows) -> Expr | None:
+    value = problem.targets[rows[0]]
+    if not _is_constant(problem, rows) or not _is_a_default(problem, rows, value):
+        return None
+    refs = [each for each in as_list(value) if isinstance(each, Ref)]
+    if not refs:
+        return Const(value)
+    found = [reference_to(problem, ref) for ref in refs]
+    return None if None in found else Array(tuple(filter(None, found))) if type(value) is list else found[0]
+
+
+def reference_to(problem: Problem, ref: Ref) -> Expr | None:
+    entity = problem.history.entity(ref)
+    key = next((name for name in entity.kind.keys if name in entity.keys), None)
+    return call("find", ref.type, key, entity.fixed.get(key, entity.keys[key])) if key and entity.born is None else None
+
+
+def _is_a_default(problem: Problem, rows: Rows, value: Json) -> bool:
+    """A value seen once is a constant only if it does not look made up, and the type's other entities allow it."""
+    if is_blank(value) or value is True:
+        return True
+    entities = {problem.table.rows[row].entity for row in rows}
+    if problem.mode == "reply":
+        return len(rows) > 1 or not (
+            type(value) is str
+            and tokens.looks_random(value)
+            and (len(value) >= 16 or "id" in tail(problem.name).split("_"))
+        )
+    if problem.kind and problem.name in (*problem.kind.keys, *problem.kind.ids) and len(entities) < 2:
+        return False
+    if len(entities) > 1:
+        return True
+    word = type(value) is str and value.replace("-", "_").isidentifier()
+    if problem.mode == "read":
+        return word and not tokens.looks_random(value)
+    if problem.trait.clock or (type(value) is str and tokens.looks_random(value)) or problem.held is None:
+        return False
+    others = [held for row, held in problem.held.targets.items() if problem.held.table.rows[row].entity not in entities]
+    if any(same(held, value) for held in others):
+        return True
+    # An action that sends nothing can only set a state.
+    few = len(set(map(repr, others))) <= max(1, len(others) // 3)
+    return (word and few) if problem.mode == "update" else not others

@@ -1,0 +1,359 @@
+"""The search: a sent value with its default, a plain rule, or a choice between rules."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from envbuild.jsontypes import Json
+from envbuild.learn.fitting.compose import compose
+from envbuild.learn.fitting.copies import copies_of
+from envbuild.learn.fitting.plain import keeps, plain_rule
+from envbuild.learn.fitting.table import Atom, Problem, Rows
+from envbuild.learn.naming import is_blank, related, stem, tail
+from envbuild.rules.expressions import (
+    NOT_KNOWN,
+    Choice,
+    Compare,
+    Const,
+    Expr,
+    Logic,
+    Not,
+    Path,
+    agreed,
+    any_of,
+    call,
+    own,
+)
+from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, same
+
+_MOST_SPLITS = 20
+_MOST_WORDS = 6
+
+
+def fit(problem: Problem, rows: Rows | None = None, depth: int = 2) -> Expr | None:
+    rows = problem.rows if rows is None else rows
+    if (rows, depth) not in problem.solved:
+        problem.solved[rows, depth] = None
+        rule = _by_input(problem, rows, depth) or plain_rule(problem, rows) if rows else None
+        if rule is None and rows and depth:
+            rule = _lookup_table(problem, rows) or _choice(problem, rows, depth)
+        problem.solved[rows, depth] = rule
+    return problem.solved[rows, depth]
+
+
+def names_the_field(problem: Problem, atom: Atom) -> bool:
+    name = problem.trait.variant_of or problem.name
+    if not isinstance(atom.expr, Path) or atom.expr.root == "path":
+        return False
+    nested = "." in name and not atom.expr.name.endswith(name) and len(atom.expr.parts) > 1
+    if problem.trait.link and len(atom.expr.parts) > 1 and stem(atom.expr.parts[-2]) == stem(name):
+        return True
+    return (
+        stem(atom.name) == stem(name)
+        and not nested
+        and (tail(atom.name) == tail(name) or bool(problem.trait.link) or "new" in tail(atom.name))
+    )
+
+
+def _by_input(problem: Problem, rows: Rows, depth: int) -> Expr | None:
+    """What was sent, where it was sent; and for the other rows, whatever explains them."""
+    if problem.mode == "read":
+        return None
+    sent = [atom for atom in problem.atoms if atom.sent and isinstance(atom.expr, Path) and atom.expr.root != "path"]
+    for atom in sorted(sent, key=lambda each: not names_the_field(problem, each)):
+        column, named = problem.table.column(atom.expr), names_the_field(problem, atom)
+        present = tuple(row for row in rows if not isinstance(column[row], Marker))
+        filled = tuple(row for row in present if not is_blank(column[row]) and column[row] != "0")
+        if not present or not (named or _may_flow(problem, atom, filled, rows)):
+            continue
+        for taken, condition in ((present, call("has", atom.expr)), (filled, atom.expr)):
+            rule = _from_input(problem, taken, atom, named, depth) if taken else None
+            if rule is None:
+                continue
+            others = tuple(row for row in rows if row not in taken)
+            rest = (
+                _unsent(problem, atom, others, taken is filled, depth) if others else _by_default(problem, atom, rule)
+            )
+            if rest is None and others and not named:
+                break
+            if rule == rest or (rest is None and not others):
+                return rule
+            return (
+                Logic("or", (rule, rest or NOT_KNOWN))
+                if condition == rule
+                else Choice(condition, rule, rest or NOT_KNOWN)
+            )
+    return None
+
+
+def _may_flow(problem: Problem, atom: Atom, filled: Rows, rows: Rows) -> bool:
+    """Whether an input of another name could be the source by more than chance."""
+    column = problem.table.column(atom.expr)
+    telling = [
+        row for row in filled if type(column[row]) is not bool and (problem.trait.link or len(str(column[row])) > 1)
+    ]
+    if problem.mode == "update":
+        return (
+            bool(filled) and not keeps(problem, filled) and (bool(telling) or related(atom.name, problem.name))
+        ) or (bool(telling) and not problem.trait.link and _echoes(problem, atom, telling))
+    # In a create, a rule on the entity's own fields can be checked against held entities, so it goes first.
+    return (
+        bool(telling)
+        and (
+            len(filled) < len(rows)
+            or _echoes(problem, atom, telling)
+            or (related(atom.name, problem.name) and tail(problem.name) != "slug")
+        )
+    ) or (bool(filled) and related(atom.name, problem.name) and len(filled) < len(rows))
+
+
+def _echoes(problem: Problem, atom: Atom, rows: list[int]) -> bool:
+    column = problem.table.column(atom.expr)
+    taken = any(stem(atom.name) == stem(name) for name in problem.kind.traits) if problem.kind else False
+    return not taken and all(same(column[row], problem.targets[row]) for row in rows)
+
+
+def _from_input(problem: Problem, rows: Rows, atom: Atom, named: bool, depth: int) -> Expr | None:
+    hints = (branch for hint in problem.hints for branch in (hint, *hint.children()) if atom.expr in branch.paths())
+    rule = next(
+        (
+            hint
+            for hint in hints
+            if not isinstance(hint, Choice | Logic) and not hint.calls("has") and problem.fits(hint, rows)
+        ),
+        None,
+    )
+    rule = rule or copies_of(problem, rows, atom)
+    if rule is None and named:
+        narrowed = Problem(
+            problem.history,
+            problem.spellings,
+            problem.table,
+            problem.targets,
+            [atom],
+            problem.name,
+            problem.mode,
+            problem.kind,
+            problem.held,
+        )
+        rule = compose(narrowed, rows)
+    return rule
+
+
+def _unsent(problem: Problem, atom: Atom, rows: Rows, some_blank: bool, depth: int) -> Expr | None:
+    column = problem.table.column(atom.expr)
+    blank = tuple(row for row in rows if column[row] is not ABSENT)
+    rest = fit(problem, rows, depth)
+    if some_blank and problem.mode == "update" and blank and (rest is None or len(blank) == len(rows)):
+        # A blank that was sent is not the same as nothing sent.
+        cleared, absent = plain_rule(problem, blank), tuple(row for row in rows if row not in blank)
+        unsent = fit(problem, absent, depth) if absent else own(problem.name, "old")
+        return Choice(call("has", atom.expr), cleared or NOT_KNOWN, unsent or NOT_KNOWN)
+    return rest
+
+
+def _by_default(problem: Problem, atom: Atom, rule: Expr) -> Expr | None:
+    """Every example sent the input. An update keeps what it is not sent; a create leaves the blank that others hold."""
+    if problem.mode == "update":
+        return own(problem.name, "old")
+    if problem.mode == "reply":
+        return None if rule == atom.expr else Const(ABSENT)
+    blanks = {repr(value): value for value in problem.held.targets.values() if is_blank(value)} if problem.held else {}
+    return Const(next(iter(blanks.values()))) if len(blanks) == 1 else None
+
+
+def _lookup_table(problem: Problem, rows: Rows) -> Expr | None:
+    """Each value of one field stands for one value of this one, as a role does for its permissions."""
+    for atom in problem.atoms:
+        if atom.cost or atom.clock or (atom.identifying and not atom.sent):
+            continue
+        column, meaning = problem.table.column(atom.expr), dict[str, tuple[Json, Json]]()
+        known = [row for row in rows if column[row] is not UNKNOWN]
+        if not known or not all(
+            column[row] and type(column[row]) in (str, list) and not isinstance(problem.targets[row], Ref)
+            for row in known
+        ):
+            continue
+        if all(
+            same(meaning.setdefault(repr(column[row]), (column[row], problem.targets[row]))[1], problem.targets[row])
+            for row in known
+        ):
+            cases = len({(problem.table.rows[row].entity or row, repr(column[row])) for row in known})
+            repeated = cases >= 2 * len(meaning) + 1 or (related(atom.name, problem.name) and cases > len(meaning))
+            if (
+                1 < len(meaning) <= 12
+                and repeated
+                and not any(
+                    isinstance(item, Ref)
+                    for pair in meaning.values()
+                    for each in pair
+                    if type(each) is list
+                    for item in each
+                )
+            ):
+                rule: Expr = NOT_KNOWN
+                for word, value in reversed(meaning.values()):
+                    rule = Choice(Compare("==", atom.expr, Const(word)), Const(value), rule)
+                return rule if problem.fits(rule, rows) and len(known) > len(rows) / 2 else None
+    return None
+
+
+def _conditions(problem: Problem, rows: Rows) -> Iterator[tuple[Expr, Atom]]:
+    for atom in problem.atoms:
+        if atom.cost or (atom.clock and problem.mode == "read"):
+            continue
+        column = problem.table.column(atom.expr)
+        values = [column[row] for row in rows if column[row] is not UNKNOWN]
+        if atom.sent and ABSENT in values:
+            yield call("has", atom.expr), atom
+        elif any(map(is_blank, values)):
+            yield atom.expr, atom
+        words = Counter(value for value in values if type(value) is str and value)
+        if (
+            not atom.clock
+            and 0 < len(words) <= _MOST_WORDS
+            and (
+                not atom.identifying
+                or (
+                    atom.sent
+                    and any(stem(atom.name) == stem(each.name) and not each.identifying for each in problem.atoms)
+                )
+            )
+        ):
+            yield from (
+                (Compare("==", atom.expr, Const(word)), atom) for word in words if word.replace("-", "_").isidentifier()
+            )
+        if (
+            problem.mode == "update"
+            and isinstance(atom.expr, Path)
+            and atom.expr.root == "this"
+            and not atom.cost
+            and not atom.clock
+        ):
+            yield Compare("!=", atom.expr, Path("old", atom.expr.parts)), atom
+    if problem.mode == "update":
+        yield Not(own(problem.name, "old")), Atom(own(problem.name, "old"), problem.name)
+
+
+def _choice(problem: Problem, rows: Rows, depth: int) -> Expr | None:
+    splits: dict[tuple[Rows, Rows], list[tuple[Expr, Atom]]] = defaultdict(list)
+    for condition, atom in _conditions(problem, rows):
+        column = problem.table.column(condition)
+        sides = tuple(
+            tuple(row for row in rows if column[row] is not UNKNOWN and bool(column[row]) is side)
+            for side in (True, False)
+        )
+        if all(sides) and 3 * sum(map(len, sides)) >= 2 * len(rows):
+            splits[sides[0], sides[1]].append((condition, atom))
+    ranked = sorted(splits, key=lambda sides: _disorder(problem, sides))[:_MOST_SPLITS]
+    for deeper in range(depth):
+        found: list[tuple[tuple[Json, ...], Expr]] = []
+        for sides in ranked[: None if not deeper else 3]:
+            then = fit(problem, sides[0], deeper)
+            otherwise = then and fit(problem, sides[1], deeper)
+            for condition, atom in splits[sides] if then and otherwise and then != otherwise else ():
+                assert then and otherwise
+                rule = Choice(condition, *_with_presence(problem, condition, then, otherwise))
+                uses_it = atom.expr in (*then.paths(), *otherwise.paths()) or any(
+                    path.parts[:1] == getattr(atom.expr, "parts", ())[:1]
+                    for path in (*then.paths(), *otherwise.paths())
+                )
+                akin = uses_it or related(atom.name, problem.name) or _says_the_word(condition, problem.name)
+                if (
+                    akin
+                    or _is_unlikely_by_chance(problem, sides, len(splits))
+                    or problem.held_support(rule) > len(rows) + 2
+                ):
+                    size = sum(isinstance(node, Choice) for node in rule.walk())
+                    found.append(((-size, sum(map(len, sides)), problem.held_support(rule), akin), rule))
+        if found:
+            best = max(merit for merit, _ in found)
+            problem.rivals += [rule for merit, rule in found if merit != best][:4]
+            return _merged(problem, [rule for merit, rule in found if merit == best])
+    return None
+
+
+def _says_the_word(condition: Expr, name: str) -> bool:
+    return (
+        isinstance(condition, Compare)
+        and isinstance(condition.right, Const)
+        and related(str(condition.right.value), name)
+    )
+
+
+def _with_presence(problem: Problem, condition: Expr, then: Expr, otherwise: Expr) -> tuple[Expr, Expr]:
+    """A field that every entity on one side of the condition leaves blank is cleared there, not merely kept."""
+    held, old = problem.held, own(problem.name, "old")
+    branches = [then, otherwise]
+    for at, side in enumerate((True, False)) if held else ():
+        assert held
+        column = held.table.column(condition)
+        values = [
+            value for row, value in held.targets.items() if column[row] is not UNKNOWN and bool(column[row]) is side
+        ]
+        if (
+            branches[at] == old
+            and len(values) > 2
+            and is_blank(values[0])
+            and all(same(value, values[0]) for value in values)
+        ):
+            branches[at] = Const(values[0])
+    return branches[0], branches[1]
+
+
+def _merged(problem: Problem, rules: list[Expr]) -> Expr:
+    """Rivals that agree on every held entity are one rule under several names."""
+    if problem.mode == "read" or (problem.held and problem.held_support(rules[0]) > len(problem.targets) + 2):
+        own_only = [rule for rule in rules if all(path.root == "this" for path in rule.paths())]
+        return agreed(own_only[:2] or rules[:3]) if problem.mode != "read" else rules[0]
+    return agreed(rules[:4])
+
+
+def _disorder(problem: Problem, sides: tuple[Rows, Rows]) -> float:
+    """How mixed the sides are, judged by the look of their values."""
+    old = problem.table.column(own(problem.name, "old")) if problem.mode == "update" else None
+
+    def look(row: int) -> Json:
+        value = problem.targets[row]
+        if old is not None and same(old[row], value):
+            return "kept"
+        return (
+            tuple(each for each in value if each in "/?#=")
+            if type(value) is str and "/" in value
+            else bool(value)
+            if type(value) in (str, list, dict) and len(value) > 12
+            else repr(value)
+        )
+
+    return sum(-count * math.log(count / len(side)) for side in sides for count in Counter(map(look, side)).values())
+
+
+def _is_unlikely_by_chance(problem: Problem, sides: tuple[Rows, Rows], tried: int) -> bool:
+    cases = [{problem.table.rows[row].entity or row for row in side} for side in sides]
+    if problem.mode == "read" and cases[0] & cases[1]:
+        return True  # one entity changed sides, and the field changed with it
+    ways = math.comb(len(cases[0]) + len(cases[1]), len(cases[0]))
+    return ways >= (3 * tried if problem.mode == "read" else 3)
+
+
+def partial_rule(problem: Problem) -> Expr | None:
+    """A field that is explained except where certain inputs were sent is withheld only there."""
+    rows = problem.rows
+    if problem.mode == "update":
+        base: Expr = own(problem.name, "old")
+    else:
+        blanks = [value for value in problem.values(rows) if is_blank(value)]
+        if not blanks:
+            return None
+        base = Const(blanks[0])
+    plain = [row for row in rows if problem.verdict(base, row)]
+    odd = [row for row in rows if problem.verdict(base, row) is False]
+    inputs = [
+        atom.expr
+        for atom in problem.atoms
+        if atom.sent and getattr(atom.expr, "root", "") == "body" and atom.name != "body"
+    ]
+    suspects = [each for each in inputs if all(problem.table.column(each)[row] is ABSENT for row in plain)]
+    if not plain or not all(any(problem.table.column(each)[row] is not ABSENT for each in suspects) for row in odd):
+        return None
+    return Choice(any_of([call("has", each) for each in suspects]), NOT_KNOWN, base) if suspects else None

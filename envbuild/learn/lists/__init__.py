@@ -1,0 +1,1 @@
+"""Learn how lists filter, order and page."""

@@ -1,0 +1,56 @@
+"""What a page's cursor is made of. Clients hand it back unread, so one that cannot be rebuilt is replaced."""
+
+import base64
+import binascii
+
+from envbuild.environments.model import Listing
+from envbuild.environments.queries import VALUE
+from envbuild.learn.entities.history import Kind
+from envbuild.learn.lists.samples import Sample
+from envbuild.rules.expressions import Concat, Const, Expr, call, own
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import as_text
+
+_OPAQUE = call("base64", Concat((Const("offset:"), VALUE)))
+
+
+def fit_cursor(listing: Listing, kind: Kind, samples: list[Sample]) -> None:
+    for name, parameter in listing.parameters.items():
+        if parameter.role != "cursor":
+            continue
+        # A cursor that a first page gave stands for that page's length, or for its last row.
+        given = [
+            (as_text(later.terms[name]), first)
+            for later in samples
+            if name in later.terms
+            for first in samples
+            if name not in first.terms and first.rows and as_text(later.terms[name]) in str(first.exchange.data)
+        ]
+        candidates = [rule for cursor, first in given[:1] for rule in _candidates(cursor, len(first.rows), kind)]
+        fitting = (
+            rule
+            for rule in candidates
+            if all(
+                as_text(rule.evaluate(Scope(first.scope.world, first.rows[-1], {"value": len(first.rows)}))) == cursor
+                for cursor, first in given
+            )
+        )
+        parameter.rule = next(fitting, _OPAQUE)
+
+
+def _candidates(cursor: str, count: int, kind: Kind) -> list[Expr]:
+    plain: list[Expr] = [call("text", VALUE), *(call("text", own(name)) for name in kind.keys)]
+    try:
+        decoded = base64.b64decode(cursor, validate=True).decode()
+    except (binascii.Error, ValueError):
+        return plain
+    wrapped = [call("base64", each) for each in plain]
+    for shift in (0, -1):
+        before, found, after = decoded.rpartition(str(count + shift))
+        pieces = (Const(before), call("plus", VALUE, shift) if shift else VALUE, Const(after))
+        wrapped += (
+            [call("base64", Concat(tuple(each for each in pieces if each != Const(""))))]
+            if found and (before or after)
+            else []
+        )
+    return [*plain, *wrapped]

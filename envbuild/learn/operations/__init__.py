@@ -1,0 +1,1 @@
+"""Assemble operations: what each finds, accepts, refuses, does and answers."""

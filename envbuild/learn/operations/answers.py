@@ -1,0 +1,153 @@
+"""The answer to a successful call: the views that it shows, and the envelope around them."""
+
+from envbuild.environments.model import Listing, Reply
+from envbuild.jsontypes import Json
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.entities.flatten import Place
+from envbuild.learn.entities.history import History, View
+from envbuild.learn.entities.observations import place_of
+from envbuild.learn.exchanges import source_of
+from envbuild.learn.fields.conventions import sent_paths
+from envbuild.learn.fitting.atoms import entity_atoms, request_atoms
+from envbuild.learn.fitting.spellings import Spellings
+from envbuild.learn.fitting.table import Atom, Row
+from envbuild.learn.lists.samples import Sample
+from envbuild.learn.operations.pages import PageFacts, link_header
+from envbuild.learn.operations.replies import ReplyFitter
+from envbuild.learn.operations.views import Views
+from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, call, own
+from envbuild.rules.values import ABSENT
+
+
+def entity_reply(history: History, spellings: Spellings, views: Views, behaviour: Behaviour) -> Reply:
+    exchanges = [each for each in behaviour.examples if not each.partial] or behaviour.examples
+    rows = [Row(history.scope(each, each.subject), each, each.subject) for each in exchanges]
+    atoms = [*request_atoms(exchanges), *(entity_atoms(behaviour.kind, THIS, depth=1) if exchanges[0].subject else ())]
+    if not exchanges[0].subject:
+        for row in rows:
+            row.scope.names["found"]["made"] = [each.ref for each in row.exchange.rows]
+        atoms.append(Atom(call("length", behaviour.route.each), "count", True, sent=True))
+    holes = _shown_entity(views, behaviour)
+    if beside := next((each.view for each in exchanges if each.view), None):
+        holes |= {(): views.template(beside)} if beside.label == "part" else views.leaves(beside)
+    elif not holes and (part := _same_as_a_part(behaviour)):
+        holes = {(): views.template(part)}
+    reply = ReplyFitter(history, spellings, rows, atoms, holes).fit()
+    if behaviour.action in ("create", "update") and not holes:
+        reply.body = _echoing(
+            reply.body, behaviour, [each.data for each in exchanges], [each.call.body for each in exchanges]
+        )
+    return reply
+
+
+def _top_view(behaviour: Behaviour) -> View | None:
+    top = behaviour.route.top
+    if top is None or top.kind is not behaviour.kind:
+        return None
+    return next(
+        filter(None, (behaviour.kind.views.get((top, behaviour.shape, partial)) for partial in (False, True))), None
+    )
+
+
+def _selected(behaviour: Behaviour, shown: Expr) -> Expr:
+    for name in behaviour.route.selectors:
+        shown = call("pick", shown, source_of(name))
+    return shown
+
+
+def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
+    """One route may answer in different shapes as it behaves differently, so look at this behaviour's own answers."""
+    exchange = next((each for each in behaviour.examples if not each.partial and each.sightings), behaviour.examples[0])
+    mine = exchange.rows or [exchange.subject]
+    sighting = next((each for each in exchange.sightings if each.entity in mine and not each.owner()), None)
+    if sighting is None or behaviour.route.mode == "part":
+        return {}
+    view = behaviour.kind.views[sighting.site, exchange.shape, exchange.partial]
+    place: Place = place_of(sighting.site)
+    if "*" not in place:
+        return {place: _selected(behaviour, call("view", THIS, views.name(view)))}
+    listed = Array((THIS,)) if exchange.subject else Path("found", ("made",))
+    several = any(
+        len({each.entity for each in one.sightings if each.site is sighting.site}) > max(len(one.rows), 1)
+        for one in behaviour.examples
+    )
+    return {} if several else {place[: place.index("*")]: call("view", listed, views.name(view))}
+
+
+def _same_as_a_part(behaviour: Behaviour) -> View | None:
+    """A write to something that a route of its own shows often answers as that route does."""
+    answers = [each.data for each in behaviour.examples]
+    for key, view in behaviour.kind.views.items():
+        route = key[0] if view.label == "part" else None  # type: ignore[index]
+        if route and behaviour.route.template.rstrip("/").startswith(route.template.rstrip("/")):
+            later = [
+                next(
+                    (each.data for each in route.successes if each.t > write.t and each.subject is write.subject), None
+                )
+                for write in behaviour.examples
+            ]
+            if any(each and each == answer for each, answer in zip(later, answers, strict=True)):
+                return view
+    return None
+
+
+def _echoing(body: Expr, behaviour: Behaviour, answers: list[Json], sent: list[Json]) -> Expr:
+    """Where an answer repeats just what was sent, it does so too for inputs that other calls showed."""
+    if not isinstance(body, Object):
+        return body
+    pairs = [
+        (answer, given)
+        for answer, given in zip(answers, sent, strict=True)
+        if type(answer) is type(given) is dict and given
+    ]
+    if not pairs or not all(given.keys() <= answer.keys() for answer, given in pairs):
+        return Object(
+            tuple(
+                (
+                    name,
+                    _echoing(
+                        member, behaviour, [each.get(name) if type(each) is dict else None for each in answers], sent
+                    ),
+                )
+                for name, member in body.members
+            ),
+            body.optional,
+        )
+    members = dict(body.members)
+    unsent = {name for answer, given in pairs for name in answer.keys() - given.keys()}
+    shows_all = any(
+        name in behaviour.kind.traits and name not in behaviour.kind.keys and not behaviour.kind.traits[name].link
+        for name in unsent
+    )
+    for name, rule in behaviour.rules.items() if not shows_all else ():
+        for source in (path for path in sent_paths(rule.rule) if path.parts == (name,) and name not in unsent):
+            shown = members.get(name, own(name) if not behaviour.kind.traits[name].link else source)
+            members[name] = shown if shown.calls("has") else Choice(call("has", source), shown, Const(ABSENT))
+    return Object(tuple(members.items()), body.optional)
+
+
+def list_reply(
+    history: History, spellings: Spellings, views: Views, behaviour: Behaviour, listing: Listing, samples: list[Sample]
+) -> Reply:
+    samples = [each for each in samples if not each.exchange.partial] or samples
+    facts = PageFacts(history, behaviour, listing, samples)
+    holes: dict[Place, Expr] = {}
+    if (view := _top_view(behaviour)) and (top := behaviour.route.top):
+        place = place_of(top)[: top.path.index("*")]
+        shown = _selected(behaviour, call("view", Path("page", ("rows",)), views.name(view)))
+        blanks = [_at(each.exchange.data, place) for each in samples if not each.rows]
+        blank = blanks[0] if blanks else facts.usual_blank(history)
+        holes[place] = shown if blank == [] else Logic("or", (shown, Const(blank)))
+    rows = [Row(each.scope, each.exchange) for each in samples]
+    reply = ReplyFitter(
+        history, spellings, rows, [*request_atoms(each.exchange for each in samples), *facts.atoms], holes, facts.rule
+    ).fit()
+    if link := link_header(listing, samples):
+        reply.headers["link"] = link
+    return reply
+
+
+def _at(data: Json, place: Place) -> Json:
+    for step in place:
+        data = data.get(step, ABSENT) if type(data) is dict else ABSENT
+    return data

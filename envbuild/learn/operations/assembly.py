@@ -1,0 +1,213 @@
+"""Put each route's behaviours together as operations."""
+
+import re
+from collections import Counter, defaultdict
+
+from envbuild.environments.model import Effect, Operation
+from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS, words
+from envbuild.jsontypes import JsonObject
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.entities.history import History
+from envbuild.learn.exchanges import Exchange, Route, source_of, spread
+from envbuild.learn.fitting.spellings import Spellings
+from envbuild.learn.lists.learning import Lists
+from envbuild.learn.operations.accepted import accepted_inputs
+from envbuild.learn.operations.answers import entity_reply, list_reply
+from envbuild.learn.operations.guards import Guards, before
+from envbuild.learn.operations.locators import locators_of, share_missing_replies
+from envbuild.learn.operations.views import Views
+from envbuild.rules.expressions import Compare, Const, Expr, Not, all_of, call
+from envbuild.rules.values import ABSENT, Marker
+
+_LONGEST_EXAMPLE = 1500
+_ORDER = ("update", "delete", "create", "read", "list")
+
+
+class Assembler:
+    def __init__(self, history: History, spellings: Spellings, views: Views, lists: Lists) -> None:
+        self.history, self.spellings, self.views, self.lists = history, spellings, views, lists
+        self.behaviours: dict[str, Behaviour] = {}  # by the name of the operation
+        self._names: Counter[str] = Counter()
+
+    def assemble(self, behaviours: list[Behaviour]) -> list[Operation]:
+        by_route: dict[Route, list[Behaviour]] = defaultdict(list)
+        for behaviour in behaviours:
+            by_route[behaviour.route].append(behaviour)
+        operations = []
+        # The plainest route of a kind gets the plainest name.
+        for route in sorted(self.history.routes, key=lambda each: (bool(each.variant), -len(each.exchanges))):
+            group = sorted(by_route[route], key=lambda each: (_ORDER.index(each.action), -len(each.shape)))
+            operations += self._operations(route, group) if group else [self._recorded_only(route)]
+        share_missing_replies(
+            [
+                (self.behaviours[each.name], locator)
+                for each in operations
+                if each.name in self.behaviours
+                for locator in each.find
+            ]
+        )
+        return sorted(
+            operations, key=lambda each: (each.type is None, each.type or "", each.path, each.method, each.variant)
+        )
+
+    def _operations(self, route: Route, group: list[Behaviour]) -> list[Operation]:
+        operations = [self._operation(each) for each in group]
+        for behaviour, operation in zip(group, operations, strict=True):
+            others = [each for each in group if each is not behaviour]
+            if any(each.action == "create" for each in others) and operation.find:
+                operation.find[-1].optional = operation.find[-1].name == "this"
+            elif others and not (behaviour.action == "create" and any(each.action == "update" for each in others)):
+                operation.when = _telling_apart(behaviour, others)
+                behaviour.withheld = behaviour.withheld or (
+                    None if operation.when else "nothing in the call tells this behaviour from the route's others"
+                )
+        failures: dict[int, list[Exchange]] = defaultdict(list)
+        for failed in spread([each for each in route.exchanges if not each.ok and not is_denial(each)], 60):
+            for at, operation in enumerate(operations):
+                scope, lost = before(self.history, failed, operation)
+                if not (lost and lost.optional) and (lost or not operation.when or operation.when.evaluate(scope)):
+                    failures[at].append(failed)
+                    if not lost:
+                        break
+        for at, (behaviour, operation) in enumerate(zip(group, operations, strict=True)):
+            Guards(self.history, self.spellings, behaviour, operation).learn(failures[at])
+            operation.inputs = accepted_inputs(behaviour, operation, failures[at])
+            operation.withheld, operation.against = behaviour.withheld, [each.cite for each in behaviour.against][:4]
+        for operation in operations if any(each.kind == "create" for each in operations) else ():
+            # What an upsert may be sent does not depend on whether the entity is there yet.
+            operation.inputs = {
+                name: known.model_copy(update={"required": False})
+                for each in operations
+                for name, known in each.inputs.items()
+            } | operation.inputs
+        return operations
+
+    def _operation(self, behaviour: Behaviour) -> Operation:
+        route = behaviour.route
+        operation = self._base(route, behaviour.exchanges, _verb(behaviour), behaviour.kind.name)
+        operation.kind, operation.type = behaviour.action, behaviour.kind.name  # type: ignore[assignment]
+        operation.find = locators_of(self.history, behaviour)
+        operation.effects = _effects(behaviour)
+        operation.listing = behaviour.listing
+        if behaviour.listing is None:
+            operation.reply = entity_reply(self.history, self.spellings, self.views, behaviour)
+        elif samples := self.lists.samples[behaviour]:
+            operation.reply = list_reply(
+                self.history, self.spellings, self.views, behaviour, behaviour.listing, samples
+            )
+        else:
+            behaviour.withheld = behaviour.withheld or "no recorded call of it is understood"
+        self.behaviours[operation.name] = behaviour
+        return operation
+
+    def _recorded_only(self, route: Route) -> Operation:
+        said = [word for segment in route.template.split("/") if "{" not in segment for word in words(segment)][-3:]
+        operation = self._base(
+            route,
+            route.exchanges,
+            route.method.lower(),
+            "_".join(words(route.variant.split(" ")[-2 if " " in route.variant else 0]) or said) or "root",
+        )
+        if any(each.action == "sign-in" for each in route.exchanges):
+            operation.kind, operation.withheld = "sign-in", "only the users who signed in while recording can sign in"
+        elif not route.successes:
+            operation.withheld = "every recorded call of it failed"
+        elif route.reads:
+            operation.withheld = "its answers show no entity, so only the recorded calls are answered"
+        else:
+            operation.withheld = "no later answer shows what it changes"
+        return operation
+
+    def _base(self, route: Route, exchanges: list[Exchange], verb: str, noun: str) -> Operation:
+        name = re.sub(r"\W", "_", f"{verb}_{noun}", flags=re.ASCII)
+        self._names[name] += 1
+        return Operation(
+            route=f"{route.method} {route.template}",
+            variant=route.variant,
+            name=name if self._names[name] == 1 else f"{name}_{self._names[name]}",
+            kind="other",
+            calls=len(exchanges),
+            evidence=[each.cite for each in exchanges[:3]],
+            example=_example(next((each for each in exchanges if each.ok), exchanges[0])),
+        )
+
+
+def is_denial(exchange: Exchange) -> bool:
+    return exchange.transaction.status == 401 or (exchange.transaction.status == 403 and not exchange.signed_in)
+
+
+def _verb(behaviour: Behaviour) -> str:
+    route, kind = behaviour.route, behaviour.kind
+    if behaviour.action in ("read", "list"):
+        part = "_".join(word for word in sorted(route.verbs) if word not in READ_WORDS) if route.mode == "part" else ""
+        return (
+            "count"
+            if route.mode == "count"
+            else "list"
+            if behaviour.action == "list"
+            else f"get_{part}_of"
+            if part
+            else "get"
+        )
+    last = route.variant.split(" ")[-2 if " " in route.variant else 0] or (
+        "" if route.ends_in_parameter else route.template.rstrip("/").rpartition("/")[2]
+    )
+    own = [
+        word
+        for word in words(last)
+        if word not in kind.name.split("_") and word not in (*CREATE_WORDS, *DELETE_WORDS, "update", "edit", "json")
+    ]
+    if behaviour.action == "update" and (route.method == "DELETE" or route.verbs & DELETE_WORDS):
+        return "_".join(["remove", *own, "of"]) if own else "trash"
+    return "_".join(own[:3]) if own and behaviour.action == "update" else behaviour.action
+
+
+def _effects(behaviour: Behaviour) -> list[Effect]:
+    kind, route = behaviour.kind, behaviour.route
+    if behaviour.action in ("read", "list"):
+        return behaviour.side_effects
+    main = Effect(do=behaviour.action, type=kind.name, set=behaviour.rules)  # type: ignore[arg-type]
+    if route.each and behaviour.action == "create":
+        main.each = route.each
+    elif route.each:
+        main.target = call("find", kind.name, kind.ids[0], route.each)
+    return [main, *behaviour.side_effects]
+
+
+def _telling_apart(behaviour: Behaviour, others: list[Behaviour]) -> Expr | None:
+    """A test of the request that holds for all of this behaviour's calls and for none of the others'."""
+    if behaviour.action in ("read", "list"):
+        names = sorted({name for each in (behaviour, *others) for name, _ in each.shape})
+        asked = dict(behaviour.shape)
+        tests: list[Expr] = []
+        for name in names:
+            values = sorted({value for each in others for other, value in each.shape if other == name})
+            text = call("text", source_of(name))
+            tests.append(
+                Compare("==", text, Const(asked[name])) if name in asked else Compare("not in", text, Const(values))
+            )
+        return all_of(tests) if tests else None
+    theirs = [exchange for each in others for exchange in each.examples]
+    for name in dict.fromkeys(name for each in [*behaviour.examples, *theirs] for name in each.sent):
+        source = source_of(name)
+        ours, foreign = ({repr(each.value(source)) for each in group} for group in (behaviour.examples, theirs))
+        if ours.isdisjoint(foreign) and len(ours) == 1:
+            value = behaviour.examples[0].value(source)
+            return Not(call("has", source)) if value is ABSENT else Compare("==", source, Const(value))
+    return None
+
+
+def _example(exchange: Exchange) -> JsonObject:
+    body = exchange.call.body
+    example: JsonObject = {"path": exchange.path, "query": exchange.call.query}
+    if not isinstance(body, Marker) and len(repr(body)) <= _LONGEST_EXAMPLE:
+        example |= {"body": body, "encoding": exchange.call.encoding}
+    if exchange.route.variant:  # The engine needs the whole request to tell the operation, such as a GraphQL document.
+        transaction = exchange.transaction
+        example |= {
+            "sent_query": dict(transaction.query),
+            "sent_body": transaction.request_body.data
+            if len(transaction.request_body.raw) < 20 * _LONGEST_EXAMPLE
+            else None,
+        }
+    return {name: value for name, value in example.items() if value not in (None, {}) or name == "body"}

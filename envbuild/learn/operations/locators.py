@@ -1,0 +1,160 @@
+"""How a call finds the entities that it addresses, and what the application says when one is missing."""
+
+import re
+from collections import defaultdict
+
+from envbuild.environments.model import Locator, Reply
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.exchanges import Binding, source_of, spread
+from envbuild.learn.fields.conventions import sent_paths
+from envbuild.learn.naming import SELF_WORDS, is_name_like, is_scalar_key, stem
+from envbuild.rules.expressions import Expr, Path, call
+from envbuild.rules.syntax import to_text
+from envbuild.rules.tokens import UUID
+from envbuild.rules.values import as_key
+
+_FORMS = (r"[0-9]+", UUID.pattern.replace("a-f", "a-fA-F"), r"[0-9a-f]{24}", r"[0-9a-f]{32}")
+
+
+def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
+    route, subject = behaviour.route, behaviour.exchanges[0].subject
+    addressed = behaviour.exchanges[0].addressed
+    locators: list[Locator] = []
+    for at, binding in enumerate(route.bindings):
+        is_subject = at == len(route.bindings) - 1 and subject is not None and addressed[at] is subject
+        if is_subject and behaviour.action == "create":
+            continue
+        parent = route.bindings[at - 1].kind if at else None
+        within = (
+            {binding.kind.scopes[parent]: Path("found", (parent.name,))}
+            if parent and parent in binding.kind.scopes
+            else {}
+        )
+        locators += _by_binding(binding, "this" if is_subject else binding.kind.name, within)
+    if subject and behaviour.action != "create" and not any(each.name == "this" for each in locators):
+        locators.append(_by_other_means(history, behaviour))
+    return locators
+
+
+def _by_binding(binding: Binding, name: str, within: dict[str, Path]) -> list[Locator]:
+    kind = binding.kind
+    if not binding.keys:
+        return [Locator(name=name, type=kind.name, entity=call("only", call("every", kind.name)))]
+    before: list[Locator] = []
+    by: list[dict[str, Expr]] = []
+    for key in binding.keys:
+        own = {field: source for field, source in key.items() if not kind.traits[field].link}
+        linked: dict[str, Expr] = {}
+        # A key may name the entity's parent too, as a version's does its model.
+        for field, source in key.items():
+            if (target := kind.traits[field].link) and (shown := _shown_key(kind, field)):
+                before.append(Locator(name=target.name, type=target.name, by=[{shown: source}]))
+                linked[field] = Path("found", (target.name,))
+        by.append({**own, **linked, **within})
+    return [*before, Locator(name=name, type=kind.name, by=by, form=_form(kind, [next(iter(key)) for key in by]))]
+
+
+def _shown_key(kind: Kind, link: str) -> str | None:
+    shown = next((view.shown[link] for view in kind.views.values() if link in view.shown), None)
+    return shown.paths()[0].name.removeprefix(f"{link}.") if shown else None
+
+
+def _form(kind: Kind, fields: list[str]) -> str | None:
+    keys = [
+        str(value) for each in spread(kind.entities, 100) for name in fields for value in each.values(name)[:1] if value
+    ]
+    return next((form for form in _FORMS if keys and all(re.fullmatch(form, key) for key in keys)), None)
+
+
+def _by_other_means(history: History, behaviour: Behaviour) -> Locator:
+    """The route names no key: the entity is the caller, the one with a value that was sent, or always the same one."""
+    kind, exchanges = behaviour.kind, behaviour.examples
+    if behaviour.route.verbs & SELF_WORDS and all(history.callers.get(each.t) is each.subject for each in exchanges):
+        return Locator(name="this", type=kind.name, entity=Path("caller"))
+    by: list[dict[str, Expr]] = []
+    parent = behaviour.route.bindings[-1].kind if behaviour.route.bindings else None
+    within: dict[str, Expr] = (
+        {kind.scopes[parent]: Path("found", (parent.name,))} if parent and parent in kind.scopes else {}
+    )
+    for field in dict.fromkeys([*kind.ids, *kind.keys, *filter(is_name_like, kind.traits)]):
+        for name in exchanges[0].sent:
+            pairs = [
+                (each.sent.get(name), history.value(each.subject, field, each.t - 0.5))
+                for each in exchanges
+                if each.subject
+            ]
+            if stem(name) == stem(field) or field in kind.ids:
+                if all(is_scalar_key(sent) and as_key(sent) == as_key(held) for sent, held in pairs) and (
+                    not by or field in kind.ids
+                ):
+                    by.append({field: source_of(name), **within})
+    if by:
+        return Locator(
+            name="this",
+            type=kind.name,
+            by=by,
+            optional=any(each.action == "create" for each in behaviour.route.successes),
+        )
+    subject = exchanges[0].subject
+    if (
+        subject
+        and kind.keys
+        and all(each.subject is subject for each in exchanges)
+        and not any(each.action == "create" for each in behaviour.route.successes)
+    ):
+        return Locator(
+            name="this", type=kind.name, entity=call("find", kind.name, kind.keys[0], subject.keys.get(kind.keys[0]))
+        )
+    behaviour.withheld = f"which {kind.name} the call is about is not known"
+    return Locator(name="this", type=kind.name, entity=call("only", call("every", kind.name)))
+
+
+def share_missing_replies(locators: list[tuple[Behaviour, Locator]]) -> None:
+    """A type is missed in the same words by all its routes; if every type is missed alike, so are the rest."""
+    known: dict[str, list[tuple[Behaviour, Locator]]] = defaultdict(list)
+    for behaviour, locator in locators:
+        if locator.missing and locator.missing.status in (400, 404, 410):
+            known[locator.type].append((behaviour, locator))
+    subjects = [
+        (behaviour, each) for held in known.values() for behaviour, each in held if each.name == "this" and each.missing
+    ]
+    wordings = {(each.missing.status, to_text(each.missing.body)) for _, each in subjects if each.missing}
+    uniform = subjects[0] if len(wordings) == 1 and len({each.type for _, each in subjects}) > 1 else None
+    for behaviour, locator in locators:
+        donors = sorted(
+            known[locator.type],
+            key=lambda pair: (pair[1].name != locator.name, pair[0].route.template != behaviour.route.template),
+        )
+        for donor, theirs in (
+            [*donors, *([uniform] if uniform else [])] if locator.missing is None and locator.by else ()
+        ):
+            same_api = (
+                donor.route.template.split("/")[1] == behaviour.route.template.split("/")[1]
+                or donor.route.template.count("/") < 3
+            )
+            if (
+                same_api
+                and bool(donor.route.variant) == bool(behaviour.route.variant)
+                and not behaviour.is_form
+                and (reply := _moved(theirs, locator, behaviour))
+            ):
+                locator.missing = reply
+                break
+
+
+def _moved(theirs: Locator, ours: Locator, behaviour: Behaviour) -> Reply | None:
+    """The other route's reply, reading the key from where this route has it."""
+    assert theirs.missing
+    sources = {
+        old: new for mine in ours.by for other in theirs.by for field, new in mine.items() if (old := other.get(field))
+    }
+    body = theirs.missing.body.map(lambda node: sources.get(node, node) if isinstance(node, Path) else node)
+    parameters = behaviour.exchanges[0].path
+    foreign = [
+        path
+        for path in body.paths()
+        if path not in sources.values()
+        and (path in sent_paths(body) or (path.root == "path" and path.name not in parameters))
+    ]
+    return None if foreign else theirs.missing.model_copy(update={"body": body})

@@ -1,0 +1,137 @@
+"""Write each type's views down as templates, one for all the places that show the same thing."""
+
+from collections import Counter
+
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.flatten import Place
+from envbuild.learn.entities.history import History, Kind, View
+from envbuild.learn.entities.reconcile import optional_fields
+from envbuild.learn.exchanges import spread
+from envbuild.learn.naming import is_blank
+from envbuild.rules.expressions import Array, Const, Expr, Logic, Object, call, own
+from envbuild.rules.values import ABSENT, UNKNOWN
+
+_LABELS = ("item", "row", "written", "embedded")
+
+
+class Views:
+    def __init__(self, history: History) -> None:
+        self.templates: dict[Kind, dict[str, Expr]] = {kind: {} for kind in history.kinds.values()}
+        self._optional = {kind: optional_fields(kind) for kind in history.kinds.values()}
+        for kind in history.kinds.values():
+            shown = [view for key, view in kind.views.items() if len(key) == 3]  # type: ignore[arg-type]
+            for view in shown:
+                self._add_what_was_absent(history, view, shown)
+        for kind in history.kinds.values():
+            for view in sorted(
+                (each for key, each in kind.views.items() if len(key) == 3 and each.label == "item"),
+                key=lambda each: -len(each.samples),
+            ):  # type: ignore[arg-type]
+                self.name(view)
+
+    def _add_what_was_absent(self, history: History, view: View, others: list[View]) -> None:
+        """A field that is left out when empty belongs to a view that only ever met it empty."""
+        if view.samples[0][3]:
+            return
+        for other in others:
+            missing = [name for name in other.places if name not in view.places and name in self._optional[view.kind]]
+            if (
+                not missing
+                or any(other.places.get(name, place) != place for name, place in view.places.items())
+                or 2 * len(view.places.keys() & other.places.keys()) < len(other.places) - len(missing)
+            ):
+                continue
+            for name in missing:
+                held = [history.value(entity, name, t) for entity, t, _, _ in spread(view.samples, 100)]
+                if (
+                    all(
+                        is_blank(value)
+                        and (value is ABSENT or value is UNKNOWN or name in other.inner or name in other.shown)
+                        for value in held
+                    )
+                    and other.places[name] not in view.places.values()
+                ):
+                    view.places[name] = other.places[name]
+                    for ours, theirs in (
+                        (view.inner, other.inner),
+                        (view.shown, other.shown),
+                        (view.blanks, other.blanks),
+                    ):
+                        ours.update({name: theirs[name]} if name in theirs else {})  # type: ignore[attr-defined]
+
+    def name(self, view: View) -> str:
+        if not view.name:
+            known = self.templates[view.kind]
+            taken = Counter(name.rstrip("0123456789") for name in known)
+            view.name = f"{view.label}{taken[view.label] + 1 if taken[view.label] else ''}"
+            known[view.name] = Const(None)  # reserved, in case the view embeds itself
+            template = self.template(view)
+            twin = next((name for name, other in known.items() if _alike(other, template)), None)
+            if twin and not any(
+                view.name in map(str, (getattr(node, "value", "") for node in each.walk()))
+                for held in self.templates.values()
+                for each in (*held.values(), template)
+                if each.calls("view")
+            ):
+                del known[view.name]
+                view.name = twin
+            else:
+                known[view.name] = template
+        return view.name
+
+    def leaves(self, view: View) -> dict[Place, Expr]:
+        return {place: self._leaf(view, name) for name, place in view.places.items()}
+
+    def template(self, view: View) -> Expr:
+        optional = {place for name, place in view.places.items() if name in self._optional[view.kind]}
+        return _tree(
+            self.leaves(view)
+            | {
+                place: Const({})
+                for place in view.always
+                if not any(each[: len(place)] == place for each in view.places.values())
+            },
+            (),
+            optional,
+            view.always,
+        )
+
+    def _leaf(self, view: View, name: str) -> Expr:
+        trait = view.kind.traits[name]
+        if not trait.link:
+            return own(name)
+        inner = view.inner.get(name)
+        shown = call("view", own(name), self.name(inner)) if inner else view.shown.get(name, own(name))
+        blanks = [each.blanks[name] for each in (view, *view.kind.views.values()) if name in each.blanks]
+        empty: Json = [] if trait.many else None
+        if not blanks or (blanks[0] == empty and type(blanks[0]) is type(empty)):
+            return shown
+        return Logic("or", (shown, Const(blanks[0])))
+
+
+def _alike(one: Expr, other: Expr) -> bool:
+    if isinstance(one, Object) and isinstance(other, Object):
+        ours, theirs = dict(one.members), dict(other.members)
+        return (
+            one.optional == other.optional
+            and ours.keys() == theirs.keys()
+            and all(_alike(ours[key], theirs[key]) for key in ours)
+        )
+    return one == other
+
+
+def _tree(leaves: dict[Place, Expr], at: Place, optional: set[Place], always: set[Place]) -> Expr:
+    if at in leaves:
+        return leaves[at]
+    below: dict[Json, dict[Place, Expr]] = {}
+    for place, leaf in leaves.items():
+        below.setdefault(place[len(at)], {})[place] = leaf
+    children = {step: _tree(held, (*at, step), optional, always) for step, held in below.items()}
+    if children and all(type(step) is int for step in children):
+        return Array(tuple(children[step] for step in sorted(children)))
+    hollow = (
+        step
+        for step, held in below.items()
+        if (*at, step) not in held and (*at, step) not in always and held.keys() <= optional
+    )
+    return Object(tuple((str(step), child) for step, child in children.items()), frozenset(map(str, hollow)))

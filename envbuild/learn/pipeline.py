@@ -1,0 +1,151 @@
+"""One application's transactions in, a checked environment out. Each pass adds to the history."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from envbuild.capture.applications import Application, is_asset
+from envbuild.environments.engine import Engine
+from envbuild.environments.model import EntityType, Field, Model
+from envbuild.environments.sandbox import Environment
+from envbuild.learn.access import learn_access
+from envbuild.learn.behaviours import Behaviour, find_behaviours
+from envbuild.learn.check import answer_to, check_model
+from envbuild.learn.entities.bindings import bind_routes
+from envbuild.learn.entities.callers import find_callers
+from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.entities.identity import resolve_identities
+from envbuild.learn.entities.kinds import find_kinds
+from envbuild.learn.entities.lifetimes import find_lifetimes
+from envbuild.learn.entities.links import find_links
+from envbuild.learn.entities.modes import find_modes
+from envbuild.learn.entities.observations import collect_views
+from envbuild.learn.entities.reconcile import reconcile_views
+from envbuild.learn.entities.sites import find_sites
+from envbuild.learn.entities.writes import classify_writes
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.fields.computed import learn_computed
+from envbuild.learn.fields.conventions import share_conventions
+from envbuild.learn.fields.holdings import Holdings
+from envbuild.learn.fields.inference import infer_gaps
+from envbuild.learn.fields.sequences import join_sequences
+from envbuild.learn.fields.side_effects import find_disturbances, learn_side_effects
+from envbuild.learn.fields.write_rules import learn_write_rules
+from envbuild.learn.fitting.spellings import Spellings
+from envbuild.learn.lists.learning import learn_lists
+from envbuild.learn.operations.assembly import Assembler
+from envbuild.learn.operations.views import Views
+from envbuild.learn.recorded import choose_recordings
+from envbuild.learn.routes.aliases import find_aliases
+from envbuild.learn.routes.grouping import group_routes
+from envbuild.learn.snapshots import Snapshots
+from envbuild.rules import clock
+from envbuild.rules.values import kind_of
+
+Start = Literal["first", "last"]
+_TIMELESS = 1_767_225_600.0  # the clock of captures that hold no times: the start of 2026
+
+
+def learn_application(
+    application: Application,
+    name: str,
+    start: Start = "first",
+    templates: Sequence[str] = (),
+    progress: Callable[[str], None] = lambda message: None,
+) -> Environment:
+    """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`."""
+    # An answer from a cache does not prove the state at that moment, so it is only ever served as recorded.
+    calls = [each for each in application.transactions if not (is_asset(each) or each.cached)]
+    assets = [each for each in application.transactions if is_asset(each) or each.cached]
+    progress(f"{name}: finding routes in {len(calls):,} calls")
+    aliases = find_aliases(calls)
+    history = History(*group_routes(calls, aliases, templates))
+    history.origins = application.origins
+    progress(f"{name}: finding entities")
+    _find_entities(history)
+    progress(f"{name}: learning rules")
+    behaviours, spellings = find_behaviours(history), Spellings()
+    _learn_fields(history, behaviours, spellings)
+    progress(f"{name}: learning lists and answers")
+    lists, views = learn_lists(history, behaviours), Views(history)
+    assembler = Assembler(history, spellings, views, lists)
+    operations = assembler.assemble(behaviours)
+    model = Model(
+        name=name,
+        origins=application.origins,
+        start=start,
+        clock=_clock(history),
+        aliases=aliases,
+        access=learn_access(history, spellings, operations),
+        types={
+            kind.name: _entity_type(kind, views) for kind in sorted(history.kinds.values(), key=lambda each: each.name)
+        },
+        operations=operations,
+    )
+    progress(f"{name}: checking the rules against the captures")
+    snapshots = Snapshots(history, lists, operations)
+    check_model(history, snapshots, model, assembler.behaviours)
+    state, engine = snapshots.starting_state(start), Engine(model)
+
+    def answered(exchange: Exchange) -> bool:
+        answer = answer_to(engine, exchange, state)
+        return answer.source == "state" and not answer.withheld
+
+    return Environment(model, state, choose_recordings(history, aliases, assets, start, answered))
+
+
+def _find_entities(history: History) -> None:
+    find_sites(history.exchanges)
+    find_kinds(history)
+    bind_routes(history)
+    resolve_identities(history)
+    find_modes(history)
+    classify_writes(history)
+    collect_views(history)
+    reconcile_views(history)
+    find_links(history)
+    find_lifetimes(history)
+    find_callers(history)
+
+
+def _learn_fields(history: History, behaviours: list[Behaviour], spellings: Spellings) -> None:
+    holdings = {kind: Holdings(history, spellings, kind) for kind in history.kinds.values()}
+    learn_computed(history, holdings)
+    changes = find_disturbances(history)
+    learn_write_rules(history, behaviours, holdings)
+    share_conventions(history, behaviours, holdings)
+    join_sequences(history, behaviours)
+    learn_side_effects(history, behaviours, changes, holdings)
+    computed = [trait.computed for kind in history.kinds.values() for trait in kind.traits.values() if trait.computed]
+    rules = [*computed, *(rule for each in behaviours for rule in each.rules.values())]
+    spellings.pool([each.rule for each in rules])
+    for rule in rules:
+        rule.rule = spellings.respelled(rule.rule)
+    infer_gaps(history, behaviours)
+
+
+def _entity_type(kind: Kind, views: Views) -> EntityType:
+    fields = {}
+    for name, trait in kind.traits.items():
+        kinds = Counter(kind_of(value) for entity in spread(kind.entities, 50) for value in entity.values(name)[:2])
+        usual = [each for each in kinds if each not in ("null", "absent", "unknown")]
+        fields[name] = Field(
+            kind="link" if trait.link else "time" if trait.clock else usual[0] if len(usual) == 1 else "any",
+            link=trait.link.name if trait.link else None,
+            many=trait.many,
+            on_delete=trait.on_delete if trait.link else "unknown",  # type: ignore[arg-type]
+            computed=trait.computed,
+        )
+    return EntityType(keys=kind.keys, fields=fields, views=views.templates[kind])
+
+
+def _clock(history: History) -> float:
+    """Just after the last capture, and after every time that a recorded write was given."""
+    instants = [each.instant for each in history.exchanges[-200:] if each.instant is not None]
+    for kind in history.kinds.values() if not history.trusts_clock else ():
+        names = [name for name, trait in kind.traits.items() if trait.clock and ("creat" in name or "updat" in name)]
+        values = (
+            value for entity in kind.entities[-200:] for name in names for value in entity.values(name)[-1:] if value
+        )
+        instants += [parsed[0] for parsed in map(clock.parse, values) if parsed]
+    return float(int(max(instants, default=_TIMELESS)) + 2)

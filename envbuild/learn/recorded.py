@@ -1,0 +1,174 @@
+"""Choose the recordings that are true of the starting state, and say which writes would make each stale."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from envbuild.capture.transaction import Transaction
+from envbuild.environments.calls import decode_call
+from envbuild.environments.recordings import ANY_WRITE, Recording, call_key
+from envbuild.environments.router import Router
+from envbuild.learn.entities.history import History
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.naming import is_name_like
+from envbuild.wire import Pairs
+
+_UNSERVED = re.compile(
+    r"connection|keep-alive|date|server|host|age|via|expires|etag|last-modified|alt-svc|content-(length|encoding|security-policy.*)|transfer-encoding|strict-transport-security|upgrade|report-to|nel|x-envbuild-.*"
+)
+_SUMMARY = re.compile(
+    r"count|total|stat(?!ic|us)|summary|search|recent|activit|histor|feed|overview|report", re.IGNORECASE
+)
+_WORD = re.compile(r"[\w-]{3,}")
+_MOST_TURNS = 20
+
+
+def choose_recordings(
+    history: History,
+    aliases: dict[str, str],
+    assets: list[Transaction],
+    start: str,
+    answered: Callable[[Exchange], bool],
+) -> list[Recording]:
+    """`answered` says whether the rules already give the whole answer to a call, which then needs no recording."""
+    router: Router[str] = Router(aliases)
+    marks = _marks(history)
+    writes: dict[str, list[int]] = defaultdict(list)
+    calls: dict[str, list[Exchange]] = defaultdict(list)
+    for exchange in history.exchanges:
+        if exchange.ok and exchange.action in ("create", "update", "delete"):
+            for topic in _touched(exchange):
+                writes[topic].append(exchange.t)
+        elif exchange.transaction.response_body.kind != "unknown" or 300 <= exchange.transaction.status < 400:
+            calls[call_key(exchange.call, router.canonical(exchange.call.segments))].append(exchange)
+            if exchange.ok and exchange.action == "other" and not exchange.route.reads:
+                for topic in exchange.route.nouns[:1]:
+                    writes[topic].append(exchange.t)
+    recordings = []
+    for key, exchanges in calls.items():
+        # A refusal for want of credentials says nothing about the state, and a sign-in is answered as one that worked.
+        exchanges = [
+            each
+            for each in exchanges
+            if each.transaction.status not in (401, 403) and (each.ok or not each.route.signs_in)
+        ] or exchanges
+        chosen = exchanges[0] if start == "first" else exchanges[-1]
+        writing = chosen.ok and not chosen.route.reads
+        depends = [] if writing else _depends(history, chosen, exchanges, marks)
+        stale = any(
+            times[0] < chosen.t if start == "first" else times[-1] > chosen.t
+            for topic in depends
+            if (times := writes.get(topic))
+        )
+        if stale or answered(chosen) or (writing and chosen.action != "sign-in" and _may_have_shown(history, chosen)):
+            continue
+        epoch = history.epoch(chosen.t)
+        turns = (
+            [
+                each
+                for each in exchanges
+                if history.epoch(each.t) == epoch and each.route.reads and type(each.data) is dict
+            ]
+            if start == "first"
+            else []
+        )
+        distinct = list({each.transaction.response_body.raw: each for each in turns}.values())[:_MOST_TURNS]
+        touches = chosen.route.nouns[:1] if writing and chosen.action == "other" else []
+        recordings += [
+            _recording(key, each.transaction, depends, touches)
+            for each in (distinct if len(distinct) > 1 else [chosen])
+        ]
+    known = {each.key for each in recordings}
+    for transaction in assets:
+        call = decode_call(
+            transaction.method,
+            transaction.path,
+            transaction.query,
+            transaction.request_headers,
+            transaction.request_body,
+        )
+        key = call_key(call, router.canonical(call.segments))
+        if key not in known and transaction.response_body.kind != "unknown":
+            known.add(key)
+            recordings.append(_recording(key, transaction, [], []))
+    return sorted(recordings, key=lambda each: (each.call, each.key))
+
+
+def _touched(exchange: Exchange) -> list[str]:
+    kind = exchange.subject.kind if exchange.subject else exchange.route.kind
+    return [ANY_WRITE, *([kind.name] if kind else []), *exchange.route.nouns[:1]]
+
+
+def _may_have_shown(history: History, exchange: Exchange) -> bool:
+    """Whether a write of unknown effect is about a type that is served, whose reads would then miss it."""
+    return exchange.route.kind is not None or any(noun in history.kinds for noun in exchange.route.nouns[:1])
+
+
+def _marks(history: History) -> dict[str, set[str]]:
+    """Words that give away that an answer shows a type: those of its entities' names and opaque keys."""
+    marks: dict[str, set[str]] = defaultdict(set)
+    for kind in history.kinds.values():
+        names = [name for name in kind.traits if is_name_like(name.partition(".")[0]) or name in kind.ids]
+        for entity in spread(kind.entities, 2000):
+            for value in (value for name in names for value in entity.values(name)[:1] + entity.values(name)[-1:]):
+                found = _WORD.findall(value) if type(value) is str and not value.isdecimal() else []
+                if len(found) > 1 or (found and (len(found[0]) > 6 or "-" in found[0])):
+                    marks[" ".join(found[:2])].add(kind.name)
+    return marks
+
+
+def _depends(history: History, exchange: Exchange, repeats: list[Exchange], marks: dict[str, set[str]]) -> list[str]:
+    route, body = exchange.route, exchange.transaction.response_body
+    if route.kind is None and not exchange.ok and not route.successes and not route.bindings:
+        return []
+    kinds = [
+        each
+        for each in (route.kind, route.top and route.top.kind, *(binding.kind for binding in route.bindings[-1:]))
+        if each
+    ]
+    topics = {kind.name for kind in kinds} | {target.name for kind in kinds for _, target in kind.links()}
+    topics |= {other.name for other in history.kinds.values() for _, target in other.links() if target in kinds}
+    if body.kind == "json" or not exchange.ok:
+        topics |= set(route.nouns[:2])
+    text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
+    found = _WORD.findall(text) if body.kind in ("json", "text") else []
+    topics |= {
+        name
+        for mark in {*found, *map(" ".join, zip(found, found[1:], strict=False))} & marks.keys()
+        for name in marks[mark]
+    }
+    answers = {each.transaction.response_body.raw for each in repeats}
+    across_writes = history.epoch(repeats[0].t) != history.epoch(repeats[-1].t)
+    summary = bool(_SUMMARY.search(route.template.rpartition("/")[2])) or (
+        type(body.data) is dict and any(_SUMMARY.fullmatch(name) for name in body.data)
+    )
+    if (
+        body.kind == "json"
+        and not kinds
+        and (
+            len(answers) > 1
+            if across_writes
+            else (summary and bool(re.search(rb"[1-9]", body.raw))) or (not topics and summary)
+        )
+    ):
+        topics.add(ANY_WRITE)
+    return sorted(topics)
+
+
+def _recording(key: str, transaction: Transaction, depends: list[str], touches: list[str]) -> Recording:
+    body = transaction.response_body
+    headers: Pairs = tuple(
+        (name, value) for name, value in transaction.response_headers if value and not _UNSERVED.fullmatch(name)
+    )
+    if body.media_type and "content-type" not in dict(headers):
+        headers += (("content-type", body.media_type),)
+    return Recording(
+        key,
+        f"{transaction.method} {transaction.path}",
+        transaction.status,
+        headers,
+        lambda: body.raw,
+        f"{transaction.capture}#{transaction.entry}",
+        depends,
+        touches,
+    )

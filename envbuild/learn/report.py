@@ -1,0 +1,60 @@
+"""What `learn` did, for people and for programs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envbuild.diagnostic import Diagnostic
+from envbuild.environments.sandbox import Environment
+from envbuild.jsontypes import JsonObject
+
+
+@dataclass(frozen=True)
+class CaptureReport:
+    path: Path
+    entries: int  # before anything is dropped
+    skipped: dict[str, int]  # by reason
+
+
+@dataclass
+class Report:
+    environments: list[Environment]  # the main application's first; each has its `path`
+    captures: list[CaptureReport]
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+    def to_json(self) -> JsonObject:
+        return {
+            "environments": list(map(summary, self.environments)),
+            "captures": [
+                {"path": str(each.path), "entries": each.entries, "skipped": each.skipped} for each in self.captures
+            ],
+            "warnings": [each.to_json() for each in self.warnings],
+        }
+
+
+def summary(environment: Environment) -> JsonObject:
+    model = environment.model
+    rules = [
+        (effect.type, name, rule)
+        for each in model.operations
+        if not each.withheld
+        for effect in each.effects
+        for name, rule in effect.set.items()
+    ]
+    rules += [
+        (name, field, each.computed)
+        for name, held in model.types.items()
+        for field, each in held.fields.items()
+        if each.computed
+    ]
+    return {
+        "name": model.name,
+        "path": str(environment.path),
+        "origins": model.origins,
+        "types": {name: len(environment.start.layer.members(name)) for name in model.types},
+        "operations": {
+            "served": sum(not each.withheld for each in model.operations),
+            "withheld": sum(bool(each.withheld) for each in model.operations),
+        },
+        "withheld_fields": sorted({f"{type_name}.{name}" for type_name, name, rule in rules if rule.withheld}),
+        "recordings": len(environment.recordings),
+    }

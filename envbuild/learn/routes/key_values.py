@@ -1,0 +1,66 @@
+"""The texts that answers give as the names of things, which may therefore stand in a path as parameters."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from envbuild.jsontypes import Json
+from envbuild.learn.naming import is_id_like, is_name_like
+from envbuild.rules.values import as_key
+
+_DEEPEST = 4
+_LONGEST = 200
+
+# A field of the objects of one shape.
+Origin = tuple[str, frozenset[str]]
+
+
+class KeyValues:
+    def __init__(self, segments: set[str]) -> None:
+        self._segments = segments
+        self._origins: dict[str, set[Origin]] = defaultdict(set)
+        self._examples: dict[Origin, set[str]] = defaultdict(set)
+        self._repeating: set[Origin] = set()
+
+    def add(self, data: Json) -> set[str]:
+        """Index a body. Returns the segments that it shows."""
+        shown = set()
+        for siblings in _object_lists(data, 0):
+            seen: set[tuple[str, str]] = set()
+            shape = frozenset(siblings[0])
+            for member in siblings:
+                for name, value in member.items():
+                    if type(value) is not str or not 0 < len(value) <= _LONGEST:
+                        continue
+                    if (name, value) in seen:
+                        self._repeating.add((name, shape))
+                    seen.add((name, value))
+                    if len(examples := self._examples[name, shape]) < 2:
+                        examples.add(value)
+                    if (key := str(as_key(value))) in self._segments:
+                        self._origins[key].add((name, shape))
+                        shown.add(key)
+        return shown
+
+    def origins(self, segment: str) -> set[Origin]:
+        """The fields that hold the segment and tell their objects apart."""
+        return {origin for origin in self._origins.get(segment, ()) if self._identifies(origin)}
+
+    def lone_origins(self, segment: str) -> set[Origin]:
+        """The key-like fields that hold the segment, even if they never held anything else."""
+        return {each for each in self._origins.get(segment, ()) if is_name_like(each[0]) or is_id_like(each[0])}
+
+    def _identifies(self, origin: Origin) -> bool:
+        named = is_name_like(origin[0]) or is_id_like(origin[0])
+        return len(self._examples[origin]) > 1 and (named or origin not in self._repeating)
+
+
+def _object_lists(data: Json, depth: int) -> Iterator[list[dict[str, Json]]]:
+    members = (
+        [each for each in data if type(each) is dict] if type(data) is list else [data] if type(data) is dict else []
+    )
+    if members:
+        yield members
+    for member in members if depth < _DEEPEST else ():
+        for name, value in member.items():
+            if type(value) in (dict, list) and not name.startswith("_"):
+                yield from _object_lists(value, depth + 1)

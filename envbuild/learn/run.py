@@ -1,0 +1,120 @@
+"""`learn`: read captures, redact them, learn each application and write its environment."""
+
+import gc
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from envbuild.capture.applications import Application, group_applications, is_asset
+from envbuild.capture.read import read_captures
+from envbuild.capture.secrets import redact_captures
+from envbuild.capture.transaction import Capture
+from envbuild.diagnostic import Diagnostic
+from envbuild.environments.model import Source
+from envbuild.environments.sandbox import Environment
+from envbuild.environments.writer import require_replaceable, save
+from envbuild.errors import EnvbuildError
+from envbuild.learn.exchanges import spread
+from envbuild.learn.graph import build_graph, value_flows
+from envbuild.learn.pipeline import Start, learn_application
+from envbuild.learn.report import CaptureReport, Report
+from envbuild.warnings import capture_warnings
+
+_GRAPHED_CALLS = 2000
+
+
+def learn(
+    captures: str | Path | Iterable[str | Path],
+    output: str | Path = "environments",
+    name: str | None = None,
+    *,
+    start: Start = "first",
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    origins: Sequence[str] = (),
+    mask: Sequence[str] = (),
+    progress: Callable[[str], None] | None = None,
+) -> Report:
+    """Learn the applications in capture files or folders, and write each to `output/NAME`.
+
+    The options are those of `envbuild learn`. Raises `EnvbuildError` if nothing can be learned or written.
+    """
+    if name is not None and (not re.fullmatch(r"\w[\w .@+-]{0,99}", name) or name.endswith((" ", "."))):
+        raise EnvbuildError(f"{name!r} cannot name a folder", "use letters, digits, `-`, `_` and `.`, and no `/`")
+    if start not in ("first", "last"):
+        raise EnvbuildError(f"{start!r} is not a starting state", "use `first` or `last`")
+    paths = [Path(captures)] if isinstance(captures, str | Path) else list(map(Path, captures))
+    tell = progress or (lambda message: None)
+    with _collector_paused():
+        read, warnings = read_captures(paths, progress)
+        warnings += [*(warning for capture in read for warning in capture.warnings), *capture_warnings(read, mask=mask)]
+        tell("removing credentials")
+        redacted = redact_captures(read, mask).captures
+        applications = group_applications(redacted, include, exclude, origins)
+        folders = [Path(output, each) for each in _names(applications, name)]
+        for folder in folders:
+            require_replaceable(folder)
+        environments = [
+            _learn_one(each, folder, redacted, warnings, start, tell)
+            for each, folder in zip(applications, folders, strict=True)
+        ]
+    return Report(
+        environments, [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted], warnings
+    )
+
+
+def _names(applications: list[Application], main: str | None) -> list[str]:
+    others = [f"{each.name}-other" if each.name == main else each.name for each in applications[1:]]
+    return [main or applications[0].name, *others]
+
+
+def _learn_one(
+    application: Application,
+    folder: Path,
+    captures: list[Capture],
+    warnings: list[Diagnostic],
+    start: Start,
+    tell: Callable[[str], None],
+) -> Environment:
+    environment = learn_application(application, folder.name, start, progress=tell)
+    used = Counter(each.capture for each in application.transactions)
+    sources = {
+        each.transactions[0].capture: each
+        for each in captures
+        if each.transactions and each.transactions[0].capture in used
+    }
+    environment.model.captures = [
+        Source(name=name, entries=each.entries, used=used[name]) for name, each in sorted(sources.items())
+    ]
+    # A model must not depend on where it was learned, so its warnings name captures without their folders.
+    names = {str(each.path): name for name, each in sources.items()}
+    environment.model.warnings = [
+        replace(
+            each,
+            file=names[each.file],
+            message=each.message.replace(each.file, names[each.file]),
+            help=each.help.replace(each.file, names[each.file]),
+        ).to_json()
+        for each in warnings
+        if each.file in names
+    ]
+    tell(f"{folder.name}: writing {folder}")
+    calls = spread([each for each in application.transactions if not is_asset(each)], _GRAPHED_CALLS)
+    save(environment, folder, value_flows(build_graph(calls), redacted=True))
+    environment.path = folder
+    return environment
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that learning makes lives to the end, so collecting would only walk it again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,170 @@
+"""The history at one moment, as the engine's state: the starting state, or the state before a call that is checked."""
+
+from collections import defaultdict
+
+from envbuild.environments.model import Operation
+from envbuild.environments.state import NEXT_ENTITY, State, link_term
+from envbuild.environments.store import Layer, Record
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import START, Entity, History, Kind
+from envbuild.learn.lists.learning import Lists
+from envbuild.learn.naming import names_a_change
+from envbuild.rules import clock
+from envbuild.rules.expressions import Call, Const
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN, Ref, holds_unknown
+
+
+class Snapshots:
+    def __init__(self, history: History, lists: Lists, operations: list[Operation]) -> None:
+        self.history = history
+        ordered = [
+            entity for kind in history.kinds.values() for entity in sorted(kind.entities, key=lambda each: each.rank)
+        ]
+        self.refs = {entity.ref: Ref(entity.kind.name, number) for number, entity in enumerate(ordered, 1)}
+        self.entities = {self.refs[entity.ref]: entity for entity in ordered}
+        self.complete: dict[str, set[frozenset[str]]] = defaultdict(set)
+        for kind, regions in lists.regions.items():
+            found = {
+                terms | {link_term(link, self.refs[ref]) for link, ref in links.items()} for links, terms in regions
+            }
+            self.complete[kind.name] = (
+                {frozenset()}
+                if frozenset() in found
+                else {each for each in found if not any(frozenset(each - {term}) in found for term in each)}
+            )
+        self.moved = {
+            (effect.type, name)
+            for each in operations
+            for effect in each.effects
+            if effect.do == "update"
+            for name in effect.set
+        }
+        self.sequences = {
+            str(node.arguments[0].value)
+            for each in operations
+            for effect in each.effects
+            for rule in effect.set.values()
+            for node in rule.rule.walk()
+            if isinstance(node, Call) and node.name == "next" and isinstance(node.arguments[0], Const)
+        }
+
+    def record(self, entity: Entity, moment: float, starting: bool = False) -> Record:
+        world, record = self.history.at(moment), {}
+        for name, trait in entity.kind.traits.items():
+            value = self.history.value(entity, name, moment) if trait.computed else world.get(entity.ref, name)
+            if starting and moment == START and value is not UNKNOWN and self._came_later(entity, name, value):
+                continue
+            # A computed field's recorded value is kept only where its rule cannot be worked out.
+            if (
+                trait.computed
+                and starting
+                and trait.computed.rule.evaluate(Scope(world, entity.ref, {})) is not UNKNOWN
+                and not trait.volatile
+            ):
+                continue
+            if not holds_unknown(value):
+                record[name] = self._renumbered(value, moment, trait.many) if trait.link else value
+        return {name: value for name, value in record.items() if value is not UNKNOWN}
+
+    def _came_later(self, entity: Entity, name: str, value: Json) -> bool:
+        """Whether the first value that was read is already the work of a recorded call."""
+        times = entity.lines.get(name, ([START], []))[0]
+        if entity.disturbed.get(name, times[0] + 1) <= times[0]:
+            return True
+        began = self.history.exchanges[0].instant
+        if (
+            entity.kind.traits[name].clock
+            and value
+            and began
+            and self.history.trusts_clock
+            and names_a_change(name)
+            and (entity.kind.name, name) in self.moved
+        ):
+            parsed = clock.parse(value)
+            return (
+                bool(parsed and began + 1 < parsed[0] < (self.history.exchanges[-1].instant or 0) + 60)
+                and bool(self.history.write_times)
+                and self.history.write_times[0] < times[0]
+            )
+        return False
+
+    def _renumbered(self, value: Json, moment: float, many: bool) -> Json:
+        if isinstance(value, Ref):
+            return self.refs[value] if self.history.entity(value).alive(moment) else UNKNOWN
+        if type(value) is list:
+            return [self.refs[ref] for ref in value if isinstance(ref, Ref) and self.history.entity(ref).alive(moment)]
+        return [] if many else None
+
+    def starting_state(self, start: str) -> State:
+        moment = START if start == "first" else len(self.history.exchanges)
+        state = State(
+            complete={name: regions for name, regions in self.complete.items() if regions}, made_from=len(self.refs) + 1
+        )
+        for ref, entity in self.entities.items():
+            if entity.alive(moment):
+                state.layer.put(ref, self.record(entity, moment, starting=True))
+        state.layer.counters = {NEXT_ENTITY: state.made_from}
+        for kind in self.history.kinds.values():
+            for name in dict.fromkeys([*kind.ids[:1], *kind.keys]):
+                sequence = f"{kind.name}.{name}"
+                if (sequence in self.sequences or (name in kind.ids and self.complete[kind.name])) and (
+                    number := self._next_number(kind, name, moment)
+                ):
+                    state.layer.counters[sequence] = number
+        return state
+
+    def _next_number(self, kind: Kind, name: str, moment: float) -> int | None:
+        """The number that the first recorded create drew, or else one above the highest."""
+        peers = [kind, *self.history.sequence_peers.get((kind.name, name), ())]
+        numbers = [
+            (entity, int(digits))
+            for each in peers
+            for entity in each.entities
+            for value in entity.values(name)[:1]
+            if (digits := _digits(value))
+        ]
+        held = max((number for entity, number in numbers if entity.born is None or entity.born <= moment), default=0)
+        later = [
+            number for entity, number in numbers if entity.born is not None and entity.born > moment and number > held
+        ]
+        return min(later, default=held + 1) if numbers and (len(numbers) >= len(kind.entities) / 2) else None
+
+    def before(self, t: int) -> State:
+        return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)
+
+
+def _digits(value: Json) -> str:
+    text = str(value) if type(value) in (int, str) else ""
+    digits = text.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-")
+    return digits if digits.isdecimal() and len(digits) < 20 else ""
+
+
+class _HistoryLayer(Layer):
+    """Works out only the records that a call touches, so that checking one call does not cost the whole state."""
+
+    __slots__ = ("_known", "_moment", "_snapshots")
+
+    def __init__(self, snapshots: Snapshots, moment: float) -> None:
+        super().__init__()
+        self._snapshots, self._moment = snapshots, moment
+        self._known: dict[Ref, Record | None] = {}
+        self.counters[NEXT_ENTITY] = len(snapshots.refs) + 1
+
+    def record(self, ref: Ref) -> Record | None:
+        if ref not in self._known:
+            entity = self._snapshots.entities.get(ref)
+            self._known[ref] = (
+                self._snapshots.record(entity, self._moment) if entity and entity.alive(self._moment) else None
+            )
+        return self._known[ref]
+
+    def members(self, type_name: str) -> list[Ref]:
+        return [self._snapshots.refs[ref] for ref in self._snapshots.history.at(self._moment).members(type_name)]
+
+    def lookup(self, type_name: str, field: str, key: str | Ref) -> list[Ref]:
+        entity = self._snapshots.entities.get(key) if isinstance(key, Ref) else None
+        if isinstance(key, Ref) and entity is None:
+            return []
+        found = self._snapshots.history.at(self._moment).lookup(type_name, field, entity.ref if entity else key)
+        return [self._snapshots.refs[ref] for ref in found]
