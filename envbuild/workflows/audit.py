@@ -1,6 +1,7 @@
 """Check on a stand-in that each of a workflow's parameters does something."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, product
@@ -56,12 +57,14 @@ class _Auditor:
         self._keys = {name: held_keys(environment, name, example) for name, example in self._examples.items()}
 
     def audit(self) -> Audit:
-        problem = ""
+        problems: Counter[str] = Counter()
         for arguments in islice(self._starts(), MOST_STARTS):
             baseline = self._bench.run(arguments)
             if not baseline.problem:
                 return Audit("", [self._check(name, arguments, baseline) for name in self._examples])
-            problem = problem or baseline.problem
+            problems[baseline.problem] += 1
+        # The first start may fail only for want of its example; what stops most of them is the real obstacle.
+        problem = problems.most_common(1)[0][0]
         return Audit(problem, [Finding(name, "unchecked", "the workflow did not run") for name in self._examples])
 
     def _refers(self, name: str) -> bool:
@@ -73,12 +76,13 @@ class _Auditor:
         yield from (self._examples, needed)
         free = [name for name in needed if name not in self._given]
         references = [name for name in free if self._refers(name)]
-        for keys in islice(product(*([needed[name], *self._keys[name]] for name in references)), 1, MOST_STARTS // 3):
-            chosen = dict(zip(references, keys, strict=True))
+        for choice in islice(product(*([needed[name], *self._keys[name]] for name in references)), 1, MOST_STARTS // 3):
+            chosen = dict(zip(references, choice, strict=True))
             yield from (self._examples | chosen, needed | chosen)
+        held = {name: keys[0] for name in references if (keys := self._keys[name]) and needed[name] not in keys}
         for name in (name for name in free if name not in references):
-            for other in chain(islice(variations(needed[name]), 1), self._keys[name]):
-                yield needed | {name: other}
+            for other in chain(islice(variations(needed[name]), 1), self._keys[name][:3]):
+                yield needed | held | {name: other}
 
     def _others(self, name: str, arguments: JsonObject) -> list[Json]:
         example = self._examples[name]

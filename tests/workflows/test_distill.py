@@ -125,6 +125,7 @@ PAID = entry("POST /carts/7/pay", 200, {}, send={})
         pytest.param([entry("GET /cart", 200, {"id": 7}), PAID], 2, id="the-only-one"),
         pytest.param([LISTED, PAID], 1, id="picked-from-a-list"),
         pytest.param([MADE, PAID, PAID], 1, id="made-once-used-twice"),
+        pytest.param([MADE, entry("GET /carts/7", 200, {"id": 7})], 1, id="read"),
         pytest.param([MADE, entry("DELETE /carts/7", 204)], 1, id="deleted"),
         pytest.param([MADE, LISTED, entry("PUT /carts/7", 200, {}, send={})], 1, id="found-and-changed"),
         pytest.param([entry("POST /users", 201, {"id": 7}, send={}), PAID], 1, id="coincidence"),

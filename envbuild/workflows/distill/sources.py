@@ -176,7 +176,8 @@ class Sources:
             between = takewhile(lambda each: each is not maker.transaction, self._recording.before(consumer))
             opened = any(value in self._recording.sent(each).values() for each in between)
             shown_since = opened or linked.transaction is not maker.transaction
-            return None if verb_of(consumer) == "update" and shown_since else maker
+            # Nor may looking at a thing make one.
+            return None if verb_of(consumer) == "get" or (verb_of(consumer) == "update" and shown_since) else maker
         if is_distinctive(value) and self._recording.sightings(value)[0].place.part == "client":
             return None
         return linked if self._gives_only_this(linked, consumer, value) else None
