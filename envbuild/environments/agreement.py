@@ -1,7 +1,8 @@
 """Compare an answer with the application's own. What each side makes up need only match in form, consistently."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from envbuild.jsontypes import Json
@@ -16,68 +17,88 @@ _ID = re.compile(r"(?:^|_|[a-z](?=[A-Z]))(?:id|Id|ID|uid|Uid|pk|number|key|Key)$
 
 @dataclass
 class Agreement:
-    """`since` is when the application began to make up times: one before that has to be equal."""
+    """`since` is when the application began to make up times: one before that has to be equal.
+
+    It need not be if the stand-in's own is past `ours_since`. A number stands for another only where `may_be_key`.
+    """
 
     since: float
     ours: dict[str, set[str]] = field(default_factory=dict)  # what the stand-in made up for each of the application's
+    ours_since: float = math.inf
+    may_be_key: Callable[[Place], bool] = lambda place: True
 
     def differences(self, real: Json, got: Json, *, creating: bool = False) -> list[Place]:
-        pairs = [pair for pair in _leaves(real, got, ()) if not _equal(pair[1], pair[2])]
+        if repr(real) == repr(got):  # `==` would take 1 for true
+            return []
+        pairs = [pair for pair in leaves(real, got) if not equal(pair[1], pair[2])]
         for place, theirs, ours in pairs:
-            named = bool(place) and bool(_ID.search(str(place[-1])))
-            if type(theirs) is type(ours) and (
-                (creating and named and len(place) <= 4) or self._are_new_tokens(theirs, ours)
+            named = bool(place) and is_id_name(str(place[-1]))
+            if self._are_new_tokens(theirs, ours) or (
+                creating and named and len(place) <= 4 and _are_ids(theirs, ours)
             ):
-                if type(theirs) is int or (
-                    type(theirs) is str and (theirs.isdecimal() or looks_random(theirs) or looks_random(ours))
-                ):
-                    self.bind(theirs, ours)
-        return [place for place, theirs, ours in pairs if not self._stands_for(theirs, ours)]
+                self.bind(theirs, ours)
+        return [place for place, theirs, ours in pairs if not self._stands_for(place, theirs, ours)]
 
     def bind(self, theirs: Json, ours: Json) -> None:
         self.ours.setdefault(str(theirs), set()).add(str(ours))
 
     def _are_new_tokens(self, theirs: Json, ours: Json) -> bool:
         return (
-            type(theirs) is str
+            type(theirs) is type(ours) is str
             and theirs not in self.ours
             and len(theirs) == len(ours)
             and looks_random(theirs)
             and looks_random(ours)
         )
 
-    def _stands_for(self, theirs: Json, ours: Json) -> bool:
+    def _stands_for(self, place: Place, theirs: Json, ours: Json) -> bool:
         if kind_of(theirs) != kind_of(ours) or type(theirs) not in (str, int, float):
             return False
         if str(ours) in self.ours.get(str(theirs), ()):
-            return True
-        if (when := clock.parse(theirs)) and clock.parse(ours):
-            return when[0] + clock.resolution(when[1]) >= self.since
+            return not str(theirs).isdecimal() or self.may_be_key(place)
+        if (when := clock.parse(theirs)) and (our_time := clock.parse(ours)):
+            slack = clock.resolution(when[1])
+            return when[0] + slack >= self.since or our_time[0] + slack >= self.ours_since
         if type(theirs) is not str:
             return False
         if clock.parse_ago(theirs):
             return clock.parse_ago(ours) is not None
         for real in (each for each in self.ours if len(each) > 5 and each in theirs and not each.isalnum()):
             theirs = theirs.replace(real, next((each for each in self.ours[real] if each in ours), real))
-        pieces = _PIECE.split(theirs), _PIECE.split(ours)
-        return len(pieces[0]) == len(pieces[1]) and all(
-            a == b or b in self.ours.get(a, ()) or (len(a) >= 8 and self._are_new_tokens(a, b))
-            for a, b in zip(*pieces, strict=True)
+        pieces = paired_pieces(theirs, ours)
+        return bool(pieces) and all(
+            a == b or b in self.ours.get(a, ()) or (len(a) >= 8 and self._are_new_tokens(a, b)) for a, b in pieces
         )
 
 
-def _equal(theirs: Json, ours: Json) -> bool:
+def is_id_name(name: str) -> bool:
+    return bool(_ID.search(name))
+
+
+def _are_ids(theirs: Json, ours: Json) -> bool:
+    if type(theirs) is type(ours) is str:
+        return bool(theirs.isdecimal() or looks_random(theirs) or looks_random(ours))
+    return type(theirs) is type(ours) is int
+
+
+def paired_pieces(theirs: str, ours: str) -> list[tuple[str, str]]:
+    """The words, UUIDs and separators of two strings side by side; none if they have different numbers of them."""
+    pieces = _PIECE.split(theirs), _PIECE.split(ours)
+    return list(zip(*pieces, strict=True)) if len(pieces[0]) == len(pieces[1]) else []
+
+
+def equal(theirs: Json, ours: Json) -> bool:
     return kind_of(theirs) == kind_of(ours) and bool(theirs == ours)
 
 
-def _leaves(real: Json, got: Json, place: Place) -> Iterator[tuple[Place, Json, Json]]:
+def leaves(real: Json, got: Json, place: Place = ()) -> Iterator[tuple[Place, Json, Json]]:
+    """The values of two answers side by side. Lists of different lengths are one value."""
     if type(real) is dict and type(got) is dict:
         for name in real | got:
-            if (theirs := real.get(name, ABSENT)) != (ours := got.get(name, ABSENT)) or type(theirs) is not type(ours):
-                yield from _leaves(theirs, ours, (*place, name))
+            yield from leaves(real.get(name, ABSENT), got.get(name, ABSENT), (*place, name))
     elif type(real) is list and type(got) is list and len(real) == len(got):
         for position, (theirs, ours) in enumerate(zip(real, got, strict=True)):
-            yield from _leaves(theirs, ours, (*place, position))
+            yield from leaves(theirs, ours, (*place, position))
     else:
         yield place, real, got
 

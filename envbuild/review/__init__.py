@@ -1,0 +1,1 @@
+"""Reports on an environment, for the people who review it."""
