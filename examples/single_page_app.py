@@ -17,6 +17,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from playwright.sync_api import Browser, Page, TimeoutError, sync_playwright
 
@@ -41,6 +42,10 @@ class Todo:
         page.get_by_role("button", name="Add").click()
         page.get_by_role("listitem").filter(has_text=name).wait_for()
 
+    def teach(self, page: Page, url: str) -> None:
+        for name in RECORDED:
+            self.create(page, url, name)
+
 
 class Mlflow:
     def command(self, port: int, options: argparse.Namespace) -> list[str]:
@@ -61,6 +66,17 @@ class Mlflow:
         page.wait_for_timeout(3000)  # It then opens the new experiment.
         page.goto(f"{url}/#/experiments")
         page.get_by_role("link", name=name, exact=True).wait_for()
+
+    def teach(self, page: Page, url: str) -> None:
+        def read(route: str) -> None:
+            page.evaluate("url => fetch(url).then(answer => answer.text())", f"/ajax-api/2.0/mlflow/{route}")
+
+        # The form asks whether a name is free. To answer that, the stand-in must have seen every experiment, while
+        # the interface lists only some, and it must have seen a name that is taken.
+        read("experiments/search?max_results=1000")
+        for name in RECORDED:
+            self.create(page, url, name)
+            read(f"experiments/get-by-name?experiment_name={quote(name)}")
 
 
 @contextmanager
@@ -104,6 +120,7 @@ def page_for(browser: Browser, url: str, **settings: object) -> Iterator[Page]:
     """A page that can reach nothing but `url`."""
     with browser.new_context(service_workers="block", viewport={"width": 1400, "height": 800}, **settings) as context:
         context.route(lambda asked: not asked.startswith(f"{url}/"), lambda route: route.abort())
+        context.route(re.compile("/assistant/|telemetry"), lambda route: route.abort())  # These reach further.
         yield context.new_page()
 
 
@@ -121,8 +138,7 @@ def main() -> None:
         if not capture.exists():
             with real_server(application, options) as url, page_for(browser, url, record_har_path=capture) as page:
                 application.open(page, url)
-                for recorded in RECORDED:
-                    application.create(page, url, recorded)
+                application.teach(page, url)
         envbuild.learn([capture], output, name=name)
         sandbox = envbuild.load(output / name).sandbox()
         with serve(sandbox) as url, page_for(browser, url) as page:

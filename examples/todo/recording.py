@@ -49,7 +49,7 @@ def session(todos: int) -> list[dict]:
         call("DELETE", path)
         call("GET", path)
         call("GET")
-    call("GET", f"/{call('POST', '', {'title': 'Sweep the yard'})['id']}")
+    call("GET", f"/{call('POST', '', {'title': 'Buy milk'})['id']}")  # A title may repeat.
     call("GET")
     return entries
 

@@ -37,7 +37,7 @@ async def test_an_agent_records_and_learns_an_application(tmp_path):
             await result("capture", scenario=scenario(url), output="-todo.json")
         listed = await result("inspect", path="-todo.json", match="GET /api")
         learned = await result("learn", captures=["-todo.json"], name="todo")
-        assert await result("lint", paths=["environments/todo"]) == {"warnings": []}
+        assert await result("lint", paths=["-todo.json"]) == {"warnings": []}
     assert [row["url"] for row in listed["transactions"]] == [f"{url}/api/todos"]
     assert len(load(tmp_path / learned["environments"][0]["path"]).sandbox().call("GET", "/api/todos").json()) == 4
 

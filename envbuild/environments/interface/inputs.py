@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from envbuild.environments.access import proves_identity
 from envbuild.environments.model import Input, Model, Operation, Parameter
 from envbuild.environments.router import parameter_names
 from envbuild.jsontypes import Json, JsonObject
@@ -61,6 +62,10 @@ def signature_of(operation: Operation, model: Model) -> Signature:
 def _declared(operation: Operation, model: Model) -> Iterator[tuple[str, JsonObject, bool]]:
     for name, known in operation.inputs.items():
         yield name, _input_schema(known), known.required
+    # The engine takes any credential, so no input stands for one. The application wants it all the same.
+    for name in recorded if isinstance(recorded := operation.example.get("body"), dict) else ():
+        if proves_identity(name):
+            yield f"body.{name}", {"type": "string", "writeOnly": True}, False
     rows: dict[str, list[str]] = {}
     for name, parameter in operation.listing.parameters.items() if operation.listing else ():
         if row := _ROW_TERM.fullmatch(name):
@@ -123,7 +128,7 @@ def _sample(example: Json, steps: list[str]) -> Json:
 
 
 def _with_sample(schema: JsonObject, sample: Json) -> JsonObject:
-    if sample is ABSENT or sample is None:
+    if sample is ABSENT or sample is None or "writeOnly" in schema:
         return schema
     shaped = {"type": kind_of(sample)} | schema
     if shaped["type"] == "array" and isinstance(sample, list) and len(kinds := set(map(kind_of, sample))) == 1:
@@ -149,8 +154,12 @@ def summary_of(operation: Operation) -> str:
     noun = (operation.type or "").replace("_", " ")
     one = f"{'an' if noun[:1] in 'aeio' else 'a'} {noun}"
     verbs = {"read": "Read", "create": "Create", "update": "Change", "delete": "Delete"}
+    parents = [locator.type.replace("_", " ") for locator in operation.find if locator.name != "this"]
+    within = f" of one {parents[-1]}" if parents else ""
+    keys = [key for each in operation.find if each.name == "this" for wanted in each.by for key in list(wanted)[:1]]
+    by = f", found by its {' or '.join(dict.fromkeys(keys))}" if keys else ""
     if noun and operation.kind == "list":
-        return f"List {noun} entries."
+        return f"List the {noun} entries{within}."
     if noun and operation.kind in verbs:
-        return f"{verbs[operation.kind]} {one}."
+        return f"{verbs[operation.kind]} {one}{within}{by}."
     return "Sign in." if operation.kind == "sign-in" else f"{operation.name.replace('_', ' ').capitalize()}."

@@ -78,9 +78,7 @@ def target_of(call: Call) -> str:
 
 def _as_sent(value: Json) -> Json:
     """A path, a query and a form carry text. Only structured values, sent as JSON there, keep their kinds."""
-    if isinstance(value, list):
-        return [_as_sent(item) for item in value]
-    return value if isinstance(value, dict) else as_text(value)
+    return value if isinstance(value, dict | list) else as_text(value)
 
 
 def build_catalog(model: Model) -> dict[str, Tool]:
