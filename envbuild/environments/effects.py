@@ -4,7 +4,7 @@ from envbuild.environments.messages import Refusal
 from envbuild.environments.model import Effect
 from envbuild.environments.state import NEXT_ENTITY
 from envbuild.environments.store import Record
-from envbuild.environments.world import StateWorld, retired_key
+from envbuild.environments.world import StateWorld, lost_link, retired_key
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_list, holds_unknown, same
 
@@ -52,7 +52,7 @@ def _update(effect: Effect, world: StateWorld, scope: Scope, ref: Ref) -> None:
 
 def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> None:
     """Set the fields of a record that is already in the draft, so that later rules read the earlier ones."""
-    keys = world.schema.model.types[effect.type].keys
+    keys, fields = world.keys(effect.type), world.schema.model.types[effect.type].fields
     for name, rule in effect.set.items():
         value = rule.rule.evaluate(scope)
         if not holds_unknown(value):
@@ -62,6 +62,8 @@ def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> No
             raise Refusal(f"{effect.type}.{name} is a key, and {reason}", "this call and a read after it")
         else:
             record.pop(name, None)
+            if name in fields and fields[name].link:
+                world.layer.counters[lost_link(effect.type, name)] = 1
         world.layer.drop_index(effect.type, name)
 
 

@@ -60,7 +60,10 @@ def field_named(word: str, fields: Collection[str]) -> str | None:
         return word
     wanted = plain_name(word)
     for spelled in (plain_name, lambda name: plain_name(name.rpartition(".")[2])):
-        if len(found := [name for name in fields if spelled(name) == wanted]) == 1:
+        found = [name for name in fields if spelled(name) == wanted]
+        if len(found) == 1 or (
+            found and spelled is not plain_name and found[0].count(".") == 1 and "_" not in found[0][:1]
+        ):
             return found[0]
     return None
 

@@ -44,6 +44,12 @@ class StateWorld:
         entity_type = self.schema.model.types.get(type_name)
         return entity_type.fields if entity_type else ()
 
+    def keys(self, type_name: str) -> Sequence[str]:
+        return self.schema.model.types[type_name].keys
+
+    def has_lost(self, type_name: str, link: str) -> bool:
+        return bool(self.layer.counter(lost_link(type_name, link)))
+
     def get(self, ref: Ref, field: str) -> Json:
         rule = self.schema.computed[ref[0]].get(field)
         if rule is not None and (value := rule.evaluate(Scope(self, ref, self.names))) is not UNKNOWN:
@@ -118,3 +124,7 @@ class StateWorld:
 def retired_key(type_name: str, field: str, value: Json) -> str:
     """The counter that marks a key as given up by a delete or a rename."""
     return f"retired {type_name}.{field}={as_key(value)}"
+
+
+def lost_link(type_name: str, link: str) -> str:
+    return f"lost {type_name}.{link}"

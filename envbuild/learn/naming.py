@@ -18,6 +18,26 @@ WRAPPERS = frozenset(
     ["result", "data", "item", "record", "object", "value", "node", "edge", "info", "row", "content", "hit"]
 )
 SELF_WORDS = frozenset(["me", "self", "current", "whoami", "myself", "profile", "user", "account", "viewer"])
+LIFECYCLE_WORDS = frozenset(
+    [
+        "status",
+        "state",
+        "stage",
+        "deleted",
+        "archived",
+        "active",
+        "trashed",
+        "lifecycle",
+        "hidden",
+        "published",
+        "closed",
+        "enabled",
+        "done",
+        "completed",
+        "visibility",
+        "type",
+    ]
+)
 _CHANGED = re.compile(r"updat|modif|chang|edit|last|touch|mtime", re.IGNORECASE)
 
 
@@ -63,3 +83,8 @@ def is_blank(value: Json) -> bool:
 
 def is_scalar_key(value: Json) -> bool:
     return type(value) is int or (type(value) is str and 0 < len(value) <= 512)
+
+
+def is_word(value: Json) -> bool:
+    """Whether a value could be one of a few that a field allows."""
+    return type(value) is str and len(value) <= 40 and value.replace("-", "_").isidentifier()

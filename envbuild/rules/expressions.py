@@ -30,6 +30,9 @@ class Expr:
         """The tree with `change` applied to every node, leaves first."""
         return change(self.rebuilt(tuple(child.map(change) for child in self.children())))
 
+    def replaced(self, old: "Expr", new: "Expr") -> "Expr":
+        return self.map(lambda node: new if node == old else node)
+
     def calls(self, *names: str) -> bool:
         return any(isinstance(node, Call) and node.name in names for node in self.walk())
 

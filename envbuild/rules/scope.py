@@ -18,6 +18,11 @@ class World(Protocol):
 
     def fields(self, type_name: str) -> Collection[str]: ...
 
+    def keys(self, type_name: str) -> Sequence[str]: ...
+
+    def has_lost(self, type_name: str, link: str) -> bool:
+        """Whether a write left some entity's link unknown, so that lookups by it may miss one."""
+
     def get(self, ref: Ref, field: str) -> Json: ...
 
     def rank(self, ref: Ref) -> float:

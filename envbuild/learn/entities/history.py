@@ -216,6 +216,12 @@ class Moment:
     def fields(self, type_name: str) -> Collection[str]:
         return self.history.kinds[type_name].traits
 
+    def keys(self, type_name: str) -> Sequence[str]:
+        return self.history.kinds[type_name].keys
+
+    def has_lost(self, type_name: str, link: str) -> bool:
+        return False
+
     def get(self, ref: Ref, field: str) -> Json:
         kind = self.history.kinds[ref[0]]
         value = self.history.value(kind.entities[ref[1]], field, self.moment)

@@ -163,7 +163,7 @@ class _Resolver:
     def _was_replaced(self, entity: Entity, sighting: Sighting, keys: JsonObject, label: Json) -> bool:
         """Whether a deleted entity's key now belongs to a new one."""
         stamp, exchange = self.stamps[entity.kind], sighting.exchange
-        if stamp in keys and entity.keys.get(stamp, keys[stamp]) != keys[stamp]:
+        if stamp in keys and as_key(entity.keys.get(stamp, keys[stamp])) != as_key(keys[stamp]):
             return True
         if self.deleted.get(entity, exchange.t) == exchange.t:
             return False
@@ -214,24 +214,28 @@ def _birth_stamp(kind: Kind) -> str:
                 if "creat" in name.lower() and not names_a_change(name) and is_scalar_key(value)
                 else None
             )
-            if parsed and clock.resolution(parsed[1]) < 1 and all(each.tells_apart(name) for each in kind.sites):
+            if (
+                parsed
+                and clock.resolution(parsed[1]) < 1
+                and all(each.tells_apart(name) for each in kind.sites if name in each.names)
+            ):
                 return name
     return ""
 
 
 def _ids_repeat_under_parents(kind: Kind) -> bool:
     """Whether each parent numbers its children from 1, so that an id alone names no entity."""
-    seen: dict[Json, tuple[Json, Json]] = {}
-    clashes = agreements = 0
+    seen: dict[Json, tuple[list[str], JsonObject]] = {}
+    balance = 0
     for site in kind.sites:
         for each in site.sample if site.route.top is site and site.ids else ():
             parents = list(each.exchange.path.values())[: -1 if site.route.ends_in_parameter else None]
-            label = next(
-                (value for name, value in each.data.items() if type(value) is str and value and name not in site.ids),
-                None,
+            others, data = seen.setdefault(
+                (len(parents), site.listed, each.data.get(site.ids[0])), (parents, each.data)
             )
-            if parents and label:
-                earlier = seen.setdefault((len(parents), each.data.get(site.ids[0])), (parents, label))
-                clashes += earlier[0] != parents and earlier[1] != label
-                agreements += earlier[0] != parents and earlier[1] == label
-    return clashes > agreements
+            texts = [name for name, value in data.items() if type(value) is str and value and name in each.data]
+            if others != parents and texts:
+                balance += (
+                    1 if any(data[name] != each.data[name] for name in texts if not clock.parse(data[name])) else -1
+                )
+    return balance > 0

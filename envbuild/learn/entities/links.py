@@ -45,7 +45,12 @@ def _reference_keys(kind: Kind) -> list[str]:
     addresses = [name for name in kind.addresses if name not in kind.natural]
     return list(
         dict.fromkeys(
-            [*kind.ids, *single, *addresses, *(name for name in ("url", "href", "@id") if name in kind.traits)]
+            [
+                *kind.ids,
+                *single,
+                *addresses,
+                *(name for name in ("url", "html_url", "web_url", "href", "@id") if name in kind.traits),
+            ]
         )
     )
 
@@ -95,7 +100,8 @@ def _target(
                 for entity, item in held
             )
             if (
-                not made_by_use
+                (any(each.writes for each in target.entities) or any(target in each.parents for each in kind.entities))
+                and not made_by_use
                 and (target in named or len(values) > 1)
                 and (name not in kind.keys or len(kind.natural) > 1)
             ):
@@ -205,7 +211,7 @@ def _agrees(nested: list[Entity], name: str, parent: Kind) -> bool:
         for entity in nested
         if name in entity.lines
     ]
-    return bool(shown) and all(each.ref in refs for entity, refs in shown for each in entity.parents[parent])
+    return bool(shown) and all(entity.parents[parent][0].ref in refs for entity, refs in shown)
 
 
 def _is_only_a_member(history: History, kind: Kind, parent: Kind) -> bool:

@@ -12,6 +12,7 @@ from envbuild.rules import clock
 from envbuild.rules.values import ABSENT, kind_of
 
 _COMPARED = 400
+_WEIGHTS = {"item": 400, "row": 100, "written": 100}  # the views that a type's own routes show keep the plain name
 _LABELS = ("item", "row", "written", "embedded", "part")
 
 
@@ -57,8 +58,32 @@ def _split_disputed(history: History, kind: Kind, views: list[View]) -> None:
             and forms[pair[0]].isdisjoint(forms[pair[1]])
             and "link" in forms[pair[0]] | forms[pair[1]]
         }
+        clashes |= _never_agreeing(name, showing) if len(showing) > 1 and not kind.traits[name].clock else set()
         if clashes := clashes | (set() if kind.traits[name].volatile else disputes[name]):
             _split(kind, name, showing, clashes)
+
+
+def _never_agreeing(name: str, views: list[View]) -> set[frozenset[View]]:
+    """Views that were never read at one time may still differ in the kind of value for every entity that both show."""
+    kinds = {
+        view: {
+            entity: kind_of(values[name])
+            for entity, _, values, _ in view.samples[:30]
+            if values.get(name) not in (None, ABSENT)
+        }
+        for view in views
+        if name not in view.inner
+    }
+    if len({each for held in kinds.values() for each in held.values()}) < 2:
+        return set()
+    pairs = ((one, other, kinds[one].keys() & kinds[other].keys()) for one, other in combinations(kinds, 2))
+    return {
+        frozenset((one, other))
+        for one, other, both in pairs
+        if both
+        and {*kinds[one].values()}.isdisjoint(kinds[other].values())
+        and max(len(kinds[one]), len(kinds[other])) > 1
+    }
 
 
 def _is_relative(value: Json) -> bool:
@@ -84,6 +109,7 @@ def _split(kind: Kind, name: str, views: list[View], clashes: set[frozenset[View
             groups.append([view])
         else:
             best.append(view)
+    groups.sort(key=lambda group: -max(len(view.samples) * _WEIGHTS.get(view.label, 1) for view in group))
     for group in groups[1:]:
         variant = next(
             each

@@ -6,15 +6,15 @@ from envbuild.environments.model import Rule
 from envbuild.learn.entities.history import History, Kind
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.holdings import Holdings
-from envbuild.learn.fields.relations import children_rule, counter_rule, referrers
+from envbuild.learn.fields.relations import children_rule, counter_rule, counts_of, referrers
 from envbuild.learn.fitting.atoms import entity_atoms
 from envbuild.learn.fitting.copies import copies_of
 from envbuild.learn.fitting.search import fit
 from envbuild.learn.fitting.table import Atom, Problem, Table, explains
-from envbuild.learn.naming import names_a_change, related
+from envbuild.learn.naming import names_a_change, related, stem
 from envbuild.rules import clock
 from envbuild.rules.expressions import THIS, Call, Const, Expr, Path, call, own
-from envbuild.rules.values import UNKNOWN, Ref, as_list, same
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, same
 
 Node = tuple[str, str]  # a type and one of its fields
 
@@ -22,6 +22,8 @@ Node = tuple[str, str]  # a type and one of its fields
 def learn_computed(history: History, holdings: dict[Kind, Holdings]) -> None:
     needs: nx.DiGraph[Node] = nx.DiGraph()
     written = {kind for kind in history.kinds.values() if any(each.writes or each.died for each in kind.entities)}
+    for held in holdings.values():
+        _join_twin_links(held)
     for kind, held in holdings.items():
         linking = referrers(history, kind)
         live = (
@@ -30,18 +32,56 @@ def learn_computed(history: History, holdings: dict[Kind, Holdings]) -> None:
             or any(each in written for each, _ in linking)
         )
         atoms = {atom: steps_of(kind, atom.expr) for atom in entity_atoms(kind, THIS)}
+        # A field may follow from those that are given, and from the shorter ones before it.
+        given = {
+            *held.sent,
+            *kind.keys,
+            *kind.ids,
+            *(name for name, trait in kind.traits.items() if trait.link or trait.clock),
+        }
         for name in sorted(kind.traits, key=lambda each: _typical_length(held, each)):
             dependants = nx.descendants(needs, (kind.name, name)) if (kind.name, name) in needs else set()
             usable = [
                 atom
                 for atom, steps in atoms.items()
-                if dependants.isdisjoint(steps) and steps[:1] != [(kind.name, name)]
+                if dependants.isdisjoint(steps) and steps[0][1] != name and steps[0][1] in given
             ]
-            rule = _learn_field(held, name, usable, linking if live else None)
-            if rule is not None:
-                kind.traits[name].computed = rule
-                steps = (step for path in rule.rule.paths() for step in steps_of(kind, path))
-                needs.add_edges_from((step, (kind.name, name)) for step in steps if step != (kind.name, name))
+            trait = kind.traits[name]
+            trait.computed = trait.computed or _learn_field(held, name, usable, linking if live else None)
+            given.add(name)
+            steps = (
+                step
+                for path in (trait.computed.rule.paths() if trait.computed else ())
+                for step in steps_of(kind, path)
+            )
+            needs.add_edges_from((step, (kind.name, name)) for step in steps if step != (kind.name, name))
+
+
+def _join_twin_links(held: Holdings) -> None:
+    """`project`, `project_id` and `project_name` are one link, shown in three ways."""
+    kind = held.kind
+    links = sorted(kind.links(), key=lambda link: (not kind.traits[link[0]].scoping, -len(held.held(link[0]).targets)))
+    for at, (name, target) in enumerate(links):
+        trait, problem = kind.traits[name], held.held(name)
+        for other, theirs in links[:at] if not (trait.scoping or name in kind.natural) else ():
+            alike = trait.variant_of == other or stem(name).removesuffix("_name").removesuffix("_url") in (
+                stem(other),
+                stem(other).removesuffix("_name"),
+            )
+            if (
+                theirs is target
+                and alike
+                and trait.many == kind.traits[other].many
+                and not kind.traits[other].computed
+                and problem.fits(own(other), problem.rows)
+            ):
+                for entity in kind.entities:
+                    for t, value in (
+                        zip(*entity.lines.get(name, ((), ())), strict=True) if other not in entity.lines else ()
+                    ):
+                        entity.observe(other, t, value)
+                trait.computed = rule_from(problem, own(other))
+                break
 
 
 def steps_of(kind: Kind, path: Expr) -> list[Node]:
@@ -57,13 +97,11 @@ def steps_of(kind: Kind, path: Expr) -> list[Node]:
 
 
 def _typical_length(held: Holdings, name: str) -> float:
-    """Short values first: they are the pieces of the long ones."""
-    values = [each for each in held.held(name).targets.values() if each][:20]
-    return (
-        sum(len(str(each)) for each in values) / len(values) + 1000 * bool(held.kind.traits[name].variant_of)
-        if values
-        else 0
-    )
+    """Short values first: they are the pieces of the long ones. What few answers show comes last."""
+    targets = held.held(name).targets
+    values = [each for each in targets.values() if each][:20]
+    rare = bool(held.kind.traits[name].variant_of) or ("." in name and 3 * len(targets) < len(held.table.rows))
+    return 1000 * rare + (sum(len(str(each)) for each in values) / len(values) if values else 0)
 
 
 def _learn_field(held: Holdings, name: str, atoms: list[Atom], linking: list[tuple[Kind, str]] | None) -> Rule | None:
@@ -74,7 +112,7 @@ def _learn_field(held: Holdings, name: str, atoms: list[Atom], linking: list[tup
     if trait.volatile:
         return _relative_time(problem, kind)
     entities = {problem.table.rows[row].entity for row in problem.targets}
-    if linking is not None and name not in held.sent and not trait.clock:
+    if linking is not None and (name not in held.sent or (trait.link and not trait.many)) and not trait.clock:
         if rule := children_rule(problem, kind, linking) if trait.link else counter_rule(problem, kind, linking):
             return rule
     if all(same(value, values[0]) for value in values) and (len(entities) > 1 or not values[0] or trait.link):
@@ -93,6 +131,9 @@ def _learn_field(held: Holdings, name: str, atoms: list[Atom], linking: list[tup
     complete = len(entities) >= sum(each.last_seen >= 0 for each in kind.entities[:100])
     if (name in held.sent and not trait.variant_of) or (linking is None and complete):
         return None
+    if any(value is ABSENT for value in values):  # It may be there only for an entity that has children.
+        counts = (count for other, link in linking or () for count, _ in counts_of(other, link))
+        problem.atoms = [*atoms, *(Atom(count, "") for count in counts)]
     expr = _checked(held, problem)
     if expr is None or isinstance(expr, Const):
         return None

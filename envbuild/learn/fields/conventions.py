@@ -180,6 +180,8 @@ def _assume_plain_fields(behaviour: Behaviour, held: Holdings) -> None:
         ):
             continue
         values = list(held.held(name).targets.values())
+        if any(type(value) is str and value.startswith(("/", "http")) for value in values) and name.endswith("_url"):
+            continue
         kinds = {kind_of(value) for value in values if value is not ABSENT} - {"null"}
         seeded = {
             repr(value)

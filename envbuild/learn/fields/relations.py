@@ -8,7 +8,7 @@ from envbuild.learn.entities.history import Entity, History, Kind, Trait
 from envbuild.learn.exchanges import spread
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fitting.table import Problem
-from envbuild.learn.naming import related
+from envbuild.learn.naming import LIFECYCLE_WORDS, is_word, related, tail
 from envbuild.rules.expressions import Choice, Const, Expr, agreed, call, own
 from envbuild.rules.values import UNKNOWN, same
 
@@ -28,7 +28,7 @@ def counter_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) 
         return None
     survivors = []
     for other, link in linking:
-        for count, word in _counts(other, link):
+        for count, word in counts_of(other, link):
             unseen = _uncounted(problem, count)
             if unseen is not None:
                 named = related(problem.name, other.name) + related(problem.name, word)
@@ -50,11 +50,14 @@ def counter_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) 
     return rule_from(problem, rule)
 
 
-def _counts(other: Kind, link: str) -> Iterator[tuple[Expr, str]]:
+def counts_of(other: Kind, link: str) -> Iterator[tuple[Expr, str]]:
     yield call("count", other.name, link), ""
     for name, trait in other.traits.items():
         values = {repr(value): value for entity in spread(other.entities, 100) for value in entity.values(name)}
-        plain = all(type(value) is bool or (type(value) is str and value.isidentifier()) for value in values.values())
+        plain = all(
+            type(value) is bool or is_word(value) or (type(value) is int and tail(name) in LIFECYCLE_WORDS)
+            for value in values.values()
+        )
         if plain and 1 < len(values) <= 6 and not trait.link and not trait.variant_of and name not in other.keys:
             yield from (
                 (call("count", other.name, link, name, value), str(value) if type(value) is str else name)
@@ -91,6 +94,8 @@ def _is_borne_out(problem: Problem, count: Expr, named: bool, exact: float) -> b
             seen[problem.table.rows[row].entity].add(column[row])
     moved = any(len(each) > 1 for each in seen.values())
     distinct = set().union(*seen.values())
+    if len(set(problem.targets.values())) == 1:
+        return named and exact == 1 and len(count.children()) == 2
     return (moved and len(set(problem.targets.values())) > 1) or (
         exact >= 0.7 and (len(distinct) > 2 or (named and (len(distinct) > 1 or exact == 1)))
     )
@@ -114,6 +119,11 @@ def children_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]])
             and related(name, problem.name)
         ):
             candidates.append(Choice(own(name), call("only", own(name)), Const(None)))
+    for name, target in kind.links() if trait.many and trait.link else ():
+        if target is trait.link and kind.traits[name].many and kind.traits[name].variant_of == problem.name:
+            candidates += [
+                call("where", own(name), *count.children()[2:]) for count, _ in list(counts_of(target, ""))[1:]
+            ]
     for candidate in candidates:
         column = problem.table.column(candidate)
         if any(problem.targets.values()) and all(

@@ -1,8 +1,6 @@
 """Types that draw their ids from one sequence."""
 
-from itertools import combinations
-
-from networkx.utils import UnionFind
+from itertools import pairwise
 
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.entities.history import History, Kind
@@ -23,25 +21,33 @@ def join_sequences(history: History, behaviours: list[Behaviour]) -> None:
             for each in behaviours
         )
     ]
-    groups = UnionFind(counting)
-    for one, other in combinations(counting[:_MOST_TYPES], 2):
-        if one.ids[0] == other.ids[0] and _interleave(one, other):
-            groups.union(one, other)
-    for kind in counting:
-        group = [each for each in counting if groups[each] is groups[kind]]
-        own, shared = (call("next", f"{each.name}.{kind.ids[0]}") for each in (kind, group[0]))
+    groups: list[list[Kind]] = []
+    for kind in counting[:_MOST_TYPES]:
+        fitting = (
+            group for group in groups if all(kind.ids[0] == each.ids[0] and _are_disjoint(kind, each) for each in group)
+        )
+        group = next((group for group in fitting if any(_interleave(kind, each) for each in group)), None)
+        if group is None:
+            groups.append([kind])
+        else:
+            group.append(kind)
+    for first, kind in ((group[0], kind) for group in groups for kind in group):
+        group = next(each for each in groups if kind in each)
+        own, shared = (call("next", f"{each.name}.{kind.ids[0]}") for each in (kind, first))
         history.sequence_peers[kind.name, kind.ids[0]] = [each for each in group if each is not kind]
-        for behaviour in behaviours:
-            if behaviour.kind is kind and (rule := behaviour.rules.get(kind.ids[0])):
-                rule.rule = rule.rule.map(lambda node, own=own, shared=shared: shared if node == own else node)  # type: ignore[misc]
+        for rule in (rule for each in behaviours if each.kind is kind for rule in each.rules.values()):
+            rule.rule = rule.rule.replaced(own, shared)
+
+
+def _are_disjoint(one: Kind, other: Kind) -> bool:
+    return {*map(serial, one.entities)}.isdisjoint({*map(serial, other.entities)} - {None})
 
 
 def _interleave(one: Kind, other: Kind) -> bool:
     numbered = [
         (number, entity) for kind in (one, other) for entity in kind.entities if (number := serial(entity)) is not None
     ]
-    numbers = [number for number, _ in numbered]
     made = [number for number, entity in sorted(numbered, key=lambda each: each[1].born or 0) if entity.birth]
     kinds = [entity.kind for _, entity in sorted(numbered, key=lambda each: each[0])]
-    switches = sum(a is not b for a, b in zip(kinds, kinds[1:], strict=False))
-    return len(set(numbers)) == len(numbers) and made == sorted(made) and switches > 1
+    switches = sum(a is not b for a, b in pairwise(kinds))
+    return made == sorted(made) and switches > 1

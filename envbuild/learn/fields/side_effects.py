@@ -147,6 +147,12 @@ def _changed_to(
     ):
         expr = call("plus", old, steps.pop())
     innocent = [each for each in behaviour.examples if each not in guilty]
+    if (
+        trait.clock
+        and isinstance(target, Path)
+        and sum(_left_alone(history, each, target, name) for each in innocent) >= len(guilty)
+    ):
+        return None  # More often it does not move, so something else moved it.
     sent = [{key for key, value in each.sent.items() if not is_blank(value)} for each in guilty]
     telling = sorted(
         set().union(*sent) - {key for each in innocent for key, value in each.sent.items() if not is_blank(value)}
@@ -161,6 +167,17 @@ def _changed_to(
         expr = Choice(any_of([call("has", source_of(key)) for key in shared or telling]), expr, old)
     why = "the call changes it in a way that no rule explains" if NOT_KNOWN in expr.walk() else None
     return Rule(rule=expr, withheld=why, support=len(cases), evidence=sorted({each.cite for each in guilty})[:4])
+
+
+def _left_alone(history: History, exchange: Exchange, target: Expr, name: str) -> bool:
+    """Whether a time that was read after the call is from before it."""
+    for ref in as_list(target.evaluate(history.scope(exchange, exchange.subject)))[:1]:
+        times, values = history.entity(ref).lines.get(name, ((), ())) if isinstance(ref, Ref) else ((), ())
+        later = next(
+            (clock.parse(value) for t, value in zip(times, values, strict=True) if t >= exchange.t and value), None
+        )
+        return bool(later and exchange.instant and later[0] < exchange.instant - 2)
+    return False
 
 
 def _step(history: History, change: Change) -> int | None:

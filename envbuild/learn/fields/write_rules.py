@@ -10,7 +10,7 @@ from envbuild.learn.exchanges import Exchange
 from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.holdings import Holdings
-from envbuild.learn.fitting.atoms import entity_atoms, request_atoms
+from envbuild.learn.fitting.atoms import entity_atoms, is_identifying, request_atoms
 from envbuild.learn.fitting.made_up import clock_rule, generated_rule
 from envbuild.learn.fitting.search import fit, partial_rule
 from envbuild.learn.fitting.table import Atom, Problem, Row, Table, makes_up
@@ -124,7 +124,15 @@ class _Learner:
             problem = self._problem(name, atoms, settled)
             rule = self._create_rule(problem) if self.creating else self._update_rule(problem)
             if rule is not None:
+                rule.rule = self._pruned(rule.rule)
                 self.behaviour.rules[name] = rule
+                # What a create takes from the call says nothing of the entities that were there before.
+                if (
+                    self.creating
+                    and any(path.root != "this" for path in rule.rule.paths())
+                    and not self._others(problem)
+                ):
+                    self.kind.traits[name].fill = None
             settled.add(name)
 
     def _turn(self, name: str) -> tuple[int, float]:
@@ -156,6 +164,8 @@ class _Learner:
             if name in each.rules and (each.action == "create" or not self.creating)
         ]
         hints = [rule for rule in rules if rule != NOT_KNOWN and self._stored_inputs(rule) <= settled]
+        if not self.creating and is_identifying(self.kind, name):
+            atoms = [*atoms, Atom(own(name, "old"), name, True)]
         mode = "create" if self.creating else "update"
         return Problem(
             self.history,
@@ -169,6 +179,24 @@ class _Learner:
             self.held.held(name),
             hints,
         )  # type: ignore[arg-type]
+
+    def _pruned(self, expr: Expr) -> Expr:
+        """A rule taken over from another operation, without the branches for inputs that this one is never sent."""
+
+        def prune(node: Expr) -> Expr:
+            asked = node.condition.paths() if isinstance(node, Choice) else []
+            unsent = (
+                len(asked) == 1
+                and asked[0].root == "body"
+                and all(each is ABSENT for each in self.table.column(asked[0]))
+            )
+            return (
+                node.otherwise
+                if unsent and isinstance(node, Choice) and not self.table.column(node.condition)[0]
+                else node
+            )
+
+        return expr.map(prune)
 
     def _create_rule(self, problem: Problem) -> Rule:
         trait = problem.trait
@@ -230,7 +258,7 @@ class _Learner:
             problem.targets = {
                 row: value
                 for row, value in problem.targets.items()
-                if before[row] is not UNKNOWN or name in self.held.sent
+                if before[row] is not UNKNOWN or (value and value in self.table.rows[row].exchange.sent.values())
             }
             expr = fit(problem) or partial_rule(problem)
             # Within one tick of a coarse clock, "now" and "unchanged" look alike.
@@ -250,7 +278,10 @@ class _Learner:
         if (
             problem.targets
             and (expr := fit(problem))
-            and ((makes_up(expr) and trait.clock) or any(path.root in ("body", "query") for path in expr.paths()))
+            and (
+                (makes_up(expr) and trait.clock)
+                or any(path.root in ("body", "query") for path in self._pruned(expr).paths())
+            )
         ):
             return expr
         if trait.part and not trait.fill:

@@ -9,7 +9,7 @@ from envbuild.learn.entities.history import Kind
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.fitting.table import Atom
 from envbuild.learn.naming import is_blank, is_name_like
-from envbuild.rules.expressions import Path
+from envbuild.rules.expressions import Const, Logic, Path
 
 _identifying: WeakKeyDictionary[Kind, dict[str, bool]] = WeakKeyDictionary()
 
@@ -31,20 +31,21 @@ def is_identifying(kind: Kind, name: str) -> bool:
     return known[name]
 
 
-def entity_atoms(kind: Kind, root: Path, cost: int = 0, depth: int = 2) -> list[Atom]:
+def entity_atoms(kind: Kind, root: Path, cost: int = 0, depth: int = 2, came_from: Kind | None = None) -> list[Atom]:
     """The fields of the entity at `root`. Beyond one link, only those that name or address an entity."""
     atoms = []
     for name, trait in kind.traits.items():
         identifying = bool(trait.link) or is_identifying(kind, name)
-        if trait.volatile or (cost > 1 and not identifying) or (cost and trait.part):
+        back = trait.link is not None and trait.link is came_from is not kind
+        if trait.volatile or back or (cost > 1 and not identifying) or (cost and trait.part):
             continue
         path = Path(root.root, (*root.parts, *name.split(".")))
         atoms.append(Atom(path, name, identifying, name in kind.keys, False, cost, bool(trait.clock)))
         if trait.link and trait.many and not cost:
             names = [each for each in trait.link.traits if each in trait.link.keys or is_name_like(each)]
             atoms += [Atom(Path(path.root, (*path.parts, *each.split("."))), name, True, cost=1) for each in names]
-        elif trait.link and not trait.many and depth and not trait.variant_of:
-            atoms += entity_atoms(trait.link, path, cost + 1, depth - 1)
+        elif trait.link and not trait.many and depth and not (trait.variant_of or trait.computed):
+            atoms += entity_atoms(trait.link, path, cost + 1, depth - 1, kind)
     return atoms
 
 
@@ -68,4 +69,8 @@ def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each:
     if each:  # A rule sees one item at a time.
         paths = {path: None for path in paths if path.root != each.root or path.parts[: len(each.parts)] != each.parts}
     atoms = [Atom(path, path.parts[-1] if path.parts else "body", True, path.root == "path", True) for path in paths]
-    return [*atoms, Atom(Path("header", ("user-agent",)), "user_agent", True, cost=1)] if headers else atoms
+    return (
+        [*atoms, Atom(Logic("or", (Path("header", ("user-agent",)), Const(""))), "user_agent", True, cost=1)]
+        if headers
+        else atoms
+    )

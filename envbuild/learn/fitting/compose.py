@@ -9,7 +9,7 @@ from urllib.parse import quote
 from envbuild.learn.fitting.table import Atom, Problem, Rows
 from envbuild.learn.naming import is_name_like, tail
 from envbuild.rules import slug, tokens
-from envbuild.rules.expressions import Concat, Const, Expr, agreed, call
+from envbuild.rules.expressions import Concat, Const, Expr, Logic, agreed, call, own
 from envbuild.rules.values import UNKNOWN
 
 _EXAMPLES = 5
@@ -31,7 +31,7 @@ def compose(problem: Problem, rows: Rows) -> Expr | None:
     values = problem.values(rows)
     if not all(type(value) is str and 0 < len(value) <= _LONGEST for value in values):
         return None
-    distinct = list({value: row for value, row in zip(values, rows, strict=True)}.values())
+    distinct = list(dict(zip(values, rows, strict=True)).values())
     examples = list(dict.fromkeys([*distinct[:2], *distinct[-2:], distinct[len(distinct) // 2], *rows]))[:_EXAMPLES]
     for _ in range(4):
         expr = _Alignment(problem, tuple(examples), rows).best()
@@ -138,7 +138,8 @@ class _Alignment:
         )
         if len(set(piece.texts)) > 1:
             return list(piece.atoms) if not cut or len(set(piece.texts)) > 2 or min(map(len, piece.texts)) > 3 else []
-        if cut:
+        edges = (self.targets[0][max(at[0] - 1, 0) : at[0]], self.targets[0][ends[0] : ends[0] + 1])
+        if cut or (piece.texts[0].isalnum() and any(map(str.isalnum, edges))):
             return []
         # One value in all the examples may be there by chance: it must be long, or a key that stands alone.
         text, target = piece.texts[0], self.targets[0]
@@ -168,7 +169,7 @@ class _Alignment:
         moves: list[tuple[Positions, Maker]] = []
         for cut in ("", ".", "-"):
             texts = [run[0].rpartition(cut)[0] if cut else run[0] for run in runs if run]
-            for atom in self.titles if all(texts) else ():
+            for atom in self.titles if all(texts) and (len(set(texts)) > 1 or not self.varies) else ():
                 column = self.problem.table.column(atom.expr)
                 if all(slug.resembles(column[row], each) for row, each in zip(self.examples, texts, strict=True)):
                     ends = tuple(position + len(each) for position, each in zip(at, texts, strict=True))
@@ -197,7 +198,20 @@ class _Alignment:
             return []
         form = tokens.form_of(texts)
         ends = tuple(position + len(each) for position, each in zip(at, texts, strict=True))
-        return [(ends, partial(call, "token", form[1]))] if form and len(texts[0]) >= 8 else []
+        return [(ends, partial(self._token, form[1], texts))] if form and len(texts[0]) >= 8 else []
+
+    def _token(self, form: str, texts: list[str]) -> Expr:
+        """A digest beside a counted id may be a hash of it, so an id that comes round again gets the digest it had."""
+        made, kind = call("token", form), self.problem.kind
+        ids = self.problem.table.column(own(kind.ids[0])) if kind and kind.ids and self.problem.mode == "create" else []
+        if not form.startswith("hex:") or len(texts[0]) < 32 or not ids or type(ids[self.examples[0]]) is not int:
+            return made
+        recorded = {str(ids[row]): text for row, text in zip(self.examples, texts, strict=True)}
+        return (
+            Logic("or", (call("entry", dict(sorted(recorded.items())), call("text", own(kind.ids[0]))), made))
+            if kind
+            else made
+        )
 
 
 Maker = Callable[[], Expr | None]

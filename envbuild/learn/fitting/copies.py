@@ -9,6 +9,7 @@ from envbuild.learn.fitting.table import Atom, Problem, Rows
 from envbuild.learn.naming import is_blank, is_name_like, tail
 from envbuild.rules import clock, slug, text
 from envbuild.rules.expressions import Array, Const, Expr, agreed, call
+from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Marker, Ref, kind_of
 
 _SUFFIX = re.compile(r"(.+?)([-_])(\d{1,3})")
@@ -17,7 +18,7 @@ _SUFFIX = re.compile(r"(.+?)([-_])(\d{1,3})")
 def copies_of(problem: Problem, rows: Rows, atom: Atom, *, spelled: bool = True) -> Expr | None:
     column = problem.table.column(atom.expr)
     known = [row for row in rows if column[row] is not UNKNOWN]
-    if (2 * len(known) < len(rows) and problem.mode != "read") or not known:
+    if not known or not problem.is_decisive(tuple(known), rows):
         return None
     sample = next((row for row in known if not is_blank(problem.targets[row])), known[0])
     source, target = column[sample], problem.targets[sample]
@@ -73,29 +74,41 @@ def _in_their_order(problem: Problem, rows: Rows, expr: Expr) -> Expr | None:
     as_sent = problem.fits(expr, rows)
     if (
         problem.mode not in ("create", "update")
-        or not any(type(value) is list for value in problem.values(rows))
         or not kind
+        or not any(type(value) is list for value in problem.values(rows))
     ):
         return expr if as_sent else None
-    lists = [
-        (row.scope, value)
-        for row in problem.table.rows[-1:]
+    if as_sent and not link:
+        return expr
+    keys = ["", *([name for name in link.traits if name in ("name", "title")] if link else ["key", "name"])]
+    support = {key: count for key in keys if (count := _sorted_lists(problem, kind, problem.name, key))}
+    if len(support) > 1:  # The type's other lists of links are likely kept in the same way.
+        others = [name for name, _ in kind.links() if kind.traits[name].many]
+        support = {
+            key: count
+            for key, count in support.items()
+            if all(_sorted_lists(problem, kind, name, key) is not None for name in others)
+        } or support
+    rivals = [ordered for key in support if problem.fits(ordered := call("sort", expr, *filter(None, [key])), rows)]
+    if as_sent and (not rivals or max(support.values()) < 4):
+        rivals.insert(0, expr)
+    return agreed(rivals) if rivals else None
+
+
+def _sorted_lists(problem: Problem, kind: Kind, name: str, key: str) -> int | None:
+    """How many held lists are sorted by the key; None if one is not."""
+    readings = [
+        (t, value)
         for entity in kind.entities[:200]
-        for value in entity.values(problem.name)[-1:]
+        for t, value in list(zip(*entity.lines.get(name, ((), ())), strict=True))[-1:]
         if type(value) is list and len(value) > 1
     ]
-    keys = ["", *([name for name in link.traits if tail(name) in ("name", "title")] if link else ["key", "name"])]
-    rivals = [expr] if as_sent else []
-    for key in keys if link or not as_sent else ():
-        ordered = call("sort", expr, key) if key else call("sort", expr)
-        holding = [call("sort", Const(value), key).evaluate(scope) for scope, value in lists]
-        if (
-            problem.fits(ordered, rows)
-            and lists
-            and all(got is UNKNOWN or got == value for got, (_, value) in zip(holding, lists, strict=True))
-        ):
-            rivals = [each for each in rivals if each is not expr or len(lists) < 4] + [ordered]
-    return agreed(rivals) if rivals else None
+    results = [
+        (call("sort", Const(value), key).evaluate(Scope(problem.history.at(t), None, {})), value)
+        for t, value in readings
+    ]
+    known = [got == value for got, value in results if got is not UNKNOWN]
+    return len(known) if all(known) else None
 
 
 def _text_pairs(problem: Problem, rows: Rows, source: Expr) -> list[tuple[Json, Json]]:
@@ -131,6 +144,14 @@ def _respelled(problem: Problem, rows: Rows, atom: Atom, source: Json, target: J
             return converted
     if type(source) is not str or type(target) is not str or atom.clock or problem.trait.clock:
         return None
+    # Addresses are composed, not spelled; and a value that never varied is no transform of one that did.
+    steady = (
+        len({*map(repr, problem.values(rows))})
+        == 1
+        < len({repr(each) for each, _ in _text_pairs(problem, rows, atom.expr)})
+    )
+    if not atom.sent and (steady or source.startswith(("http://", "https://", "/"))):
+        return None
     if (spelled := slug_of(problem, rows, atom)) and (
         " " in source or tail(problem.name) == "slug" or not text.resembles(source, target)
     ):
@@ -146,22 +167,22 @@ def _respelled(problem: Problem, rows: Rows, atom: Atom, source: Json, target: J
 
 
 def slug_of(problem: Problem, rows: Rows, atom: Atom) -> Expr | None:
+    column, unique_in = problem.table.column(atom.expr), _slug_field(problem)
     pairs, suffixes = [], set()
-    for source, target in _text_pairs(problem, rows, atom.expr):
+    for row in rows:
+        source, target = column[row], problem.targets[row]
+        if isinstance(source, Marker) or source is None:
+            continue
         if type(source) is not str or type(target) is not str:
             return None
         found = _SUFFIX.fullmatch(target)
-        if (
-            found
-            and not source.rstrip().endswith(found[3])
-            and slug.resembles(source, found[1])
-            and problem.mode != "read"
-        ):
+        if found and not source.rstrip().endswith(found[3]) and slug.resembles(source, found[1]):
             target = found[1]
             suffixes.add((found[2], int(found[3])))
-        if not slug.resembles(source, target):
+        if slug.resembles(source, target):
+            pairs.append((source, target))
+        elif not _gave_way(problem, row, source, unique_in):
             return None
-        pairs.append((source, target))
     # A held entity may have been renamed since; one that still looks like its slug shows how the application spells.
     held = [
         (a, b)
@@ -172,15 +193,31 @@ def slug_of(problem: Problem, rows: Rows, atom: Atom) -> Expr | None:
     if style is None:
         return None
     spelled = call("slug", atom.expr, style)
-    if problem.mode not in ("create", "update") or (atom.sent and tail(atom.name) == tail(problem.name)):
-        return spelled if not suffixes else call("unique", spelled, problem.name, *min(suffixes))
+    if suffixes:
+        return (
+            call("unique", spelled, unique_in, *min(suffixes))
+            if problem.mode != "read" or unique_in != problem.name
+            else None
+        )
+    chosen = atom.sent and tail(atom.name) == tail(problem.name)
     return (
-        call("unique", spelled, problem.name, *min(suffixes))
-        if suffixes
-        else spelled
-        if _repeats(problem)
-        else call("unique", spelled, problem.name)
+        spelled
+        if problem.mode not in ("create", "update") or chosen or _repeats(problem)
+        else call("unique", spelled, unique_in)
     )
+
+
+def _slug_field(problem: Problem) -> str:
+    """The stored field in which a slug has to be free."""
+    return "slug" if problem.mode == "read" and problem.kind and "slug" in problem.kind.traits else problem.name
+
+
+def _gave_way(problem: Problem, row: int, source: str, field: str) -> bool:
+    """Whether the value begins with the title's slug, which another entity already had."""
+    target, scope = problem.targets[row], problem.table.rows[row].scope
+    starts = (target[: found.start()] for found in re.finditer(r"[-_]", target))
+    taken = (start for start in starts if slug.resembles(source, start))
+    return problem.kind is not None and any(scope.world.lookup(problem.kind.name, field, start) for start in taken)
 
 
 def _repeats(problem: Problem) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from dataclasses import replace
 
 from envbuild.learn.entities.history import Kind
 from envbuild.learn.fitting.table import Problem, Rows, clock_lag, is_prompt
@@ -55,6 +56,12 @@ def generated_rule(problem: Problem, rows: Rows) -> Expr | None:
         return None
     if problem.mode == "create" and problem.kind and (counted := _sequence(problem, problem.kind, rows)):
         return counted
+    if problem.mode == "update":
+        before = problem.table.column(own(problem.name, "old"))
+        if any(before[row] == problem.targets[row] for row in rows):
+            return None
+        if problem.kind and _draws_an_id(problem, problem.kind, rows):
+            return call("next", f"{problem.kind.name}.{problem.kind.ids[0]}")
     others = (
         [value for value in problem.held.targets.values() if type(value) is type(values[0]) and value]
         if problem.held
@@ -83,6 +90,20 @@ def generated_rule(problem: Problem, rows: Rows) -> Expr | None:
     ):
         return call("token", form[1])
     return None
+
+
+def _draws_an_id(problem: Problem, kind: Kind, rows: Rows) -> bool:
+    """Whether each update made something unseen, such as a revision, with the next of the type's own ids."""
+    values = problem.values(rows)
+    if not kind.ids or tail(problem.name) != "id" or any(type(value) is not int for value in values):
+        return False
+    ids = replace(problem, name=kind.ids[0])
+    highest = [
+        max(_highest(ids, kind, row, "", "")[1], own(kind.ids[0]).evaluate(problem.table.rows[row].scope))
+        for row in rows
+    ]
+    unused = not any(problem.history.holders(kind, kind.ids[0], value) for value in values)
+    return unused and all(0 < value - top <= 10 for value, top in zip(values, highest, strict=True))
 
 
 def _sequence(problem: Problem, kind: Kind, rows: Rows) -> Expr | None:

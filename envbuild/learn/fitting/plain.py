@@ -6,7 +6,7 @@ from envbuild.learn.fitting.compose import compose
 from envbuild.learn.fitting.copies import copies_of
 from envbuild.learn.fitting.made_up import clock_rule, generated_rule
 from envbuild.learn.fitting.table import Atom, Problem, Rows
-from envbuild.learn.naming import is_blank, related, stem, tail
+from envbuild.learn.naming import is_blank, is_word, related, stem, tail
 from envbuild.rules import tokens
 from envbuild.rules.expressions import Array, Const, Expr, Logic, agreed, call, own
 from envbuild.rules.values import UNKNOWN, Ref, as_list, same
@@ -67,7 +67,8 @@ def _credible(problem: Problem, rows: Rows, atom: Atom) -> bool:
             and value != problem.table.rows[rows[0]].exchange.transaction.status
         )
         return own_key or (atom.sent and (named or abs(value) > 9 or value < 0))
-    return atom.identifying and (named or type(value) is not str or len(value) > 2)
+    echoes = related(atom.name, problem.name) and type(value) is str and not is_word(value)
+    return (atom.identifying or echoes) and (named or type(value) is not str or len(value) > 2)
 
 
 def _best_copies(problem: Problem, rows: Rows, spelled: bool) -> Expr | None:

@@ -3,15 +3,19 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
+from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.fitting.compose import compose
 from envbuild.learn.fitting.copies import copies_of
 from envbuild.learn.fitting.plain import keeps, plain_rule
 from envbuild.learn.fitting.table import Atom, Problem, Rows
-from envbuild.learn.naming import is_blank, related, stem, tail
+from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, is_word, related, stem, tail
 from envbuild.rules.expressions import (
     NOT_KNOWN,
+    THIS,
+    Call,
     Choice,
     Compare,
     Const,
@@ -24,10 +28,12 @@ from envbuild.rules.expressions import (
     call,
     own,
 )
-from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, same
+from envbuild.rules.functions.generators import GENERATORS
+from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_list, same
 
 _MOST_SPLITS = 20
 _MOST_WORDS = 6
+Sides = tuple[Rows, Rows]
 
 
 def fit(problem: Problem, rows: Rows | None = None, depth: int = 2) -> Expr | None:
@@ -114,30 +120,14 @@ def _echoes(problem: Problem, atom: Atom, rows: list[int]) -> bool:
 
 
 def _from_input(problem: Problem, rows: Rows, atom: Atom, named: bool, depth: int) -> Expr | None:
-    hints = (branch for hint in problem.hints for branch in (hint, *hint.children()) if atom.expr in branch.paths())
-    rule = next(
-        (
-            hint
-            for hint in hints
-            if not isinstance(hint, Choice | Logic) and not hint.calls("has") and problem.fits(hint, rows)
-        ),
-        None,
+    # Another operation may have shown how the field treats what it is sent, under this name or another.
+    branches = (branch for hint in problem.hints for branch in (hint, *hint.children()) if isinstance(branch, Call))
+    sources = ((branch, {path for path in branch.paths() if path.root in ("body", "query")}) for branch in branches)
+    hinted = (
+        branch.replaced(sent.pop(), atom.expr) for branch, sent in sources if len(sent) == 1 and branch.name != "has"
     )
-    rule = rule or copies_of(problem, rows, atom)
-    if rule is None and named:
-        narrowed = Problem(
-            problem.history,
-            problem.spellings,
-            problem.table,
-            problem.targets,
-            [atom],
-            problem.name,
-            problem.mode,
-            problem.kind,
-            problem.held,
-        )
-        rule = compose(narrowed, rows)
-    return rule
+    rule = next((hint for hint in hinted if problem.fits(hint, rows)), None) or copies_of(problem, rows, atom)
+    return rule or (compose(replace(problem, atoms=[atom]), rows) if named else None)
 
 
 def _unsent(problem: Problem, atom: Atom, rows: Rows, some_blank: bool, depth: int) -> Expr | None:
@@ -158,44 +148,48 @@ def _by_default(problem: Problem, atom: Atom, rule: Expr) -> Expr | None:
         return own(problem.name, "old")
     if problem.mode == "reply":
         return None if rule == atom.expr else Const(ABSENT)
-    blanks = {repr(value): value for value in problem.held.targets.values() if is_blank(value)} if problem.held else {}
-    return Const(next(iter(blanks.values()))) if len(blanks) == 1 else None
+    held = list(problem.held.targets.values()) if problem.held else []
+    blanks = {repr(value): value for value in held if is_blank(value)}
+    alike = len({type(value) for value in held if value is not None and value is not ABSENT}) < 2
+    return Const(next(iter(blanks.values()))) if len(blanks) == 1 and alike else None
 
 
 def _lookup_table(problem: Problem, rows: Rows) -> Expr | None:
-    """Each value of one field stands for one value of this one, as a role does for its permissions."""
+    """Each word that one field holds has its own rule for this one, as a role has its permissions."""
     for atom in problem.atoms:
-        if atom.cost or atom.clock or (atom.identifying and not atom.sent):
+        if atom.cost or atom.clock or (atom.identifying and not atom.sent) or "." in atom.name:
             continue
-        column, meaning = problem.table.column(atom.expr), dict[str, tuple[Json, Json]]()
-        known = [row for row in rows if column[row] is not UNKNOWN]
-        if not known or not all(
-            column[row] and type(column[row]) in (str, list) and not isinstance(problem.targets[row], Ref)
-            for row in known
+        column = problem.table.column(atom.expr)
+        known = tuple(row for row in rows if column[row] is not UNKNOWN)
+        if 2 * len(known) <= len(rows) or not all(
+            column[row] and all(map(is_word, as_list(column[row]))) for row in known
         ):
             continue
-        if all(
-            same(meaning.setdefault(repr(column[row]), (column[row], problem.targets[row]))[1], problem.targets[row])
-            for row in known
-        ):
-            cases = len({(problem.table.rows[row].entity or row, repr(column[row])) for row in known})
-            repeated = cases >= 2 * len(meaning) + 1 or (related(atom.name, problem.name) and cases > len(meaning))
-            if (
-                1 < len(meaning) <= 12
-                and repeated
-                and not any(
-                    isinstance(item, Ref)
-                    for pair in meaning.values()
-                    for each in pair
-                    if type(each) is list
-                    for item in each
-                )
-            ):
-                rule: Expr = NOT_KNOWN
-                for word, value in reversed(meaning.values()):
-                    rule = Choice(Compare("==", atom.expr, Const(word)), Const(value), rule)
-                return rule if problem.fits(rule, rows) and len(known) > len(rows) / 2 else None
+        groups: dict[str, list[int]] = defaultdict(list)
+        for row in known:
+            groups[repr(column[row])].append(row)
+        cases = len({(problem.table.rows[row].entity or row, repr(column[row])) for row in known})
+        steady = all(len({repr(problem.targets[row]) for row in group}) == 1 for group in groups.values())
+        repeated = (
+            cases > 2 * len(groups)
+            or (cases > len(groups) and related(atom.name, problem.name))
+            or (len(groups) > 2 and _quotes(problem, groups, column))
+        )
+        if not (1 < len(groups) <= 12 and repeated and steady) or problem.trait.link:
+            continue
+        rule: Expr = NOT_KNOWN
+        for group in reversed(groups.values()):
+            meaning = compose(problem, tuple(group)) or Const(problem.targets[group[0]])
+            rule = Choice(Compare("==", atom.expr, Const(column[group[0]])), meaning, rule)
+        return rule
     return None
+
+
+def _quotes(problem: Problem, groups: dict[str, list[int]], column: list[Json]) -> bool:
+    """Whether each word stands in the value that goes with it."""
+    return all(
+        as_list(column[group[0]])[0].lower() in str(problem.targets[group[0]]).lower() for group in groups.values()
+    )
 
 
 def _conditions(problem: Problem, rows: Rows) -> Iterator[tuple[Expr, Atom]]:
@@ -208,21 +202,10 @@ def _conditions(problem: Problem, rows: Rows) -> Iterator[tuple[Expr, Atom]]:
             yield call("has", atom.expr), atom
         elif any(map(is_blank, values)):
             yield atom.expr, atom
-        words = Counter(value for value in values if type(value) is str and value)
-        if (
-            not atom.clock
-            and 0 < len(words) <= _MOST_WORDS
-            and (
-                not atom.identifying
-                or (
-                    atom.sent
-                    and any(stem(atom.name) == stem(each.name) and not each.identifying for each in problem.atoms)
-                )
-            )
-        ):
-            yield from (
-                (Compare("==", atom.expr, Const(word)), atom) for word in words if word.replace("-", "_").isidentifier()
-            )
+        texts = dict.fromkeys(value for value in values if type(value) is str and value)
+        enumerated = not atom.identifying or (atom.sent and not LIFECYCLE_WORDS.isdisjoint(words(atom.name)))
+        if enumerated and not atom.clock and len(texts) <= _MOST_WORDS and "." not in atom.name:
+            yield from ((Compare("==", atom.expr, Const(text)), atom) for text in texts if is_word(text))
         if (
             problem.mode == "update"
             and isinstance(atom.expr, Path)
@@ -236,41 +219,67 @@ def _conditions(problem: Problem, rows: Rows) -> Iterator[tuple[Expr, Atom]]:
 
 
 def _choice(problem: Problem, rows: Rows, depth: int) -> Expr | None:
-    splits: dict[tuple[Rows, Rows], list[tuple[Expr, Atom]]] = defaultdict(list)
+    splits: dict[Sides, list[tuple[Expr, Atom]]] = defaultdict(list)
     for condition, atom in _conditions(problem, rows):
         column = problem.table.column(condition)
-        sides = tuple(
+        yes, no = (
             tuple(row for row in rows if column[row] is not UNKNOWN and bool(column[row]) is side)
             for side in (True, False)
         )
-        if all(sides) and 3 * sum(map(len, sides)) >= 2 * len(rows):
-            splits[sides[0], sides[1]].append((condition, atom))
+        if yes and no and problem.is_decisive((*yes, *no), rows):
+            splits[yes, no].append((condition, atom))
     ranked = sorted(splits, key=lambda sides: _disorder(problem, sides))[:_MOST_SPLITS]
     for deeper in range(depth):
-        found: list[tuple[tuple[Json, ...], Expr]] = []
-        for sides in ranked[: None if not deeper else 3]:
+        found: list[tuple[tuple[int, ...], Expr]] = []
+        for sides in ranked[: 3 if deeper else None]:
             then = fit(problem, sides[0], deeper)
-            otherwise = then and fit(problem, sides[1], deeper)
-            for condition, atom in splits[sides] if then and otherwise and then != otherwise else ():
-                assert then and otherwise
+            otherwise = fit(problem, sides[1], deeper) if then else None
+            if then is None or otherwise is None or then == otherwise:
+                continue
+            for condition, atom in splits[sides]:
                 rule = Choice(condition, *_with_presence(problem, condition, then, otherwise))
-                uses_it = atom.expr in (*then.paths(), *otherwise.paths()) or any(
-                    path.parts[:1] == getattr(atom.expr, "parts", ())[:1]
-                    for path in (*then.paths(), *otherwise.paths())
-                )
-                akin = uses_it or related(atom.name, problem.name) or _says_the_word(condition, problem.name)
-                if (
-                    akin
-                    or _is_unlikely_by_chance(problem, sides, len(splits))
-                    or problem.held_support(rule) > len(rows) + 2
-                ):
-                    size = sum(isinstance(node, Choice) for node in rule.walk())
-                    found.append(((-size, sum(map(len, sides)), problem.held_support(rule), akin), rule))
+                if merit := _merit(problem, rule, atom, sides, len(splits)):
+                    found.append((merit, rule))
         if found:
             best = max(merit for merit, _ in found)
             problem.rivals += [rule for merit, rule in found if merit != best][:4]
             return _merged(problem, [rule for merit, rule in found if merit == best])
     return None
+
+
+def _merit(problem: Problem, rule: Choice, atom: Atom, sides: Sides, tried: int) -> tuple[int, ...] | None:
+    """How good a choice is; None if so few examples could well split that way by chance."""
+    subject = next(iter(atom.expr.paths()), THIS)
+    used = any(
+        path.root == subject.root and path.parts[:1] == subject.parts[:1]
+        for path in (*rule.then.paths(), *rule.otherwise.paths())
+    )
+    akin = used or related(atom.name, problem.name) or _says_the_word(rule.condition, problem.name)
+    lifecycle = not LIFECYCLE_WORDS.isdisjoint(words(atom.name))
+    about_the_call = atom.sent or any(path.root == "old" for path in rule.condition.paths())
+    cases = [{problem.table.rows[row].entity if problem.mode == "read" else row for row in side} for side in sides]
+    ways = math.comb(len(cases[0]) + len(cases[1]), len(cases[0]))
+    support = problem.held_support(rule)
+    if problem.mode == "read":
+        # An entity that changed sides, and whose field changed with it, is no chance.
+        credible = akin or bool(cases[0] & cases[1]) or ways >= 3 * tried
+    else:
+        plain = all(
+            isinstance(branch, Const)
+            or branch.calls(*GENERATORS)
+            or branch == own(problem.name, "old")
+            or len(side) > 1
+            for branch, side in zip((rule.then, rule.otherwise), sides, strict=True)
+        )
+        credible = (
+            akin or support > sum(map(len, sides)) + 2 or ways >= 3 * tried or lifecycle or (about_the_call and plain)
+        )
+    choices = sum(isinstance(node, Choice) for node in rule.walk())
+    return (
+        (-choices, sum(map(len, sides)), akin, support * (problem.mode != "update"), lifecycle, support)
+        if credible
+        else None
+    )
 
 
 def _says_the_word(condition: Expr, name: str) -> bool:
@@ -326,14 +335,6 @@ def _disorder(problem: Problem, sides: tuple[Rows, Rows]) -> float:
         )
 
     return sum(-count * math.log(count / len(side)) for side in sides for count in Counter(map(look, side)).values())
-
-
-def _is_unlikely_by_chance(problem: Problem, sides: tuple[Rows, Rows], tried: int) -> bool:
-    cases = [{problem.table.rows[row].entity or row for row in side} for side in sides]
-    if problem.mode == "read" and cases[0] & cases[1]:
-        return True  # one entity changed sides, and the field changed with it
-    ways = math.comb(len(cases[0]) + len(cases[1]), len(cases[0]))
-    return ways >= (3 * tried if problem.mode == "read" else 3)
 
 
 def partial_rule(problem: Problem) -> Expr | None:

@@ -85,14 +85,22 @@ class Problem:
         return None if value is UNKNOWN else same(value, self.targets[row])
 
     def fits(self, expr: Expr, rows: Rows) -> bool:
-        """No row contradicts it, and some row bears it out."""
-        borne_out = False
+        """No row contradicts it, and some row bears it out: one with a value, if any has one."""
+        borne_out = telling = filled = False
         for row in rows:
             verdict = self.verdict(expr, row)
             if verdict is False:
                 return False
             borne_out |= bool(verdict)
-        return borne_out
+            filled |= bool(self.targets[row])
+            telling |= bool(verdict and self.targets[row])
+        return telling if filled else borne_out
+
+    def is_decisive(self, decided: Rows, rows: Rows) -> bool:
+        """Whether the rows that a rule could be judged on say enough about all of them."""
+        if 2 * len(decided) >= len(rows):
+            return True
+        return self.mode == "read" and len({repr(value) for value in self.values(decided)}) > 1
 
     def held_support(self, expr: Expr) -> int:
         held = self.held

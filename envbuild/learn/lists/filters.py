@@ -15,30 +15,12 @@ from envbuild.learn.exchanges import spread
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.lists.paging import sent_values
 from envbuild.learn.lists.samples import Sample
-from envbuild.learn.naming import PERSON_WORDS, is_blank, is_name_like, related, stem, tail
+from envbuild.learn.naming import LIFECYCLE_WORDS, PERSON_WORDS, is_blank, is_name_like, related, stem, tail
 from envbuild.rules.expressions import Compare, Expr, Not, Path, agreed, any_of, call, own
 from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import UNKNOWN, Ref, as_text
 
 DEFAULT = "(always)"
-_LIFECYCLE = frozenset(
-    [
-        "status",
-        "state",
-        "stage",
-        "deleted",
-        "archived",
-        "active",
-        "trashed",
-        "lifecycle",
-        "hidden",
-        "published",
-        "closed",
-        "enabled",
-        "visibility",
-        "type",
-    ]
-)
 _SEARCH = frozenset(
     ["search", "q", "query", "like", "ilike", "contain", "icontain", "ct", "keyword", "term", "text", "s", "match"]
 )
@@ -93,7 +75,13 @@ class Filters:
         ]
         for name in constant:
             self.listing.parameters[name] = Parameter(role="ignored", only=[self.sent[name][0][1]])
+        # What a list hides shows only beside its plain filters, so those are taken on trust until it is known.
+        trusted = {
+            name: rule for name in self.sent if name not in self.listing.parameters and (rule := self._evident(name))
+        }
+        self.listing.parameters |= {name: Parameter(role="filter", rule=rule) for name, rule in trusted.items()}
         self._learn_default()
+        self.listing.parameters = {name: each for name, each in self.listing.parameters.items() if name not in trusted}
         for _ in range(3):
             pending = [name for name in self.sent if name not in self.listing.parameters]
             for name in sorted(
@@ -107,6 +95,18 @@ class Filters:
     def _names_a_field(self, name: str) -> bool:
         return any(self._is_named(name, path) for path in self.subjects)
 
+    def _evident(self, name: str) -> Expr | None:
+        """The link that a parameter names, if every row that it ever gave has the value asked for."""
+        uses = self.sent[name]
+        for path in (
+            each for each in self.subjects if each.name not in self.kind.traits and self._is_named(name, each)
+        ):
+            rule = call("matches", path, VALUE)
+            verdicts = [passes(sample.scope, row, [(rule, value)]) for sample, value in uses for row in sample.rows]
+            if verdicts and all(each is True for each in verdicts):
+                return rule
+        return None
+
     def _open_terms(self, sample: Sample) -> int:
         return sum(name not in self.listing.parameters for name in sample.terms)
 
@@ -115,13 +115,13 @@ class Filters:
         """What a filter may look at: the entity's fields, and the keys and names of what it links to."""
         paths = []
         for name, trait in self.kind.traits.items():
-            if trait.link:
+            if trait.link and not (trait.computed and isinstance(trait.computed.rule, Path)):
                 paths += [
                     own(f"{name}.{key}")
                     for key in trait.link.traits
                     if key in trait.link.keys or (is_name_like(key) and "." not in key)
                 ]
-            elif not (trait.volatile or trait.part or trait.variant_of or name.startswith("_")) and not (
+            elif not (trait.link or trait.volatile or trait.part or trait.variant_of or name.startswith("_")) and not (
                 trait.fill and not trait.fill.paths() and "." in name
             ):
                 paths.append(own(name))
@@ -154,7 +154,7 @@ class Filters:
                 faults = sum(agrees(each, self.listing, self.kind.traits) is False for each in plain)
                 found.append(
                     (
-                        (-faults, bool(_LIFECYCLE & set(words(name))), not trait.computed, rule.calls("matches")),
+                        (-faults, bool(LIFECYCLE_WORDS & set(words(name))), not trait.computed, rule.calls("matches")),
                         self.listing.parameters.pop(DEFAULT),
                     )
                 )
@@ -186,7 +186,7 @@ class Filters:
             and all(
                 type(value) is bool
                 or (type(value) is str and value.replace("-", "_").isidentifier())
-                or (type(value) is int and tail(name) in _LIFECYCLE)
+                or (type(value) is int and tail(name) in LIFECYCLE_WORDS)
                 for value in values
             )
         ):
@@ -206,7 +206,7 @@ class Filters:
             parameter = Parameter(role="filter", rule=rule, default=default.default if replaces and default else None)
             if self._holds(name, parameter, uses, replaces):
                 survivors.append((merit, parameter))
-        idle = self._holds(name, Parameter(role="ignored"), uses, False)
+        idle = self._holds(name, Parameter(role="ignored"), uses, False) and not self._lacks_what_others_show(uses)
         best = max((merit for merit, _ in survivors), default=(0, 0))
         telling = any(sample.rows for sample, _ in uses) and not idle
         if best[0] or (survivors and telling):
@@ -227,6 +227,16 @@ class Filters:
         chosen.evidence = _cites(uses)
         parameters[name] = chosen
 
+    def _lacks_what_others_show(self, uses: list[tuple[Sample, Json]]) -> bool:
+        """Whether the entities that may or may not have existed yet are missing only where this was asked."""
+        asking = {sample for sample, _ in uses}
+        lacking = {
+            ref for sample in asking if sample.whole for ref in sample.unsure if self.history.entity(ref).born is None
+        }
+        return any(lacking.intersection(each.rows) for each in self.samples if each not in asking) and not any(
+            each.whole and lacking & each.unsure for each in self.samples if each not in asking
+        )
+
     def _ignore_the_idle(self) -> None:
         """Parameters that only ever came together, and together changed nothing."""
         for sample in self.samples:
@@ -241,9 +251,10 @@ class Filters:
                 self.listing.parameters[name] = Parameter(
                     role="ignored", only=list({as_text(value): value for _, value in self.sent[name]}.values())
                 )
-            if any(
+            refuted = any(
                 agrees(each, self.listing, self.kind.traits) is False for name in names for each, _ in self.sent[name]
-            ):
+            )
+            if refuted or any(self._lacks_what_others_show(self.sent[name]) for name in names):
                 for name in names:
                     self.listing.parameters.pop(name, None)
 
@@ -266,6 +277,13 @@ class Filters:
 
     def _candidates(self, name: str, uses: list[tuple[Sample, Json]]) -> Iterator[tuple[Expr, tuple[int, int]]]:
         said, value = set(words(name.partition(".")[2])), uses[0][1]
+        several = [
+            path
+            for path in self.subjects
+            if len(path.parts) == 1 and self._is_named(name, path) and is_name_like(path.name)
+        ]
+        if "or" in said and len(several) > 1:
+            yield any_of([call("contains", path, VALUE) for path in several]), (1, 6)
         for path in self.subjects:
             named = int(self._is_named(name, path))
             held = [
@@ -401,7 +419,7 @@ class Filters:
             call("matches", path, VALUE)
             for path in self.subjects
             if path.name in self.kind.traits
-            and (self._is_named(name, path) or (_LIFECYCLE & set(words(path.name)) and not idle))
+            and (self._is_named(name, path) or (LIFECYCLE_WORDS & set(words(path.name)) and not idle))
         ]
         for rule in dict.fromkeys([*([default.rule] if default and default.rule and not idle else []), *lifecycle]):
             replaces = default is not None and default.rule == rule

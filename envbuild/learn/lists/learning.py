@@ -38,6 +38,7 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
         if not behaviour.withheld:
             _find_regions(history, behaviour, listing, samples[behaviour], lists)
     for kind, regions in lists.regions.items():
+        regions += _under_known_parents(history, kind, regions)
         regions += _all_keys(kind, regions, [listing for each, listing in listings.items() if each.kind is kind])
     return lists
 
@@ -323,7 +324,10 @@ def _find_regions(history: History, behaviour: Behaviour, listing: Listing, fitt
             sample.whole or known == sample.total or (sample.total is None and ended)
         ):
             lists.regions[kind].append((sample.links, frozenset(plan.terms())))
-            for ref in sample.unsure if sample.whole else ():
+            plain = not any(
+                listing.parameters[name].role == "ignored" for name in sample.terms if name in listing.parameters
+            )
+            for ref in sample.unsure if sample.whole and plain else ():
                 entity = history.entity(ref)
                 if (
                     passes(sample.scope, ref, plan.filters) is True
@@ -331,6 +335,19 @@ def _find_regions(history: History, behaviour: Behaviour, listing: Listing, fitt
                     and entity.born is None
                 ):
                     entity.born, entity.doubtful = entity.first_seen - 0.5, True  # it was not there yet
+
+
+def _under_known_parents(history: History, kind: Kind, regions: list[Region]) -> list[Region]:
+    """All the comments of a project are also all the comments of each of its issues."""
+    found: list[Region] = []
+    for links, terms in {repr(each): each for each in regions if len(each[0]) == 1}.values():
+        ((link, ancestor),) = links.items()
+        members = history.holders(kind, link, ancestor)
+        for parent, nearer in kind.scopes.items():
+            upward = parent.scopes.get(history.kinds[ancestor.type])
+            if upward and nearer != link and all(each.values(nearer) for each in members):
+                found += [({nearer: each.ref}, terms) for each in history.holders(parent, upward, ancestor)]
+    return found
 
 
 def _all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> list[Region]:

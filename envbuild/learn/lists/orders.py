@@ -163,6 +163,9 @@ class Orders:
                 for second in seconds
                 if second.name != first.name and self._fits((first, second), runs)
             ]
+        if any(order[0].name == "#" for order in found) and not word:
+            # A key that is the same for most rows leaves their order to the tie-break, and so explains nothing.
+            found = [order for order in found if self._tells_most(order[0].name, runs)]
         if not found:
             return []
         best = max(self._plausibility(order[0].name, word) for order in found)
@@ -227,6 +230,10 @@ class Orders:
             len({repr(value) for value in self._column(sample, order[0].name) if value is not UNKNOWN}) > 1
             for sample, _, _ in runs
         )
+
+    def _tells_most(self, name: str, runs: list[Run]) -> bool:
+        longest = max((self._column(sample, name) for sample, _, _ in runs), key=len)
+        return 2 * len({*map(repr, longest)}) > len(longest)
 
     def _fits(self, order: Order, runs: list[Run]) -> bool:
         return any(self._fitting_collations(with_tie(order, tie), runs) for tie in TIES)

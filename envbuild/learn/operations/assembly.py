@@ -79,7 +79,11 @@ class Assembler:
                 name: known.model_copy(update={"required": False})
                 for each in operations
                 for name, known in each.inputs.items()
-            } | operation.inputs
+            } | {
+                name: known
+                for name, known in operation.inputs.items()
+                if known.only is None or operation.kind == "create"
+            }
         return operations
 
     def _operation(self, behaviour: Behaviour) -> Operation:

@@ -13,7 +13,7 @@ from envbuild.learn.entities.history import History, Kind
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.conventions import input_branches
 from envbuild.learn.fields.relations import referrers
-from envbuild.learn.naming import is_blank, is_name_like, stem, tail
+from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, is_name_like, is_word, stem, tail
 from envbuild.rules.expressions import Call, Compare, Const, Expr, Logic, Not, Path, all_of, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, kind_of
@@ -26,6 +26,10 @@ _SHAPES = (
     r"-?[0-9.]+",
 )
 _CLASSES = {"a-z": string.ascii_lowercase, "A-Z": string.ascii_uppercase, "0-9": string.digits}
+_CHOICES = re.compile(
+    r"(?:one of|choices?|values?|options?|must be|should be|expected|allowed)\b(?: are)?:?((?:(?!one of)[^.\n])*)",
+    re.IGNORECASE,
+)
 _DUPLICATE = re.compile(r"exist|unique|duplicate|taken|conflict|in use|already", re.IGNORECASE)
 
 
@@ -157,30 +161,18 @@ class Proposer:
         )
         if limit and len(value) > 20:
             yield Condition(f"{name} is too long", Compare(">", call("length", source), Const(limit)), name, 2)
-        said = set(re.findall(r"[\w-]+", message.replace(value, "")))
         if (
-            value.replace("-", "_").isidentifier()
+            is_word(value)
+            and accepted
             and len(set(accepted)) <= 12
-            and all(each.replace("-", "_").isidentifier() for each in accepted)
+            and all(map(is_word, accepted))
             and not is_name_like(name)
         ):
-            listed = re.search(
-                r"(?:one of|choices?|valid|allowed|expected|must be|should be)\b[^.]*", message, re.IGNORECASE
-            )
-            if accepted and listed and said & set(accepted):
-                allowed = sorted(
-                    (set(accepted) | set(re.findall(r"[\w-]+", listed[0].replace(value, ""))))
-                    - {"one", "of", "and", "or", "must", "be", "should"}
-                )
-                yield Condition(
-                    f"{name} is not allowed",
-                    Logic("and", (call("has", source), Compare("not in", source, Const(allowed)))),
-                    name,
-                    2,
-                )
-            elif len(accepted) > len(set(accepted)) or tail(name) in ("status", "state", "type"):
-                unseen = Logic("and", (source, Compare("not in", source, Const(sorted(set(accepted))))))
-                yield Condition(f"{name} is not allowed", unseen, name, 1)
+            offered = (set(re.findall(r"[\w-]+", each.replace(value, ""))) for each in _CHOICES.findall(message))
+            listed = next((each - {"and", "or"} for each in offered if each & set(accepted)), set())
+            if listed or len(accepted) > len(set(accepted)) or tail(name) in LIFECYCLE_WORDS:
+                unlisted = Compare("not in", source, Const(sorted(listed | set(accepted))))
+                yield Condition(f"{name} is not allowed", Logic("and", (source, unlisted)), name, 1 + bool(listed))
         seen = {_class_of(each) for text in accepted for each in text}
         odd = sorted({_class_of(each) for each in value} - seen - {"a-z", "0-9"})
         if odd and accepted:
@@ -193,7 +185,7 @@ class Proposer:
                 unless(f"[{allowed_class}{harmless}]*") if strict else holding,
                 name,
                 0,
-                doubt=unless(f"[{allowed_class}]*"),
+                doubt=unless(f"[{allowed_class}{harmless}]*"),
             )
 
     def _out_of_order(self, failed: Exchange) -> Iterator[Condition]:

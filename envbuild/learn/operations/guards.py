@@ -194,4 +194,4 @@ def _message(failed: Exchange) -> str:
             else []
         )
 
-    return " ".join(texts(failed.transaction.response_body.data))[:4000]
+    return "\n".join(texts(failed.transaction.response_body.data))[:4000]

@@ -12,7 +12,7 @@ from envbuild.learn.naming import SELF_WORDS, is_name_like, is_scalar_key, stem
 from envbuild.rules.expressions import Expr, Path, call
 from envbuild.rules.syntax import to_text
 from envbuild.rules.tokens import UUID
-from envbuild.rules.values import as_key
+from envbuild.rules.values import UNKNOWN, as_key
 
 _FORMS = (r"[0-9]+", UUID.pattern.replace("a-f", "a-fA-F"), r"[0-9a-f]{24}", r"[0-9a-f]{32}")
 
@@ -31,6 +31,14 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
             if parent and parent in binding.kind.scopes
             else {}
         )
+        if any(
+            history.value(each.addressed[at], link, each.t) not in (UNKNOWN, each.addressed[at - 1].ref)
+            for link in within
+            if not binding.kind.traits[link].many
+            for each in behaviour.examples
+            if each.addressed[at] and each.addressed[at - 1] and each.action == "read"
+        ):  # type: ignore
+            within = {}  # It answered under another parent than its own.
         locators += _by_binding(binding, "this" if is_subject else binding.kind.name, within)
     if subject and behaviour.action != "create" and not any(each.name == "this" for each in locators):
         locators.append(_by_other_means(history, behaviour))

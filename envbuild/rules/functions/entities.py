@@ -74,11 +74,20 @@ def related(scope: Scope, type: str, link: str, target: Json = ABSENT) -> Json:
 @function
 def count(scope: Scope, type: str, link: str, field: str = "", value: Json = None) -> Json:
     """How many entities link to this one; with a field and value, how many of them have that value."""
+    if scope.world.has_lost(type, link):
+        return UNKNOWN
     linked = scope.world.lookup(type, link, scope.this)
     if not field:
         return len(linked)
     held = [scope.world.get(ref, field) for ref in linked]
     return UNKNOWN if UNKNOWN in held else held.count(value)
+
+
+@function
+def where(scope: Scope, entities: Json, field: str, value: Json) -> Json:
+    """Those of the entities whose field has the value."""
+    held = get(scope, entities, field)
+    return held if held is UNKNOWN else [ref for ref, each in zip(entities, held, strict=True) if each == value]
 
 
 @function

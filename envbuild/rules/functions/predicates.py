@@ -7,7 +7,7 @@ from envbuild.jsontypes import Json
 from envbuild.rules import clock
 from envbuild.rules.functions.registry import function
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import ABSENT, UNKNOWN, as_list, as_text, kind_of
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, kind_of
 
 _TRUTHS = {"True": "true", "False": "false", "1": "true", "0": "false"}
 
@@ -24,6 +24,13 @@ def kind(scope: Scope, value: Json) -> Json:
     return kind_of(value)
 
 
+def _named(scope: Scope, held: Json) -> Json:
+    """A query names a linked entity by any of its keys."""
+    if type(held) is not Ref:
+        return held
+    return [scope.world.get(held, key) for key in scope.world.keys(held.type)]
+
+
 def _found(held: Json, wanted: Json) -> list[bool]:
     texts = {as_text(each) for each in (held if type(held) is list else [held])}
     asked = [as_text(each) for each in as_list(wanted)]
@@ -37,7 +44,7 @@ def _found(held: Json, wanted: Json) -> list[bool]:
 @function
 def matches(scope: Scope, held: Json, wanted: Json) -> Json:
     """Whether the value, or an item of it, is one of those wanted (a list, or text with commas)."""
-    return any(_found(held, wanted))
+    return any(_found(_named(scope, held), wanted))
 
 
 @function
@@ -50,14 +57,16 @@ def matches_all(scope: Scope, held: Json, wanted: Json) -> Json:
 def contains(scope: Scope, held: Json, wanted: Json, case: str = "any") -> Json:
     """Whether the text, or an item of it, holds the wanted text; in `any` case or in the `same`."""
     fold = str.lower if case == "any" else str
-    return any(fold(as_text(wanted)) in fold(each) for each in as_list(held) if type(each) is str)
+    return any(fold(as_text(wanted)) in fold(each) for each in as_list(_named(scope, held)) if type(each) is str)
 
 
 @function
 def like(scope: Scope, held: Json, pattern: Json) -> Json:
     """Whether the text fits a SQL `LIKE` pattern, in any case."""
     wildcards = re.sub(r"[*?\[]", r"[\g<0>]", pattern.lower()).replace("%", "*").replace("_", "?")
-    return type(held) is str and fnmatch.fnmatchcase(held.lower(), wildcards)
+    return any(
+        type(each) is str and fnmatch.fnmatchcase(each.lower(), wildcards) for each in as_list(_named(scope, held))
+    )
 
 
 @function
