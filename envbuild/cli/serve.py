@@ -110,6 +110,9 @@ def _service(sandboxes: Sandboxes, listener: Listener, token: str | None, allowe
 
 def _run(listener: Listener, service: Service, origin: str = "", card_name: str = "", downloads: bool = False) -> None:
     gc.freeze()  # The model and the starting state stay for good, so no collection need walk them.
+    gc.set_threshold(
+        50_000, 20, 100
+    )  # Entities pile up and form no cycles; by default they are walked again and again.
     click.echo(f"serving {printable(service.sandboxes.default.environment.name)} at {listener.url}")
     with suppress(KeyboardInterrupt):
         listener.run(application(service, origin=origin, card_name=card_name, downloads=downloads))

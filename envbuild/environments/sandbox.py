@@ -23,6 +23,8 @@ from envbuild.environments.store import Layer
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT
 
+_READING_METHODS = frozenset({"GET", "HEAD", "POST"})  # Many applications search by POST.
+
 
 class Environment:
     """A model, its starting state and its recordings. It never changes; sandboxes do."""
@@ -81,9 +83,9 @@ class Sandbox:
                 fault = None
                 if self._faults:
                     fault = take_fault(self._faults, self.environment.engine, call or decoded(request))
-                answer = (fault and fault.answer()) or (
-                    self._answer(request, call) if call else self._remembered(request)
-                )
+                if fault is None or (answer := fault.answer()) is None:
+                    may_repeat = call is None and request.method in _READING_METHODS
+                    answer = self._remembered(request) if may_repeat else self._answer(request, call)
             except Exception as error:
                 fault, answer = None, _unanswered(request, error)
             self._log.add(request, answer, fault is not None)

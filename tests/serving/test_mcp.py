@@ -3,9 +3,11 @@ import json
 import httpx2
 import jsonschema
 import pytest
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from envbuild.cli import main
 from envbuild.environments.mcp.catalog import build_catalog
 from envbuild.environments.mcp.server import environment_server
 from envbuild.environments.model import Input, Model, Operation, Reply
@@ -95,3 +97,18 @@ async def test_the_catalog_stays_under_a_megabyte(sandbox, operations, complete)
         listed = await client.list_tools()
     assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 1_000_000
     assert (len(listed.tools) == operations, listed.tools[-1].name) == (complete, f"r{operations - 1}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--workflows", "."], "holds no workflow"),
+        (["env", "--workflows", "."], "not both"),
+        (["--url", "http://localhost"], "--url needs --workflows"),
+        (["missing"], "not an environment"),
+    ],
+)
+def test_a_server_that_cannot_start_says_why(tmp_path, monkeypatch, arguments, said):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(main, ["mcp", *arguments])
+    assert (result.exit_code, said in result.stderr) == (2, True)

@@ -1,8 +1,11 @@
 import httpx
 import pytest
 
+from envbuild.environments.faults import decoded
+from envbuild.environments.messages import Request
+from envbuild.environments.recordings import Recording, call_key
 from envbuild.testing import Transport
-from tests.serving.notes import ORIGIN
+from tests.serving.notes import ORIGIN, notes
 
 
 def test_a_client_keeps_cookies_and_follows_redirects(environment):
@@ -31,3 +34,12 @@ async def test_an_async_client_shares_the_sandbox(sandbox):
         with pytest.raises(httpx.ReadTimeout):
             await client.get("/notes")
     assert sandbox.call("GET", "/notes/3").json()["title"] == "Milk"
+
+
+@pytest.mark.parametrize(("status", "expected"), [(500, 500), (101, 501), (999, 501)])
+def test_a_recorded_status_is_served_if_http_allows_it(status, expected):
+    key = call_key(decoded(Request("GET", "/odd")), ["odd"])
+    recording = Recording(key, "GET /odd", status, (("Content-Length", "99"),), lambda: b"odd", "a.har#1")
+    with httpx.Client(transport=Transport(notes(recordings=[recording]).sandbox())) as client:
+        answer = client.get(f"{ORIGIN}/odd")
+    assert (answer.status_code, answer.headers["content-length"]) == (expected, str(len(answer.content)))

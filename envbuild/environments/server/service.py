@@ -1,7 +1,8 @@
 """All that a served environment does with a request, without sockets. The server and the test clients share it."""
 
 from envbuild.compression import TooLargeError, decompress
-from envbuild.environments.messages import Answer, Request
+from envbuild.environments.messages import Answer, Refusal, Request
+from envbuild.environments.replies import refused
 from envbuild.environments.sandbox import Sandbox
 from envbuild.environments.server import browsers
 from envbuild.environments.server.answers import Rejected
@@ -35,6 +36,9 @@ class Service:
             answer, delay = self._routed(request, sent)
         except Rejected as rejection:
             answer, delay = rejection.answer(), 0
+        if not 200 <= answer.status <= 599:
+            odd = Refusal(f"the recorded status, {answer.status}, cannot be served")
+            answer = refused(odd, request.method, request.target.partition("?")[0])
         headers = browsers.relocated(answer.headers, request.origin.startswith("https"))
         if allowed or (page is not None and _OPEN_TO_ALL not in headers):
             headers = browsers.with_cors(headers, page if allowed else None)
