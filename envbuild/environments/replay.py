@@ -24,7 +24,7 @@ from envbuild.rules.values import ABSENT, kind_of
 
 Outcome = Literal["agree", "withheld", "wrong"]
 _COUNT_HEADER = re.compile(r"(?!.*(rate|limit|quer|time)).*(total|count|pages)(-.*)?")
-_CHANGE_WORDS = CREATE_WORDS | DELETE_WORDS | {"update", "set", "save", "mutation"}
+_CHANGE_WORDS = (CREATE_WORDS - {"new"}) | DELETE_WORDS | {"update", "set", "save", "mutation"}
 _DAY = 86400  # more than any zone puts between a time without one and the clock
 
 
