@@ -57,10 +57,10 @@ def without_bodies():
 @cases(
     ("content", "cause"),
     {
-        "missing": (None, "exist"),
+        "missing": (None, "no such file"),
         "empty": ("", "empty"),
         "broken": ('{"log": {"entries": [{"request": ', "JSON|cut|trunc|ends"),
-        "not a capture": ('{"name": "package"}', "not a|no capture|format"),
+        "not a capture": ('{"name": "package"}', "known capture"),
         "no entries": ('{"log": {"entries": []}}', "no |none"),
         "no bodies": (without_bodies(), "body|bodies"),
     },

@@ -20,12 +20,12 @@ class Chores(Application):
 
     def add(self, sent):
         self.last += 1
-        self.tasks.append({"id": self.last, **BLANK, **sent, "status": "open", "trashed": False, "revision": 1})
+        self.tasks.append({"id": self.last, **BLANK, **sent, "status": "open", "trashed": False})
         return self.tasks[-1]
 
     def set(self, key, **changes):
         task = one(self.tasks, "id", key, MISSING)
-        task.update(changes, revision=task["revision"] + 1)
+        task.update(changes)
         return task
 
     @route("GET /tasks")
@@ -149,7 +149,6 @@ def chores():
     {
         "PUT resets what it leaves out": [("PUT /tasks/44", {"summary": "Post parcels"}), "GET /tasks/44"],
         "PATCH keeps what it leaves out": [("PATCH /tasks/44", {"summary": "Post parcels"}), "GET /tasks/44"],
-        "a revision counts writes": [("PATCH /tasks/45", {"note": note}) for note in ("soon", "now", "today")],
         "a soft delete hides but keeps": ["DELETE /tasks/44", "GET /tasks/44", *LISTS],
         "a restore brings back": ["DELETE /tasks/44", "POST /tasks/44/restore", *LISTS],
         "an action changes a state": ["POST /tasks/45/complete", "GET /tasks/45"],
@@ -165,6 +164,19 @@ def chores():
 )
 def test_life_cycle(chores, calls):
     chores.twins().agree(*calls)
+
+
+class RevisedChores(Chores):
+    def add(self, sent):
+        return super().add({**sent, "revision": 1})
+
+    def set(self, key, **changes):
+        return super().set(key, **changes, revision=self.show(key)["revision"] + 1)
+
+
+def test_a_revision_counts_every_kind_of_write():
+    twins = learned(RevisedChores(), RECORDED).twins()
+    twins.agree(("PATCH /tasks/45", {"note": "soon"}), "POST /tasks/45/complete", "DELETE /tasks/45", "GET /tasks/45")
 
 
 def test_an_action_that_was_never_recorded_is_withheld_and_changes_nothing():
