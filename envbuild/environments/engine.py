@@ -130,7 +130,9 @@ class Engine:
             sent = terms_of(call)
         else:
             sent = inputs.sent_inputs(call, operation.inputs)
-            inputs.check_known(operation.inputs, sent, scope if operation.kind == "update" else None)
+            inputs.check_known(
+                operation.inputs, sent, call.encoding != "json", scope if operation.kind == "update" else None
+            )
         for guard in operation.guards:
             world.names["value"] = guard.when.evaluate(scope)
             if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):

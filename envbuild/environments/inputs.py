@@ -20,24 +20,38 @@ def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
 
 
 def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Iterator[tuple[str, Json]]:
-    if type(value) is not dict or name in whole or not (value or name == "body"):
+    if is_list_of_one(value) and name not in whole:
+        yield from _leaves(f"{name}.0", value[0], whole)
+    elif type(value) is not dict or name in whole or not (value or name == "body"):
         yield name, value
-        return
-    for key, member in value.items():
-        if type(member) is dict:
-            yield from _leaves(f"{name}.{key}", member, whole)
-        else:
-            yield f"{name}.{key}", member
+    else:
+        for key, member in value.items():
+            if type(member) in (dict, list):
+                yield from _leaves(f"{name}.{key}", member, whole)
+            else:
+                yield f"{name}.{key}", member
 
 
-def check_known(inputs: dict[str, Input], sent: JsonObject, updating: Scope | None = None) -> None:
+def is_list_of_one(value: Json) -> bool:
+    """Some applications take one object as a list of one."""
+    return type(value) is list and len(value) == 1 and type(value[0]) is dict
+
+
+def check_known(inputs: dict[str, Input], sent: JsonObject, form: bool, updating: Scope | None = None) -> None:
     for name, value in sent.items():
         if name in inputs or is_noise(name.rpartition(".")[2]) or (value == {} and _holds(name, inputs)):
             continue
+        if value == "" and form:
+            continue  # A form sends its empty inputs too.
         # Clients often send back the whole of what they read; a field sent as it already is changes nothing.
-        field = name.removeprefix("body.")
-        if not (updating and field != name and same(own(field).evaluate(updating), value)):
+        parts = name.split(".")
+        fields = (".".join(parts[start:]) for start in range(1, len(parts))) if parts[0] == "body" else ()
+        if not (updating and any(_is_as_stored(own(field).evaluate(updating), value) for field in fields)):
             raise Refusal(f"the effect of {name} is not known", f"this call with {name}, and a read after it")
+
+
+def _is_as_stored(held: Json, sent: Json) -> bool:
+    return same(held, sent) or (held is ABSENT and sent is None)
 
 
 def _holds(name: str, inputs: dict[str, Input]) -> bool:

@@ -10,8 +10,8 @@ from envbuild.environments.model import Listing, Parameter
 from envbuild.environments.ordering import Order, SortKey, arrangements, parse_order
 from envbuild.environments.queries import clauses, field_named, is_descending, sort_words, value_named
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.rules.expressions import Expr, Path, own
-from envbuild.rules.scope import Scope
+from envbuild.rules.expressions import Call, Expr, Path, own
+from envbuild.rules.scope import Scope, World
 from envbuild.rules.syntax import to_text
 from envbuild.rules.values import UNKNOWN, Ref, as_list, as_text
 
@@ -29,9 +29,30 @@ class Plan:
     offset: int = 0
     cursor: Json = None
 
-    def terms(self) -> list[str]:
-        """The filters, as regions of completeness name them."""
-        return [f"{_rule_text(rule)}={','.join(map(as_text, as_list(value)))}" for rule, value in self.filters]
+    def region(self, world: World, links: dict[str, str]) -> tuple[dict[str, Ref], list[str]]:
+        """The filters as a region of completeness. One that asks for one linked entity is that link."""
+        linked, terms = {}, []
+        for rule, value in self.filters:
+            path = rule.paths()[0]
+            link, keys = path.parts[0] if path.parts else "", as_list(value)
+            if link in links and len(keys) == 1 and _is_equality(rule):
+                fields = [".".join(path.parts[1:])] if path.parts[1:] else world.keys(links[link])
+                if len(found := [ref for name in fields for ref in world.lookup(links[link], name, keys[0])]) == 1:
+                    linked[link] = found[0]
+                    continue
+            terms.append(filter_term(rule, value))
+        return linked, terms
+
+
+def _is_equality(rule: Expr) -> bool:
+    return all(
+        isinstance(node, Path) or (isinstance(node, Call) and node.name in ("matches", "matches_all", "agreed"))
+        for node in rule.walk()
+    )
+
+
+def filter_term(rule: Expr, value: Json) -> str:
+    return f"{_rule_text(rule)}={','.join(map(as_text, as_list(value)))}"
 
 
 _rule_text = lru_cache(maxsize=1024)(to_text)
@@ -42,9 +63,10 @@ def parameter_for(name: str, listing: Listing, fields: Collection[str]) -> Param
         return listing.parameters[name]
     for pattern, parameter in listing.parameters.items():
         found = re.fullmatch(re.escape(pattern).replace(r"\*", r"(\w+)", 1), name) if "*" in pattern else None
-        if found and parameter.rule and (named := field_named(found[1], fields)):
-            rule = parameter.rule.map(lambda node, named=named: own(named) if node == ANY_FIELD else node)  # type: ignore[misc]
-            return parameter.model_copy(update={"rule": rule})
+        if found and (named := field_named(found[1], fields)):
+            return parameter.model_copy(
+                update={"rule": parameter.rule and parameter.rule.replaced(ANY_FIELD, own(named))}
+            )
     return None
 
 
@@ -65,6 +87,8 @@ def make_plan(listing: Listing, terms: JsonObject, fields: Collection[str]) -> P
             if (tests := clauses(value, fields)) is None:
                 raise Refusal(f"{name} uses a field or an operator that is not known", "this list with that query")
             plan.filters += tests
+        elif parameter.role == "sort" and "sort" in asked:
+            raise Refusal("the call asks for two orders", "this list in that order")
         else:
             asked[parameter.role] = (name, value)
     _plan_order(plan, listing, asked, terms, fields)
@@ -87,7 +111,7 @@ def _plan_order(
             ]
         return
     name, value = asked["sort"]
-    meanings = listing.parameters[name].values
+    meanings = listing.parameters[name].values if name in listing.parameters else {}
     plan.orders = [()]
     for word, stated in sort_words(value, name):
         rivals = [parse_order(text) for text in meanings.get(word.lower(), ())]

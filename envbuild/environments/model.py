@@ -39,6 +39,7 @@ class Rule(Part):
     evidence: list[str] = []
     against: list[str] = []
     rivals: list[str] = []  # rules that were tried and lost
+    corrected: bool = False  # it comes from overrides.yaml
 
 
 class Field(Part):

@@ -15,11 +15,22 @@ _DESCENDING = re.compile(r"desc(ending)?|descend|-1|down", re.IGNORECASE)
 _ASCENDING = re.compile(r"asc(ending)?|ascend|1|up", re.IGNORECASE)
 _SORT_TERM = re.compile(r"([-+]?)(.+?)(?:[\s:_.|,-]+(asc(?:ending)?|desc(?:ending)?))?", re.IGNORECASE)
 _CLAUSE = re.compile(
-    r"""\s*((?:[\w.]|`[^`]*`)+)\s*(!=|<>|>=|<=|==|[=<>~]|\b(?:i?like|eq|ne|gt|ge|lt|le|is\s+not|is)\b)\s*"""
-    r"""('[^']*'|"[^"]*"|[\w.+-]+)\s*(?:$|\band\b|&&)""",
+    r"""\s*((?:[\w.]|`[^`]*`)+)\s*(!=|<>|>=|<=|==|:[<>]=?|:[-~]?|[=<>~]|\b(?:i?like|eq|ne|gt|ge|lt|le|is\s+not|is|in)\b)\s*"""
+    r"""('[^']*'|"[^"]*"|\[[^\]]*\]|\([^)]*\)|[\w.@-]+)\s*(?:$|\band\b|&&|\+)""",
     re.IGNORECASE,
 )
-_SYMBOLS = {"eq": "=", "==": "=", "ne": "!=", "<>": "!=", "gt": ">", "ge": ">=", "lt": "<", "le": "<=", "ilike": "like"}
+_SYMBOLS = {
+    "in": "=",
+    "eq": "=",
+    "==": "=",
+    "ne": "!=",
+    "<>": "!=",
+    "gt": ">",
+    "ge": ">=",
+    "lt": "<",
+    "le": "<=",
+    "ilike": "like",
+}
 
 
 def terms_of(request: Call) -> JsonObject:
@@ -75,7 +86,12 @@ def value_named(word: str, fields: Collection[str]) -> Expr | None:
     head, _, rest = word.partition(".")
     if rest and (field := field_named(head, fields)):
         return call("entry", own(field), rest.strip("`"))
-    return own(field) if rest and (field := field_named(rest, fields)) else None
+    field = (
+        field_named(rest, fields)
+        if rest
+        else next((name for name in (f"{word}s", f"{word}_id") if name in fields), None)
+    )
+    return own(field) if field else None
 
 
 def is_descending(word: Json) -> bool | None:
@@ -110,9 +126,14 @@ def clauses(text: Json, fields: Collection[str]) -> list[tuple[Expr, Json]] | No
         if clause is None or subject is None:
             return None
         operator = " ".join(clause[2].lower().split())
-        tests.append((comparison(subject, _SYMBOLS.get(operator, operator)), clause[3].strip("'\"")))
+        operator = {":": "=", ":-": "!="}.get(operator, operator.removeprefix(":"))
+        tests.append((comparison(subject, _SYMBOLS.get(operator, operator)), _operand(clause[3])))
         position = clause.end()
     return tests or None
+
+
+def _operand(text: str) -> Json:
+    return [each.strip(" '\"") for each in text[1:-1].split(",")] if text[0] in "[(" else text.strip("'\"")
 
 
 def comparison(subject: Expr, operator: str) -> Expr:

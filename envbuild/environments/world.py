@@ -105,14 +105,14 @@ class StateWorld:
     def advance(self, sequence: str) -> Json:
         return self._count(sequence, 1)
 
-    def advance_within(self, type_name: str, field: str, link: str, parent: Ref) -> Json:
-        sequence, first = f"{type_name}.{field} {link_term(link, parent)}", 1
+    def advance_within(self, type_name: str, field: str, link: str, parent: Ref, first: int) -> Json:
+        sequence = f"{type_name}.{field} {link_term(link, parent)}"
         if not self.layer.counter(sequence):
             if not self.covers(type_name, {link: parent}, [ALL_KEYS]):
                 return UNKNOWN
             start = self.state.layer
             held = [(start.record(ref) or {}).get(field) for ref in start.lookup(type_name, link, parent)]
-            first += max((int(each) for each in held if each is not None), default=0)
+            first = max((int(each) + 1 for each in held if each is not None), default=first)
         return self._count(sequence, first)
 
     def _count(self, name: str, first: int) -> int:

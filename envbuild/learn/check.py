@@ -12,6 +12,7 @@ from envbuild.environments.store import Layer
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.entities.history import History
 from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.fitting.table import makes_up
 from envbuild.learn.snapshots import Snapshots
 from envbuild.rules.expressions import NOT_KNOWN, Array, Call, Const, Expr, Logic, Object, Path
 from envbuild.rules.syntax import to_text
@@ -82,7 +83,13 @@ def _refute(model: Model, operation: Operation, misses: dict[Place, list[Exchang
         effect = next((each for each in operation.effects[:1] if each.type == type_name and name in each.set), None)
         if field and field.computed and not operation.listing and not field.computed.rule.calls("count", "related"):
             field.computed.against = list(dict.fromkeys([*field.computed.against, *cites]))[:4]
-        elif effect and field and not field.computed and len(exchanges) > checked // 10:
+        elif (
+            effect
+            and field
+            and not field.computed
+            and not makes_up(effect.set[name].rule)
+            and len(exchanges) > checked // 10
+        ):
             effect.set[name] = _withheld(effect.set[name], cites)
     operation.against = list(
         dict.fromkeys([*operation.against, *(each.cite for each in sorted(failing, key=lambda each: each.t))])

@@ -32,6 +32,7 @@ class Exchange:
     route: Route
     path: dict[str, str]
     instant: float | None = None  # by the application's clock
+    refused: bool = False  # it failed, though its status does not say so
     action: Action = "other"
     sightings: list[Sighting] = field(default_factory=list)
     addressed: list[Entity | None] = field(default_factory=list)  # one for each binding of the route
@@ -43,7 +44,7 @@ class Exchange:
 
     @property
     def ok(self) -> bool:
-        return self.transaction.status < 400
+        return self.transaction.status < 400 and not self.refused
 
     @cached_property
     def signed_in(self) -> bool:
@@ -70,7 +71,12 @@ class Exchange:
     def value(self, source: Path) -> Json:
         held: Json = {"path": self.path, "query": self.call.query, "body": self.call.body}[source.root]
         for part in source.parts:
-            held = held.get(part, ABSENT) if type(held) is dict else ABSENT
+            if type(held) is list and part == "0":
+                held = held[0] if held else ABSENT
+            elif type(held) is list:
+                held = [each.get(part, ABSENT) for each in held if type(each) is dict]
+            else:
+                held = held.get(part, ABSENT) if type(held) is dict else ABSENT
         return held
 
 

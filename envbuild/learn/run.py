@@ -14,12 +14,15 @@ from envbuild.capture.secrets import redact_captures
 from envbuild.capture.transaction import Capture
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.model import Source
+from envbuild.environments.overrides import OVERRIDES, mark_applied
 from envbuild.environments.sandbox import Environment
 from envbuild.environments.writer import require_replaceable, save
 from envbuild.errors import EnvbuildError
+from envbuild.learn.corrections.applying import learn_corrected
+from envbuild.learn.corrections.reading import Corrections, read_corrections
 from envbuild.learn.exchanges import spread
 from envbuild.learn.graph import build_graph, value_flows
-from envbuild.learn.pipeline import Start, learn_application
+from envbuild.learn.pipeline import Start
 from envbuild.learn.report import CaptureReport, Report
 from envbuild.warnings import capture_warnings
 
@@ -57,9 +60,10 @@ def learn(
         folders = [Path(output, each) for each in _names(applications, name)]
         for folder in folders:
             require_replaceable(folder)
+        corrections = list(map(read_corrections, folders))
         environments = [
-            _learn_one(each, folder, redacted, warnings, start, tell)
-            for each, folder in zip(applications, folders, strict=True)
+            _learn_one(each, folder, corrected, redacted, warnings, start, tell)
+            for each, folder, corrected in zip(applications, folders, corrections, strict=True)
         ]
     return Report(
         environments, [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted], warnings
@@ -74,12 +78,15 @@ def _names(applications: list[Application], main: str | None) -> list[str]:
 def _learn_one(
     application: Application,
     folder: Path,
+    corrections: Corrections,
     captures: list[Capture],
     warnings: list[Diagnostic],
     start: Start,
     tell: Callable[[str], None],
 ) -> Environment:
-    environment = learn_application(application, folder.name, start, progress=tell)
+    """Learn and write one environment. The warnings about its corrections are added to `warnings`."""
+    environment, of_corrections = learn_corrected(application, folder.name, start, corrections, tell)
+    warnings += of_corrections
     used = Counter(each.capture for each in application.transactions)
     sources = {
         each.transactions[0].capture: each
@@ -90,7 +97,7 @@ def _learn_one(
         Source(name=name, entries=each.entries, used=used[name]) for name, each in sorted(sources.items())
     ]
     # A model must not depend on where it was learned, so its warnings name captures without their folders.
-    names = {str(each.path): name for name, each in sources.items()}
+    names = {str(each.path): name for name, each in sources.items()} | {str(corrections.path): OVERRIDES}
     environment.model.warnings = [
         replace(
             each,
@@ -104,6 +111,7 @@ def _learn_one(
     tell(f"{folder.name}: writing {folder}")
     calls = spread([each for each in application.transactions if not is_asset(each)], _GRAPHED_CALLS)
     save(environment, folder, value_flows(build_graph(calls), redacted=True))
+    mark_applied(folder, corrections.text)
     environment.path = folder
     return environment
 

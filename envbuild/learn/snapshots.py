@@ -1,7 +1,9 @@
 """The history at one moment, as the engine's state: the starting state, or the state before a call that is checked."""
 
+import re
 from collections import defaultdict
 
+from envbuild.capture.secrets import is_stand_in
 from envbuild.environments.model import Operation
 from envbuild.environments.state import NEXT_ENTITY, State, link_term
 from envbuild.environments.store import Layer, Record
@@ -63,7 +65,7 @@ class Snapshots:
                 and not trait.volatile
             ):
                 continue
-            if not holds_unknown(value):
+            if not holds_unknown(value) and not _held_a_credential(value):
                 record[name] = self._renumbered(value, moment, trait.many) if trait.link else value
         return {name: value for name, value in record.items() if value is not UNKNOWN}
 
@@ -128,10 +130,18 @@ class Snapshots:
         later = [
             number for entity, number in numbers if entity.born is not None and entity.born > moment and number > held
         ]
+        # Where unseen things draw from the sequence too, the first recorded create may not have been the first to.
+        later = later if len(later) > max(later, default=0) - min(later, default=0) else []
         return min(later, default=held + 1) if numbers and (len(numbers) >= len(kind.entities) / 2) else None
 
     def before(self, t: int) -> State:
         return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)
+
+
+def _held_a_credential(value: Json) -> bool:
+    """A text with a stand-in inside it is no longer what the application answered."""
+    long = type(value) is str and len(value) > 20 and not is_stand_in(value)
+    return long and any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", value)))
 
 
 def _digits(value: Json) -> str:

@@ -93,6 +93,8 @@ def follow(world: World, value: Json, parts: tuple[str, ...]) -> Json:
             value = world.get(value, ".".join(parts[:taken]))
             if value is None:
                 return None
+        elif type(value) is list and parts[0].isdecimal():
+            value = value[int(parts[0])] if int(parts[0]) < len(value) else ABSENT
         elif type(value) is list:
             values = [follow(world, item, parts) for item in value]
             return UNKNOWN if any(item is UNKNOWN for item in values) else values

@@ -42,10 +42,16 @@ class Anatomy:
             return True
         if type(values[0]) is list:
             fixed = len({len(value) for value in values}) == 1 and all(any(_members(value)) for value in values)
-            return bool(sent) or not fixed or any("value" in item for value in values for item in value)
+            return (
+                bool(sent)
+                or not fixed
+                or any("value" in item or ("id" in item and "href" not in item) for value in values for item in value)
+            )
         if any(not key or "." in key or key.isdigit() for value in values for key in value):
             return True
         if sent and all(each in values for each in sent if each):
+            return True
+        if not all(values) and not all(type(member) is list for value in values for member in value.values()):
             return True
         shapes: dict[object, set[frozenset[str]]] = defaultdict(set)
         for view, value in self.held[name]:
@@ -53,9 +59,7 @@ class Anatomy:
         # Members that come and go, and are all alike, are the entries of a map.
         alike = {kind_of(member) for value in values for member in value.values()}
         varies = any(len(each) > 1 for each in shapes.values())
-        return varies and (
-            (len(alike) == 1 and alike.isdisjoint(("array", "object"))) or (not all(values) and len(alike) > 1)
-        )
+        return varies and len(alike) == 1 and alike.isdisjoint(("array", "object"))
 
     def leaves(self, name: str, place: Place, value: Json) -> Iterator[tuple[str, Place, Json]]:
         """Each field inside the value. An empty container that holds fields elsewhere has no name."""

@@ -269,5 +269,5 @@ class Moment:
     def advance(self, sequence: str) -> Json:
         return UNKNOWN
 
-    def advance_within(self, type_name: str, field: str, link: str, parent: Ref) -> Json:
+    def advance_within(self, type_name: str, field: str, link: str, parent: Ref, first: int) -> Json:
         return UNKNOWN

@@ -60,7 +60,7 @@ class _Resolver:
             parent = entity
         last = exchange.addressed[-1] if exchange.addressed else None
         if not exchange.ok:
-            if last and route.reads and exchange.transaction.status in (404, 410):
+            if last and route.reads and (exchange.refused or exchange.transaction.status in (404, 410)):
                 last.missed.append(exchange.t)
             return
         nests = (
@@ -94,10 +94,16 @@ class _Resolver:
             return sighting.entity
         if known is None:
             known = self.history.new_entity(binding.kind, exchange.t)
-            self._remember(known, keys[0])
+            self._remember(known, min(keys, key=lambda key: self._misfit(binding.kind, key)))
         if sighting and exchange.route.ends_in_parameter and not binding.kind.ids:
             sighting.entity = self._sighted(sighting, parent, renamed=known)
         return known
+
+    def _misfit(self, kind: Kind, key: JsonObject) -> bool:
+        """Whether a key is a word where the field holds numbers, or the other way round."""
+        name, value = next(iter(key.items()))
+        held = next((each.data[name] for site in kind.sites for each in site.sightings[:1] if name in each.data), value)
+        return str(held).isdecimal() != str(value).isdecimal()
 
     def _holding(self, kind: Kind, key: JsonObject, parent: Entity | None) -> Entity | None:
         name, value = max(key.items(), key=lambda item: not str(item[1]).isdecimal())
@@ -233,6 +239,7 @@ def _ids_repeat_under_parents(kind: Kind) -> bool:
             others, data = seen.setdefault(
                 (len(parents), site.listed, each.data.get(site.ids[0])), (parents, each.data)
             )
+            seen[len(parents), site.listed, each.data.get(site.ids[0])] = (parents, each.data)
             texts = [name for name, value in data.items() if type(value) is str and value and name in each.data]
             if others != parents and texts:
                 balance += (

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from envbuild.learn.entities.history import Entity, History, Kind
-from envbuild.learn.naming import names_a_change
+from envbuild.learn.naming import names_a_change, stem
 from envbuild.rules import clock
 from envbuild.rules.values import Ref
 
@@ -113,8 +113,11 @@ def _rank(history: History, kind: Kind, clocks: dict[str, float]) -> None:
 
 def _follow_parents(history: History, kind: Kind) -> None:
     """A child is no older than its parent, and goes with it unless it is seen afterwards."""
-    for name, _ in kind.links():
+    for name, target in kind.links():
         trait = kind.traits[name]
+        owned = target is not kind and target.name != "user" and stem(name) == target.name and not trait.many
+        if owned and trait.on_delete == "unknown" and not _ever_outlives(history, kind, name):
+            trait.on_delete = "cascade"
         for entity in kind.entities if not trait.many else ():
             refs = entity.values(name)
             if not refs or not isinstance(refs[-1], Ref):
@@ -140,3 +143,12 @@ def _follow_parents(history: History, kind: Kind) -> None:
                 and any(isinstance(ref, Ref) and history.entity(ref).died is not None for ref in refs)
             ):
                 trait.on_delete = "unlink"
+
+
+def _ever_outlives(history: History, kind: Kind, link: str) -> bool:
+    """Whether some entity was seen without the link, or after what it links to was deleted."""
+    held = ((entity, ref) for entity in kind.entities for ref in entity.values(link)[-1:])
+    return any(
+        not isinstance(ref, Ref) or entity.last_seen > (history.entity(ref).died or entity.last_seen)
+        for entity, ref in held
+    )

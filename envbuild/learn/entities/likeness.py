@@ -1,15 +1,17 @@
 """Which sites show the same things. A key and a distinctive field must agree; equal integers never suffice."""
 
 from collections import Counter, defaultdict
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from itertools import islice
 
 from networkx.utils import UnionFind
 
 from envbuild.environments.queries import plain_name
+from envbuild.environments.topics import words
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.entities.sites import Site
-from envbuild.learn.naming import is_blank, is_id_like, is_name_like
+from envbuild.learn.naming import PERSON_WORDS, is_blank, is_id_like, is_name_like
 from envbuild.rules import clock
 from envbuild.rules.tokens import looks_random
 
@@ -18,27 +20,48 @@ _MOST_PAIRS = 40
 
 
 def cluster_sites(sites: list[Site]) -> list[list[Site]]:
-    groups = UnionFind(sites)
+    """Join the likeliest pairs first, and never two clusters whose fullest sites show different things."""
+    groups, by_id = UnionFind(sites), cache(_by_id)
+    likeness = cache(partial(_likeness, by_id))
+    fullest = {site: site for site in sites}
+
+    def join(one: Site, other: Site) -> None:
+        ours, theirs = fullest[groups[one]], fullest[groups[other]]
+        if ours is not theirs and not (ours.ids and theirs.ids and likeness(ours, theirs) < 0):
+            groups.union(one, other)
+            fullest[groups[one]] = max(
+                ours, theirs, key=lambda site: (not site.embedded, len(site.names), len(site.sightings))
+            )
+
+    pairs: dict[tuple[Site, Site], float] = {}
     holders: dict[tuple[str, Json], list[tuple[Site, JsonObject]]] = defaultdict(list)
-    judged: set[tuple[Site, Site]] = set()
-    by_id = cache(_by_id)
     for site in sites:
         for name, value, data in _marks(site):
             rivals = holders[name, value]
             for other, theirs in rivals:
-                if groups[other] is groups[site] or (site, other) in judged or bool(site.ids) != bool(other.ids):
-                    continue
-                if site.ids:
-                    judged.add((site, other))
-                if _same_by_id(site, other, by_id) if site.ids else _same_without_id(_scalars(data), _scalars(theirs)):
-                    groups.union(site, other)
+                if other is not site and bool(site.ids) == bool(other.ids) and not pairs.get((site, other)):
+                    pairs[site, other] = (
+                        likeness(site, other) if site.ids else _same_without_id(_scalars(data), _scalars(theirs))
+                    )
             if len(rivals) < _MOST_RIVALS and all(other is not site for other, _ in rivals):
                 rivals.append((site, data))
-    _join_by_route(sites, groups)
+    ranked = sorted(
+        pairs, key=lambda pair: (-pairs[pair] - _are_named_alike(*pair), -len(pair[0].names & pair[1].names))
+    )
+    for one, other in [*(pair for pair in ranked if pairs[pair] > 0), *_pairs_by_route(sites)]:
+        join(one, other)
+    for one, other in _pairs_by_name(sites, {site: groups[site] for site in sites}):
+        groups.union(one, other)
     clusters: dict[Site, list[Site]] = defaultdict(list)
     for site in sites:
         clusters[groups[site]].append(site)
     return list(clusters.values())
+
+
+def _are_named_alike(one: Site, other: Site) -> bool:
+    return any(
+        ours.rpartition("_")[2] == theirs.rpartition("_")[2] for ours in one.nouns[:1] for theirs in other.nouns[:1]
+    )
 
 
 def _marks(site: Site) -> list[tuple[str, Json, JsonObject]]:
@@ -68,16 +91,18 @@ def _by_id(site: Site, name: str) -> dict[str, list[JsonObject]]:
     return held
 
 
-def _same_by_id(ours: Site, theirs: Site, by_id: Json) -> bool:
+def _likeness(by_id: Json, ours: Site, theirs: Site) -> float:
+    """From -1, two things, to 1, one thing, by the objects that have one id in both sites; 0 if they do not say."""
     shared = [(a, b) for a in ours.ids for b in theirs.ids if plain_name(a) == plain_name(b)]
+    scores = []
     for our_id, their_id in shared or [(ours.ids[0], theirs.ids[0])]:
         mine, others = by_id(ours, our_id), by_id(theirs, their_id)
         keys = [key for key in min(mine, others, key=len) if key in mine and key in others][:_MOST_PAIRS]
-        common = _common(mine) | _common(others)
+        common = _common(mine) | _common(others) if keys else set()
         votes = [max(_vote(key, a, b, common) for a in mine[key] for b in others[key]) for key in keys]
-        if 1 in votes and sum(votes) >= 0:
-            return True
-    return False
+        if any(votes):
+            scores.append(sum(votes) / sum(map(abs, votes)) or 0.01)
+    return max(scores, default=0)
 
 
 def _common(held: dict[str, list[JsonObject]]) -> set[Json]:
@@ -94,6 +119,9 @@ def _vote(key: str, ours: JsonObject, theirs: JsonObject, common: set[Json]) -> 
     names = {plain_name(name) for name in ours if is_name_like(name)}
     shared = [name for name in a if name in b and str(a[name]) != key]
     agreeing = [name for name in shared if a[name] == b[name]]
+    # Neither the time of creation nor the type's name ever changes.
+    if any(name not in agreeing and _is_fixed_and_differs(name, a[name], b[name]) for name in shared):
+        return -1
     if names.intersection(shared) and not names.intersection(agreeing):
         return 0 if looks_random(key) else -1
     if looks_random(key):
@@ -103,6 +131,19 @@ def _vote(key: str, ours: JsonObject, theirs: JsonObject, common: set[Json]) -> 
         name in names or (a[name] not in common and _is_distinctive(a[name], name in references)) for name in agreeing
     )
     return 1 if telling and 2 * len(agreeing) >= len(shared) else -1 if 2 * len(agreeing) < len(shared) else 0
+
+
+def _is_fixed_and_differs(name: str, ours: Json, theirs: Json) -> bool:
+    if name == "typename":
+        return True
+    times = (clock.parse(ours), clock.parse(theirs)) if name.startswith(("creat", "datecreat")) else (None, None)
+    return bool(
+        times[0]
+        and times[1]
+        and 0.001 + max(clock.resolution(times[0][1]), clock.resolution(times[1][1]))
+        <= abs(times[0][0] - times[1][0]) % 900
+        < 899
+    )
 
 
 def _is_distinctive(value: Json, reference: bool) -> bool:
@@ -117,17 +158,37 @@ def _same_without_id(a: JsonObject, b: JsonObject) -> bool:
     return agreeing >= min(2, max(len(a), len(b))) and agreeing >= 0.8 * len(shared) and len(shared) >= 0.7 * fewest
 
 
-def _join_by_route(sites: list[Site], groups: Json) -> None:
+def _pairs_by_route(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
     """A collection's list, its items and its writes show one type even if no one entity appears in two of them."""
     families: dict[tuple[Json, ...], list[Site]] = defaultdict(list)
     for site in sites:
         if not site.embedded and site.route.nouns and len(site.path) <= 3:
-            families[tuple(site.route.nouns), tuple(site.ids[:1])].append(site)
+            about = site.nouns[:1] if site.route.variant else site.route.nouns
+            families[tuple(about), tuple(site.ids[:1])].append(site)
     for family in families.values():
         for at, site in enumerate(family):
             for other in family[: min(at, _MOST_RIVALS)]:
                 shared = len(site.names & other.names)
                 alike = shared >= 0.6 * max(len(site.names), len(other.names))
-                within = site.ids and shared >= max(2, 0.8 * min(len(site.names), len(other.names)))
-                if alike or within:
-                    groups.union(site, other)
+                if alike or (site.ids and shared >= max(2, 0.8 * min(len(site.names), len(other.names)))):
+                    yield site, other
+
+
+def _pairs_by_name(sites: list[Site], clusters: dict[Site, Site]) -> Iterator[tuple[Site, Site]]:
+    """`issue: {id}` shows too little to be recognised by, but it is called after a type that has those ids."""
+    homes: dict[str, list[Site]] = defaultdict(list)
+    ids: dict[Site, set[str]] = defaultdict(set)
+    for site in sites:
+        ids[clusters[site]] |= {str(each.data.get(name)) for name in site.ids[:1] for each in site.sample}
+        if site.ids and not site.embedded and site.route.reads and site.nouns:
+            homes[site.nouns[0]].append(site)
+    settled = {clusters[site] for site in sites if not site.embedded}
+    for site in sites:
+        if site.ids and clusters[site] not in settled:
+            member = next((step for step in reversed(site.path) if step != "*"), "")
+            person = not PERSON_WORDS.isdisjoint(words(member)) or member.startswith("assigned")
+            named = [*homes[site.nouns[0] if site.nouns else ""], *(homes["user"] if person else ())]
+            held = ids[clusters[site]]
+            if home := next((each for each in named if 2 * len(held & ids[clusters[each]]) > len(held)), None):
+                settled.add(clusters[site])
+                yield site, home

@@ -36,7 +36,7 @@ def find_modes(history: History) -> None:
                 exchange.subject = (
                     next(iter(top_entities(exchange)), None) if route.mode == "item" else exchange.subject
                 )
-        if route.mode in ("item", "list"):
+        if route.mode in ("item", "list") or (route.top and not route.reads):
             _find_shapes(route)
 
 
@@ -132,7 +132,11 @@ def _find_shapes(route: Route) -> None:
             inner = [f"{name}.{key}" for name, value in each.data.items() if type(value) is dict for key in value]
             shown[each.exchange][each.entity] = frozenset([*each.data, *inner])
     asked = {
-        each: {name: value for name, value in terms_of(each.call).items() if name not in naming}
+        each: {
+            name: value
+            for name, value in terms_of(each.call).items()
+            if name not in naming and (route.reads or name.startswith("query."))
+        }
         for each in route.successes
     }
     selecting = {name for each, rows in shown.items() for name, value in asked[each].items() if _selects(value, rows)}
@@ -143,7 +147,23 @@ def _find_shapes(route: Route) -> None:
     texts = {each: {(name, as_text(value)) for name, value in asked[each].items()} for each in asked}
     switches = {term for each in whole for term in texts[each] if _switches(term, whole, texts, shown)}
     for exchange in asked:
-        exchange.shape = tuple(sorted(texts[exchange] & switches))
+        # Of parameters that always came together, the one that is named for it is the switch.
+        named = {term for term in texts[exchange] & switches if _is_named_as_a_switch(term[0])}
+        exchange.shape = tuple(sorted(named or texts[exchange] & switches))
+
+
+def _is_named_as_a_switch(name: str) -> bool:
+    return name.rpartition(".")[2].lstrip("_$") in (
+        "context",
+        "expand",
+        "include",
+        "view",
+        "embed",
+        "with",
+        "populate",
+        "format",
+        "formats",
+    )
 
 
 def _selects(value: Json, rows: dict[Entity, frozenset[str]]) -> bool:
@@ -171,10 +191,4 @@ def _switches(
     entities = [
         {entity for each in whole if (term in texts[each]) is side for entity in shown[each]} for side in (True, False)
     ]
-    return differing and (
-        bool(entities[0] & entities[1])
-        or (
-            not term[1].isdecimal()
-            and term[0].rpartition(".")[2] in ("context", "expand", "include", "view", "embed", "with")
-        )
-    )
+    return differing and (bool(entities[0] & entities[1]) or _is_named_as_a_switch(term[0]))

@@ -1,8 +1,9 @@
 """Views share a field by its name, unless they show different values for it at one time."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 from envbuild.jsontypes import Json
 from envbuild.learn.entities.history import Entity, History, Kind, Trait, View
@@ -48,6 +49,8 @@ def _split_disputed(history: History, kind: Kind, views: list[View]) -> None:
                     and (ours[name] or theirs[name] or name not in one.inner | other.inner)
                 ):
                     disputes[name].add(frozenset((one, other)))
+    for name, pairs in _alternations(kind, views).items():
+        disputes[name] |= pairs
     for name in list(kind.traits):
         showing = [view for view in views if name in view.places]
         forms = {view: _forms(view, name) for view in showing}
@@ -84,6 +87,34 @@ def _never_agreeing(name: str, views: list[View]) -> set[frozenset[View]]:
         and {*kinds[one].values()}.isdisjoint(kinds[other].values())
         and max(len(kinds[one]), len(kinds[other])) > 1
     }
+
+
+def _alternations(kind: Kind, views: list[View]) -> dict[str, set[frozenset[View]]]:
+    """Between an entity's writes, one view says a, then another says b, then the first says a again."""
+    runs: dict[tuple[Entity, int], list[tuple[float, View, dict[str, Json]]]] = defaultdict(list)
+    for view in views:
+        for entity, t, values, _ in spread(view.samples, 100):
+            runs[entity, bisect_right(entity.write_times, t)].append((t, view, values))
+    unwritten = not any(entity.writes for entity in kind.entities)
+    found: dict[str, set[frozenset[View]]] = defaultdict(set)
+    for run in runs.values():
+        first: dict[View, tuple[float, dict[str, Json]]] = {}
+        last: dict[View, tuple[float, dict[str, Json]]] = {}
+        for t, view, values in sorted(run, key=lambda each: each[0]):
+            first.setdefault(view, (t, values))
+            last[view] = (t, values)
+        for one, other in permutations(first, 2):
+            if unwritten or first[one][0] <= first[other][0] <= last[one][0]:
+                ours, again, theirs = first[one][1], last[one][1], first[other][1]
+                for name in ours.keys() & theirs.keys():
+                    if (
+                        ours[name] == again.get(name) != theirs[name]
+                        and type(ours[name]) is type(theirs[name]) is str
+                        and not _is_relative(ours[name])
+                        and not clock.parse(ours[name])
+                    ):
+                        found[name].add(frozenset((one, other)))
+    return found
 
 
 def _is_relative(value: Json) -> bool:

@@ -12,6 +12,7 @@ from envbuild.learn.exchanges import Exchange, Route, spread
 from envbuild.learn.naming import (
     ID_WORDS,
     NAME_WORDS,
+    SELF_WORDS,
     WRAPPERS,
     is_id_like,
     is_name_like,
@@ -58,9 +59,32 @@ class Site:
         default_factory=dict
     )  # the type's name for a member that is spelled otherwise here
 
-    @property
+    @cached_property
     def listed(self) -> bool:
-        return "*" in self.path
+        """Whether it holds rows. The answer about one entity may be a list of one."""
+        about_one = (
+            self.route.ends_in_parameter
+            or not self.route.reads
+            or bool(self.route.verbs & SELF_WORDS - {"user", "account", "profile"})
+        )
+        single = (
+            self.path[-1:] == ("*",)
+            and self.path.count("*") == 1
+            and about_one
+            and all(len(each.holder) == 1 for each in self.sightings)
+        )
+        keyed = (
+            not self.route.reads
+            or not self.route.ends_in_parameter
+            or all(self._has_the_key(each) for each in self.sightings[:20])
+        )
+        return "*" in self.path and not (single and keyed)
+
+    def _has_the_key(self, sighting: Sighting) -> bool:
+        key = as_key(list(sighting.exchange.path.values())[-1])
+        return any(
+            as_key(value) == key for name, value in sighting.raw.items() if is_plain_id(name) or is_name_like(name)
+        )
 
     @cached_property
     def sample(self) -> list[Sighting]:
@@ -80,7 +104,11 @@ class Site:
     def nouns(self) -> list[str]:
         """What it is called: by the members that lead to it, then by its route."""
         members = [noun for step in reversed(self.path) if (noun := noun_of(step)) and noun not in WRAPPERS]
-        return members[:1] if self.embedded else members[:1] + self.route.nouns[:1]
+        if not self.embedded:
+            return members[:1] + self.route.nouns[:1]
+        return [noun for step in reversed(self.path) if (noun := noun_of(step)) and noun not in WRAPPERS - {"value"}][
+            :1
+        ]
 
     @cached_property
     def ids(self) -> list[str]:

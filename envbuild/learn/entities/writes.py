@@ -154,11 +154,17 @@ def _classify_bulk(route: Route, kind: Kind) -> bool:
     """A write that answers with a list of entities, all of them new."""
     if not all(entity.first_seen == each.t for each in route.successes for entity in top_entities(each)):
         return False
+    bodies = route.successes[0].call.body
+    members = (
+        ["body"]
+        if type(bodies) is list
+        else [name for each in route.successes for name, value in each.sent.items() if type(value) is list]
+    )
     lists = [
         name
-        for name in route.successes[0].sent
+        for name in members
         if all(
-            type(value := each.sent.get(name)) is list and len(value) == len(top_entities(each))
+            type(value := each.value(source_of(name))) is list and len(value) == len(top_entities(each))
             for each in route.successes
         )
     ]
@@ -245,13 +251,30 @@ def _find_deletes(route: Route) -> None:
         if exchange.action == "update" and exchange.subject:
             ways[str(sorted(exchange.sent))].append(exchange)
     for exchanges in ways.values():
+        _find_refusals(exchanges)
         subjects = [(each, each.subject) for each in exchanges if each.subject]
         if any(subject.last_seen > each.t for each, subject in subjects):
             continue
         vanished = all(any(0 < t - each.t <= 3 for t in subject.missed) for each, subject in subjects)
         if asks_to_delete(exchanges[0]) or (vanished and len(exchanges[0].sent) <= 1 and not route.ends_in_parameter):
-            for exchange in exchanges:
+            for exchange, _ in subjects:
                 exchange.action = "delete"
+
+
+def _find_refusals(exchanges: list[Exchange]) -> None:
+    """A delete that left its entity there, and answered otherwise than those that removed theirs, was refused."""
+    removed = [
+        each.data for each in exchanges if each.subject and each.subject.missed and each.subject.last_seen <= each.t
+    ]
+    for exchange in exchanges if removed and asks_to_delete(exchanges[0]) else ():
+        if (
+            exchange.subject
+            and exchange.subject.last_seen > exchange.t
+            and exchange.data not in removed
+            and not top_entities(exchange)
+        ):
+            exchange.refused, exchange.subject = True, None
+            exchange.route.successes.remove(exchange)
 
 
 def _plain(text: str) -> str:

@@ -13,7 +13,7 @@ from envbuild.learn.fitting.search import fit
 from envbuild.learn.fitting.table import Atom, Problem, Table, explains
 from envbuild.learn.naming import names_a_change, related, stem
 from envbuild.rules import clock
-from envbuild.rules.expressions import THIS, Call, Const, Expr, Path, call, own
+from envbuild.rules.expressions import THIS, Call, Choice, Const, Expr, Path, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, same
 
 Node = tuple[str, str]  # a type and one of its fields
@@ -136,6 +136,9 @@ def _learn_field(held: Holdings, name: str, atoms: list[Atom], linking: list[tup
         problem.atoms = [*atoms, *(Atom(count, "") for count in counts)]
     expr = _checked(held, problem)
     if expr is None or isinstance(expr, Const):
+        return None
+    judged = {problem.table.rows[row].entity for row in problem.targets if problem.verdict(expr, row)}
+    if len(judged) < min(len(entities), len(entities) // 2 + 1 if trait.link else 2 + 2 * isinstance(expr, Choice)):
         return None
     if _may_outlive_a_rename(problem, expr):
         trait.fill = expr

@@ -24,6 +24,13 @@ def referrers(history: History, kind: Kind) -> list[tuple[Kind, str]]:
 
 def counter_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) -> Rule | None:
     """A count of linked entities. It may be off by a fixed number for each entity: those that no answer showed."""
+    numbers = [value for value in problem.targets.values() if value is not None]
+    if not numbers or any(type(value) not in (int, float) for value in numbers):
+        return None
+    if exact_rule := next(
+        (each for each in _sizes_and_sums(problem, kind, linking) if problem.fits(each, problem.rows)), None
+    ):
+        return rule_from(problem, exact_rule)
     if not all(type(value) is int for value in problem.targets.values()):
         return None
     survivors = []
@@ -33,7 +40,8 @@ def counter_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) 
             if unseen is not None:
                 named = related(problem.name, other.name) + related(problem.name, word)
                 exact = sum(not each for each in unseen.values()) / len(unseen)
-                if _is_borne_out(problem, count, bool(named), exact):
+                plain = len(count.children()) == 2 or related(problem.name, word)
+                if (plain or exact == 1) and _is_borne_out(problem, count, bool(named), exact):
                     survivors.append(((exact, named), count, unseen))
     if not survivors:
         return None
@@ -48,6 +56,26 @@ def counter_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) 
                 entity.fixed[rest] = rivals[0][1].get(entity, 0)
         rule = call("plus", rule, own(rest))
     return rule_from(problem, rule)
+
+
+def _sizes_and_sums(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]]) -> Iterator[Expr]:
+    values = list(problem.targets.values())
+    varies = len(set(values)) > 1
+    for name, trait in kind.traits.items() if varies else ():
+        beside = name.rpartition(".")[0] == problem.name.rpartition(".")[0] != ""
+        if (beside or related(name, problem.name)) and (
+            trait.many or any(type(each) is list for entity in kind.entities[:20] for each in entity.values(name))
+        ):
+            yield call("length", own(name))
+    for other, link in linking:
+        for name, trait in other.traits.items():
+            if (
+                (related(name, problem.name) if varies else name == problem.name)
+                and not (trait.link or trait.clock or name in other.keys)
+                and not (trait.computed and other is kind)
+            ):
+                summed = call("total", other.name, link, name)
+                yield call("decimal", summed) if any(type(each) is float for each in values) else summed
 
 
 def counts_of(other: Kind, link: str) -> Iterator[tuple[Expr, str]]:
@@ -105,7 +133,8 @@ def children_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]])
     trait = problem.trait
     candidates: list[Expr] = []
     for other, link in linking if trait.many else ():
-        if other is trait.link:
+        # Of the two ends of a many-to-many link, the one that its own writes change is the stored one.
+        if other is trait.link and not (other.traits[link].many and _is_written(problem, kind)):
             children = call("related", other.name, link)
             candidates += [children, call("reverse", children), call("last", children)]
             candidates += [
@@ -118,9 +147,15 @@ def children_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]])
             and not kind.traits[name].computed
             and related(name, problem.name)
         ):
-            candidates.append(Choice(own(name), call("only", own(name)), Const(None)))
+            several = any(type(each) is list and len(each) > 1 for each in problem.table.column(own(name)))
+            candidates.append(Choice(own(name), call("first" if several else "only", own(name)), Const(None)))
     for name, target in kind.links() if trait.many and trait.link else ():
-        if target is trait.link and kind.traits[name].many and kind.traits[name].variant_of == problem.name:
+        if (
+            target is trait.link
+            and kind.traits[name].many
+            and name != problem.name
+            and (kind.traits[name].variant_of or name) == (trait.variant_of or problem.name)
+        ):
             candidates += [
                 call("where", own(name), *count.children()[2:]) for count, _ in list(counts_of(target, ""))[1:]
             ]
@@ -131,3 +166,11 @@ def children_rule(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]])
         ):
             return rule_from(problem, candidate)
     return None
+
+
+def _is_written(problem: Problem, kind: Kind) -> bool:
+    moments = ((entity, write) for entity in kind.entities[:200] for write in entity.writes[:10])
+    sides = (
+        [problem.history.value(entity, problem.name, write.t + step) for step in (-0.5, 0)] for entity, write in moments
+    )
+    return any(after and before != after for before, after in sides)

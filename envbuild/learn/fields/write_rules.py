@@ -14,7 +14,7 @@ from envbuild.learn.fitting.atoms import entity_atoms, is_identifying, request_a
 from envbuild.learn.fitting.made_up import clock_rule, generated_rule
 from envbuild.learn.fitting.search import fit, partial_rule
 from envbuild.learn.fitting.table import Atom, Problem, Row, Table, makes_up
-from envbuild.learn.naming import is_blank, names_a_change, tail
+from envbuild.learn.naming import is_blank, names_a_change, stem, tail
 from envbuild.rules import clock, slug
 from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Compare, Concat, Const, Expr, Path, any_of, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_list, same
@@ -64,12 +64,13 @@ def _pool_methods(history: History, writing: list[Behaviour], holdings: dict[Kin
     """POST, PUT and PATCH on one address teach each other, unless one of them clears what it is not sent."""
     groups: dict[tuple[Json, ...], list[Behaviour]] = defaultdict(list)
     for each in writing:
-        if each.action == "update" and each.route.method != "DELETE":
-            groups[each.route.template, each.route.variant, each.is_form, each.exchanges[0].transaction.status].append(
-                each
-            )
+        if each.route.method != "DELETE":
+            address = (each.route.template.rstrip("/"), each.route.variant, each.action, each.kind)
+            groups[*address, each.is_form, each.exchanges[0].transaction.status].append(each)
     for group in groups.values():
-        if len(group) > 1 and not any(resets(history, each, holdings[each.kind])[0] for each in group):
+        if len(group) > 1 and not any(
+            each.action == "update" and resets(history, each, holdings[each.kind])[0] for each in group
+        ):
             for behaviour in group:
                 behaviour.kin = [exchange for each in group if each is not behaviour for exchange in each.examples]
 
@@ -139,7 +140,9 @@ class _Learner:
         """What is sent comes first, then what is generated, then what may be made of those, the short before the long."""
         trait, values = self.kind.traits[name], list(self.held.held(name).targets.values())[:20]
         if trait.link:
-            return (0 if trait.scoping else 2), 0
+            return (0 if trait.scoping else 2), -sum(
+                any(stem(each) == stem(name) for each in row.exchange.sent) for row in self.table.rows
+            )
         if name in self.held.sent and tail(name) != "slug":
             return 1, -sum(any(tail(each) == tail(name) for each in row.exchange.sent) for row in self.table.rows)
         if name in self.kind.ids:
@@ -208,6 +211,9 @@ class _Learner:
             else []
         ):
             return Rule(rule=Const(clock.render_ago(0, words[0])), support=len(words))
+        parent = Path("found", (trait.link.name,)) if trait.link and trait.scoping else None
+        if parent and problem.fits(parent, problem.rows):
+            return rule_from(problem, parent)
         if not problem.targets:
             usable = (hint for hint in [*problem.hints, trait.fill] if hint and self._can_be_worked_out(hint))
             return rule_from(problem, next(usable, None))

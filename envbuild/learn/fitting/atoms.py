@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from envbuild.environments.calls import is_noise
+from envbuild.environments.inputs import is_list_of_one
 from envbuild.jsontypes import Json
 from envbuild.learn.entities.history import Kind
 from envbuild.learn.exchanges import Exchange, spread
@@ -51,14 +52,21 @@ def entity_atoms(kind: Kind, root: Path, cost: int = 0, depth: int = 2, came_fro
 
 def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each: Path | None = None) -> list[Atom]:
     paths: dict[Path, None] = {}
+    longer: set[tuple[str, ...]] = set()
 
     def collect(root: str, parts: tuple[str, ...], value: Json) -> None:
         if parts or root == "value" or (root == "body" and type(value) in (dict, list, str)):
             paths[Path(root, parts)] = None
+        if is_list_of_one(value):
+            collect(root, (*parts, "0"), value[0])
+        elif type(value) is list and len(value) > 1:
+            longer.add(parts)
         members = [value] if type(value) is dict else value if type(value) is list else []
-        for member in members[:5] if len(parts) < 5 else ():
+        for member in members[:5] if len(parts) < 7 else ():
             for name, held in member.items() if type(member) is dict else ():
-                if not is_noise(name) and len(paths) < 400:
+                if type(value) is list and type(held) not in (dict, list):
+                    paths[Path(root, (*parts, name))] = None
+                elif type(value) is dict and not is_noise(name) and len(paths) < 400:
                     collect(root, (*parts, name), held)
 
     for exchange in exchanges:
@@ -66,6 +74,12 @@ def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each:
             collect(root, (), value)
         if each:
             collect("value", (), exchange.value(each))
+    paths = {
+        path: None
+        for path in paths
+        if not any(part == "0" and path.parts[:at] in longer for at, part in enumerate(path.parts))
+    }
+    paths = dict.fromkeys(sorted(paths, key=lambda path: len(path.parts) - ("0" in path.parts) * 1.5))
     if each:  # A rule sees one item at a time.
         paths = {path: None for path in paths if path.root != each.root or path.parts[: len(each.parts)] != each.parts}
     atoms = [Atom(path, path.parts[-1] if path.parts else "body", True, path.root == "path", True) for path in paths]

@@ -29,7 +29,7 @@ class _Piece:
 
 def compose(problem: Problem, rows: Rows) -> Expr | None:
     values = problem.values(rows)
-    if not all(type(value) is str and 0 < len(value) <= _LONGEST for value in values):
+    if problem.trait.clock or not all(type(value) is str and 0 < len(value) <= _LONGEST for value in values):
         return None
     distinct = list(dict(zip(values, rows, strict=True)).values())
     examples = list(dict.fromkeys([*distinct[:2], *distinct[-2:], distinct[len(distinct) // 2], *rows]))[:_EXAMPLES]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from envbuild.jsontypes import Json
 from envbuild.learn.entities.history import Kind
 from envbuild.learn.fitting.table import Atom, Problem, Rows
-from envbuild.learn.naming import is_blank, is_name_like, tail
+from envbuild.learn.naming import is_blank, is_name_like, related, tail
 from envbuild.rules import clock, slug, text
 from envbuild.rules.expressions import Array, Const, Expr, agreed, call
 from envbuild.rules.scope import Scope
@@ -36,7 +36,7 @@ def copies_of(problem: Problem, rows: Rows, atom: Atom, *, spelled: bool = True)
 
 def _conversions(problem: Problem, atom: Atom, source: Json, target: Json) -> Iterator[Expr]:
     link = problem.trait.link
-    if link and atom.sent and type(source) is not dict:
+    if link and atom.sent:
         keys = [atom.expr]
         if problem.trait.many and type(source) is not list:
             keys = [call("split", atom.expr, ","), Array((atom.expr,))]
@@ -47,6 +47,13 @@ def _conversions(problem: Problem, atom: Atom, source: Json, target: Json) -> It
         yield from (atom.expr, call("split", atom.expr, ","), call("split", atom.expr, " "), Array((atom.expr,)))
     elif type(target) is str and type(source) in (int, float) and str(source) == target:
         yield call("text", atom.expr)
+    elif (
+        type(source) is type(target) in (int, float)
+        and source
+        and problem.mode == "read"
+        and related(atom.name, problem.name)
+    ):
+        yield call("times", atom.expr, round(target / source, 3))
     elif type(target) is float and type(source) in (int, float, str):
         yield call("decimal", atom.expr)
     elif type(target) is int and type(source) is str and source.lstrip("-").isdecimal():

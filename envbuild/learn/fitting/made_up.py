@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from envbuild.learn.entities.history import Kind
 from envbuild.learn.fitting.table import Problem, Rows, clock_lag, is_prompt
-from envbuild.learn.naming import is_blank, is_id_like, names_a_change, tail
+from envbuild.learn.naming import is_blank, is_id_like, names_a_change, stem, tail
 from envbuild.rules import clock, tokens
 from envbuild.rules.expressions import Concat, Const, Expr, call, own
 from envbuild.rules.values import UNKNOWN, Ref
@@ -125,7 +125,16 @@ def _sequence(problem: Problem, kind: Kind, rows: Rows) -> Expr | None:
 
 def _counter(problem: Problem, kind: Kind, rows: Rows, numbers: list[int], prefix: str) -> Expr | None:
     name, key = problem.name, problem.name in (*kind.keys, *kind.ids)
-    links = [link for link, _ in kind.links() if kind.traits[link].on_delete == "cascade"]
+    links = [
+        link
+        for link, _ in kind.links()
+        if kind.traits[link].on_delete == "cascade"
+        or (not kind.traits[link].many and stem(link) in problem.history.kinds and stem(link) != "user")
+    ]
+    links = sorted(
+        (link for link in links if all(problem.table.column(own(link))[row] for row in rows)),
+        key=lambda link: not kind.traits[link].scoping,
+    )
     scoped = name not in kind.ids or any(
         len(problem.history.holders(kind, name, value)) > 1 for value in problem.values(rows)
     )
@@ -135,7 +144,10 @@ def _counter(problem: Problem, kind: Kind, rows: Rows, numbers: list[int], prefi
             continue
         tight = all(number == living + 1 for number, (living, _) in zip(numbers, highest, strict=True))
         reuses = any(number <= ever for number, (_, ever) in zip(numbers, highest, strict=True))
-        counts = all(number == ever + 1 for number, (_, ever) in zip(numbers, highest, strict=True))
+        first = next((number for number, (_, ever) in zip(numbers, highest, strict=True) if not ever), 1)
+        counts = first <= 2 and all(
+            number == (ever + 1 if ever else first) for number, (_, ever) in zip(numbers, highest, strict=True)
+        )
         positional = (
             not key
             and tight
@@ -147,7 +159,7 @@ def _counter(problem: Problem, kind: Kind, rows: Rows, numbers: list[int], prefi
         if (key and reuses and tight and not prefix) or positional:
             return call("above", name, link) if link else call("above", name)
         if link and counts and (key or len(set(numbers)) > 1):
-            return call("next_within", name, link)
+            return call("next_within", name, link, *([first] if first != 1 else []))
         if not link and key and not reuses and (len(numbers) > 1 or numbers[0] < highest[0][1] + 1000):
             return call("next", f"{kind.name}.{name}")
     return None

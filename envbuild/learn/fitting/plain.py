@@ -28,7 +28,10 @@ def _kept(problem: Problem, rows: Rows) -> Expr | None:
 
 
 def _hinted(problem: Problem, rows: Rows) -> Expr | None:
-    return next((hint for hint in problem.hints if problem.fits(hint, rows)), None)
+    before = problem.table.column(own(problem.name, "old"))
+    unchanged = problem.mode == "update" and any(before[row] == problem.targets[row] for row in rows)
+    usable = (hint for hint in problem.hints if not (unchanged and hint.calls("token", "next")))
+    return next((hint for hint in usable if problem.fits(hint, rows)), None)
 
 
 def _clock(problem: Problem, rows: Rows) -> Expr | None:

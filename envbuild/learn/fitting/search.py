@@ -52,6 +52,8 @@ def names_the_field(problem: Problem, atom: Atom) -> bool:
     if not isinstance(atom.expr, Path) or atom.expr.root == "path":
         return False
     nested = "." in name and not atom.expr.name.endswith(name) and len(atom.expr.parts) > 1
+    if problem.trait.many and "0" in atom.expr.parts[-2:]:
+        return False
     if problem.trait.link and len(atom.expr.parts) > 1 and stem(atom.expr.parts[-2]) == stem(name):
         return True
     return (
@@ -95,6 +97,15 @@ def _by_input(problem: Problem, rows: Rows, depth: int) -> Expr | None:
 def _may_flow(problem: Problem, atom: Atom, filled: Rows, rows: Rows) -> bool:
     """Whether an input of another name could be the source by more than chance."""
     column = problem.table.column(atom.expr)
+    theirs = (
+        problem.kind
+        and any(stem(atom.name) == stem(name) for name in problem.kind.traits)
+        and not related(atom.name, problem.name)
+    )
+    if (theirs and problem.trait.link) or (
+        problem.mode != "update" and not any(problem.targets[row] for row in filled)
+    ):
+        return False
     telling = [
         row for row in filled if type(column[row]) is not bool and (problem.trait.link or len(str(column[row])) > 1)
     ]
@@ -148,6 +159,11 @@ def _by_default(problem: Problem, atom: Atom, rule: Expr) -> Expr | None:
         return own(problem.name, "old")
     if problem.mode == "reply":
         return None if rule == atom.expr else Const(ABSENT)
+    for hint in problem.hints:  # what another create of the type does without the input
+        while isinstance(hint, Choice) and hint.condition.calls("has"):
+            hint = hint.otherwise
+        if hint != NOT_KNOWN and not any(path.root in ("body", "query", "path", "found") for path in hint.paths()):
+            return hint
     held = list(problem.held.targets.values()) if problem.held else []
     blanks = {repr(value): value for value in held if is_blank(value)}
     alike = len({type(value) for value in held if value is not None and value is not ABSENT}) < 2
@@ -275,11 +291,13 @@ def _merit(problem: Problem, rule: Choice, atom: Atom, sides: Sides, tried: int)
             akin or support > sum(map(len, sides)) + 2 or ways >= 3 * tried or lifecycle or (about_the_call and plain)
         )
     choices = sum(isinstance(node, Choice) for node in rule.walk())
-    return (
-        (-choices, sum(map(len, sides)), akin, support * (problem.mode != "update"), lifecycle, support)
-        if credible
-        else None
+    kept = sum(
+        len(side)
+        for branch, side in zip((rule.then, rule.otherwise), sides, strict=True)
+        if branch == own(problem.name, "old")
     )
+    held_first = support * (problem.mode != "update")
+    return (-choices, sum(map(len, sides)), kept, akin, held_first, lifecycle, support) if credible else None
 
 
 def _says_the_word(condition: Expr, name: str) -> bool:

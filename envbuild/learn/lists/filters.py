@@ -1,5 +1,6 @@
 """Find what each remaining parameter filters by, and what a list hides when nothing is asked."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -25,6 +26,7 @@ _SEARCH = frozenset(
     ["search", "q", "query", "like", "ilike", "contain", "icontain", "ct", "keyword", "term", "text", "s", "match"]
 )
 _EXACT = frozenset(["eq", "any", "in", "exact", "equal", "is"])
+_OPERATOR = re.compile(r"[~<>=!]{1,2}(?=\w)|(?:eq|like|ilike|gte?|lte?|contains)[.:]")
 _BOUNDS = {
     ">": ("gt", "after", "since", "min", "from", "gte", "ge"),
     "<": ("lt", "before", "until", "max", "to", "lte", "le"),
@@ -63,7 +65,7 @@ class Filters:
     def learn(self) -> list[str]:
         """Returns the parameters that every call sent with one value, whose effect cannot be told from the list's own."""
         for name, uses in self.sent.items():
-            if all(clauses(value, self.kind.traits) for _, value in uses):
+            if 2 * sum(bool(clauses(value, self.kind.traits)) for _, value in uses) >= len(uses):
                 self.listing.parameters[name] = Parameter(role="query", evidence=_cites(uses))
         constant = [
             name
@@ -89,6 +91,7 @@ class Filters:
             ):
                 self._learn_parameter(name)
             if len(pending) == sum(name not in self.listing.parameters for name in self.sent):
+                self._learn_ranges()
                 self._ignore_the_idle()
         return constant
 
@@ -145,7 +148,14 @@ class Filters:
         ):
             return
         found = []
-        for name, trait in self.kind.traits.items():
+        through = {
+            f"{link}.{name}": trait
+            for link, target in self.kind.links()
+            if LIFECYCLE_WORDS & set(words(link))
+            for name, trait in target.traits.items()
+            if LIFECYCLE_WORDS & set(words(name))
+        }
+        for name, trait in (through | self.kind.traits).items():
             rule, default = self._hiding(name, plain)
             if rule is not None and not trait.variant_of:
                 self.listing.parameters[DEFAULT] = Parameter(
@@ -177,7 +187,7 @@ class Filters:
             repr(value): value
             for each in samples
             for row in each.rows
-            if (value := each.scope.world.get(row, name)) is not UNKNOWN
+            if (value := own(name).evaluate(each.scope.about(row))) is not UNKNOWN
         }
         values = list(shown.values())
         if (
@@ -227,6 +237,44 @@ class Filters:
         chosen.evidence = _cites(uses)
         parameters[name] = chosen
 
+    def _learn_ranges(self) -> None:
+        """`from` and `to` name no field, and often come together."""
+        for sample in self.samples:
+            pending = [name for name in sample.terms if name not in self.listing.parameters]
+            signs = {
+                name: sign
+                for name in pending
+                for sign, hints in _BOUNDS.items()
+                if set(words(name.partition(".")[2])) & set(hints)
+            }
+            fitting = []
+            for path in (
+                each
+                for each in self.subjects
+                if len(signs) == len(pending) > 0
+                and each.name in self.kind.traits
+                and self.kind.traits[each.name].clock
+            ):
+                trial = {
+                    name: Parameter(role="filter", rule=comparison(path, sign + "=")) for name, sign in signs.items()
+                }
+                listing = self.listing.model_copy(update={"parameters": self.listing.parameters | trial})
+                if sample.rows and all(
+                    agrees(each, listing, self.kind.traits) is not False
+                    for name in signs
+                    for each, _ in self.sent[name]
+                ):
+                    fitting.append(path)
+            for name, sign in signs.items() if fitting else ():
+                rule = agreed(
+                    [
+                        comparison(path, sign + strictness)
+                        for path in fitting[:2]
+                        for strictness in ("=", "")[: 2 - (tail(name) in ("from", "to"))]
+                    ]
+                )
+                self.listing.parameters[name] = Parameter(role="filter", rule=rule, evidence=[sample.exchange.cite])
+
     def _lacks_what_others_show(self, uses: list[tuple[Sample, Json]]) -> bool:
         """Whether the entities that may or may not have existed yet are missing only where this was asked."""
         asking = {sample for sample, _ in uses}
@@ -249,7 +297,9 @@ class Filters:
             ]
             for name in names if self._open_terms(sample) > 1 else ():
                 self.listing.parameters[name] = Parameter(
-                    role="ignored", only=list({as_text(value): value for _, value in self.sent[name]}.values())
+                    role="ignored",
+                    only=list({as_text(value): value for _, value in self.sent[name]}.values()),
+                    evidence=_cites(self.sent[name]),
                 )
             refuted = any(
                 agrees(each, self.listing, self.kind.traits) is False for name in names for each, _ in self.sent[name]
@@ -300,6 +350,17 @@ class Filters:
                 yield call("matches_all", path, VALUE), (named, 3 if "all" in said else 1 + (type(value) is not list))
             if not named:
                 continue
+            if type(value) is str and (operator := _OPERATOR.match(value)):
+                rest = call("after", VALUE, operator[0])
+                tests = (
+                    call("matches", path, VALUE),
+                    call("contains", path, VALUE),
+                    *(comparison(path, sign) for sign in (">=", "<=", ">", "<")),
+                )
+                yield from (
+                    (test.replaced(VALUE, rest), (1, 2 + (test is tests["~" in operator[0] or "like" in operator[0]])))
+                    for test in tests
+                )
             if type(value) is str and all(type(each) is not bool for each in held):
                 yield (
                     call("like" if "%" in value else "contains", path, VALUE),
@@ -308,7 +369,7 @@ class Filters:
                 yield call("contains", path, VALUE, "same"), (1, 0)
                 yield call("starts", path, VALUE), (1, 4 if said & {"start", "sw", "prefix", "startswith"} else -1)
             yield Not(call("matches", path, VALUE)), (1, 4 if said & {"not", "ne", "neq", "exclude", "nin"} else -1)
-            for sign, hints in _BOUNDS.items():
+            for sign, hints in _BOUNDS.items() if path.name in self.kind.traits else ():
                 for operator in (sign, sign + "="):
                     stated = said & {"gte", "ge", "lte", "le"} if "=" in operator else said & {"gt", "lt"}
                     yield (
@@ -461,6 +522,8 @@ class Filters:
 
     def _words_of(self, rule: Expr | None) -> list[str]:
         name = rule.paths()[0].name if rule else ""
+        if name not in self.kind.traits:
+            return []
         values = {
             as_text(value)
             for each in spread(self.kind.entities, 300)

@@ -2,20 +2,29 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from envbuild.environments.listing import ANY_FIELD, Plan, make_plan, page_facts, page_of, passes
+from envbuild.environments.listing import ANY_FIELD, Plan, filter_term, make_plan, page_facts, page_of, passes
 from envbuild.environments.messages import Refusal
 from envbuild.environments.model import Input, Listing, Parameter
 from envbuild.environments.state import ALL_KEYS
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.exchanges import source_of
 from envbuild.learn.lists.cursors import fit_cursor
 from envbuild.learn.lists.filters import DEFAULT, Filters, agrees
 from envbuild.learn.lists.orders import Orders
-from envbuild.learn.lists.paging import USUAL_SIZES, find_roles, fit_paging, place_samples, value_of
+from envbuild.learn.lists.paging import (
+    USUAL_SIZES,
+    find_roles,
+    fit_paging,
+    names_a_field_to_sort,
+    place_samples,
+    value_of,
+)
 from envbuild.learn.lists.samples import Sample, list_samples, make_sample
-from envbuild.rules.expressions import Path
+from envbuild.rules.expressions import Call, Const, Path
 from envbuild.rules.values import UNKNOWN, Ref, as_text
 
 Region = tuple[dict[str, Ref], frozenset[str]]  # the links and the filters under which every entity is known
@@ -37,7 +46,10 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
         lists.samples[behaviour] = _check(behaviour, listing, samples[behaviour])
         if not behaviour.withheld:
             _find_regions(history, behaviour, listing, samples[behaviour], lists)
-    for kind, regions in lists.regions.items():
+    for kind, region in _shown_by_parents(history):
+        lists.regions[kind].append(region)
+    for kind, regions in list(lists.regions.items()):
+        regions += _under_every_parent(history, kind, lists)
         regions += _under_known_parents(history, kind, regions)
         regions += _all_keys(kind, regions, [listing for each, listing in listings.items() if each.kind is kind])
     return lists
@@ -105,16 +117,15 @@ def _share(listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sam
     meanings: dict[tuple[str, str], dict[str, object]] = defaultdict(dict)
     for behaviour, listing in listings.items():
         for name, parameter in listing.parameters.items():
-            if (
-                parameter.role in ("size", "page", "offset", "sort", "direction", "query", "ignored")
-                and behaviour.route.mode == "list"
-            ):
+            if parameter.role not in ("filter", "cursor") and parameter.evidence and behaviour.route.mode == "list":
                 conventions.setdefault(
                     name,
                     parameter.model_copy(
                         update={"values": parameter.values if parameter.role == "size" else {}, "default": None}
                     ),
                 )
+                if parameter.role == "sort" and names_a_field_to_sort(name):
+                    patterns[name.rpartition(".")[0] + ".*"] = Parameter(role="sort", evidence=parameter.evidence)
             elif parameter.role == "filter" and parameter.rule:
                 patterns |= _pattern(name, parameter)
                 meanings[_subject(parameter)] |= parameter.values
@@ -149,8 +160,8 @@ def _share(listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sam
             if (
                 name.startswith(dialect)
                 and name not in listing.parameters
-                and not taken
-                and not behaviour.route.variant
+                and (not taken or "*" in name)
+                and _may_take(behaviour, name)
             ):
                 role = (
                     "ignored"
@@ -177,6 +188,14 @@ def _share(listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sam
             )
         if behaviour.route.mode == "list":
             place_samples(listing, held)
+
+
+def _may_take(behaviour: Behaviour, name: str) -> bool:
+    """An operation with declared variables, as in GraphQL, takes a parameter only inside an object that it is sent."""
+    holder = source_of(".".join(name.split(".")[:3]))
+    return not behaviour.route.variant or (
+        name.count(".") > 2 and any(type(each.value(holder)) is dict for each in behaviour.exchanges)
+    )
 
 
 def _subject(parameter: Parameter) -> tuple[str, str]:
@@ -323,7 +342,8 @@ def _find_regions(history: History, behaviour: Behaviour, listing: Listing, fitt
         if agrees(sample, listing, kind.traits) and (
             sample.whole or known == sample.total or (sample.total is None and ended)
         ):
-            lists.regions[kind].append((sample.links, frozenset(plan.terms())))
+            linked, terms = plan.region(sample.scope.world, {name: target.name for name, target in kind.links()})
+            lists.regions[kind].append((sample.links | linked, frozenset(terms)))
             plain = not any(
                 listing.parameters[name].role == "ignored" for name in sample.terms if name in listing.parameters
             )
@@ -335,6 +355,41 @@ def _find_regions(history: History, behaviour: Behaviour, listing: Listing, fitt
                     and entity.born is None
                 ):
                     entity.born, entity.doubtful = entity.first_seen - 0.5, True  # it was not there yet
+
+
+def _shown_by_parents(history: History) -> Iterator[tuple[Kind, Region]]:
+    """An entity that embeds its children, or counts just those that are known, shows that there are no others."""
+    for kind in history.kinds.values():
+        for name, trait in kind.traits.items():
+            rule = trait.computed.rule if trait.computed else None
+            if isinstance(rule, Call) and rule.name in ("related", "count") and len(rule.arguments) == 2:
+                child, link = (each.value for each in rule.arguments if isinstance(each, Const))
+                yield from (
+                    (history.kinds[child], ({link: each.ref}, frozenset()))
+                    for each in kind.entities
+                    if name in each.lines
+                )
+
+
+def _under_every_parent(history: History, kind: Kind, lists: Lists) -> list[Region]:
+    """If each parent's children were listed, and the parents were too, then all the children are known."""
+    listed: dict[tuple[str, frozenset[str]], set[Ref]] = defaultdict(set)
+    for links, terms in lists.regions[kind]:
+        for link, parent in links.items() if len(links) == 1 else ():
+            listed[link, terms].add(parent)
+    found: list[Region] = []
+    for (link, terms), parents in listed.items():
+        target = kind.traits[link].link
+        always = all(all(each.values(link)) for each in kind.entities) and not kind.traits[link].many
+        known = target is not None and any(not links for links, _ in lists.regions.get(target, ()))
+        if (
+            target
+            and always
+            and known
+            and all(each.ref in parents or each.born is not None for each in target.entities)
+        ):
+            found.append(({}, terms))
+    return found
 
 
 def _under_known_parents(history: History, kind: Kind, regions: list[Region]) -> list[Region]:
@@ -361,7 +416,7 @@ def _all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> lis
         if each.role == "filter" and each.default is not None and each.rule
     ):
         assert parameter.rule
-        default = frozenset(Plan([(parameter.rule, parameter.default)]).terms())
+        default = frozenset([filter_term(parameter.rule, parameter.default)])
         for links in {repr(links): links for links, terms in regions if terms == default}.values():
             name = parameter.rule.paths()[0].name
             hidden = {
@@ -370,7 +425,7 @@ def _all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> lis
             if (
                 not parameter.rule.calls("matches")
                 or type(parameter.default) is list
-                or all((repr(links), frozenset(Plan([(parameter.rule, value)]).terms())) in known for value in hidden)
+                or all((repr(links), frozenset([filter_term(parameter.rule, value)])) in known for value in hidden)
             ):
                 found.append((links, frozenset([ALL_KEYS])))
     return found

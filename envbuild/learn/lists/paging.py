@@ -103,7 +103,7 @@ def _role(name: str, uses: list[tuple[Sample, Json]], samples: list[Sample]) -> 
         for value in values
     ):
         # `sort[name]=desc` says both what to sort by and which way.
-        return "sort" if _names_a_field_to_sort(name) else "direction"
+        return "sort" if names_a_field_to_sort(name) else "direction"
     return (
         "sort"
         if any(part in word.split("_") for part in _SORT) and all(type(value) is not bool for value in values)
@@ -111,7 +111,7 @@ def _role(name: str, uses: list[tuple[Sample, Json]], samples: list[Sample]) -> 
     )
 
 
-def _names_a_field_to_sort(name: str) -> bool:
+def names_a_field_to_sort(name: str) -> bool:
     holder, _, last = name.rpartition(".")
     return any(part in tail(holder).split("_") for part in _SORT) and not any(
         part in tail(last) for part in ("dir", "order", "way")

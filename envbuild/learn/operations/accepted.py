@@ -7,7 +7,7 @@ from envbuild.environments.inputs import sent_inputs
 from envbuild.environments.model import Input, Operation
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.conventions import sent_paths
 from envbuild.learn.naming import is_blank, is_name_like
 from envbuild.rules.expressions import Call, Choice, Expr, Logic, Path
@@ -28,7 +28,28 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     rules += [each for effect in operation.effects for each in (effect.each, effect.target) if each]
     echoed = sent_paths(operation.reply.body) if operation.reply else []
     used = {_name(path) for rule in rules for path in sent_paths(rule)} | ({_name(route.each)} if route.each else set())
-    whole = {name for name in used if not any(other.startswith(f"{name}.") for other in used)} | set(route.selectors)
+    stored = {_name(path) for rule in behaviour.rules.values() for path in sent_paths(rule.rule)}
+    whole = {name for name in used if not any(other.startswith(f"{name}.") for other in stored)} | set(route.selectors)
+    # A rule that reads one member of each item of a list takes the list as it comes.
+    lists = {
+        _name(Path(path.root, path.parts[:at]))
+        for rule in rules
+        for path in sent_paths(rule)
+        for at in range(1, len(path.parts))
+        if path.parts[at] != "0"
+    }
+    whole |= {name for name in lists if any(type(each.value(source_of(name))) is list for each in behaviour.examples)}
+    everything = [*behaviour.examples, *behaviour.kin, *failures]
+    whole |= {
+        name
+        for each in everything
+        for name, value in each.sent.items()
+        if type(value) is list
+        and value
+        and type(value[0]) is dict
+        and not any(other.startswith(f"{name}.0.") for other in used)
+    }
+    whole = {name for name in whole if not any(other.startswith(f"{name}.0.") for other in used)}
     own_calls = [sent_inputs(each.call, whole) for each in behaviour.examples]
     values: dict[str, list[Json]] = defaultdict(list)
     for sent in [*own_calls, *(sent_inputs(each.call, whole) for each in behaviour.kin)]:
@@ -36,6 +57,7 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
             if not is_noise(name.rpartition(".")[2]) or name in used:
                 values[name].append(value)
     for donor, theirs, ours in behaviour.kin_inputs:
+        ours, theirs = _as_sent(donor, ours, theirs)
         values[_name(ours)] += [
             value for each in [*donor.examples, *donor.kin] if (value := each.value(theirs)) is not ABSENT
         ]
@@ -64,6 +86,14 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
             if not is_noise(name.rpartition(".")[2]):
                 inputs.setdefault(name, behaviour.assumed.get(name) or Input(only=[]))
     return behaviour.assumed | inputs | switches
+
+
+def _as_sent(donor: Behaviour, ours: Path, theirs: Path) -> tuple[Path, Path]:
+    """The list itself, for paths that read one member of each of its items."""
+    above = Path(theirs.root, theirs.parts[:-1])
+    if above.parts and theirs.parts[-1] != "0" and any(type(each.value(above)) is list for each in donor.examples):
+        return Path(ours.root, ours.parts[:-1]), above
+    return ours, theirs
 
 
 def _name(path: Path) -> str:

@@ -66,6 +66,8 @@ def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
     place: Place = place_of(sighting.site)
     if "*" not in place:
         return {place: _selected(behaviour, call("view", THIS, views.name(view)))}
+    if not sighting.site.listed:
+        return {place[:-1]: Array((_selected(behaviour, call("view", THIS, views.name(view))),))}
     listed = Array((THIS,)) if exchange.subject else Path("found", ("made",))
     several = any(
         len({each.entity for each in one.sightings if each.site is sighting.site}) > max(len(one.rows), 1)

@@ -54,9 +54,10 @@ class Assembler:
         operations = [self._operation(each) for each in group]
         for behaviour, operation in zip(group, operations, strict=True):
             others = [each for each in group if each is not behaviour]
-            if any(each.action == "create" for each in others) and operation.find:
+            if behaviour.action == "update" and any(each.action == "create" for each in others) and operation.find:
                 operation.find[-1].optional = operation.find[-1].name == "this"
-            elif others and not (behaviour.action == "create" and any(each.action == "update" for each in others)):
+            others = [each for each in others if {each.action, behaviour.action} != {"create", "update"}]
+            if others:
                 operation.when = _telling_apart(behaviour, others)
                 behaviour.withheld = behaviour.withheld or (
                     None if operation.when else "nothing in the call tells this behaviour from the route's others"
@@ -73,7 +74,7 @@ class Assembler:
             Guards(self.history, self.spellings, behaviour, operation).learn(failures[at])
             operation.inputs = accepted_inputs(behaviour, operation, failures[at])
             operation.withheld, operation.against = behaviour.withheld, [each.cite for each in behaviour.against][:4]
-        for operation in operations if any(each.kind == "create" for each in operations) else ():
+        for operation in operations if {"create", "update"} <= {each.kind for each in operations} else ():
             # What an upsert may be sent does not depend on whether the entity is there yet.
             operation.inputs = {
                 name: known.model_copy(update={"required": False})
@@ -180,7 +181,7 @@ def _effects(behaviour: Behaviour) -> list[Effect]:
 
 def _telling_apart(behaviour: Behaviour, others: list[Behaviour]) -> Expr | None:
     """A test of the request that holds for all of this behaviour's calls and for none of the others'."""
-    if behaviour.action in ("read", "list"):
+    if all(each.action == behaviour.action for each in others):
         names = sorted({name for each in (behaviour, *others) for name, _ in each.shape})
         asked = dict(behaviour.shape)
         tests: list[Expr] = []

@@ -63,6 +63,15 @@ class Proposer:
             for each in self.duplicates()
         )
         yield from self._dangling()
+        for source, (name, value) in self.fields.items() if _DUPLICATE.search(message) else ():
+            if self.kind.traits[name].link and not self.kind.traits[name].many:
+                yield Condition(
+                    f"its {name} already has one",
+                    Logic("and", (source, call("holder", self.kind.name, name, value))),
+                    name,
+                    1,
+                    self.kind,
+                )
         if scope.this:
             yield from self._by_state(failed, scope)
 
@@ -159,6 +168,21 @@ class Proposer:
             ),
             None,
         )
+        least = next(
+            (
+                int(each)
+                for each in re.findall(r"\d{1,3}", message)
+                if len(value) < int(each) <= min(map(len, accepted), default=0)
+            ),
+            None,
+        )
+        if least and re.search(r"least|min|short", message, re.IGNORECASE):
+            yield Condition(
+                f"{name} is too short",
+                Logic("and", (source, Compare("<", call("length", source), Const(least)))),
+                name,
+                2,
+            )
         if limit and len(value) > 20:
             yield Condition(f"{name} is too long", Compare(">", call("length", source), Const(limit)), name, 2)
         if (

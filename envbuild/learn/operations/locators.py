@@ -122,7 +122,7 @@ def share_missing_replies(locators: list[tuple[Behaviour, Locator]]) -> None:
     """A type is missed in the same words by all its routes; if every type is missed alike, so are the rest."""
     known: dict[str, list[tuple[Behaviour, Locator]]] = defaultdict(list)
     for behaviour, locator in locators:
-        if locator.missing and locator.missing.status in (400, 404, 410):
+        if locator.missing and locator.missing.status in (200, 400, 404, 410):
             known[locator.type].append((behaviour, locator))
     subjects = [
         (behaviour, each) for held in known.values() for behaviour, each in held if each.name == "this" and each.missing
@@ -143,7 +143,15 @@ def share_missing_replies(locators: list[tuple[Behaviour, Locator]]) -> None:
             )
             if (
                 same_api
-                and bool(donor.route.variant) == bool(behaviour.route.variant)
+                and (
+                    donor.route.variant == behaviour.route.variant
+                    or donor.route.variant + behaviour.route.variant == ""
+                    or (
+                        " " not in behaviour.route.variant
+                        and bool(donor.route.variant)
+                        and bool(behaviour.route.variant)
+                    )
+                )
                 and not behaviour.is_form
                 and (reply := _moved(theirs, locator, behaviour))
             ):

@@ -9,6 +9,7 @@ from envbuild.environments.calls import decode_call
 from envbuild.environments.router import Router
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.learn.exchanges import Exchange, Route, spread
+from envbuild.learn.routes.failures import is_soft_failure
 from envbuild.learn.routes.templates import find_templates
 from envbuild.wire import first
 
@@ -37,7 +38,9 @@ def group_routes(
         route = routes.get(key) or routes.setdefault(key, Route(*key))
         instant = _dated(transaction) if transaction.started is None else transaction.started + skew
         path = matchers[template].match("", call.segments, "")[1]
-        exchanges.append(Exchange(len(exchanges), transaction, call, route, path, instant))
+        exchanges.append(
+            Exchange(len(exchanges), transaction, call, route, path, instant, is_soft_failure(transaction, call))
+        )
         route.exchanges.append(exchanges[-1])
     for route in routes.values():
         route.reads = _reads(route)

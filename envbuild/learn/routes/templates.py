@@ -131,6 +131,7 @@ def _is_about(member: _Member, name: str, depth: int) -> bool:
         return False
     data = member.transaction.response_body.data
     objects = [data, *data.values()] if type(data) is dict else []
+    objects = [each[0] if type(each) is list and len(each) == 1 else each for each in objects or [data]]
     objects += [inner for each in objects[1:] if type(each) is dict for inner in each.values()]
     held = (value for each in objects if type(each) is dict for value in each.values() if type(value) is str)
     return any(value == name or value == member.call.path.rstrip("/").rpartition("/")[2] for value in held)

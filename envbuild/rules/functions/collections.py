@@ -43,6 +43,12 @@ def last(scope: Scope, items: Json) -> Json:
 
 
 @function
+def first(scope: Scope, items: Json) -> Json:
+    """The first item of a list."""
+    return items[0] if items else UNKNOWN
+
+
+@function
 def only(scope: Scope, items: Json) -> Json:
     """The one item of a list."""
     return items[0] if len(items) == 1 else UNKNOWN

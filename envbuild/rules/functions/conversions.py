@@ -43,6 +43,12 @@ def text(scope: Scope, value: Json, style: str = "") -> Json:
 
 
 @function
+def after(scope: Scope, value: Json, prefix: str) -> Json:
+    """What follows a prefix, such as an operator in `~word`; unknown without it."""
+    return value[len(prefix) :] if value.startswith(prefix) else UNKNOWN
+
+
+@function
 def quote(scope: Scope, value: Json) -> Json:
     """The value percent-encoded for a path segment."""
     return percent_encode(as_text(value), safe="") if type(value) in (str, int) else UNKNOWN
@@ -105,3 +111,9 @@ def flag(scope: Scope, value: Json) -> Json:
 def plus(scope: Scope, value: Json, amount: Json) -> Json:
     """The sum of two numbers."""
     return value + amount if {type(value), type(amount)} <= {int, float} else UNKNOWN
+
+
+@function
+def times(scope: Scope, value: Json, factor: float) -> Json:
+    """The product of two numbers, rounded if the first is whole."""
+    return round(value * factor) if type(value) is int else round(value * factor, 9) if value is not None else None

@@ -12,7 +12,10 @@ _NO_REFERENCE = (None, ABSENT, "", 0, "0")
 
 @function
 def find(scope: Scope, type: str, field: str, key: Json) -> Json:
-    """The entity with that key, or one for each of a list of keys; null for an empty key."""
+    """The entity with that key, or one for each of a list; null for an empty key. An object gives its own key."""
+    if isinstance(key, dict):
+        field = next((name for name in (field, *key) if name in key and name in scope.world.fields(type)), "")
+        return find(scope, type, field, key[field]) if field else UNKNOWN
     if isinstance(key, list):
         found = [find(scope, type, field, each) for each in key]
         return UNKNOWN if UNKNOWN in found else [ref for ref in found if ref]
@@ -34,7 +37,11 @@ def _under_found_parents(scope: Scope, matches: Sequence[Ref]) -> Sequence[Ref]:
 @function
 def missing(scope: Scope, type: str, field: str, key: Json) -> Json:
     """Whether a key names an entity that is known not to exist."""
-    lost = [each for each in as_list(key) if each not in _NO_REFERENCE and not scope.world.lookup(type, field, each)]
+    lost = [
+        each
+        for each in as_list(key)
+        if not isinstance(each, dict) and each not in _NO_REFERENCE and not scope.world.lookup(type, field, each)
+    ]
     return bool(lost) and (any(scope.world.rules_out(type, field, each) for each in lost) or UNKNOWN)
 
 
@@ -81,6 +88,13 @@ def count(scope: Scope, type: str, link: str, field: str = "", value: Json = Non
         return len(linked)
     held = [scope.world.get(ref, field) for ref in linked]
     return UNKNOWN if UNKNOWN in held else held.count(value)
+
+
+@function
+def total(scope: Scope, type: str, link: str, field: str) -> Json:
+    """The sum of a field over the entities that link to this one."""
+    held = get(scope, list(scope.world.lookup(type, link, scope.this)), field)
+    return UNKNOWN if held is UNKNOWN or scope.world.has_lost(type, link) else round(sum(filter(None, held)), 9)
 
 
 @function

@@ -30,12 +30,12 @@ def next_(scope: Scope, sequence: str) -> Json:
 
 
 @function
-def next_within(scope: Scope, field: str, link: str) -> Json:
+def next_within(scope: Scope, field: str, link: str, first: int = 1) -> Json:
     """The next number among the entities that share this one's link; numbers are not used twice."""
     parent = scope.world.get(scope.this, link) if scope.this else None
     if scope.this is None or not isinstance(parent, Ref):
         return UNKNOWN
-    return scope.world.advance_within(scope.this.type, field, link, parent)
+    return scope.world.advance_within(scope.this.type, field, link, parent, first)
 
 
 @function

@@ -25,10 +25,15 @@ def kind(scope: Scope, value: Json) -> Json:
 
 
 def _named(scope: Scope, held: Json) -> Json:
-    """A query names a linked entity by any of its keys."""
-    if type(held) is not Ref:
+    """A query names a linked entity by any of its keys or names."""
+    refs = [each for each in as_list(held) if type(each) is Ref]
+    if not refs:
         return held
-    return [scope.world.get(held, key) for key in scope.world.keys(held.type)]
+    names = [
+        *scope.world.keys(refs[0].type),
+        *(name for name in ("slug", "name") if name in scope.world.fields(refs[0].type)),
+    ]
+    return [scope.world.get(ref, name) for ref in refs for name in names]
 
 
 def _found(held: Json, wanted: Json) -> list[bool]:

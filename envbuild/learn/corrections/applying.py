@@ -1,0 +1,146 @@
+"""Learn with corrections. A correction wins, but gets a warning if it is stale or the captures contradict it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from envbuild.capture.applications import Application
+from envbuild.diagnostic import Diagnostic
+from envbuild.environments.model import Rule
+from envbuild.environments.replay import Verdict, replay
+from envbuild.environments.sandbox import Environment
+from envbuild.learn.corrections.fields import correct_field
+from envbuild.learn.corrections.parameters import ignore_parameter
+from envbuild.learn.corrections.reading import Corrections, FieldCorrection, Ignore
+from envbuild.learn.corrections.renaming import rename_type, with_types_renamed
+from envbuild.learn.corrections.stale import Stale
+from envbuild.learn.pipeline import Start, learn_application
+from envbuild.review.lookup import near_match
+from envbuild.review.wording import counted, some
+
+STALE, CONTRADICTED = "stale-correction", "contradicted-correction"
+_MOST_CITED = 4
+_Edit = FieldCorrection | Ignore
+
+
+def learn_corrected(
+    application: Application, name: str, start: Start, corrections: Corrections, progress: Callable[[str], None]
+) -> tuple[Environment, list[Diagnostic]]:
+    def learned(start: Start, templates: Sequence[str]) -> Environment:
+        return learn_application(application, name, start, templates, progress)
+
+    templates = [each.template for each in corrections.routes]
+    environment = learned(start, templates)
+    if not (corrections.routes or corrections.renames or corrections.edits):
+        return environment, []
+    progress(f"{name}: checking the corrections against the captures")
+    corrector = _Corrector(application, corrections)
+    # The captures can be replayed only from the state before them.
+    first = (
+        environment
+        if start == "first" or not (corrections.routes or corrections.edits)
+        else learned("first", templates)
+    )
+    if corrections.routes:
+        corrector.check_routes(learned("first", ()), first)
+    corrected = corrector.correct(first)
+    if first is not environment:
+        corrected = corrector.repeat(environment)
+    return corrected, sorted(corrector.warnings, key=lambda each: each.line or 0)
+
+
+class _Corrector:
+    def __init__(self, application: Application, corrections: Corrections) -> None:
+        self._transactions, self._corrections = application.transactions, corrections
+        self.warnings: list[Diagnostic] = []
+        self._renamed: dict[str, str] = {}
+        self._applied: list[tuple[_Edit, list[str], list[str]]] = []  # each with the calls for and against it
+
+    def check_routes(self, without: Environment, corrected: Environment) -> None:
+        paths = {each.path for each in corrected.model.operations}
+        broken = _newly_wrong(replay(without, self._transactions), replay(corrected, self._transactions))
+        for route in self._corrections.routes:
+            if route.template not in paths:
+                stale = Stale(f"no recorded path fits `{route.template}`", near_match(route.template, sorted(paths)))
+                self._warn_stale(route.line, stale)
+            else:
+                own = [each for each in broken if each.operation and each.operation.path == route.template]
+                self._warn_contradicted(route.line, route.template, own)
+
+    def correct(self, environment: Environment) -> Environment:
+        for rename in self._corrections.renames:
+            try:
+                environment = rename_type(environment, rename.old, rename.new)
+                self._renamed[rename.old] = rename.new
+            except Stale as stale:
+                self._warn_stale(rename.line, stale)
+        before = replay(environment, self._transactions) if self._corrections.edits else []
+        for edit in self._corrections.edits:
+            edit = self._with_new_names(edit, environment)
+            try:
+                environment, rules = _apply(environment, edit)
+            except Stale as stale:
+                self._warn_stale(edit.line, stale)
+                continue
+            after = replay(environment, self._transactions)
+            broken = _newly_wrong(before, after)
+            self._warn_contradicted(edit.line, edit.parameter if isinstance(edit, Ignore) else edit.label, broken)
+            mended = [new for old, new in zip(before, after, strict=True) if new.outcome == "agree" != old.outcome]
+            self._applied.append((edit, _cites(mended), _cites(broken)))
+            _cite(rules, *self._applied[-1][1:])
+            before = after
+        return environment
+
+    def repeat(self, environment: Environment) -> Environment:
+        """Make the corrections that were checked, in an environment of another starting state."""
+        for old, new in self._renamed.items():
+            environment = rename_type(environment, old, new)
+        for edit, evidence, against in self._applied:
+            environment, rules = _apply(environment, edit)
+            _cite(rules, evidence, against)
+        return environment
+
+    def _with_new_names(self, edit: _Edit, environment: Environment) -> _Edit:
+        """A correction that was written before a rename still applies."""
+        if isinstance(edit, Ignore):
+            return edit
+        names = {old: new for old, new in self._renamed.items() if old not in environment.model.types}
+        type_name, _, field = edit.label.partition(".")
+        label = f"{names.get(type_name, type_name)}.{field}"
+        return replace(edit, label=label, rule=with_types_renamed(edit.rule, names))
+
+    def _warn_stale(self, line: int, stale: Stale) -> None:
+        self._warn(STALE, line, f"{stale.message}, so the correction is not applied", stale.help)
+
+    def _warn_contradicted(self, line: int, subject: str, broken: list[Verdict]) -> None:
+        if broken:
+            calls = f"{counted(len(broken), 'recorded call')} ({some(list(map(_cited, broken)), _MOST_CITED)})"
+            advice = "it is applied all the same; `envbuild inspect CAPTURE --entry N` shows the real answer"
+            self._warn(CONTRADICTED, line, f"the correction of `{subject}` gives a wrong answer to {calls}", advice)
+
+    def _warn(self, code: str, line: int, message: str, advice: str) -> None:
+        path = str(self._corrections.path)
+        self.warnings.append(Diagnostic(code, f"line {line}: {message}", path, help=advice, line=line, column=1))
+
+
+def _apply(environment: Environment, edit: _Edit) -> tuple[Environment, list[Rule]]:
+    return (ignore_parameter(environment, edit), []) if isinstance(edit, Ignore) else correct_field(environment, edit)
+
+
+def _newly_wrong(before: list[Verdict], after: list[Verdict]) -> list[Verdict]:
+    def places(verdict: Verdict) -> set[str]:
+        return {each.pointer for each in verdict.differences} if verdict.outcome == "wrong" else set()
+
+    return [new for old, new in zip(before, after, strict=True) if places(new) - places(old)]
+
+
+def _cited(verdict: Verdict) -> str:
+    return f"{verdict.transaction.capture}#{verdict.transaction.entry}"
+
+
+def _cites(verdicts: list[Verdict]) -> list[str]:
+    return list(map(_cited, verdicts[:_MOST_CITED]))
+
+
+def _cite(rules: list[Rule], evidence: list[str], against: list[str]) -> None:
+    for rule in rules:
+        rule.evidence, rule.against = evidence, against

@@ -1,0 +1,90 @@
+"""Give a type another name, everywhere that an environment mentions it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from envbuild.environments.model import Model
+from envbuild.environments.sandbox import Environment
+from envbuild.environments.state import dump_state, load_state
+from envbuild.learn.corrections.stale import Stale
+from envbuild.review.lookup import near_match
+from envbuild.rules.expressions import Call, Const, Expr
+from envbuild.rules.functions import FUNCTIONS
+
+_TAKING_A_TYPE = [name for name, each in FUNCTIONS.items() if re.match(r"\w+\(type\b", each.signature)]
+
+
+def rename_type(environment: Environment, old: str, new: str) -> Environment:
+    if old not in environment.model.types:
+        raise Stale(f"there is no type `{old}`", near_match(old, environment.model.types))
+    if new in environment.model.types:
+        raise Stale(f"there is already a type `{new}`", "choose another name, or rename that type first")
+    names = {old: new}
+    model: Model = _renamed(environment.model, names)
+    model.types = dict(sorted((names.get(name, name), each) for name, each in model.types.items()))
+    taken = {each.name for each in model.operations}
+    for operation in model.operations:
+        name = re.sub(rf"(?<=_){re.escape(old)}(?=(_\d+)?$)", new, operation.name)
+        if operation.type == new and name not in taken:
+            operation.name = name
+    state = dump_state(environment.start, environment.model)
+    state["entities"] = {names.get(name, name): held for name, held in state["entities"].items()}
+    state["counters"] = {_sequence(name, names): number for name, number in state["counters"].items()}
+    state["complete"] = {
+        names.get(name, name): [[_term(term, old, new) for term in region] for region in regions]
+        for name, regions in state["complete"].items()
+    }
+    # A topic is also a word of routes, so the old one stays.
+    recordings = [
+        replace(
+            each,
+            depends=[*each.depends, *[new] * (old in each.depends)],
+            touches=[*each.touches, *[new] * (old in each.touches)],
+        )
+        for each in environment.recordings
+    ]
+    return Environment(model, load_state(state, model), recordings)
+
+
+def with_types_renamed(expr: Expr, names: Mapping[str, str]) -> Expr:
+    def change(node: Expr) -> Expr:
+        match node:
+            case Call(name=function, arguments=(Const(value=str() as name), *rest)) if function in _TAKING_A_TYPE:
+                return Call(function, (Const(names.get(name, name)), *rest))
+            case Call(name="next", arguments=(Const(value=str() as name),)):
+                return Call("next", (Const(_sequence(name, names)),))
+        return node
+
+    return expr.map(change)
+
+
+def named_types(expr: Expr) -> list[str]:
+    calls = (node for node in expr.walk() if isinstance(node, Call) and node.name in _TAKING_A_TYPE)
+    return [str(first.value) for node in calls if isinstance(first := node.arguments[0], Const)]
+
+
+def _sequence(name: str, names: Mapping[str, str]) -> str:
+    type_name, dot, rest = name.partition(".")
+    return names.get(type_name, type_name) + dot + rest if dot else name
+
+
+def _term(term: str, old: str, new: str) -> str:
+    """A region's term holds the text of a filter."""
+    return re.sub(rf"\b({'|'.join(_TAKING_A_TYPE)})\('{re.escape(old)}'", rf"\1('{new}'", term)
+
+
+def _renamed(part: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(part, Expr):
+        return with_types_renamed(part, names)
+    if isinstance(part, BaseModel):
+        members = {
+            key: names.get(held, held) if key in ("type", "link") else _renamed(held, names) for key, held in part
+        }
+        return part.model_copy(update=members)
+    if isinstance(part, dict):
+        return {key: _renamed(held, names) for key, held in part.items()}
+    return [_renamed(held, names) for held in part] if isinstance(part, list) else part
