@@ -16,6 +16,7 @@ from envbuild.rules import expressions
 from envbuild.rules.expressions import Const, Expr
 from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import Ref
+from envbuild.wire import Pairs
 
 Key = tuple[str, str]  # a type and its field
 _NUMBERED = ("next", "next_within", "above")
@@ -112,6 +113,10 @@ class Counterparts:
             elif not equal(theirs, ours):
                 self._pair(str(theirs), str(ours), "", fresh)
 
+    def notice_cookies(self, real: Pairs, got: Pairs) -> None:
+        theirs, ours = _cookies(real), _cookies(got)
+        self._opaque |= {value: ours[name] for name, value in theirs.items() if name in ours and is_stand_in(value)}
+
     def _pair(self, theirs: str, ours: str, name: str, fresh: list[_Made]) -> None:
         waiting = self._waiting.get(ours, [])
         if not waiting or theirs.isdecimal() != ours.isdecimal():
@@ -175,6 +180,11 @@ class _Rewrite:
         ours = [self.counterparts.number(key, each, self.path) for each in numbers]
         self.clashed |= None in ours
         return sent if None in ours else type(sent)(",".join(map(str, ours)))
+
+
+def _cookies(headers: Pairs) -> dict[str, str]:
+    settings = (value.partition(";")[0].partition("=") for name, value in headers if name == "set-cookie")
+    return {name: value for name, _, value in settings}
 
 
 def _name_at(place: Place) -> str:

@@ -105,12 +105,13 @@ class _Session:
     def _compare(
         self, real: Transaction, answer: Answer, operation: Operation | None, path: dict[str, str], cause: str | None
     ) -> Verdict:
+        theirs, ours = _comparable(real, answer)
+        self._counterparts.notice(theirs, ours, path)
+        self._counterparts.notice_cookies(real.response_headers, answer.headers)
         if answer.status != real.status:
             found = [Difference(("status",), f"the application answered {real.status}, the stand-in {answer.status}")]
             wrong = [] if cause else found
         else:
-            theirs, ours = _comparable(real, answer)
-            self._counterparts.notice(theirs, ours, path)
             places = set(self._agreement.differences(theirs, ours))
             pairs = [pair for pair in leaves(theirs, ours) if pair[0] in places] if places else []
             unknown = {f"/body{each}" for each in answer.withheld}

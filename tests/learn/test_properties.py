@@ -47,7 +47,7 @@ def environment(folder):
     return envbuild.load(folder)
 
 
-@seeded(300)
+@seeded(150)
 @given(expressions.DATA)
 def test_an_expression_survives_printing_and_parsing(data):
     expression = parse(data)

@@ -31,7 +31,10 @@ _TEMPLATES = st.lists(_HOLES | _TEXT.map(lambda text: text.replace("{", "{{").re
 )
 DATA = st.recursive(
     _TEMPLATES | st.none() | st.booleans() | st.integers(),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_TEXT, inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.lists(st.tuples(_TEXT, inner), max_size=2, unique_by=lambda pair: pair[0].rstrip("?\\")).map(dict)
+    ),
     max_leaves=3,
 )
 _DEBRIS = [

@@ -8,10 +8,14 @@ import pytest
 from click.testing import CliRunner
 
 import envbuild
+from envbuild.capture.transaction import Transaction
 from envbuild.cli import main
+from envbuild.environments.replay import Verdict
+from envbuild.review.verification import Verification
 from tests.support.application import Reply, route, slugify
-from tests.support.collection import Folders, create, session
-from tests.support.recorder import Call, har_entries, record, write_har
+from tests.support.board import Board, CookieBoard, credentials, signed_in_session, visit
+from tests.support.collection import CREATED, Folders, create, plain, session
+from tests.support.recorder import Call, record
 from tests.support.tracker import BUILD, LOOK, Tracker, ticket
 from tests.support.twins import cases
 
@@ -144,15 +148,45 @@ def test_other_credentials_agree_and_are_not_printed(verify):
     assert not any(secret in result.output for secret in ("Horse", "ak3Vb8", "tk9Qw3"))
 
 
-def test_csv_has_a_row_for_each_operation_and_no_formula(verify, tmp_path):
-    entries = har_entries(drifted(DRIFTS["a new field"][0]), [create("Lamp Oil"), "GET /api/folders"])
-    entries[1]["request"]["method"] = "-SUM"
-    result = verify(None, write_har(tmp_path / "odd.har", entries), "--format", "csv")
+@pytest.mark.parametrize("board", [Board, CookieBoard])
+def test_the_caller_follows_a_new_token_or_cookie(verify, board):
+    later = [credentials("bruno"), *visit(board), credentials("ines"), *visit(board)]
+    assert counts(verify(board(), later, "--json", taught=(board(), signed_in_session(board)))) == (6, 0, 0)
+
+
+class Redirecting(Folders):
+    @route("POST /folders/new")
+    def submit(self):
+        self.create()
+        return Reply(303, headers={"location": "/folders"})
+
+
+def test_an_id_that_appears_only_in_a_later_read_is_mapped(verify):
+    def calls(first_id, titles):
+        forms = [Call("POST /folders/new", {"title": title}, "form") for title in titles]
+        listed = [call for form in forms for call in (form, "GET /api/folders")]
+        return ["GET /api/folders", *listed, f"GET /api/folders/{first_id}", "GET /api/folders/12"]
+
+    later = Redirecting(plain)
+    later.count = 50
+    result = verify(later, calls(51, ["Oil", "Wax"]), "--json", taught=(Redirecting(plain), calls(17, CREATED)))
+    assert counts(result) == (7, 0, 0)
+
+
+def test_csv_has_a_row_for_each_operation(verify):
+    result = verify(drifted(DRIFTS["a new field"][0]), ["GET /api/folders", create("Lamp Oil")], "--format", "csv")
     assert list(csv.reader(io.StringIO(result.stdout))) == [
         ["operation", "calls", "agree", "withheld", "wrong", "differences"],
         ["POST /api/folders", "1", "0", "0", "1", "/body/stars"],
-        ["'-SUM /api/folders (not learned)", "1", "0", "1", "0", ""],
+        ["GET /api/folders", "1", "1", "0", "0", ""],
     ]
+
+
+@pytest.mark.parametrize("start", ["=", "+", "-", "@", "\t", " ="])
+def test_csv_holds_no_formula(start):
+    verdict = Verdict(Transaction("a.har", 0, f"{start}SUM", "https://a.test", "/", 200), None, "withheld")
+    [_, row] = csv.reader(io.StringIO(Verification("app", [verdict], []).to_csv()))
+    assert row[0] == f"'{start}SUM / (not learned)"
 
 
 def test_an_application_that_moved_is_known_by_its_routes(verify, tmp_path):
