@@ -144,6 +144,13 @@ def test_a_template_that_a_later_create_answers_otherwise_is_withheld(held):
     learned(folders, session()).twins().withhold(create("Lamp Oil"), "/path")
 
 
+def test_a_slug_that_no_rename_showed_is_not_assumed_to_follow_the_title():
+    twins = learned(
+        Folders(deriving("slug", slugify)), [*session(), ("PATCH /api/folders/17", {"title": "Morning Tide Report!"})]
+    ).twins()
+    twins.never_wrong(("PATCH /api/folders/12", {"title": "Candle Wax"}))
+
+
 def test_a_stored_slug_survives_a_rename():
     renames = [(f"PATCH /api/folders/{number}", {"title": title}) for number, title in [(17, "Dusk"), (12, "Thaw")]]
     twins = learned(Folders(deriving("slug", slugify)), [*session(), *renames]).twins()

@@ -198,6 +198,10 @@ def test_a_write_whose_effect_was_never_read_does_not_leave_reads_wrong():
     twins.never_wrong("POST /tasks/45/complete", "POST /tasks/45/reopen", "GET /tasks/45")
 
 
+def test_the_recorded_calls_are_never_answered_wrongly(chores):
+    chores.twins().never_wrong(*RECORDED)
+
+
 def test_the_starting_state_is_from_before_the_recorded_writes(chores):
     chores.twins().agree(*LISTS, "GET /tasks/41", "GET /tasks/42", "GET /tasks/46", "GET /settings")
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import envbuild
@@ -49,6 +49,7 @@ def environment(folder):
 
 @seeded(150)
 @given(expressions.DATA)
+@example("{count + ''}")
 def test_an_expression_survives_printing_and_parsing(data):
     expression = parse(data)
     printed = to_data(expression)
@@ -59,6 +60,7 @@ def test_an_expression_survives_printing_and_parsing(data):
 
 @seeded(300)
 @given(expressions.DAMAGED)
+@example("{0x" + "f" * 5000 + "}")
 def test_a_damaged_expression_is_read_or_refused_with_advice(text):
     try:
         advice = to_text(parse(text)) is not None
