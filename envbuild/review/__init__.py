@@ -1,1 +1,1 @@
-"""Reports on an environment, for the people who review it."""
+"""What was learned, why, and what is left: the library behind `show`, `explain`, `review`, `diff` and `suggest`."""

@@ -150,9 +150,9 @@ def _fields(label: str, part: _Part) -> Iterator[FieldCorrection]:
 
 def _require_quotes(part: _Part) -> None:
     """YAML takes a bare `{slug(name)}` for a mapping."""
-    if isinstance(part.data, dict) and part.data and all(value.value == "" for _, value in part.node.value):
-        if part.node.flow_style:  # type: ignore[attr-defined]
-            raise part.error("a rule that begins with `{` needs quotes", 'write it as "{...}"')
+    node = part.node
+    if isinstance(node, yaml.MappingNode) and node.flow_style and {str(value.value) for _, value in node.value} == {""}:
+        raise part.error("a rule that begins with `{` needs quotes", 'write it as "{...}"')
 
 
 def _ruled(label: str, part: _Part, where: str | None) -> FieldCorrection:

@@ -1,0 +1,51 @@
+"""What the commands that review an environment share."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from envbuild.cli.terminal import printable
+from envbuild.environments.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE, load
+from envbuild.environments.overrides import LOCK, OVERRIDES, unapplied_notice
+from envbuild.environments.sandbox import Environment
+from envbuild.errors import EnvbuildError
+
+COLOURS = {"served": "green", "partly": "yellow", "withheld": "red"}
+environment_argument = click.argument("folder", metavar="ENV", type=click.Path(path_type=Path))
+
+
+def load_with_notice(folder: Path) -> Environment:
+    environment = load(folder)
+    if environment.path and (notice := unapplied_notice(environment.path)):
+        click.echo(printable(f"warning: {environment.path}: {notice}"), err=True)
+    return environment
+
+
+def require_not_an_input(output: Path, environment: Environment, *others: Path | None) -> None:
+    folder = environment.path or Path()
+    inputs = [folder / name for name in (MODEL, STATE, RECORDINGS, FLOWS, BODIES, OVERRIDES, LOCK)]
+    if any(output.resolve().is_relative_to(each.resolve()) for each in (*inputs, *others) if each):
+        raise EnvbuildError(f"{output} is one of this command's inputs", "choose another file with -o")
+
+
+def say(line: str = "", *, bold: bool = False) -> None:
+    click.secho(printable(line), bold=bold or None)
+
+
+def print_table(rows: Iterable[Sequence[str]], indent: str = "  ") -> None:
+    """Aligned columns, with statuses in colour. In a terminal, the last column wraps."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
+    margin = len(indent) + sum(widths) + 2 * len(widths)
+    room = shutil.get_terminal_size().columns - margin if sys.stdout.isatty() else 0
+    for *row, last in cells:
+        padded = (
+            click.style(cell.ljust(width), fg=COLOURS[cell]) if cell in COLOURS else cell.ljust(width)
+            for cell, width in zip(row, widths, strict=True)
+        )
+        lines = textwrap.wrap(last, room) if room >= 30 else [last]
+        click.echo((indent + "  ".join([*padded, f"\n{' ' * margin}".join(lines)])).rstrip())

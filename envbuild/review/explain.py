@@ -1,0 +1,161 @@
+"""A field or an operation as labelled facts. The terminal and the review page show the same ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from envbuild.environments.model import Input, Listing, Operation
+from envbuild.review.openness import open_spellings, tied_rivals
+from envbuild.review.survey import FieldEntry, PlacedRule, Survey
+from envbuild.review.wording import clipped, counted, gloss, reply_text, rule_text, some, value_text
+
+_LONGEST_REPLY = 600
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    code: str = ""  # a rule or a captured value
+    note: str = ""
+    field: FieldEntry | None = None  # where to read more
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    status: str
+    facts: list[Fact]
+
+
+def field_kind(entry: FieldEntry) -> str:
+    field = entry.field
+    kind = f"{'links' if field.many else 'link'} to {field.link}" if field.link else field.kind
+    return ", ".join([kind, *["key"] * entry.is_key, "computed" if field.computed else "stored"])
+
+
+def main_rule(entry: FieldEntry) -> PlacedRule | None:
+    """The rule that says most about a field: that of a read, or else of its most used create."""
+
+    def rank(placed: PlacedRule) -> tuple[bool, bool, int]:
+        operation = placed.operation
+        return (
+            operation is not None,
+            bool(operation and operation.kind != "create"),
+            -(operation.calls if operation else 0),
+        )
+
+    return min(entry.live_rules, key=rank, default=None)
+
+
+def why_open(entry: FieldEntry) -> str:
+    """Why a field is not always served."""
+    placed = min(entry.live_rules, key=lambda each: ("withheld", "partly", "served").index(each.status))
+    if placed.rule.withheld:
+        return placed.rule.withheld
+    spellings = open_spellings(placed.rule.rule)
+    return f"not known for text with {some(spellings, 3)}" if spellings else "known only where its rival rules agree"
+
+
+def explain_field(survey: Survey, entry: FieldEntry) -> list[Section]:
+    held = list(dict.fromkeys(map(value_text, survey.values(entry.type, entry.name)[:20])))[:3]
+    facts = [Fact("held", ", ".join(held))] if held else []
+    if entry.field.link and not entry.field.computed:
+        outcomes = {"cascade": "this is deleted too", "unlink": "the link is cleared", "unknown": "it is withheld"}
+        facts.append(Fact("on delete", note=f"when its {entry.field.link} goes, {outcomes[entry.field.on_delete]}"))
+    if not entry.rules:
+        facts.append(Fact("rule", note="No recorded write sets it, so held entities keep their recorded values."))
+    sections = [Section(f"{entry.label} ({field_kind(entry)})", entry.status, facts)]
+    for placed in entry.rules:
+        operation = placed.operation
+        title = f"on {operation.label}" if operation else "on each read"
+        status = "withheld" if operation and operation.withheld else placed.status
+        sections.append(Section(title, status, list(_rule_facts(placed))))
+    return sections
+
+
+def _rule_facts(placed: PlacedRule) -> Iterator[Fact]:
+    rule = placed.rule
+    yield Fact("rule", rule_text(rule.rule), "Set in overrides.yaml." if rule.corrected else gloss(rule.rule))
+    if reason := rule.withheld or (placed.operation and placed.operation.withheld):
+        yield Fact("withheld", note=reason)
+    if spellings := open_spellings(rule.rule):
+        yield Fact("withheld", note=f"for text with {some(spellings, 12)}")
+    if example := rule.example or _copy_example(placed):
+        yield Fact("example", example)
+    for rival in tied_rivals(rule.rule):
+        yield Fact("tied", rule_text(rival))
+    for text in rule.rivals:
+        yield Fact("replaced" if rule.corrected else "rejected" if placed.status == "withheld" else "beat", text)
+    support = f"borne out by {counted(rule.support, 'write or entity', 'writes or entities')}" if rule.support else ""
+    yield Fact("for", ", ".join(rule.evidence), support or ("" if rule.evidence else "none"))
+    yield Fact("against", ", ".join(rule.against), "" if rule.against else "none")
+
+
+def _copy_example(placed: PlacedRule) -> str | None:
+    """The model keeps no example of a plain copy, but the operation's recorded call is one."""
+    paths = placed.rule.rule.paths()
+    if not placed.operation or paths != [placed.rule.rule]:
+        return None
+    value = placed.operation.example.get(paths[0].root)
+    for part in paths[0].parts:
+        value = value.get(part) if isinstance(value, dict) else None
+    return None if value is None else f"{paths[0].root}.{paths[0].name}={value_text(value)} -> {value_text(value)}"
+
+
+def explain_operation(survey: Survey, operation: Operation) -> Section:
+    return Section(operation.label, survey.status(operation), list(_operation_facts(survey, operation)))
+
+
+def _operation_facts(survey: Survey, operation: Operation) -> Iterator[Fact]:
+    does = f"{operation.kind} {operation.type}" if operation.type else operation.kind
+    yield Fact("name", operation.name, f"{does}; {counted(operation.calls, 'recorded call')}")
+    if operation.withheld:
+        yield Fact("withheld", note=operation.withheld)
+    if operation.when:
+        yield Fact("applies if", rule_text(operation.when))
+    for locator in operation.find:
+        keys = (", ".join(f"{name} = {rule_text(rule)}" for name, rule in each.items()) for each in locator.by)
+        missing = f"answers {locator.missing.status}" if locator.missing else "is withheld"
+        outcome = "the route's next behaviour applies" if locator.optional else f"the call {missing}"
+        way = rule_text(locator.entity) if locator.entity else " or ".join(keys)
+        yield Fact("finds", f"{locator.type}: {way}", f"if there is none, {outcome}")
+    for name, known in operation.inputs.items():
+        yield Fact("takes", name, input_text(known))
+    for guard in operation.guards:
+        outcome = f"answers {guard.reply.status}" if guard.reply else f"withheld: {guard.withheld or 'never seen'}"
+        yield Fact("refuses if", rule_text(guard.when), f"{guard.name}; {outcome}")
+    for effect in operation.effects:
+        target = effect.target or effect.each
+        yield Fact(f"{effect.do}s", f"{effect.type} {rule_text(target)}" if target else effect.type)
+    for entry, placed in survey.written_by(operation):
+        note = "" if placed.status == "served" else placed.rule.withheld or "withheld for some values"
+        yield Fact("sets", f"{entry.label} = {rule_text(placed.rule.rule)}", note, entry)
+        yield from (Fact("beat", rival) for rival in placed.rule.rivals if placed.status != "withheld")
+    if operation.listing:
+        yield from _listing_facts(operation.listing)
+    if operation.reply:
+        yield Fact("answers", clipped(reply_text(operation.reply), _LONGEST_REPLY))
+    if sent := {name: operation.example[name] for name in ("path", "query", "body") if operation.example.get(name)}:
+        yield Fact("example", value_text(sent, _LONGEST_REPLY))
+    yield Fact("for", ", ".join(operation.evidence), "" if operation.evidence else "none")
+    yield Fact("against", ", ".join(operation.against), "" if operation.against else "none")
+
+
+def input_text(known: Input) -> str:
+    only = [] if known.only is None else [f"only {value_text(known.only, 400)}"]
+    notes = [" or ".join(known.kinds), "required" * known.required, *only, "never recorded" * known.assumed]
+    return "; ".join(filter(None, notes)) or "any value"
+
+
+def _listing_facts(listing: Listing) -> Iterator[Fact]:
+    for link, rule in listing.within.items():
+        yield Fact("within", f"{link} = {rule_text(rule)}")
+    for name, parameter in listing.parameters.items():
+        notes = [parameter.role, *([f"default {value_text(parameter.default)}"] * (parameter.default is not None))]
+        notes += [f"only {value_text(parameter.only)}"] * (parameter.only is not None)
+        yield Fact("takes", f"{name}: {rule_text(parameter.rule)}" if parameter.rule else name, "; ".join(notes))
+    tied = "tied: a list is answered where they agree" if len(listing.order) > 1 else ""
+    yield Fact("order", " | ".join(listing.order), tied if listing.order else "not known")
+    known = (
+        f"not known; lists of up to {counted(listing.longest, 'row')} are answered" if listing.longest else "all rows"
+    )
+    yield Fact("page", note=counted(listing.size, "row") if listing.size else known)

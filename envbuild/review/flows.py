@@ -1,0 +1,45 @@
+"""Read `flows.json`: where each value was produced, and which later calls used it."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from envbuild.environments.files import FLOWS, read_json
+from envbuild.errors import EnvbuildError
+
+
+class End(BaseModel):
+    capture: str
+    entry: int
+    method: str
+    status: int
+    path: str = ""
+    part: str
+    name: str
+
+
+class Flow(BaseModel):
+    value: str = ""
+    producer: End
+    consumers: list[End]
+    omitted_consumers: int = 0
+
+
+class Flows(BaseModel):
+    flows: list[Flow] = []
+    omitted_flows: int = 0
+
+
+class _File(BaseModel):
+    flows: Flows
+
+
+def read_flows(folder: Path | None) -> Flows:
+    """Serving does not need the file, so an environment may be without it."""
+    if folder is None or not (folder / FLOWS).exists():
+        return Flows()
+    try:
+        return _File.model_validate(read_json(folder / FLOWS)).flows
+    except ValidationError:
+        message = f"cannot read {folder / FLOWS}: a flow is incomplete"
+        raise EnvbuildError(message, "restore the file, or run `envbuild learn` again") from None

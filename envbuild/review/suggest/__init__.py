@@ -1,0 +1,1 @@
+"""What to record next: a ranking of the gaps, and a scenario whose calls would close them."""
