@@ -15,7 +15,7 @@ from envbuild.jsontypes import Json
 from envbuild.rules import expressions
 from envbuild.rules.expressions import Const, Expr
 from envbuild.rules.tokens import looks_random
-from envbuild.rules.values import Ref
+from envbuild.rules.values import Ref, as_key
 from envbuild.wire import Pairs
 
 Key = tuple[str, str]  # a type and its field
@@ -121,9 +121,12 @@ class Counterparts:
         waiting = self._waiting.get(ours, [])
         if not waiting or theirs.isdecimal() != ours.isdecimal():
             return
-        named = [made for made in waiting if made.key[1].rpartition(".")[2] == name]
+        # An entity of the starting state keeps its key, so finding that in the place shows only another row.
+        start = self._sandbox.base.layer
+        possible = [made for made in waiting if made.under or not start.lookup(*made.key, as_key(theirs))]
+        named = [made for made in possible if made.key[1].rpartition(".")[2] == name]
         # Long after the create, an equal number is more likely another type's than this one's.
-        made = next((each for each in [*named, *waiting] if each in fresh or (theirs != ours and named)), None)
+        made = next((each for each in [*named, *possible] if each in fresh or (theirs != ours and named)), None)
         if made is None:
             return
         waiting.remove(made)

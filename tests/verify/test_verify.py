@@ -173,6 +173,19 @@ def test_an_id_that_appears_only_in_a_later_read_is_mapped(verify):
     assert counts(result) == (7, 0, 0)
 
 
+def test_a_held_id_is_not_taken_for_a_new_one_when_a_list_is_reordered(verify):
+    class Reversing(Redirecting):
+        @route("GET /api/folders")
+        def index(self):
+            return {**super().index(), "folders": self.rows[::-1]}
+
+    forms = [Call("POST /folders/new", {"title": title}, "form") for title in CREATED]
+    taught = ["GET /api/folders", *forms, "GET /api/folders", "GET /api/folders/12", "GET /api/folders/18"]
+    calls = [forms[0], "GET /api/folders", "GET /api/folders/11"]
+    result = verify(Reversing(plain), calls, "--json", taught=(Redirecting(plain), taught))
+    assert {operation for operation, _ in wrong_places(result)} == {"GET /api/folders"}
+
+
 def test_csv_has_a_row_for_each_operation(verify):
     result = verify(drifted(DRIFTS["a new field"][0]), ["GET /api/folders", create("Lamp Oil")], "--format", "csv")
     assert list(csv.reader(io.StringIO(result.stdout))) == [
