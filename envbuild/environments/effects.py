@@ -10,7 +10,7 @@ from envbuild.rules.values import UNKNOWN, Ref, as_list, holds_unknown, same
 
 
 def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> None:
-    """Afterwards `this` is the entity that the call addressed or made, and `found.made` lists all that it made."""
+    """Afterwards `this` is the entity that the call addressed or made, and `found.made` lists those of a bulk write."""
     found = scope.names["found"]
     made = found["made"] = []
     for effect in effects:
@@ -25,6 +25,7 @@ def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> Non
             for target in as_list(effect.target.evaluate(scope) if effect.target else scope.this):
                 if not isinstance(target, Ref):
                     raise Refusal(f"which {effect.type} the call changes is not known", "this call and a read after it")
+                made += [target] if effect is effects[0] and effect.target else []
                 if effect.do == "update":
                     _update(effect, world, scope.about(target), target)
                 else:

@@ -154,9 +154,7 @@ class Engine:
             draft.counters[WRITES_MADE] = draft.counter(WRITES_MADE) + 1
             touch(draft, self._topics[operation.name])
         after = StateWorld(self.schema, world.state, draft, world.names)
-        # A poll answers before it moves on, and a delete shows what it removed.
-        shown_first = operation.kind == "read" or operation.effects[0].do == "delete"
-        answer = replies.render(reply, scope, operation.name) if shown_first else None
+        answer = replies.render(reply, scope, operation.name) if operation.reply_first else None
         scope.world = after
         apply_effects(operation.effects, after, scope)
         return answer or replies.render(reply, scope, operation.name), draft

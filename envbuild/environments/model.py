@@ -141,6 +141,7 @@ class Operation(Part):
     effects: list[Effect] = []
     listing: Listing | None = None
     reply: Reply | None = None
+    reply_first: bool = False  # the reply shows the state before the effects, as a delete's does
     example: dict[str, Json] = {}  # a recorded call: `path`, `query`, `body` and `encoding`
     open: bool = False  # answered without credentials
     denied: Reply | None = None

@@ -54,7 +54,7 @@ def _plain(expr: Expr) -> bool:
 
 def _object(members: list[tuple[str, Expr]]) -> Expr:
     optional = frozenset(key[:-1] for key, _ in members if key.endswith("?"))
-    named = tuple((key[:-1] if key.endswith(("?", "\\")) else key, value) for key, value in members)
+    named = tuple({key[:-1] if key.endswith(("?", "\\")) else key: value for key, value in members}.items())
     if not optional and all(_plain(value) for _, value in named):
         return Const({key: value.value for key, value in named if isinstance(value, Const)})
     return Object(named, optional)

@@ -35,11 +35,27 @@ def bind_routes(history: History) -> None:
                 route.bindings.append(Binding(kind, [{field: Path("path", (named[route][name],))} for field in fields]))
     for route, names in named.items():
         _rename_parameters(route, names)
+    readable = {route.template for route in history.routes if route.reads}
+    for route in history.routes:
+        if _links_two_entities(route) and route.template not in readable:
+            route.bindings.pop()
     _bind_rpc(history, keys)
     for route in history.routes:
         for binding in route.bindings:
             named = [name for key in binding.keys for name in key]
             binding.kind.addresses += [name for name in named if name not in binding.kind.addresses]
+
+
+def _links_two_entities(route: Route) -> bool:
+    """`PUT /tickets/{ticket}/labels/{label}` changes the ticket, if labels have a home of their own."""
+    if route.reads or not route.ends_in_parameter or len(route.bindings) < 2:
+        return False
+    holder, held = (each.kind for each in route.bindings[-2:])
+    embedded = any(
+        site.listed and (owner := site.sightings[0].owner()) and owner.site.kind is holder for site in held.sites
+    )
+    homes = [site.route for site in held.sites if site.route.top is site and site.route.reads]
+    return embedded and any(all(each.kind is not holder for each in home.bindings) for home in homes)
 
 
 def _rename_parameters(route: Route, names: dict[str, str]) -> None:

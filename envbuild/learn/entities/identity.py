@@ -28,6 +28,8 @@ def asks_to_delete(exchange: Exchange) -> bool:
     route = exchange.route
     if not route.bindings or route.reads:
         return False
+    if route.ends_in_parameter and route.template.count("{") > len(route.bindings):
+        return False
     direct = route.ends_in_parameter or not route.bindings[-1].in_path
     others = route.nouns[:1] and route.nouns[0] not in route.bindings[-1].kind.nouns
     return (route.method == "DELETE" and route.ends_in_parameter) or (

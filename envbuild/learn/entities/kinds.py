@@ -173,6 +173,14 @@ def _is_query_by_post(route: Route, readable: set[str]) -> bool:
     acts = route.variant.startswith("mutation ") or route.verbs & (
         CREATE_WORDS | DELETE_WORDS | {"bulk", "batch", "update"}
     )
+    called_for = set(route.nouns[:1]) <= set(words(route.top.kind.name if route.top.kind else "")) | {
+        *route.top.nouns[:-1]
+    }
+    sent = [each.sent for each in route.successes]
+    by_ids = bool(sent) and all(
+        len(each) > 1 and any(is_id_like(name) and type(value) is list for name, value in each.items()) for each in sent
+    )
+    acts = acts or (by_ids and not called_for and len(route.nouns) > 1)
     return not acts and all(
         each.transaction.status == 200 and type(each.call.body) is not list for each in route.successes
     )

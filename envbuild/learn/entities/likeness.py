@@ -140,6 +140,7 @@ def _is_fixed_and_differs(name: str, ours: Json, theirs: Json) -> bool:
     return bool(
         times[0]
         and times[1]
+        and min(times[0][0], times[1][0]) > 0
         and 0.001 + max(clock.resolution(times[0][1]), clock.resolution(times[1][1]))
         <= abs(times[0][0] - times[1][0]) % 900
         < 899
@@ -182,12 +183,15 @@ def _pairs_by_name(sites: list[Site], clusters: dict[Site, Site]) -> Iterator[tu
         ids[clusters[site]] |= {str(each.data.get(name)) for name in site.ids[:1] for each in site.sample}
         if site.ids and not site.embedded and site.route.reads and site.nouns:
             homes[site.nouns[0]].append(site)
-    settled = {clusters[site] for site in sites if not site.embedded}
+    settled = {clusters[site] for site in sites if not site.embedded and site.route.reads}
     for site in sites:
         if site.ids and clusters[site] not in settled:
             member = next((step for step in reversed(site.path) if step != "*"), "")
             person = not PERSON_WORDS.isdisjoint(words(member)) or member.startswith("assigned")
             named = [*homes[site.nouns[0] if site.nouns else ""], *(homes["user"] if person else ())]
+            if not site.embedded:  # `moveContact` answers with some of the fields of a contact.
+                ending = homes[site.nouns[0].rpartition("_")[2] if site.nouns else ""]
+                named = [each for each in (*named, *ending) if site.names <= each.names and len(site.names) > 1]
             held = ids[clusters[site]]
             if home := next((each for each in named if 2 * len(held & ids[clusters[each]]) > len(held)), None):
                 settled.add(clusters[site])

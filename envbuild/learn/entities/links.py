@@ -122,7 +122,11 @@ def _suggested(history: History, kind: Kind, name: str, by_noun: dict[str, list[
         if not counts or any(type(value) is list for entity in kind.entities[:50] for value in entity.values(name)):
             yield from sorted(by_noun.get(noun, ()), key=lambda each: each.name != noun)
     if words(name)[-1:] and (parts[-1] in PERSON_WORDS or words(name.removesuffix("_id"))[-1] == "by"):
-        yield from (each for each in history.kinds.values() if each.name in ("user", "account", "person", "member"))
+        yield from (
+            each
+            for each in history.kinds.values()
+            if not each.nouns.isdisjoint(("user", "account", "person", "member", "me", "author"))
+        )
 
 
 def _convert(history: History, kind: Kind, name: str, target: Kind, key: str) -> None:

@@ -114,6 +114,10 @@ def _entity_members_outside(route: Route) -> list[Place]:
     for place in dict.fromkeys(place for envelope in envelopes for place in envelope):
         values = [envelope.get(place, ABSENT) for envelope in envelopes]
         repeats = all(value == each.raw.get(place[-1]) for value, each in zip(values, sightings, strict=True))
+        repeats |= any(
+            all(each.exchange.sent.get(name) == value for value, each in zip(values, sightings, strict=True))
+            for name in sightings[0].exchange.sent
+        )
         whole = [value for value, each in zip(values, sightings, strict=True) if not each.exchange.partial] or values
         constant = all(value == whole[0] for value in whole) and (several or not _is_particular(whole[0], sightings[0]))
         if (not repeats and not constant and type(whole[0]) in (dict, list)) or (

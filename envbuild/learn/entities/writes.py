@@ -215,7 +215,7 @@ def _phantom(history: History, kind: Kind, exchange: Exchange) -> Entity:
 
 def _made_by(exchange: Exchange, newcomers: "_Newcomers") -> Entity | None:
     route = exchange.route
-    if asks_to_delete(exchange) or route.method == "DELETE":
+    if asks_to_delete(exchange) or route.method == "DELETE" or route.template.count("{") > len(route.bindings) > 0:
         return None
     addressed = exchange.addressed[-1] if exchange.addressed else None
     shown = next(iter(top_entities(exchange)), None) if route.top and not route.top.listed else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from envbuild.environments.model import Input, Rule
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.entities.history import History, Kind
-from envbuild.learn.exchanges import Exchange
+from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.fields.holdings import Holdings
 from envbuild.learn.fields.write_rules import resets
 from envbuild.learn.naming import is_blank, is_id_like, tail
@@ -67,7 +67,7 @@ def _takes_fields(behaviour: Behaviour) -> bool:
         or not route.bindings[-1].keys
     )
     return behaviour.action == "create" or (
-        general and route.method != "DELETE" and bool(behaviour.rules) and not route.each
+        general and route.method != "DELETE" and bool(behaviour.rules or route.ends_in_parameter) and not route.each
     )
 
 
@@ -77,7 +77,15 @@ def _holder(behaviour: Behaviour) -> tuple[str, ...] | None:
         for source, _, _ in input_branches(rule.rule):
             if source.root == "body" and tail(name.partition(".")[0]) == tail(source.parts[-1]):
                 return source.parts[:-1]
-    return None
+    names = (source_of(name) for each in behaviour.examples for name in each.sent if behaviour.route.ends_in_parameter)
+    return next(
+        (
+            name.parts[:-1]
+            for name in names
+            if name.root == "body" and name.parts and name.parts[-1] in behaviour.kind.traits
+        ),
+        None,
+    )
 
 
 def _borrow_inputs(behaviour: Behaviour, branches: list[tuple[Behaviour, str, Path, Expr, Expr]]) -> None:

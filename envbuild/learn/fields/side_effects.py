@@ -286,6 +286,13 @@ def _learn_polls(behaviours: list[Behaviour], changes: list[Change], history: Hi
         )
         if behaviour.action != "read" or behaviour.route.mode != "item" or status is None:
             continue
+        # If the first read after a create has already moved on, a read moves on before it answers.
+        made = [
+            each
+            for each in behaviour.kind.entities[:200]
+            if each.birth and len(each.values(status)) > 1 and each.lines[status][0][0] == each.birth.t
+        ]
+        behaviour.reply_first = not made or any(each.values(status)[0] == each.values(status)[1] for each in made)
         rules = {status: _advance(status, status, stages[status], polled[behaviour.kind, status], history)}
         for name in stages.keys() - {status}:
             with_status = {

@@ -11,12 +11,26 @@ from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.holdings import Holdings
 from envbuild.learn.fitting.atoms import entity_atoms, is_identifying, request_atoms
+from envbuild.learn.fitting.copies import slug_of
 from envbuild.learn.fitting.made_up import clock_rule, generated_rule
 from envbuild.learn.fitting.search import fit, partial_rule
 from envbuild.learn.fitting.table import Atom, Problem, Row, Table, makes_up
-from envbuild.learn.naming import is_blank, names_a_change, stem, tail
+from envbuild.learn.naming import is_blank, is_name_like, names_a_change, stem, tail
 from envbuild.rules import clock, slug
-from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Compare, Concat, Const, Expr, Path, any_of, call, own
+from envbuild.rules.expressions import (
+    NOT_KNOWN,
+    THIS,
+    Choice,
+    Compare,
+    Concat,
+    Const,
+    Expr,
+    Path,
+    agreed,
+    any_of,
+    call,
+    own,
+)
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_list, same
 
 
@@ -73,6 +87,13 @@ def _pool_methods(history: History, writing: list[Behaviour], holdings: dict[Kin
         ):
             for behaviour in group:
                 behaviour.kin = [exchange for each in group if each is not behaviour for exchange in each.examples]
+
+
+def _merely_sets(behaviour: Behaviour) -> bool:
+    """Whether all that the call sends are fields of the type, so that its effect goes without saying."""
+    fields = {stem(name) for name in behaviour.kind.traits}
+    sent = [name for each in behaviour.examples for name in each.sent]
+    return behaviour.route.ends_in_parameter and bool(sent) and all(stem(name) in fields for name in sent)
 
 
 class _Learner:
@@ -135,6 +156,20 @@ class _Learner:
                 ):
                     self.kind.traits[name].fill = None
             settled.add(name)
+        if (
+            not self.creating
+            and not any(self._was_read_after(row) for row in self.table.rows)
+            and not _merely_sets(self.behaviour)
+        ):
+            self.behaviour.withheld = "no later answer shows what it changes"
+
+    def _was_read_after(self, row: Row) -> bool:
+        stored = (name for name in self.kind.traits if name not in self.kind.keys)
+        return any(
+            self.history.value(row.entity, name, row.exchange.t) is not UNKNOWN
+            for name in stored
+            if row.entity and name not in row.entity.fixed
+        )
 
     def _turn(self, name: str) -> tuple[int, float]:
         """What is sent comes first, then what is generated, then what may be made of those, the short before the long."""
@@ -217,37 +252,51 @@ class _Learner:
         if not problem.targets:
             usable = (hint for hint in [*problem.hints, trait.fill] if hint and self._can_be_worked_out(hint))
             return rule_from(problem, next(usable, None))
-        expr = fit(problem) or partial_rule(problem)
         if (
-            expr
-            and expr.calls("slug")
-            and problem.name in (*self.kind.keys, *self.kind.ids)
-            and not self._is_told_apart(problem, expr)
+            problem.name in (*self.kind.keys, *self.kind.ids)
+            and tail(problem.name) != "slug"
+            and (title := self._title_behind(problem))
         ):
-            problem.rivals.append(expr)
-            expr = generated_rule(problem, problem.rows) if self._others(problem) else None
-        return rule_from(problem, expr)
+            return self._key_like_a_slug(problem, title)
+        return rule_from(problem, fit(problem) or partial_rule(problem))
 
     def _others(self, problem: Problem) -> set[Entity | None]:
         made = {self.table.rows[row].entity for row in problem.targets}
         return {problem.held.table.rows[row].entity for row in problem.held.targets} - made if problem.held else set()
 
-    def _is_told_apart(self, problem: Problem, expr: Expr) -> bool:
-        """A key that equals its title's slug once may be a slug, or an id that happens to look like one."""
-        held = problem.held
-        sources = [
-            node.children()[0] for node in expr.walk() if getattr(node, "name", "") == "slug" and node.children()
+    def _title_behind(self, problem: Problem) -> Atom | None:
+        """The name or title whose slug the key of the only recorded create happens to be."""
+        for atom in problem.atoms if len(problem.targets) == 1 else ():
+            title, key = self.table.column(atom.expr)[problem.rows[0]], problem.targets[problem.rows[0]]
+            if (
+                not (atom.sent or atom.cost)
+                and is_name_like(atom.name)
+                and type(title) is type(key) is str
+                and title != key
+                and slug.resembles(title, key)
+            ):
+                return atom
+        return None
+
+    def _key_like_a_slug(self, problem: Problem, title: Atom) -> Rule:
+        """Such a key may be the slug, or only look like it. The entities that the type holds tell which."""
+        held, others = self.held.held(problem.name), self._others(problem)
+        titles = held.table.column(title.expr)
+        alike = [
+            slug.resembles(titles[row], str(key))
+            for row, key in held.targets.items()
+            if held.table.rows[row].entity in others and type(titles[row]) is str
         ]
-        if len(problem.targets) > 1 or not held or tail(problem.name) == "slug":
-            return True
-        titles = held.table.column(sources[0])
-        others = self._others(problem)
-        return any(
-            held.table.rows[row].entity in others
-            and type(titles[row]) is str
-            and slug.resembles(titles[row], str(value))
-            for row, value in held.targets.items()
-        )
+        if not alike:
+            why = f"it equals the slug of {title.name} in the only recorded create; record a second"
+            return rule_from(problem, None).model_copy(update={"withheld": why})
+        if any(alike):
+            return rule_from(problem, slug_of(problem, problem.rows, title))
+        key = problem.targets[problem.rows[0]]
+        sent = [
+            atom.expr for atom in problem.atoms if atom.sent and self.table.column(atom.expr)[problem.rows[0]] == key
+        ]
+        return rule_from(problem, agreed(sent) if sent else generated_rule(problem, problem.rows))
 
     def _can_be_worked_out(self, expr: Expr) -> bool:
         sent = [path for path in expr.paths() if path.root in ("body", "query", "path", "found")]

@@ -183,6 +183,7 @@ class _Alignment:
             for row, target in source.targets.items() if source else ():
                 title = source.table.column(atom.expr)[row] if source else None
                 parts = _SEGMENT.findall(target) if type(title) is type(target) is str else []
+                parts = [re.sub(r"^\d+-|-\d+$", "", part) if not re.search(r"\d", title) else part for part in parts]
                 pairs += [(title, part) for part in parts[::-1] if title and slug.resembles(title, part)][:1]
         style = self.problem.spellings.fit("slug", pairs, self.problem.name)
         return None if style is None else call("slug", atom.expr, style)

@@ -8,7 +8,7 @@ from envbuild.learn.fitting.made_up import clock_rule, generated_rule
 from envbuild.learn.fitting.table import Atom, Problem, Rows
 from envbuild.learn.naming import is_blank, is_word, related, stem, tail
 from envbuild.rules import tokens
-from envbuild.rules.expressions import Array, Const, Expr, Logic, agreed, call, own
+from envbuild.rules.expressions import Array, Call, Const, Expr, Logic, agreed, call, own
 from envbuild.rules.values import UNKNOWN, Ref, as_list, same
 
 
@@ -59,6 +59,7 @@ def _credible(problem: Problem, rows: Rows, atom: Atom) -> bool:
     if not _is_constant(problem, rows):
         telling = {repr(value) for value in values if not is_blank(value) and value is not True}
         small = all((type(value) in (int, bool) and value < 10) or is_blank(value) for value in values)
+        named |= isinstance(atom.expr, Call) and atom.sent
         return named or related(atom.name, problem.name) or (len(telling) > 2 if small else bool(telling))
     value = values[0]
     if is_blank(value) or type(value) is bool:

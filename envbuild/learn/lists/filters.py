@@ -228,7 +228,13 @@ class Filters:
             if idle and not (_SEARCH & set(words(name)) and tail(name) != "operator"):
                 values = list({as_text(value): value for _, value in self.sent[name]}.values())
                 parameters[name] = Parameter(
-                    role="ignored", only=values if len(values) < 4 else None, evidence=_cites(uses)
+                    role="ignored",
+                    only=values
+                    if len(values) < 2
+                    or any(as_text(each) in ("true", "false") for each in values)
+                    or (len(values) < 4 and self._is_a_mode(name))
+                    else None,
+                    evidence=_cites(uses),
                 )
             return
         if chosen.default is not None:
@@ -236,6 +242,25 @@ class Filters:
             chosen.only = [*self._words_of(chosen.rule), *chosen.values] or None
         chosen.evidence = _cites(uses)
         parameters[name] = chosen
+
+    def _is_a_mode(self, name: str) -> bool:
+        """Whether other values of a parameter are likely to do what the recorded ones did not."""
+        said = set(words(name.partition(".")[2]))
+        return self._names_a_field(name) or bool(
+            said
+            & {
+                *LIFECYCLE_WORDS,
+                "context",
+                "view",
+                "include",
+                "expand",
+                "operator",
+                "mode",
+                "filter",
+                "format",
+                "scope",
+            }
+        )
 
     def _learn_ranges(self) -> None:
         """`from` and `to` name no field, and often come together."""

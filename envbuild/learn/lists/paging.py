@@ -133,6 +133,30 @@ def fit_paging(listing: Listing, samples: list[Sample]) -> None:
     """Settle the first page's number and the default size, and with them which samples are whole lists."""
     if any(as_text(value_of(each, listing, "page")) == "0" for each in samples):
         listing.first_page = 0
+    firsts = {
+        each.rows[0]
+        for each in samples
+        if each.rows
+        and not any(name in listing.parameters and listing.parameters[name].role != "size" for name in each.terms)
+    }
+    ones = [
+        each
+        for each in samples
+        if as_text(value_of(each, listing, "page")) == "1"
+        and each.rows
+        and all(name in listing.parameters and listing.parameters[name].role in ("page", "size") for name in each.terms)
+    ]
+    if ones and firsts and not any(each.rows[0] in firsts for each in ones):
+        listing.first_page = 0
+    continued = any(
+        each.rows
+        and value_of(each, listing, "size") is None
+        and any(
+            as_text(value_of(each, listing, role)) not in ("null", "0", str(listing.first_page) * (role == "page"))
+            for role in ("page", "cursor")
+        )
+        for each in samples
+    )
     unsized = [each for each in samples if value_of(each, listing, "size") is None]
     longest = max((len(each.rows) for each in unsized), default=0)
     cut = [
@@ -142,7 +166,7 @@ def fit_paging(listing: Listing, samples: list[Sample]) -> None:
         and (
             each.total > longest
             if each.total is not None
-            else longest in USUAL_SIZES[1:] and len(each.pool) - len(each.unsure) > longest
+            else (continued or longest in USUAL_SIZES[1:]) and len(each.pool) - len(each.unsure) > longest
         )
     ]
     stated = {

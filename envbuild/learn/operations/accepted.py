@@ -66,6 +66,12 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     for name, seen in values.items():
         always = all(name in sent for sent in own_calls)
         explained = any(name == each or each.startswith(f"{name}.") for each in used) or name in map(_name, echoed)
+        # One that only repeats the key in the path adds nothing.
+        explained |= all(
+            str(sent[name]) in each.path.values()
+            for each, sent in zip(behaviour.examples, own_calls, strict=True)
+            if name in sent
+        ) and any(name in sent for sent in own_calls)
         required = always and (
             any(name == each or each.startswith(f"{name}.") for each in unguarded)
             or (
@@ -139,7 +145,7 @@ def _only(name: str, seen: list[Json]) -> list[Json] | None:
     return (
         distinct
         if switch
-        or (name.startswith("query.") and len(distinct) < 4)
+        or (name.startswith("query.") and len(distinct) < 3)
         or (all(type(value) in (list, dict) for value in distinct) and len(distinct) < 2)
         else None
     )

@@ -94,6 +94,7 @@ class Assembler:
         operation.find = locators_of(self.history, behaviour)
         operation.effects = _effects(behaviour)
         operation.listing = behaviour.listing
+        operation.reply_first = behaviour.action == "delete" or behaviour.reply_first
         if behaviour.listing is None:
             operation.reply = entity_reply(self.history, self.spellings, self.views, behaviour)
         elif samples := self.lists.samples[behaviour]:
