@@ -8,12 +8,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
+import orjson
+
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_JSON_VALUES, MAX_NESTING
 from envbuild.wire import NO_BODY, Body, Pairs
 
 FORM = "application/x-www-form-urlencoded"
 
+_SHORT_BODY = 2 * MAX_NESTING  # too short to nest too deeply
+_LONG_NUMBER = re.compile(rb"\d{19}")
 _XSSI_GUARD = re.compile(r"(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&|throw 1; <[^>\n]{0,40}>)\s*")
 _OPENS_CONTAINER = re.compile(r"\s*[\[{]")
 _LOOKS_LIKE_FORM = re.compile(r"[\w.%\[\]-]+=[^\s&=]*(?:&[\w.%\[\]-]+=[^\s&=]*)*+")
@@ -29,6 +33,11 @@ def decode_body(raw: bytes, content_type: str) -> Body:
     media_type = media_type_of(content_type)
     if not raw:
         return Body("none", media_type) if media_type else NO_BODY
+    if content_type == "application/json" and len(raw) < _SHORT_BODY and not _LONG_NUMBER.search(raw):
+        try:  # The commonest body of a served call; orjson is exact here, and refuses what needs more care.
+            return Body("json", media_type, orjson.loads(raw), raw)
+        except ValueError:
+            pass
     if media_type.startswith("multipart/form-data") or (not media_type and raw.startswith(b"--")):
         from envbuild.multipart import read_parts  # Its library takes longer to import than the rest of this module.
 

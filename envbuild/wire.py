@@ -29,4 +29,7 @@ UNKNOWN_BODY = Body("unknown")
 
 
 def first(pairs: Pairs, name: str) -> str | None:
-    return next((value for key, value in pairs if key == name), None)
+    for key, value in pairs:
+        if key == name:
+            return value
+    return None

@@ -104,15 +104,14 @@ def _summary(report: "Report") -> list[str]:
         lines += [
             f"Learned {each['name']} ({', '.join(each['origins'])}) into {each['path']}",
             f"  types       {_some([f'{name} ({count})' for name, count in each['types'].items()]) or 'none'}",
-            f"  operations  {served} served from state, {withheld} withheld but for {each['recordings']} recorded calls",
+            f"  operations  {served} served from state, {withheld} withheld; {each['recordings']} recordings kept",
         ]
         lines += [f"  withheld    {_some(each['withheld_fields'])}"] if each["withheld_fields"] else []
     skipped = sum((Counter(each.skipped) for each in report.captures), Counter())
     entries = sum(each.entries for each in report.captures)
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.most_common())
-    lines.append(
-        f"Read {entries:,} entries from {len(report.captures)} capture{'s' * (len(report.captures) != 1)}; skipped {reasons or 'none'}"
-    )
+    files = f"{len(report.captures)} capture{'s' * (len(report.captures) != 1)}"
+    lines.append(f"Read {entries:,} entries from {files}; skipped {reasons or 'none'}")
     for warning in report.warnings:
         lines.append(f"warning[{warning.code}] {warning.file}: {warning.message}")
         lines += [f"  at {_some(list(warning.pointers))}"] if warning.pointers else []

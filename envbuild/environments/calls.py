@@ -15,6 +15,7 @@ from envbuild.rules.values import ABSENT, UNKNOWN
 from envbuild.wire import Body, Pairs
 
 _OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
+_VARIANT_NAMES = frozenset({"jsonrpc", "query", "operationName", "action"})
 _METHODS = frozenset({"GET", "POST", "PUT", "PATCH", "DELETE"})
 _CACHE_BUSTER = re.compile(r"_+|_+(t|ts|dc|cb|r|v|time|timestamp)|cb|no_?cache|cache_?bust(er)?|rnd", re.IGNORECASE)
 _BRACKETED = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\]){1,16})")
@@ -47,7 +48,7 @@ def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body
         method, data = _overridden(headers, data)
     segments = path.split("/")[1:]
     call = Call(method, path, list(map(unquote, segments)) if "%" in path else segments, parameters, data, body.kind)
-    if parameters or type(data) is dict:
+    if not _VARIANT_NAMES.isdisjoint(parameters) or (type(data) is dict and not _VARIANT_NAMES.isdisjoint(data)):
         _take_variant(call)
     return call
 
@@ -58,10 +59,12 @@ def is_noise(name: str) -> bool:
 
 
 def _overridden(headers: Pairs, data: Json) -> tuple[str, Json]:
-    if type(data) is dict and str(data.get("_method")).upper() in _METHODS:
+    if type(data) is dict and "_method" in data and str(data["_method"]).upper() in _METHODS:
         return data["_method"].upper(), _without(data, "_method")
-    stated = (value.upper() for name, value in headers if name in _OVERRIDES)
-    return next((method for method in stated if method in _METHODS), "POST"), data
+    for name, value in headers:
+        if name in _OVERRIDES and value.upper() in _METHODS:
+            return value.upper(), data
+    return "POST", data
 
 
 def _take_variant(call: Call) -> None:

@@ -46,9 +46,10 @@ def _update(effect: Effect, world: StateWorld, scope: Scope, ref: Ref) -> None:
     record = dict(before)
     world.layer.put(ref, record)
     _fill(effect, world, scope, record)
-    changed = {name for name in effect.set if not same(before.get(name, UNKNOWN), record.get(name, UNKNOWN))}
-    _forget_recorded_results(world, ref, record, changed)
-    _retire_keys(world, ref, before, changed)
+    if world.schema.computed[ref.type] or not effect.set.keys().isdisjoint(world.schema.model.types[ref.type].keys):
+        changed = {name for name in effect.set if not same(before.get(name, UNKNOWN), record.get(name, UNKNOWN))}
+        _forget_recorded_results(world, ref, record, changed)
+        _retire_keys(world, ref, before, changed)
 
 
 def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> None:
@@ -56,7 +57,7 @@ def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> No
     keys, fields = world.keys(effect.type), world.schema.model.types[effect.type].fields
     for name, rule in effect.set.items():
         value = rule.rule.evaluate(scope)
-        if not holds_unknown(value):
+        if type(value) is str or not holds_unknown(value):
             record[name] = value
         elif name in keys and (name in record or effect.do == "create"):
             reason = rule.withheld or "its rule is not settled for these values"

@@ -48,7 +48,8 @@ class Engine:
         path, _, query = request.target.partition("?")
         body = decode_body(request.body, first(request.headers, "content-type") or "") if request.body else NO_BODY
         method = "GET" if request.method == "HEAD" else request.method
-        call = decode_call(method, path if path[:1] == "/" else f"/{path}", parse_pairs(query), request.headers, body)
+        pairs = parse_pairs(query) if query else ()
+        call = decode_call(method, path if path[:1] == "/" else f"/{path}", pairs, request.headers, body)
         answer = self.answer_call(call, request.headers, query, state, layer, strict, auth)
         if request.origin and self._origins and answer.source != "withheld":
             return replies.with_origin(answer, self._origins, request.origin)
@@ -130,9 +131,12 @@ class Engine:
             sent = terms_of(call)
         else:
             sent = inputs.sent_inputs(call, operation.inputs)
-            inputs.check_known(
-                operation.inputs, sent, call.encoding != "json", scope if operation.kind == "update" else None
-            )
+            if scope.this and len(sent) > 1:
+                sent = inputs.without_repeated_keys(sent, operation, scope)
+            if scope.this and len(sent) > 1:
+                sent = inputs.without_repeated_keys(sent, operation, scope)
+            updating = scope if operation.kind == "update" else None
+            inputs.check_known(operation.inputs, sent, call.encoding != "json", updating)
         for guard in operation.guards:
             world.names["value"] = guard.when.evaluate(scope)
             if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from envbuild.environments.calls import Call, is_noise
 from envbuild.environments.messages import Refusal
-from envbuild.environments.model import Input
+from envbuild.environments.model import Input, Operation
+from envbuild.environments.topics import words
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, as_text, kind_of, same
+
+_SHORTEST_UNMISTAKABLE_KEY = 16
 
 
 def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
@@ -35,6 +38,19 @@ def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Itera
 def is_list_of_one(value: Json) -> bool:
     """Some applications take one object as a list of one."""
     return type(value) is list and len(value) == 1 and type(value[0]) is dict
+
+
+def without_repeated_keys(sent: JsonObject, operation: Operation, scope: Scope) -> JsonObject:
+    """Clients keep an older name for a key beside the newer. Sent with the same value, it asks for nothing more."""
+    rules = (rule for each in operation.find if each.name == "this" for wanted in each.by for rule in wanted.values())
+    keys = [
+        key for rule in rules if type(key := rule.evaluate(scope)) is str and len(key) >= _SHORTEST_UNMISTAKABLE_KEY
+    ]
+    unexplained = (name for name in sent if name not in operation.inputs or operation.inputs[name].only is not None)
+    repeats = [
+        name for name in unexplained if sent[name] in keys and words(name)[-1:] in (("id",), ("uuid",), ("key",))
+    ]
+    return {name: value for name, value in sent.items() if name not in repeats} if repeats else sent
 
 
 def check_known(inputs: dict[str, Input], sent: JsonObject, form: bool, updating: Scope | None = None) -> None:

@@ -43,12 +43,14 @@ def located(locator: Locator, scope: Scope) -> Ref | None:
         if not isinstance(ref, Ref):
             raise Refusal(f"which {locator.type} the call is about is not known", "this call")
         return ref
-    for wanted in _asked(locator, scope):
-        (field, key), *others = wanted.items()
+    for wanted in locator.by:
+        (field, rule), *others = wanted.items()
+        key = rule.evaluate(scope)
         if key is ABSENT or key is None:
             continue
         matches = scope.world.lookup(locator.type, field, key)
-        for link, target in others:
+        for link, condition in others:
+            target = condition.evaluate(scope)
             matches = [ref for ref in matches if as_key(target) in map(as_key, as_list(scope.world.get(ref, link)))]
         if len(matches) > 1:
             raise Refusal(f"more than one {locator.type} has that {field}", "this call")

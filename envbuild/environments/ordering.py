@@ -48,7 +48,7 @@ def order_text(order: Order) -> str:
 
 
 def with_tie(order: Order, tie: str) -> Order:
-    return (*order, SortKey("#", order[0].descending if tie == "~#" else tie == "-#"))
+    return (*order, SortKey("#", any(key.descending for key in order[:1]) if tie == "~#" else tie == "-#"))
 
 
 def sort_values(scope: Scope, rows: Sequence[Ref], name: str) -> list[Json]:

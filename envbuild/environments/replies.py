@@ -24,6 +24,9 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
     headers = [(SOURCE, "state")]
     for name, rule in reply.headers.items():
         value = rule.evaluate(scope)
+        if type(value) is str and value.isascii() and value.isprintable():
+            headers.append((name, value.strip()))
+            continue
         if value is UNKNOWN and _ESSENTIAL_HEADER.fullmatch(name):
             raise Refusal(f"the answer's {name} header is not known", "this call once more, with other values")
         if value is not None and not isinstance(value, Marker):
@@ -98,11 +101,10 @@ def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answe
         if host in answer.body:
             answer.body = pattern.sub(lambda found: spellings[found[0]], answer.body)
             break
-    if any("//" in value or "%2F" in value for _, value in answer.headers):
-        rewritten = (pattern.sub(lambda found: spellings[found[0]], value.encode()) for _, value in answer.headers)
-        answer.headers = tuple(
-            (name, value.decode()) for (name, _), value in zip(answer.headers, rewritten, strict=True)
-        )
+    for at, (name, value) in enumerate(answer.headers):
+        if "//" in value or "%2F" in value:
+            rewritten = pattern.sub(lambda found: spellings[found[0]], value.encode()).decode()
+            answer.headers = (*answer.headers[:at], (name, rewritten), *answer.headers[at + 1 :])
     return answer
 
 

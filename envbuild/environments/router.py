@@ -18,6 +18,7 @@ class _Node(Generic[Target]):
 class Router(Generic[Target]):
     def __init__(self, aliases: dict[str, str] | None = None) -> None:
         self._root: _Node[Target] = _Node()
+        self._fixed: dict[tuple[str, ...], list[Target]] = {}  # routes without parameters need no search
         self._aliases = [(alias.split("/")[1:], main.split("/")[1:]) for alias, main in (aliases or {}).items()]
 
     def add(self, method: str, template: str, variant: str, target: Target) -> None:
@@ -31,6 +32,9 @@ class Router(Generic[Target]):
             else:
                 node = node.literals.setdefault(unescape_segment(segment), _Node())
         node.ends.setdefault((method, variant), (names, []))[1].append(target)
+        literals = list(map(unescape_segment, template.split("/")[1:]))
+        if not names and self.canonical(literals) == literals:
+            self._fixed[method, variant, *literals] = node.ends[method, variant][1]
 
     def canonical(self, segments: list[str]) -> list[str]:
         for alias, main in self._aliases:
@@ -40,6 +44,8 @@ class Router(Generic[Target]):
 
     def match(self, method: str, segments: list[str], variant: str) -> tuple[list[Target], dict[str, str]]:
         """The targets of the route and the values of its parameters; no targets if there is no such route."""
+        if fixed := self._fixed.get((method, variant, *segments)):
+            return fixed, {}
         values: list[str] = []
         end = self._descend(self._root, self.canonical(segments), 0, values)
         if end is None or (method, variant) not in end.ends:
@@ -48,6 +54,10 @@ class Router(Generic[Target]):
         return targets, dict(zip(names, values, strict=True))
 
     def _descend(self, node: _Node[Target], segments: list[str], at: int, values: list[str]) -> _Node[Target] | None:
+        while at < len(segments) and not node.parameters:  # Without a choice there is nothing to come back to.
+            if segments[at] not in node.literals:
+                return None
+            node, at = node.literals[segments[at]], at + 1
         if at == len(segments):
             return node if node.ends else None
         segment = segments[at]

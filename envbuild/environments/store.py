@@ -44,7 +44,9 @@ class Layer:
         held = self.records.get(type_name)
         if not held:
             return inherited
-        return [*(ref for ref in inherited if ref not in held), *self.index(type_name, field).get(key, ())]
+        found = [ref for ref in inherited if ref not in held] if inherited else []
+        found += self.index(type_name, field).get(key, ())
+        return found
 
     def index(self, type_name: str, field: str) -> Index:
         """This layer's own entities by their values of the field. Built on first use, and kept up by `put`."""
@@ -65,6 +67,8 @@ class Layer:
     def put(self, ref: Ref, record: Record | None) -> None:
         held = self.records.setdefault(ref.type, {})
         for field, index in self._indexes.get(ref.type, {}).items():
+            if record and (old := held.get(ref)) and old.get(field) is record.get(field):
+                continue
             for key in _keys(held.get(ref), field):
                 index[key].pop(ref, None)
             for key in _keys(record, field):

@@ -1,5 +1,6 @@
 """Choose the recordings that are true of the starting state, and say which writes would make each stale."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -133,9 +134,7 @@ def _depends(history: History, exchange: Exchange, repeats: list[Exchange], mark
     text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
     found = _WORD.findall(text) if body.kind in ("json", "text") else []
     topics |= {
-        name
-        for mark in {*found, *map(" ".join, zip(found, found[1:], strict=False))} & marks.keys()
-        for name in marks[mark]
+        name for mark in {*found, *map(" ".join, itertools.pairwise(found))} & marks.keys() for name in marks[mark]
     }
     answers = {each.transaction.response_body.raw for each in repeats}
     across_writes = history.epoch(repeats[0].t) != history.epoch(repeats[-1].t)

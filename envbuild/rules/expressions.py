@@ -76,8 +76,13 @@ class Path(Expr):
                 return scope.world.get(scope.this, self._name)
             return follow(scope.world, scope.this or UNKNOWN, self.parts)
         if self.root == "old":
+            if len(self.parts) == 1 and scope.before and scope.this:
+                return scope.before.get(scope.this, self._name)
             return follow(scope.before, scope.this, self.parts) if scope.before and scope.this else UNKNOWN
-        return follow(scope.world, scope.names.get(self.root, UNKNOWN), self.parts)
+        value = scope.names.get(self.root, UNKNOWN)
+        if len(self.parts) == 1 and type(value) is dict:
+            return value.get(self._name, ABSENT)
+        return follow(scope.world, value, self.parts)
 
 
 def follow(world: World, value: Json, parts: tuple[str, ...]) -> Json:
@@ -110,10 +115,12 @@ class Call(Expr):
     arguments: tuple[Expr, ...] = ()
 
     def evaluate(self, scope: Scope) -> Json:
-        values = [argument.evaluate(scope) for argument in self.arguments]
-        for value in values:
-            if value is UNKNOWN:
-                return UNKNOWN
+        values, known = [], True
+        for argument in self.arguments:
+            values.append(value := argument.evaluate(scope))
+            known = known and value is not UNKNOWN
+        if not known:
+            return UNKNOWN
         try:
             return FUNCTIONS[self.name].run(scope, *values)
         except (TypeError, ValueError, AttributeError, OverflowError):

@@ -8,6 +8,7 @@ import difflib
 import keyword
 import math
 import re
+import sys
 import warnings
 
 from envbuild.errors import EnvbuildError
@@ -111,10 +112,12 @@ def _name(name: str) -> Expr:
 
 def _node(node: ast.expr | None) -> Expr:
     match node:
-        case ast.Constant(value=str() | int() | float() | None as value):
+        case ast.Constant(value=str() | None as value):
             return Const(value)
+        case ast.Constant(value=int() | float() as number):
+            return _number(number)
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
-            return Const(-number)
+            return _number(-number)
         case ast.Name(id=name):
             return _name(name)
         case ast.Attribute(value=base, attr=part) | ast.Subscript(value=base, slice=ast.Constant(value=str() as part)):
@@ -143,6 +146,12 @@ def _node(node: ast.expr | None) -> Expr:
     raise RuleError(f"{shown!r} is not part of the rule language", "docs/model.md lists the syntax")
 
 
+def _number(number: float) -> Const:
+    if abs(number) > sys.float_info.max:
+        raise RuleError("a number in the rule is too large", "put it in quotes")
+    return Const(number)
+
+
 def _call(name: str, arguments: tuple[Expr, ...]) -> Call:
     function = FUNCTIONS.get(name)
     if function is None:
@@ -169,7 +178,7 @@ def to_data(expr: Expr) -> Json:
             return {_key(key, key in optional): to_data(member) for key, member in members}
         case Array(items=items):
             return [to_data(item) for item in items]
-        case Concat(pieces=pieces):
+        case Concat(pieces=pieces) if Const("") not in pieces:
             return "".join(to_data(each) if _is_text(each) else _braced(each) for each in pieces)
     return _braced(expr)
 

@@ -65,3 +65,8 @@ async def test_an_agent_creates_and_finds_through_tools(tracking):
 
 def test_a_single_page_application_works_with_its_server_stopped(tmp_path):
     assert "the list shows 'Never recorded'" in example("single_page_app.py", "todo", tmp_path)
+
+
+def test_mlflows_own_client_logs_a_run_and_finds_it_again():
+    lines = example("mlflow_client.py", *CAPTURES).splitlines()
+    assert lines[-2:] == ["warm summer FINISHED {'layers': '12'} {'loss': 0.125} north"] * 2

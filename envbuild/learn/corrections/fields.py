@@ -117,7 +117,8 @@ def _accept_inputs(operation: Operation, rule: Expr) -> None:
     for path in rule.paths():
         if path.root in ("body", "query") and path.parts:
             name = f"{path.root}.{path.name}"
-            operation.inputs[name] = operation.inputs.get(name, Input()).model_copy(update={"only": None})
+            known = operation.inputs.get(name)
+            operation.inputs[name] = known.model_copy(update={"only": None}) if known and not known.assumed else Input()
 
 
 def _order_rules(model: Model, type_name: str) -> None:

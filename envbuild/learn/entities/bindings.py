@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Set as AbstractSet
 from functools import cache
 
 from envbuild.environments.topics import CREATE_WORDS, noun_of
@@ -42,8 +43,8 @@ def bind_routes(history: History) -> None:
     _bind_rpc(history, keys)
     for route in history.routes:
         for binding in route.bindings:
-            named = [name for key in binding.keys for name in key]
-            binding.kind.addresses += [name for name in named if name not in binding.kind.addresses]
+            keyed = [name for key in binding.keys for name in key]
+            binding.kind.addresses += [name for name in keyed if name not in binding.kind.addresses]
 
 
 def _links_two_entities(route: Route) -> bool:
@@ -126,7 +127,7 @@ class _Keys:
         sent = {as_key(each.path[name]) for route, name in uses for each in spread(route.successes, 50)}
         return self.among(sent, noun_of(position.removesuffix("/{}").rpartition("/")[2]))
 
-    def among(self, sent: set[object], noun: str) -> _Meaning | None:
+    def among(self, sent: AbstractSet[object], noun: str) -> _Meaning | None:
         named = self.by_noun.get(noun, [])
         suspects = dict.fromkeys(
             [*named, *(kind for value in sorted(sent, key=str) for kind in self.by_text.get(value, ()))]
@@ -208,16 +209,17 @@ def _rpc_binding(
         for kind, fields in meanings if names <= always.keys() else ():
             sent = [(as_key(each.sent[always[name]]), field) for each in exchanges for name, field in fields.items()]
             named = bool(kind.nouns.intersection(route.nouns[:2]))
-            if 2 * sum(value in keys.values(kind, field) for value, field in sent) >= len(sent) and (
-                named or any(map(is_id_like, names))
+            if (
+                2 * sum(value in keys.values(kind, field) for value, field in sent) >= len(sent)
+                and (named or any(map(is_id_like, names)))
+                and not (route.top and route.top.kind is not kind and not route.reads)
             ):
-                if not (route.top and route.top.kind is not kind and not route.reads):
-                    options.append(
-                        (
-                            (named, len(names)),
-                            Binding(kind, [{field: source_of(always[name]) for name, field in fields.items()}]),
-                        )
+                options.append(
+                    (
+                        (named, len(names)),
+                        Binding(kind, [{field: source_of(always[name]) for name, field in fields.items()}]),
                     )
+                )
     if options:
         return max(options, key=lambda option: option[0])[1]
     for name in always.values():
@@ -226,12 +228,11 @@ def _rpc_binding(
             is_id_like(name)
             and (is_plain_id(tail(name)) or (stem(name) == noun and not nested))
             and not (name == "body.id" and route.variant)
-        ):
-            if meaning := keys.among({as_key(each.sent[name]) for each in exchanges}, noun):
-                return Binding(meaning[0], [{meaning[1][0]: source_of(name)}])
+        ) and (meaning := keys.among({as_key(each.sent[name]) for each in exchanges}, noun)):
+            return Binding(meaning[0], [{meaning[1][0]: source_of(name)}])
     for name in always.values() if not route.reads and not nested and not route.top else ():
         # A script's action often names its subject by the type, as in `?action=trash&post=7`.
-        if route.variant and (meaning := keys.among({as_key(each.sent[name]) for each in exchanges}, stem(name))):
-            if meaning[0].name == stem(name) and meaning[1][0] in meaning[0].ids:
-                return Binding(meaning[0], [{meaning[1][0]: source_of(name)}])
+        meaning = keys.among({as_key(each.sent[name]) for each in exchanges}, stem(name)) if route.variant else None
+        if meaning and meaning[0].name == stem(name) and meaning[1][0] in meaning[0].ids:
+            return Binding(meaning[0], [{meaning[1][0]: source_of(name)}])
     return None

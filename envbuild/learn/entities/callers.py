@@ -22,19 +22,21 @@ def credentials_of(exchange: Exchange) -> list[str]:
 def find_callers(history: History) -> None:
     """A credential belongs to the entity that `/me` showed for it, or else to the author of what it created."""
     claims = [
-        (each, each.subject) for each in history.exchanges if each.action == "read" and _is_about_the_caller(each)
+        (each, each.subject)
+        for each in history.exchanges
+        if each.action == "read" and each.subject and _is_about_the_caller(each)
     ]
-    kinds = {entity.kind for _, entity in claims if entity}
+    kinds = {entity.kind for _, entity in claims}
     authors = [
         (each, author) for each in history.exchanges if each.action == "create" and (author := _author(history, each))
     ]
     claims += [(each, author) for each, author in authors if author.kind in kinds or not kinds]
-    claims = [(each, entity) for each, entity in claims if entity and entity.kind is claims[0][1].kind]  # type: ignore[union-attr]
+    claims = [(each, entity) for each, entity in claims if entity.kind is claims[0][1].kind]
     if not claims:
         return
     owners: dict[str, Entity] = {}
     for exchange, entity in claims:
-        owners = dict.fromkeys(credentials_of(exchange), entity) | owners  # type: ignore[arg-type]
+        owners = dict.fromkeys(credentials_of(exchange), entity) | owners
     usual = Counter(entity for _, entity in claims).most_common(1)[0][0]
     latest = claims[0][1]
     claimed = {each.t: entity for each, entity in reversed(claims)}

@@ -71,7 +71,7 @@ class Kind:
     addresses: list[str] = field(default_factory=list)  # the fields that requests name an entity by
     entities: list[Entity] = field(default_factory=list)
     traits: dict[str, Trait] = field(default_factory=dict)
-    views: dict[object, View] = field(default_factory=dict)
+    views: dict[tuple[Json, ...], View] = field(default_factory=dict)
     scopes: dict[Kind, str] = field(default_factory=dict)  # the link to each type that its routes nest under
 
     @property

@@ -128,7 +128,7 @@ def _natural_key(sites: list[Site], written: set[str]) -> tuple[str, ...]:
         in_path = site.route.ends_in_parameter and any(source.root == "path" for source in echoed.values())
         lists_rows = any(other.listed and other.ids for other in site.route.sites.values())
         if in_path or (any(is_name_like(name) or is_id_like(name) for name in echoed) and not lists_rows):
-            return tuple(echoed)
+            return tuple(name for name, source in echoed.items() if source.root == "path" or not in_path)
     for site in sites if written else ():
         if site.listed and site.route.reads and len(site.path) <= 3 and "value" not in site.names:
             names = [name for name in site.sightings[0].data if is_name_like(name)]
@@ -180,8 +180,8 @@ def _is_query_by_post(route: Route, readable: set[str]) -> bool:
     by_ids = bool(sent) and all(
         len(each) > 1 and any(is_id_like(name) and type(value) is list for name, value in each.items()) for each in sent
     )
-    acts = acts or (by_ids and not called_for and len(route.nouns) > 1)
-    return not acts and all(
+    bulk = by_ids and not called_for and len(route.nouns) > 1
+    return not (acts or bulk) and all(
         each.transaction.status == 200 and type(each.call.body) is not list for each in route.successes
     )
 

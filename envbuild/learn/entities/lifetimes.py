@@ -126,7 +126,8 @@ def _follow_parents(history: History, kind: Kind) -> None:
             if parent.died is not None and entity.last_seen > parent.died:
                 trait.on_delete = "unknown"
             elif parent.died is not None and (entity.died is None or entity.died > parent.died):
-                if trait.on_delete == "cascade" or any(t > parent.died for t in entity.missed):
+                gone = trait.on_delete == "cascade" or any(t > parent.died for t in entity.missed)
+                if gone:
                     entity.died, trait.on_delete = parent.died, "cascade"
             if (
                 trait.on_delete == "cascade"

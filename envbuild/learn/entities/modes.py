@@ -62,7 +62,8 @@ def _shows_what_it_names(route: Route) -> bool:
 
 def _shows_one_entity(route: Route) -> bool:
     """Whether a route without a key, such as `/me`, stands for one entity or for whoever calls."""
-    assert route.top and route.top.kind
+    assert route.top
+    assert route.top.kind
     alone = sum(bool(site.kind and not site.embedded) for site in route.sites.values()) == 1
     named = bool(route.verbs & SELF_WORDS)
     written = any(not site.route.reads for site in route.top.kind.sites)

@@ -34,13 +34,10 @@ def collect_views(history: History) -> None:
         for each in embedded.values():
             assert each.entity
             readings[each.entity.kind].append(_Reading(view_of(each), each.entity, exchange, _members(each), embedded))
-        if exchange.action == "read" and exchange.subject and (route.mode == "part" or outside[route]):
-            if members := _members_beside(exchange, outside.get(route, [])):
-                view = exchange.subject.kind.views.setdefault(
-                    (route, exchange.shape), View(exchange.subject.kind, route.mode)
-                )
-                exchange.view = view
-                readings[view.kind].append(_Reading(view, exchange.subject, exchange, members, embedded))
+        subject = exchange.subject if exchange.action == "read" and (route.mode == "part" or outside[route]) else None
+        if subject and (members := _members_beside(exchange, outside.get(route, []))):
+            exchange.view = subject.kind.views.setdefault((route, exchange.shape), View(subject.kind, route.mode))
+            readings[subject.kind].append(_Reading(exchange.view, subject, exchange, members, embedded))
     sent = _sent_containers(history)
     for kind, held in readings.items():
         anatomy = Anatomy(sent[kind])
@@ -93,7 +90,7 @@ def _members(sighting: Sighting) -> list[tuple[str, Place, Json]]:
 
 def _around(data: Json, place: tuple[str, ...]) -> dict[Place, Json]:
     """The members of the objects that lead to a place, other than those on the way there."""
-    members = {}
+    members: dict[tuple[str, ...], Json] = {}
     for depth, step in enumerate(place):
         members |= (
             {(*place[:depth], name): value for name, value in data.items() if name != step}

@@ -113,7 +113,8 @@ def _learn_field(held: Holdings, name: str, atoms: list[Atom], linking: list[tup
         return _relative_time(problem, kind)
     entities = {problem.table.rows[row].entity for row in problem.targets}
     if linking is not None and (name not in held.sent or (trait.link and not trait.many)) and not trait.clock:
-        if rule := children_rule(problem, kind, linking) if trait.link else counter_rule(problem, kind, linking):
+        rule = children_rule(problem, kind, linking) if trait.link else counter_rule(problem, kind, linking)
+        if rule:
             return rule
     if all(same(value, values[0]) for value in values) and (len(entities) > 1 or not values[0] or trait.link):
         if (

@@ -135,13 +135,8 @@ def _borrow_inputs(behaviour: Behaviour, branches: list[tuple[Behaviour, str, Pa
         ):
             continue
         rest = current.rule if current else own(name, "old")
-        asked = (
-            ours
-            if f"body.{ours.name}" in sent
-            else condition.map(lambda node, a=source, b=ours: b if node == a else node)
-        )  # type: ignore[misc]
-        moved = value.map(lambda node, a=source, b=ours: b if node == a else node)  # type: ignore[misc]
-        _set(behaviour, name, Choice(asked, moved, rest), donor.rules[name].evidence)
+        asked = ours if f"body.{ours.name}" in sent else condition.replaced(source, ours)
+        _set(behaviour, name, Choice(asked, value.replaced(source, ours), rest), donor.rules[name].evidence)
         behaviour.kin_inputs.append((donor, source, ours))
 
 
@@ -164,7 +159,7 @@ def _set(behaviour: Behaviour, name: str, expr: Expr, evidence: list[str]) -> No
 
 
 def _assume_plain_fields(behaviour: Behaviour, held: Holdings) -> None:
-    """A type that stores what it is sent by name is taken to do so for a free-form field that no call happened to send."""
+    """A type that stores what it is sent by name is taken to do so for a free-form field that no call sent."""
     holder = _holder(behaviour)
     sent = {tail(name) for each in behaviour.examples for name in each.sent}
     for name, trait in behaviour.kind.traits.items() if holder is not None and not behaviour.is_form else ():
@@ -264,9 +259,8 @@ def _share_id_reuse(history: History, behaviours: list[Behaviour]) -> None:
     reusing = {each.kind for each, _, rule in keyed if rule.rule.calls("above")}
     for behaviour, name, rule in keyed if reusing else ():
         if behaviour.kind in reusing or not _skipped_a_freed_id(behaviour.kind, name):
-            rule.rule = rule.rule.map(
-                lambda node, name=name: call("above", name) if isinstance(node, Call) and node.name == "next" else node
-            )  # type: ignore[misc]
+            for draw in [node for node in rule.rule.walk() if isinstance(node, Call) and node.name == "next"]:
+                rule.rule = rule.rule.replaced(draw, call("above", name))
 
 
 def _skipped_a_freed_id(kind: Kind, name: str) -> bool:

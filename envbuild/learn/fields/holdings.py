@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.entities.history import Entity, History, Kind
 from envbuild.learn.exchanges import spread
 from envbuild.learn.fitting.spellings import Spellings
 from envbuild.learn.fitting.table import Atom, Problem, Row, Table
 from envbuild.learn.naming import is_blank, stem, tail
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, same
+from envbuild.rules.values import UNKNOWN, Ref, same
 
 _PROPOSED_FROM = 120
 _CHECKED_ON = 3000
@@ -17,9 +17,9 @@ _CHECKED_ON = 3000
 class Holdings:
     def __init__(self, history: History, spellings: Spellings, kind: Kind) -> None:
         self.history, self.spellings, self.kind = history, spellings, kind
-        states = {}
+        states: dict[tuple[Ref, int], tuple[Entity, float]] = {}
         for view in kind.views.values():
-            latest = {}
+            latest: dict[Entity, object] = {}
             for entity, t, values, _ in view.samples:
                 if latest.get(entity) != values:
                     latest[entity] = values

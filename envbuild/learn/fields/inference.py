@@ -23,22 +23,22 @@ def _infer(history: History, entity: Entity, names: list[str], of: dict[Exchange
     writes = [(span, write, history.scope(write, entity)) for span, write in enumerate(entity.writes, 1) if write in of]
     for span, write, scope in reversed(writes):
         for name in names if write.action == "update" else ():
-            if history.value(entity, name, write.t - 0.5) is UNKNOWN and _leaves_alone(
-                _rule(of[write], name), name, scope
+            if (
+                history.value(entity, name, write.t - 0.5) is UNKNOWN
+                and _leaves_alone(_rule(of[write], name), name, scope)
+                and (value := history.value(entity, name, write.t)) is not UNKNOWN
             ):
-                if (value := history.value(entity, name, write.t)) is not UNKNOWN:
-                    entity.inferred[name, span - 1] = value
+                entity.inferred[name, span - 1] = value
     for span, write, scope in writes:
         rules = of[write].rules
         for name in [
             *(name for name in names if name not in rules),
             *(name for name in rules if name not in entity.fixed),
         ]:
-            if history.value(entity, name, write.t) is UNKNOWN and not (rule := _rule(of[write], name)).calls(
-                "token", "above"
-            ):
-                if not holds_unknown(value := rule.evaluate(scope)):
-                    entity.inferred[name, span] = value
+            rule = _rule(of[write], name)
+            wanted = history.value(entity, name, write.t) is UNKNOWN and not rule.calls("token", "above")
+            if wanted and not holds_unknown(value := rule.evaluate(scope)):
+                entity.inferred[name, span] = value
 
 
 def _rule(behaviour: Behaviour, name: str) -> Expr:

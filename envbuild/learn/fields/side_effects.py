@@ -271,9 +271,8 @@ def _learn_polls(behaviours: list[Behaviour], changes: list[Change], history: Hi
                 history.exchanges[t].subject is change.entity or history.exchanges[t].action == "other"
                 for t in history.write_times[history.epoch(change.since) : history.epoch(change.until)][:5]
             )
-        ):
-            if change.entity.kind.traits[change.name].volatile:
-                polled[change.entity.kind, change.name].append(change)
+        ) and change.entity.kind.traits[change.name].volatile:
+            polled[change.entity.kind, change.name].append(change)
     for behaviour in behaviours:
         stages = {name: _stages(history, cases) for (kind, name), cases in polled.items() if kind is behaviour.kind}
         status = next(

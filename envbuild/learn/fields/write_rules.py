@@ -172,7 +172,7 @@ class _Learner:
         )
 
     def _turn(self, name: str) -> tuple[int, float]:
-        """What is sent comes first, then what is generated, then what may be made of those, the short before the long."""
+        """What is sent comes first, then what is generated, then what may be made of those, shortest first."""
         trait, values = self.kind.traits[name], list(self.held.held(name).targets.values())[:20]
         if trait.link:
             return (0 if trait.scoping else 2), -sum(
@@ -204,7 +204,6 @@ class _Learner:
         hints = [rule for rule in rules if rule != NOT_KNOWN and self._stored_inputs(rule) <= settled]
         if not self.creating and is_identifying(self.kind, name):
             atoms = [*atoms, Atom(own(name, "old"), name, True)]
-        mode = "create" if self.creating else "update"
         return Problem(
             self.history,
             self.held.spellings,
@@ -212,11 +211,11 @@ class _Learner:
             fresh if movable and (fresh or hints) else known,
             atoms,
             name,
-            mode,
+            "create" if self.creating else "update",
             self.kind,
             self.held.held(name),
             hints,
-        )  # type: ignore[arg-type]
+        )
 
     def _pruned(self, expr: Expr) -> Expr:
         """A rule taken over from another operation, without the branches for inputs that this one is never sent."""

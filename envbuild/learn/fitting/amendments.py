@@ -13,7 +13,7 @@ from envbuild.rules.values import ABSENT, UNKNOWN, as_list
 def amended(problem: Problem, rows: Rows) -> Expr | None:
     if problem.mode not in ("create", "update"):
         return None
-    blank = next(
+    blank: Json = next(
         (
             value
             for value in (ABSENT, None)
@@ -24,7 +24,7 @@ def amended(problem: Problem, rows: Rows) -> Expr | None:
     for candidate in _candidates(problem, rows):
         variants = [candidate]
         if any(type(value) is list and value and type(value[0]) is dict for value in problem.values(rows)):
-            variants += [call("sort", candidate, key) for key in ("key", "name")[:1]]
+            variants += [call("sort", candidate, "key")]
         for tried in (variants, [Logic("or", (each, Const(blank))) for each in variants]):
             if fitting := [each for each in tried if problem.fits(each, rows)]:
                 return fitting[0] if len(fitting) == 1 or not _always_sorted(problem) else agreed(fitting)
@@ -54,7 +54,9 @@ def _candidates(problem: Problem, rows: Rows) -> Iterator[Expr]:
     if updating and type(value) is bool and len(set(map(repr, values))) > 1:
         yield Not(old)
     if link := problem.trait.link:
-        found = [call("find", link.name, key, atom.expr) for atom in sent for key in link.keys] if updating else []
+        found: list[Expr] = (
+            [call("find", link.name, key, atom.expr) for atom in sent for key in link.keys] if updating else []
+        )
         found += [atom.expr for atom in problem.atoms if atom.name == "caller"]
         yield from (call(change, old, each) for each in found for change in ("append", "without"))
     elif type(value) is dict:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import quote
 
+from envbuild.jsontypes import Json
 from envbuild.learn.fitting.table import Atom, Problem, Rows
 from envbuild.learn.naming import is_name_like, tail
 from envbuild.rules import slug, tokens
@@ -181,7 +182,7 @@ class _Alignment:
         pairs = [(column[row], each) for row, each in zip(self.examples, texts, strict=True)]
         for source in (self.problem, self.problem.held):
             for row, target in source.targets.items() if source else ():
-                title = source.table.column(atom.expr)[row] if source else None
+                title: Json = source.table.column(atom.expr)[row] if source else None
                 parts = _SEGMENT.findall(target) if type(title) is type(target) is str else []
                 parts = [re.sub(r"^\d+-|-\d+$", "", part) if not re.search(r"\d", title) else part for part in parts]
                 pairs += [(title, part) for part in parts[::-1] if title and slug.resembles(title, part)][:1]

@@ -96,7 +96,9 @@ def _in_their_order(problem: Problem, rows: Rows, expr: Expr) -> Expr | None:
             for key, count in support.items()
             if all(_sorted_lists(problem, kind, name, key) is not None for name in others)
         } or support
-    rivals = [ordered for key in support if problem.fits(ordered := call("sort", expr, *filter(None, [key])), rows)]
+    rivals: list[Expr] = [
+        ordered for key in support if problem.fits(ordered := call("sort", expr, *filter(None, [key])), rows)
+    ]
     if as_sent and (not rivals or max(support.values()) < 4):
         rivals.insert(0, expr)
     return agreed(rivals) if rivals else None

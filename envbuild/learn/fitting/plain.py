@@ -1,5 +1,6 @@
 """Rules without a condition, tried from the simplest up."""
 
+from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.fitting.amendments import amended
 from envbuild.learn.fitting.compose import compose
@@ -11,9 +12,23 @@ from envbuild.rules import tokens
 from envbuild.rules.expressions import Array, Call, Const, Expr, Logic, agreed, call, own
 from envbuild.rules.values import UNKNOWN, Ref, as_list, same
 
+_COUNTS_CHANGES = frozenset({"revision", "rev", "version", "count", "generation", "seq", "edits"})
+
 
 def plain_rule(problem: Problem, rows: Rows) -> Expr | None:
-    for propose in (_kept, _hinted, _clock, _copied, _counted, _respelled, compose, _constant, amended, generated_rule):
+    for propose in (
+        _kept,
+        _hinted,
+        _clock,
+        _copied,
+        _counted,
+        _stepped,
+        _respelled,
+        compose,
+        _constant,
+        amended,
+        generated_rule,
+    ):
         if (rule := propose(problem, rows)) is not None:
             return rule
     return None
@@ -84,10 +99,15 @@ def _best_copies(problem: Problem, rows: Rows, spelled: bool) -> Expr | None:
         value = problem.table.column(atom.expr)[example]
         near = atom.sent or value is UNKNOWN or (type(value) is Ref and type(target) is list)
         if (
-            value == target or near or (spelled and atom.cost < 2 and (atom.identifying or atom.clock or not atom.cost))
-        ) and _credible(problem, rows, atom):
-            if rule := copies_of(problem, rows, atom, spelled=spelled):
-                found.append((atom, rule))
+            (
+                value == target
+                or near
+                or (spelled and atom.cost < 2 and (atom.identifying or atom.clock or not atom.cost))
+            )
+            and _credible(problem, rows, atom)
+            and (rule := copies_of(problem, rows, atom, spelled=spelled))
+        ):
+            found.append((atom, rule))
     if len(found) < 2:
         return found[0][1] if found else None
 
@@ -125,6 +145,15 @@ def _counted(problem: Problem, rows: Rows) -> Expr | None:
     is_key = problem.kind is not None and problem.name in (*problem.kind.keys, *problem.kind.ids)
     counts = all(str(value).isdecimal() for value in problem.values(rows))
     return generated_rule(problem, rows) if problem.mode == "create" and is_key and counts else None
+
+
+def _stepped(problem: Problem, rows: Rows) -> Expr | None:
+    """A count of changes that went from 1 to 2 in every example is not the constant 2."""
+    counts = not _COUNTS_CHANGES.isdisjoint(words(problem.name)) and all(
+        type(each) is int for each in problem.values(rows)
+    )
+    step = call("plus", own(problem.name, "old"), 1)
+    return step if counts and problem.mode == "update" and problem.fits(step, rows) else None
 
 
 def _constant(problem: Problem, rows: Rows) -> Expr | None:

@@ -84,6 +84,8 @@ def _by_input(problem: Problem, rows: Rows, depth: int) -> Expr | None:
             )
             if rest is None and others and not named:
                 break
+            if isinstance(rest, Choice) and rest.condition == condition:
+                rest = rest.otherwise
             if rule == rest or (rest is None and not others):
                 return rule
             return (
@@ -290,6 +292,15 @@ def _merit(problem: Problem, rule: Choice, atom: Atom, sides: Sides, tried: int)
         credible = (
             akin or support > sum(map(len, sides)) + 2 or ways >= 3 * tried or lifecycle or (about_the_call and plain)
         )
+    # One odd text, learned by heart under a condition, explains nothing.
+    credible &= not any(
+        len(side) < 2
+        and isinstance(branch, Const)
+        and type(branch.value) is str
+        and bool(branch.value)
+        and other.calls("slug", "text")
+        for branch, other, side in zip((rule.then, rule.otherwise), (rule.otherwise, rule.then), cases, strict=True)
+    )
     choices = sum(isinstance(node, Choice) for node in rule.walk())
     kept = sum(
         len(side)

@@ -11,7 +11,7 @@ _MOST_PAIRS = 60
 
 @lru_cache(maxsize=4096)
 def _fit(function: str, pairs: Pairs) -> str | None:
-    return (slug if function == "slug" else text).fit(pairs)
+    return slug.fit(pairs) if function == "slug" else text.fit(pairs)
 
 
 class Spellings:
@@ -62,7 +62,8 @@ def _most_telling(pairs: list[tuple[str, str]]) -> Pairs:
     if len(pairs) <= _MOST_PAIRS:
         return tuple(pairs)
     seen: set[tuple[str, int]] = set()
-    novel, plain = [], []
+    novel: list[tuple[str, str]] = []
+    plain: list[tuple[str, str]] = []
     for source, result in pairs:
         marks = {
             (each, min(max(len(result) - len(source), -3), 3))

@@ -63,7 +63,7 @@ class Filters:
         self.sent = {name: uses for name, uses in sent_values(samples).items() if name not in listing.parameters}
 
     def learn(self) -> list[str]:
-        """Returns the parameters that every call sent with one value, whose effect cannot be told from the list's own."""
+        """Returns the parameters that every call sent with one value: their effect looks like the list's own."""
         for name, uses in self.sent.items():
             if 2 * sum(bool(clauses(value, self.kind.traits)) for _, value in uses) >= len(uses):
                 self.listing.parameters[name] = Parameter(role="query", evidence=_cites(uses))
@@ -395,15 +395,15 @@ class Filters:
                 yield call("starts", path, VALUE), (1, 4 if said & {"start", "sw", "prefix", "startswith"} else -1)
             yield Not(call("matches", path, VALUE)), (1, 4 if said & {"not", "ne", "neq", "exclude", "nin"} else -1)
             for sign, hints in _BOUNDS.items() if path.name in self.kind.traits else ():
-                for operator in (sign, sign + "="):
-                    stated = said & {"gte", "ge", "lte", "le"} if "=" in operator else said & {"gt", "lt"}
+                for bound in (sign, sign + "="):
+                    stated = said & {"gte", "ge", "lte", "le"} if "=" in bound else said & {"gt", "lt"}
                     yield (
-                        comparison(path, operator),
+                        comparison(path, bound),
                         (1, 5 if stated and said & set(hints) else 4 if said & set(hints) else -2),
                     )
             if as_text(value).lower() in ("true", "false", "0", "1") and not any(type(each) is bool for each in held):
-                for operator in ("==", "!="):
-                    yield Compare(operator, Not(path), call("flag", VALUE)), (1, -1)
+                for sign in ("==", "!="):
+                    yield Compare(sign, Not(path), call("flag", VALUE)), (1, -1)
 
     def _search(self, name: str, uses: list[tuple[Sample, Json]], idle: bool) -> Parameter | None:
         """Text found in any of several fields. Fields that the examples neither need nor rule out make a rival."""
@@ -454,8 +454,8 @@ class Filters:
             if test not in needed
             and isinstance(test.children()[0], Path)
             and not self._unknown_share(test)
-            and tail(test.children()[0].name) != "slug"
-        ]  # type: ignore[attr-defined]
+            and tail(test.paths()[0].name) != "slug"
+        ]
         rivals = [any_of(needed), any_of([*needed, *possible])]
         return Parameter(role="filter", rule=agreed(rivals))
 

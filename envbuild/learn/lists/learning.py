@@ -111,7 +111,7 @@ def _cut_off(sample: Sample, listing: Listing, kind: Kind) -> list[Ref]:
 
 
 def _share(listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sample]]) -> None:
-    """An application asks for all its lists in one way, so what one showed holds for another unless that one disagrees."""
+    """An application asks for all its lists in one way, so what one showed holds for any that does not disagree."""
     patterns: dict[str, Parameter] = {}
     conventions: dict[str, Parameter] = {}
     meanings: dict[tuple[str, str], dict[str, object]] = defaultdict(dict)
@@ -205,7 +205,7 @@ def _subject(parameter: Parameter) -> tuple[str, str]:
 
 
 def _pattern(name: str, parameter: Parameter) -> dict[str, Parameter]:
-    """`filter[col=name,op=like]` tells how to read `filter[col=*,op=like]`. A bare `name=` tells nothing of other fields."""
+    """`filter[col=name,op=like]` tells how to read `filter[col=*,op=like]`. A bare `name=` tells nothing."""
     assert parameter.rule
     fields = {path for path in parameter.rule.paths() if path.root == "this"}
     subject = fields.pop() if len(fields) == 1 else None

@@ -59,11 +59,11 @@ class Orders:
             each
             for each in plain
             if any(
-                listing.parameters[name].rule and listing.parameters[name].rule.calls("contains")
+                (rule := listing.parameters[name].rule) and rule.calls("contains")
                 for name in each.terms
                 if name in listing.parameters
             )
-        ]  # type: ignore[union-attr]
+        ]
         orders = self._survivors([self._run(each, False) for each in plain], "") or self._survivors(
             [self._run(each, False) for each in plain if each not in searched], ""
         )

@@ -89,7 +89,7 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
         )
     for failed in failures:  # A guard may need to see them; if none fires, they are withheld.
         for name in sent_inputs(failed.call, whole):
-            if not is_noise(name.rpartition(".")[2]):
+            if not is_noise(name.rpartition(".")[2]) and not any(other.startswith(f"{name}.") for other in inputs):
                 inputs.setdefault(name, behaviour.assumed.get(name) or Input(only=[]))
     return behaviour.assumed | inputs | switches
 

@@ -58,7 +58,7 @@ def _selected(behaviour: Behaviour, shown: Expr) -> Expr:
 def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
     """One route may answer in different shapes as it behaves differently, so look at this behaviour's own answers."""
     exchange = next((each for each in behaviour.examples if not each.partial and each.sightings), behaviour.examples[0])
-    mine = exchange.rows or [exchange.subject]
+    mine = exchange.rows or list(filter(None, [exchange.subject]))
     sighting = next((each for each in exchange.sightings if each.entity in mine and not each.owner()), None)
     if sighting is None or behaviour.route.mode == "part":
         return {}
@@ -80,7 +80,7 @@ def _same_as_a_part(behaviour: Behaviour) -> View | None:
     """A write to something that a route of its own shows often answers as that route does."""
     answers = [each.data for each in behaviour.examples]
     for key, view in behaviour.kind.views.items():
-        route = key[0] if view.label == "part" else None  # type: ignore[index]
+        route = key[0] if view.label == "part" else None
         if route and behaviour.route.template.rstrip("/").startswith(route.template.rstrip("/")):
             later = [
                 next(

@@ -31,13 +31,14 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
             if parent and parent in binding.kind.scopes
             else {}
         )
-        if any(
-            history.value(each.addressed[at], link, each.t) not in (UNKNOWN, each.addressed[at - 1].ref)
+        pairs = [(each.addressed[at], each.addressed[at - 1], each.t) for each in behaviour.examples if within]
+        if behaviour.action == "read" and any(
+            history.value(child, link, t) not in (UNKNOWN, holder.ref)
             for link in within
             if not binding.kind.traits[link].many
-            for each in behaviour.examples
-            if each.addressed[at] and each.addressed[at - 1] and each.action == "read"
-        ):  # type: ignore
+            for child, holder, t in pairs
+            if child and holder
+        ):
             within = {}  # It answered under another parent than its own.
         locators += _by_binding(binding, "this" if is_subject else binding.kind.name, within)
     if subject and behaviour.action != "create" and not any(each.name == "this" for each in locators):
@@ -92,11 +93,9 @@ def _by_other_means(history: History, behaviour: Behaviour) -> Locator:
                 for each in exchanges
                 if each.subject
             ]
-            if stem(name) == stem(field) or field in kind.ids:
-                if all(is_scalar_key(sent) and as_key(sent) == as_key(held) for sent, held in pairs) and (
-                    not by or field in kind.ids
-                ):
-                    by.append({field: source_of(name), **within})
+            wanted = field in kind.ids or (stem(name) == stem(field) and not by)
+            if wanted and all(is_scalar_key(sent) and as_key(sent) == as_key(held) for sent, held in pairs):
+                by.append({field: source_of(name), **within})
     if by:
         return Locator(
             name="this",

@@ -55,7 +55,7 @@ class PageFacts:
                             constant
                             and is_blank(values[0])
                             and isinstance(variant, Choice)
-                            and not rule.paths()[0].name == "cursor"
+                            and rule.paths()[0].name != "cursor"
                         )
                         return (
                             Choice(variant.condition, NOT_KNOWN, variant.otherwise)

@@ -19,14 +19,14 @@ class Views:
         self.templates: dict[Kind, dict[str, Expr]] = {kind: {} for kind in history.kinds.values()}
         self._optional = {kind: optional_fields(kind) for kind in history.kinds.values()}
         for kind in history.kinds.values():
-            shown = [view for key, view in kind.views.items() if len(key) == 3]  # type: ignore[arg-type]
+            shown = [view for key, view in kind.views.items() if len(key) == 3]
             for view in shown:
                 self._add_what_was_absent(history, view, shown)
         for kind in history.kinds.values():
             for view in sorted(
                 (each for key, each in kind.views.items() if len(key) == 3 and each.label == "item"),
                 key=lambda each: -len(each.samples),
-            ):  # type: ignore[arg-type]
+            ):
                 self.name(view)
 
     def _add_what_was_absent(self, history: History, view: View, others: list[View]) -> None:
@@ -52,12 +52,9 @@ class Views:
                     and other.places[name] not in view.places.values()
                 ):
                     view.places[name] = other.places[name]
-                    for ours, theirs in (
-                        (view.inner, other.inner),
-                        (view.shown, other.shown),
-                        (view.blanks, other.blanks),
-                    ):
-                        ours.update({name: theirs[name]} if name in theirs else {})  # type: ignore[attr-defined]
+                    view.inner |= _only(name, other.inner)
+                    view.shown |= _only(name, other.shown)
+                    view.blanks |= _only(name, other.blanks)
 
     def name(self, view: View) -> str:
         if not view.name:
@@ -135,3 +132,7 @@ def _tree(leaves: dict[Place, Expr], at: Place, optional: set[Place], always: se
         if (*at, step) not in held and (*at, step) not in always and held.keys() <= optional
     )
     return Object(tuple((str(step), child) for step, child in children.items()), frozenset(map(str, hollow)))
+
+
+def _only(name: str, members: dict[str, Json]) -> dict[str, Json]:
+    return {name: members[name]} if name in members else {}

@@ -96,9 +96,9 @@ def _onward(member: _Member, depth: int) -> str:
 
 def _is_evidently_a_value(name: str, held: list[_Member], depth: int, siblings: int) -> bool:
     before = held[0].segments[depth - 1].lower() if depth else ""
-    if _VERSION.fullmatch(name) and (before.endswith(_VERSION_HOLDERS) or not depth):
-        if siblings == 1 or all(len(member.segments) > depth + 1 for member in held):
-            return False
+    is_version = _VERSION.fullmatch(name) and (before.endswith(_VERSION_HOLDERS) or not depth)
+    if is_version and (siblings == 1 or all(len(member.segments) > depth + 1 for member in held)):
+        return False
     return name.isdecimal() or looks_random(name) or not _PLAIN_WORD.fullmatch(name)
 
 
@@ -157,9 +157,9 @@ def _client_chosen(children: dict[str, list[_Member]], depth: int) -> set[str]:
     shapes: dict[frozenset[str], set[str]] = defaultdict(set)
     for name, held in children.items():
         for member in held:
-            if member.call.method == "PUT" and len(member.segments) == depth + 1 and type(member.call.body) is dict:
-                if member.call.body and member.transaction.status < 300 and depth and name not in VERBS:
-                    shapes[frozenset(member.call.body)].add(name)
+            put = member.call.method == "PUT" and len(member.segments) == depth + 1 and member.transaction.status < 300
+            if put and type(member.call.body) is dict and member.call.body and depth and name not in VERBS:
+                shapes[frozenset(member.call.body)].add(name)
     return {name for names in shapes.values() if len(names) > 1 for name in names}
 
 
