@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 
 from envbuild.capture.secrets import is_stand_in
 from envbuild.environments.model import Operation
 from envbuild.environments.state import NEXT_ENTITY, State, link_term
 from envbuild.environments.store import Layer, Record
 from envbuild.jsontypes import Json
+from envbuild.learn.entities.callers import credentials_of
 from envbuild.learn.entities.history import START, Entity, History, Kind
 from envbuild.learn.lists.learning import Lists
 from envbuild.learn.naming import names_a_change
@@ -65,9 +67,23 @@ class Snapshots:
                 and not trait.volatile
             ):
                 continue
-            if not holds_unknown(value) and not _held_a_credential(value):
+            if not holds_unknown(value) and not self._held_a_credential(value):
                 record[name] = self._renumbered(value, moment, trait.many) if trait.link else value
         return {name: value for name, value in record.items() if value is not UNKNOWN}
+
+    def _held_a_credential(self, value: Json) -> bool:
+        """A stand-in is not what the application answered. It is served only where clients go on to present it."""
+        if type(value) is not str or len(value) < 12:
+            return False
+        if is_stand_in(value):
+            return value not in self._presented
+        return any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", value)))
+
+    @cached_property
+    def _presented(self) -> set[str]:
+        sent = (value for each in self.history.exchanges for value in (*each.path.values(), *each.sent.values()))
+        credentials = {credential for each in self.history.exchanges for credential in credentials_of(each)}
+        return credentials | {value for value in sent if type(value) is str and is_stand_in(value)}
 
     def _came_later(self, entity: Entity, name: str, value: Json) -> bool:
         """Whether the first value that was read is already the work of a recorded call."""
@@ -136,12 +152,6 @@ class Snapshots:
 
     def before(self, t: int) -> State:
         return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)
-
-
-def _held_a_credential(value: Json) -> bool:
-    """A text with a stand-in inside it is no longer what the application answered."""
-    long = type(value) is str and len(value) > 20 and not is_stand_in(value)
-    return long and any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", value)))
 
 
 def _digits(value: Json) -> str:

@@ -214,11 +214,6 @@ def test_the_starting_state_is_from_before_the_recorded_writes(chores):
             session(),
             ["GET /api/folders/12", create("Oil"), "GET /api/folders"],
         ),
-        "never listed at the end": (
-            Folders(plain, []),
-            ["GET /api/folders", *map(create, CREATED)],
-            ["GET /api/folders"],
-        ),
         "changed and deleted": (Chores(), RECORDED, [*LISTS, "GET /tasks/41", ("POST /tasks", {"summary": "Darn"})]),
     },
 )
@@ -226,3 +221,10 @@ def test_start_last_begins_after_the_recorded_writes(application, recorded, aske
     twins = learned(application, recorded, start="last").twins()
     list(converse(twins.application, recorded))
     twins.agree(*asked)
+
+
+def test_a_list_that_was_only_ever_empty_is_withheld_once_it_would_have_rows():
+    recorded = ["GET /api/folders", *map(create, CREATED)]
+    twins = learned(Folders(plain, []), recorded, start="last").twins()
+    list(converse(twins.application, recorded))
+    twins.withhold("GET /api/folders")

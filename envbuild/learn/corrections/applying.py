@@ -14,7 +14,7 @@ from envbuild.learn.corrections.reading import Corrections, FieldCorrection, Ign
 from envbuild.learn.corrections.renaming import rename_type, with_types_renamed
 from envbuild.learn.corrections.stale import Stale
 from envbuild.learn.pipeline import Start, learn_application
-from envbuild.review.lookup import near_match
+from envbuild.review.lookup import near_match, route_shape
 from envbuild.review.wording import counted, some
 
 STALE, CONTRADICTED = "stale-correction", "contradicted-correction"
@@ -59,11 +59,12 @@ class _Corrector:
         paths = {each.path for each in corrected.model.operations}
         broken = _newly_wrong(replay(without, self._transactions), replay(corrected, self._transactions))
         for route in self._corrections.routes:
-            if route.template not in paths:
+            shape = route_shape(route.template)
+            if shape not in map(route_shape, paths):
                 stale = Stale(f"no recorded path fits `{route.template}`", near_match(route.template, sorted(paths)))
                 self._warn_stale(route.line, stale)
             else:
-                own = [each for each in broken if each.operation and each.operation.path == route.template]
+                own = [each for each in broken if each.operation and route_shape(each.operation.path) == shape]
                 self._warn_contradicted(route.line, route.template, own)
 
     def correct(self, environment: Environment) -> Environment:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 import yaml
+from rapidfuzz import fuzz
 
 from envbuild.environments.overrides import OVERRIDES, read_overrides
 from envbuild.environments.router import parameter_names
@@ -18,6 +20,7 @@ from envbuild.rules.syntax import RuleError, parse
 from envbuild.safe_yaml import compose_yaml, load_yaml
 
 _FORMAT = 1
+_ALIKE = 75
 _SHAPES = "docs/review.md shows each kind of correction"
 _WITHHELD = "a correction withholds it"
 
@@ -132,6 +135,10 @@ def _fields(label: str, part: _Part) -> Iterator[FieldCorrection]:
     for each in part.items():
         if each.data in ("withhold", "withheld"):
             yield FieldCorrection(each.line, label, NOT_KNOWN, _WITHHELD, None)
+        elif isinstance(each.data, str) and fuzz.ratio(normalize("NFKC", each.data).lower(), "withhold") >= _ALIKE:
+            raise each.error(
+                "this word would be served as text", "did you mean `withhold`? If not, put it under `rule`"
+            )
         elif not isinstance(each.data, dict) and each is part:
             yield _ruled(label, each, None)
         else:

@@ -163,7 +163,20 @@ def _unseen_kind(history: History, position: str, uses: list[tuple[Route, str]])
 def _bind_rpc(history: History, keys: _Keys) -> None:
     known: dict[frozenset[str], list[tuple[Kind, dict[str, str]]]] = defaultdict(list)
     unbound = []
+    lists = {
+        (each.template, each.top.kind)
+        for each in history.routes
+        if each.method == "GET" and each.top and each.top.listed
+    }
     for route in history.routes:
+        if (
+            route.method == "POST"
+            and not route.reads
+            and not route.variant
+            and route.top
+            and (route.template, route.top.kind) in lists
+        ):
+            continue  # A POST to a collection creates, also when the client chooses the key.
         if route.ends_in_parameter or not route.exchanges or (route.top and route.top.listed and route.reads):
             continue
         if (route.reads or not _may_create(route)) and (key := _echoed_key(route)) and route.top and route.top.kind:

@@ -53,6 +53,7 @@ class View:
     places: dict[str, tuple[Json, ...]] = field(default_factory=dict)  # each field's path; a number indexes a list
     shown: dict[str, Expr] = field(default_factory=dict)  # for a link: how it is written out
     inner: dict[str, View] = field(default_factory=dict)  # for an embedded entity: its view
+    drops_null: set[str] = field(default_factory=set)  # fields that it leaves out when they are null
     blanks: dict[str, Json] = field(default_factory=dict)  # for a link: what stands there when it is empty
     always: set[tuple[Json, ...]] = field(default_factory=set)  # containers seen empty, which are never left out
     samples: list[tuple[Entity, float, dict[str, Json], bool]] = field(default_factory=list)

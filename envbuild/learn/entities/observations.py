@@ -49,9 +49,22 @@ def collect_views(history: History) -> None:
                 anatomy.study(reading.view, name, value, reading.embedded)
         for reading in held:
             _read(reading, anatomy)
-        for view in by_view:
-            for _, _, values, partial in view.samples:
-                values.update({} if partial else {name: ABSENT for name in view.places if name not in values})
+        _fill_what_was_left_out(list(by_view))
+
+
+def _fill_what_was_left_out(views: list[View]) -> None:
+    """Absent is not null, unless one view leaves out every null that another shows."""
+    nulls = {
+        view: {name for each in view.samples for name, value in each[2].items() if value is None} for view in views
+    }
+    shown = {name for names in nulls.values() for name in names}
+    for view in views:
+        whole = [values for _, _, values, partial in view.samples if not partial]
+        missing = [name for name in view.places if any(name not in values for values in whole)]
+        if not nulls[view]:
+            view.drops_null = {name for name in missing if name in shown and name not in view.inner}
+        for values in whole:
+            values.update({name: None if name in view.drops_null else ABSENT for name in missing if name not in values})
 
 
 def view_of(sighting: Sighting) -> View:

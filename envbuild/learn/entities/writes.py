@@ -99,6 +99,8 @@ def _update_singleton(route: Route, reading: Route) -> None:
 
 def _classify(route: Route, newcomers: "_Newcomers", history: History, creating: bool) -> None:
     made = {each: entity for each in route.successes if creating and (entity := _made_by(each, newcomers))}
+    if route.verbs & CREATE_WORDS and not route.top:
+        made |= newcomers.next_to(made, route.successes)
     if route.bindings and 2 * len(made) < len(route.successes) and not route.top:
         made = {}  # A chance likeness between what an update sent and some later entity.
     kinds = Counter(entity.kind for entity in made.values())
@@ -337,6 +339,21 @@ class _Newcomers:
         if best:
             self.claimed.add(best)
         return best
+
+    def next_to(self, made: dict[Exchange, Entity], creates: list[Exchange]) -> dict[Exchange, Entity]:
+        """What was renamed or deleted before any answer showed it has an id next to that of a create that was found."""
+        found: dict[Exchange, Entity] = {}
+        for step in (1, -1):
+            last = None
+            for exchange in creates[::step]:
+                if exchange not in made and exchange not in found and last and last.kind.ids:
+                    key = str(last.keys.get(last.kind.ids[0]))
+                    held = self.by_key.get((last.kind, as_key(int(key) + step)), []) if key.isdecimal() else []
+                    if held and self._may_be_new(held[-1], exchange):
+                        found[exchange] = held[-1]
+                last = made.get(exchange) or found.get(exchange)
+        self.claimed.update(found.values())
+        return found
 
     def _may_be_new(self, entity: Entity, exchange: Exchange) -> bool:
         born = self.created.get(entity)

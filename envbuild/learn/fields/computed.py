@@ -174,7 +174,8 @@ def _may_outlive_a_rename(problem: Problem, expr: Expr) -> bool:
     sources = [node.arguments[0] for node in expr.walk() if isinstance(node, Call) and node.name == "slug"]
     for source in sources:
         column = problem.table.column(source)
-        states = {(problem.table.rows[row].entity, column[row]) for row in problem.targets if type(column[row]) is str}
+        rows = [row for row in problem.targets if type(column[row]) is str]
+        states = {(problem.table.rows[row].entity, repr(problem.targets[row])) for row in rows}
         if len(states) == len({entity for entity, _ in states}):
             return True
     return False

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from envbuild.environments.model import Rule
+from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.entities.history import Entity, History, Kind
@@ -240,11 +241,13 @@ class _Learner:
         if trait.initial:
             return Rule(rule=trait.initial)
         if trait.volatile and (
-            words := [value for value in problem.held.targets.values() if type(value) is str and clock.parse_ago(value)]
+            phrases := [
+                value for value in problem.held.targets.values() if type(value) is str and clock.parse_ago(value)
+            ]
             if problem.held
             else []
         ):
-            return Rule(rule=Const(clock.render_ago(0, words[0])), support=len(words))
+            return Rule(rule=Const(clock.render_ago(0, phrases[0])), support=len(phrases))
         parent = Path("found", (trait.link.name,)) if trait.link and trait.scoping else None
         if parent and problem.fits(parent, problem.rows):
             return rule_from(problem, parent)
@@ -380,6 +383,7 @@ class _Learner:
                 for t in (write - 0.5, write)
             ]
             known = [state for state in states if UNKNOWN not in state and state[0] is not ABSENT]
-            if len({repr(state[0]) for state in known}) > 1:
+            # A change of case or punctuation alone would leave most derived values as they were anyway.
+            if len({words(str(state[0]).lower()) or str(state[0]) for state in known}) > 1:
                 return True
         return False

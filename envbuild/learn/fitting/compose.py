@@ -95,16 +95,16 @@ class _Alignment:
 
     def _search(self, at: Positions, depth: int) -> list[Expr] | None:
         """The pieces from `at` to the end. Literal text is taken in a loop, so that only values add depth."""
-        start, literal = at, ""
+        passed, literal = [], ""
         while at not in self.dead and self.steps < _MOST_STEPS and depth < 40:
             self.steps += 1
             if all(position == len(target) for position, target in zip(at, self.targets, strict=True)):
                 return [Const(literal)] if literal else []
-            self.dead.add(at)
+            passed.append(at)
             origin = next(
                 (each for each in self.problem.history.origins if self.targets[0].startswith(each, at[0])), ""
             )
-            for ends, make in self._moves(at, len(origin)):
+            for ends, make in (move for move in self._moves(at, len(origin)) if move[0] != at):
                 rest = self._search(ends, depth + 1)
                 if rest is not None and (expr := make()) is not None:
                     return [*([Const(literal)] if literal else []), expr, *rest]
@@ -114,7 +114,7 @@ class _Alignment:
             ):
                 break
             literal, at = literal + step, tuple(position + len(step) for position in at)
-        self.dead.add(start)
+        self.dead.update(passed)
         return None
 
     def _moves(self, at: Positions, least: int) -> list[tuple[Positions, "Maker"]]:

@@ -12,6 +12,7 @@ from envbuild.rules.expressions import Array, Const, Expr, agreed, call
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Marker, Ref, kind_of
 
+_AMOUNT = re.compile(r"-?\d+\.(\d+)")
 _SUFFIX = re.compile(r"(.+?)([-_])(\d{1,3})")
 
 
@@ -22,6 +23,8 @@ def copies_of(problem: Problem, rows: Rows, atom: Atom, *, spelled: bool = True)
         return None
     sample = next((row for row in known if not is_blank(problem.targets[row])), known[0])
     source, target = column[sample], problem.targets[sample]
+    if atom.sent and (amount := _as_an_amount(problem, atom, target)) and problem.fits(amount, rows):
+        return amount
     if source == target and problem.fits(atom.expr, rows):
         return _sluglike(problem, rows, atom) or _in_their_order(problem, rows, atom.expr)
     if not (atom.sent or spelled or isinstance(source, Ref)):
@@ -32,6 +35,16 @@ def copies_of(problem: Problem, rows: Rows, atom: Atom, *, spelled: bool = True)
         if type(target) is list and (ordered := _in_their_order(problem, rows, candidate)):
             return ordered
     return _respelled(problem, rows, atom, source, target) if spelled else None
+
+
+def _as_an_amount(problem: Problem, atom: Atom, target: Json) -> Expr | None:
+    """Prices are padded to their decimal places, whatever was sent. Versions such as `1.2` only look like them."""
+    if type(target) is not str or not (found := _AMOUNT.fullmatch(target)):
+        return None
+    held = [each for each in (problem.held or problem).targets.values() if each]
+    places = {len(each[1]) if (each := _AMOUNT.fullmatch(str(value))) else 0 for value in held}
+    padded = len(found[1]) > 1 and any(str(value).endswith("0") for value in held)
+    return call("fixed", atom.expr, len(found[1])) if padded and places == {len(found[1])} else None
 
 
 def _conversions(problem: Problem, atom: Atom, source: Json, target: Json) -> Iterator[Expr]:
@@ -58,7 +71,12 @@ def _conversions(problem: Problem, atom: Atom, source: Json, target: Json) -> It
         yield call("decimal", atom.expr)
     elif type(target) is int and type(source) is str and source.lstrip("-").isdecimal():
         yield call("number", atom.expr)
-    elif type(target) is bool and type(source) in (str, int) and atom.sent:
+    elif (
+        type(target) is bool
+        and type(source) in (str, int)
+        and atom.sent
+        and (type(source) is str or related(atom.name, problem.name))
+    ):
         yield call("flag", atom.expr)
 
 

@@ -10,8 +10,8 @@ from envbuild.jsontypes import Json
 from envbuild.learn.fitting.compose import compose
 from envbuild.learn.fitting.copies import copies_of
 from envbuild.learn.fitting.plain import keeps, plain_rule
-from envbuild.learn.fitting.table import Atom, Problem, Rows
-from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, is_word, related, stem, tail
+from envbuild.learn.fitting.table import Atom, Problem, Rows, makes_up
+from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, is_name_like, is_word, related, stem, tail
 from envbuild.rules.expressions import (
     NOT_KNOWN,
     THIS,
@@ -146,13 +146,25 @@ def _from_input(problem: Problem, rows: Rows, atom: Atom, named: bool, depth: in
 def _unsent(problem: Problem, atom: Atom, rows: Rows, some_blank: bool, depth: int) -> Expr | None:
     column = problem.table.column(atom.expr)
     blank = tuple(row for row in rows if column[row] is not ABSENT)
-    rest = fit(problem, rows, depth)
+    rest = fit(problem, rows, depth) or _default_word(problem, atom, rows)
     if some_blank and problem.mode == "update" and blank and (rest is None or len(blank) == len(rows)):
         # A blank that was sent is not the same as nothing sent.
         cleared, absent = plain_rule(problem, blank), tuple(row for row in rows if row not in blank)
         unsent = fit(problem, absent, depth) if absent else own(problem.name, "old")
         return Choice(call("has", atom.expr), cleared or NOT_KNOWN, unsent or NOT_KNOWN)
     return rest
+
+
+def _default_word(problem: Problem, atom: Atom, rows: Rows) -> Expr | None:
+    """The one word that a field of few words got when a create did not send it."""
+    values = problem.values(rows)
+    held = [each for each in problem.held.targets.values() if each] if problem.held else []
+    enumerated = all(map(is_word, [*values, *held])) and not (
+        is_name_like(problem.name) or tail(problem.name) == "slug"
+    )
+    if problem.mode != "create" or not names_the_field(problem, atom) or not enumerated:
+        return None
+    return Const(values[0]) if len(set(values)) == 1 and len(set(held)) < len(held) else None
 
 
 def _by_default(problem: Problem, atom: Atom, rule: Expr) -> Expr | None:
@@ -257,12 +269,27 @@ def _choice(problem: Problem, rows: Rows, depth: int) -> Expr | None:
             for condition, atom in splits[sides]:
                 rule = Choice(condition, *_with_presence(problem, condition, then, otherwise))
                 if merit := _merit(problem, rule, atom, sides, len(splits)):
-                    found.append((merit, rule))
+                    found.append((merit, _closed(problem, rule, sides[1])))
         if found:
             best = max(merit for merit, _ in found)
             problem.rivals += [rule for merit, rule in found if merit != best][:4]
             return _merged(problem, [rule for merit, rule in found if merit == best])
     return None
+
+
+def _closed(problem: Problem, rule: Choice, others: Rows) -> Choice:
+    """Where each word has its own constant, the last one seen is not the constant of every other word."""
+    condition, particular = rule.condition, (rule.then, rule.otherwise)
+    if not isinstance(condition, Compare) or condition.operator != "==" or any(each.paths() for each in particular):
+        return rule
+    column = problem.table.column(condition.left)
+    if len({repr(column[row]) for row in others}) > 1 or any(
+        (isinstance(each, Const) and (is_blank(each.value) or each.value is True)) or makes_up(each)
+        for each in particular
+    ):
+        return rule
+    last = Choice(Compare("==", condition.left, Const(column[others[0]])), rule.otherwise, NOT_KNOWN)
+    return Choice(condition, rule.then, last)
 
 
 def _merit(problem: Problem, rule: Choice, atom: Atom, sides: Sides, tried: int) -> tuple[int, ...] | None:

@@ -27,15 +27,14 @@ def fit_cursor(listing: Listing, kind: Kind, samples: list[Sample]) -> None:
             if name not in first.terms and first.rows and as_text(later.terms[name]) in str(first.exchange.data)
         ]
         candidates = [rule for cursor, first in given[:1] for rule in _candidates(cursor, len(first.rows), kind)]
-        fitting = (
-            rule
-            for rule in candidates
-            if all(
-                as_text(rule.evaluate(Scope(first.scope.world, first.rows[-1], {"value": len(first.rows)}))) == cursor
-                for cursor, first in given
-            )
-        )
+        # A key turns up in pages that it does not end, so there one page that it ends is enough.
+        keys = [call("text", own(key)) for key in kind.keys]
+        fitting = (rule for rule in candidates if (any if rule in keys else all)(_gives(rule, *each) for each in given))
         parameter.rule = next(fitting, _OPAQUE)
+
+
+def _gives(rule: Expr, cursor: str, page: Sample) -> bool:
+    return as_text(rule.evaluate(Scope(page.scope.world, page.rows[-1], {"value": len(page.rows)}))) == cursor
 
 
 def _candidates(cursor: str, count: int, kind: Kind) -> list[Expr]:

@@ -178,7 +178,8 @@ class Filters:
 
     def _filters_by_name(self, sample: Sample) -> bool:
         return any(
-            name not in self.listing.parameters and (self._names_a_field(name) or _SEARCH & set(words(name)))
+            name not in self.listing.parameters
+            and (self._names_a_field(name) or _SEARCH & set(words(name.partition(".")[2])))
             for name in sample.terms
         )
 
@@ -225,7 +226,7 @@ class Filters:
                 update={"rule": agreed([each.rule for each in rivals[:3] if each.rule])}
             )
         elif not (chosen := self._search(name, uses, idle) or self._by_words(name, uses, idle)):  # type: ignore[assignment]
-            if idle and not (_SEARCH & set(words(name)) and tail(name) != "operator"):
+            if idle and not (_SEARCH & set(words(name.partition(".")[2])) and tail(name) != "operator"):
                 values = list({as_text(value): value for _, value in self.sent[name]}.values())
                 parameters[name] = Parameter(
                     role="ignored",

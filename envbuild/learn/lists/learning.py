@@ -21,6 +21,7 @@ from envbuild.learn.lists.paging import (
     fit_paging,
     names_a_field_to_sort,
     place_samples,
+    rows_of_run,
     value_of,
 )
 from envbuild.learn.lists.samples import Sample, list_samples, make_sample
@@ -280,7 +281,9 @@ def _outcome(behaviour: Behaviour, listing: Listing, sample: Sample) -> bool | N
             )
             return None if verdict else verdict
         total = len(rows) if sample.total is None else sample.total
-        sample.scope.names["page"] = page_facts(sample.scope, listing, plan, total, sample.rows)
+        # Where a cursor's page begins is known only once the rows are in order.
+        unplaced = total if plan.cursor is None else UNKNOWN
+        sample.scope.names["page"] = page_facts(sample.scope, listing, plan, unplaced, sample.rows)
         shown = page_of(sample.scope, listing, plan, rows) if behaviour.route.mode == "list" else []
         sample.scope.names["page"] = page_facts(sample.scope, listing, plan, total, sample.rows)
     except Refusal:
@@ -339,6 +342,7 @@ def _find_regions(history: History, behaviour: Behaviour, listing: Listing, fitt
             continue
         known = len(_matching(sample, plan))
         ended = size is not None and 0 < len(sample.rows) < size and sample.offset + len(sample.rows) == known
+        ended = ended or rows_of_run(listing, sample, fitted, size) == known
         if agrees(sample, listing, kind.traits) and (
             sample.whole or known == sample.total or (sample.total is None and ended)
         ):

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from envbuild.environments.model import Listing, Parameter, Role
 from envbuild.environments.queries import is_descending
-from envbuild.jsontypes import Json
+from envbuild.environments.topics import words
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.naming import tail
 from envbuild.rules.values import as_text
@@ -200,3 +201,29 @@ def place_samples(listing: Listing, samples: list[Sample]) -> None:
                 or len(sample.rows) < (listing.longest or 0)
                 or len(sample.rows) == len(sample.pool)
             )
+
+
+def rows_of_run(listing: Listing, last: Sample, samples: list[Sample], size: int | None) -> int | None:
+    """How many rows a run of cursor pages showed, if it began at the start and `last` says that it is the end."""
+    if value_of(last, listing, "cursor") is None:
+        return None
+
+    def question(sample: Sample) -> tuple[JsonObject, object]:
+        paging = {name for name, each in listing.parameters.items() if each.role == "cursor"}
+        return {name: value for name, value in sample.terms.items() if name not in paging}, sample.links
+
+    run = [each for each in samples if each.exchange.t <= last.exchange.t and question(each) == question(last)]
+    starts = [at for at, each in enumerate(run) if value_of(each, listing, "cursor") is None]
+    if not starts:
+        return None
+    short = size is not None and len(last.rows) < size
+    ended = short or (_promises_more(run[starts[-1]].exchange.data) and not _promises_more(last.exchange.data))
+    return len({row for each in run[starts[-1] :] for row in each.rows}) if ended else None
+
+
+def _promises_more(data: Json) -> bool:
+    members = data.items() if type(data) is dict else ()
+    return any(
+        _promises_more(value) if type(value) is dict else bool(value) and bool({"next", "more"} & set(words(name)))
+        for name, value in members
+    )

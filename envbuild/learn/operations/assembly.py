@@ -1,7 +1,8 @@
 """Put each route's behaviours together as operations."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from itertools import chain, count
 
 from envbuild.environments.model import Effect, Operation
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS, words
@@ -27,7 +28,7 @@ class Assembler:
     def __init__(self, history: History, spellings: Spellings, views: Views, lists: Lists) -> None:
         self.history, self.spellings, self.views, self.lists = history, spellings, views, lists
         self.behaviours: dict[str, Behaviour] = {}  # by the name of the operation
-        self._names: Counter[str] = Counter()
+        self._names: set[str] = set()
 
     def assemble(self, behaviours: list[Behaviour]) -> list[Operation]:
         by_route: dict[Route, list[Behaviour]] = defaultdict(list)
@@ -124,13 +125,29 @@ class Assembler:
             operation.withheld = "no later answer shows what it changes"
         return operation
 
+    def _unused_name(self, route: Route, plain: str) -> str:
+        """A name that is taken gets the route's last words that it lacks, or else a number."""
+        path = re.sub(r"\{.*?\}", "", route.template)
+        said = {part for word in words(plain) for part in (word, f"{word}s")}
+        fresh = [
+            word
+            for word in words(" ".join([path, *route.variant.split(" ")[:2]]))
+            if word.isascii() and word.isalpha() and len(word) > 1
+        ]
+        fresh = [word for word in fresh if word not in said]
+        names = chain(
+            [plain, *("_".join([plain, *fresh[-size:]]) for size in (1, 2))],
+            (f"{plain}_{number}" for number in count(2)),
+        )
+        name = next(each for each in names if each not in self._names)
+        self._names.add(name)
+        return name
+
     def _base(self, route: Route, exchanges: list[Exchange], verb: str, noun: str) -> Operation:
-        name = re.sub(r"\W", "_", f"{verb}_{noun}", flags=re.ASCII)
-        self._names[name] += 1
         return Operation(
             route=f"{route.method} {route.template}",
             variant=route.variant,
-            name=name if self._names[name] == 1 else f"{name}_{self._names[name]}",
+            name=self._unused_name(route, re.sub(r"\W", "_", f"{verb}_{noun}", flags=re.ASCII)),
             kind="other",
             calls=len(exchanges),
             evidence=[each.cite for each in exchanges[:3]],

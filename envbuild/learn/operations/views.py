@@ -8,7 +8,7 @@ from envbuild.learn.entities.history import History, Kind, View
 from envbuild.learn.entities.reconcile import optional_fields
 from envbuild.learn.exchanges import spread
 from envbuild.learn.naming import is_blank
-from envbuild.rules.expressions import Array, Const, Expr, Logic, Object, call, own
+from envbuild.rules.expressions import Array, Choice, Compare, Const, Expr, Logic, Object, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN
 
 _LABELS = ("item", "row", "written", "embedded")
@@ -96,10 +96,15 @@ class Views:
     def _leaf(self, view: View, name: str) -> Expr:
         trait = view.kind.traits[name]
         if not trait.link:
-            return own(name)
+            return (
+                Choice(Compare("==", own(name), Const(None)), Const(ABSENT), own(name))
+                if name in view.drops_null
+                else own(name)
+            )
         inner = view.inner.get(name)
         shown = call("view", own(name), self.name(inner)) if inner else view.shown.get(name, own(name))
         blanks = [each.blanks[name] for each in (view, *view.kind.views.values()) if name in each.blanks]
+        blanks = [ABSENT] if name in view.drops_null else blanks
         empty: Json = [] if trait.many else None
         if not blanks or (blanks[0] == empty and type(blanks[0]) is type(empty)):
             return shown

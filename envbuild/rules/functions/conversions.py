@@ -1,6 +1,7 @@
 """One value written as another."""
 
 import math
+import re
 from base64 import b64encode
 from urllib.parse import parse_qsl, urlencode
 from urllib.parse import quote as percent_encode
@@ -99,6 +100,16 @@ def number(scope: Scope, value: Json) -> Json:
 def decimal(scope: Scope, value: Json) -> Json:
     """The number with a fraction: `2` becomes `2.0`."""
     return value if value is None or value is ABSENT else float(number(scope, value))
+
+
+@function
+def fixed(scope: Scope, value: Json, places: int) -> Json:
+    """The number as text with so many decimal places: `4.5` becomes `"4.50"`. Unknown if it has more."""
+    if value is None or value is ABSENT:
+        return value
+    found = re.fullmatch(r"(-?(?:0|[1-9]\d*))(?:\.(\d+))?", as_text(value), re.ASCII)
+    fraction = (found[2] or "") if found else ""
+    return f"{found[1]}.{fraction.ljust(places, '0')}" if found and len(fraction) <= places <= 30 else UNKNOWN
 
 
 @function

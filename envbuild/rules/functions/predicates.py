@@ -62,7 +62,11 @@ def matches_all(scope: Scope, held: Json, wanted: Json) -> Json:
 def contains(scope: Scope, held: Json, wanted: Json, case: str = "any") -> Json:
     """Whether the text, or an item of it, holds the wanted text; in `any` case or in the `same`."""
     fold = str.lower if case == "any" else str
-    return any(fold(as_text(wanted)) in fold(each) for each in as_list(_named(scope, held)) if type(each) is str)
+    text = as_text(wanted)
+    if any(fold(text) in fold(each) for each in as_list(_named(scope, held)) if type(each) is str):
+        return True
+    # Many searches hand the text to SQL as it is, where `%` and `_` stand for anything.
+    return UNKNOWN if ("%" in text or "_" in text) and like(scope, held, f"%{text}%") else False
 
 
 @function
