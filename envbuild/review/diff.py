@@ -1,6 +1,5 @@
 """How two environments differ in behaviour. Evidence, counts, names of captures and held data do not count."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from typing import Literal
 from envbuild.environments.model import Listing, Operation, Reply
 from envbuild.environments.sandbox import Environment
 from envbuild.review.explain import field_kind, input_text
+from envbuild.review.lookup import route_shape
+from envbuild.review.openness import is_withheld
 from envbuild.review.survey import Survey
 from envbuild.review.wording import reply_text, rule_text, value_text
 from envbuild.rules.expressions import NOT_KNOWN, Expr, Object
@@ -52,7 +53,7 @@ def _behaviour(environment: Environment) -> dict[str, tuple[str, Aspects]]:
     seen: Counter[str] = Counter()
     shared = Counter(operation.label for operation in model.operations)
     for operation in model.operations:
-        key = re.sub(r"\{\w+\}", "{}", operation.label)
+        key = route_shape(operation.label)
         seen[key] += 1
         label = f"{operation.label} [{operation.name}]" if shared[operation.label] > 1 else operation.label
         subjects[f"{key} {seen[key]}"] = (label, dict(_of_operation(operation)))
@@ -118,7 +119,10 @@ def _of_operation(operation: Operation) -> Iterator[tuple[str, str]]:
         seen[effect.type] += 1
         again = f" (effect {seen[effect.type]})" if seen[effect.type] > 1 else ""
         yield f"{effect.do}s {effect.type}{again}", rule_text(it) if (it := effect.target or effect.each) else "one"
-        yield from ((f"{effect.type}.{name}{again}", _rule(rule.rule)) for name, rule in effect.set.items())
+        yield from (
+            (f"{effect.type}.{name}{again}", "withheld" if is_withheld(rule) else _rule(rule.rule))
+            for name, rule in effect.set.items()
+        )
     if operation.listing:
         yield from _of_listing(operation.listing)
     yield from _of_reply("answers", operation.reply)

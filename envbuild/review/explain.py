@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from envbuild.environments.model import Input, Listing, Operation
-from envbuild.review.openness import open_spellings, tied_rivals
+from envbuild.review.openness import is_assumed, open_spellings, tied_rivals
 from envbuild.review.survey import FieldEntry, PlacedRule, Survey
 from envbuild.review.wording import clipped, counted, gloss, reply_text, rule_text, some, value_text
 
@@ -51,6 +51,8 @@ def why_open(entry: FieldEntry) -> str:
     placed = min(entry.live_rules, key=lambda each: ("withheld", "partly", "served").index(each.status))
     if placed.rule.withheld:
         return placed.rule.withheld
+    if placed.rule.against:
+        return f"its rule is served, but {some(placed.rule.against, 2)} speak against it"
     spellings = open_spellings(placed.rule.rule)
     return f"not known for text with {some(spellings, 3)}" if spellings else "known only where its rival rules agree"
 
@@ -84,10 +86,15 @@ def _rule_facts(placed: PlacedRule) -> Iterator[Fact]:
     for rival in tied_rivals(rule.rule):
         yield Fact("tied", rule_text(rival))
     for text in rule.rivals:
-        yield Fact("replaced" if rule.corrected else "rejected" if placed.status == "withheld" else "beat", text)
+        yield Fact(_fate_of_rivals(placed), text)
     support = f"borne out by {counted(rule.support, 'write or entity', 'writes or entities')}" if rule.support else ""
-    yield Fact("for", ", ".join(rule.evidence), support or ("" if rule.evidence else "none"))
+    unsupported = "none: it is assumed from how other fields behave" if is_assumed(rule) else "none"
+    yield Fact("for", ", ".join(rule.evidence), support or ("" if rule.evidence else unsupported))
     yield Fact("against", ", ".join(rule.against), "" if rule.against else "none")
+
+
+def _fate_of_rivals(placed: PlacedRule) -> str:
+    return "replaced" if placed.rule.corrected else "rejected" if placed.status == "withheld" else "beat"
 
 
 def _copy_example(placed: PlacedRule) -> str | None:
@@ -127,9 +134,9 @@ def _operation_facts(survey: Survey, operation: Operation) -> Iterator[Fact]:
         target = effect.target or effect.each
         yield Fact(f"{effect.do}s", f"{effect.type} {rule_text(target)}" if target else effect.type)
     for entry, placed in survey.written_by(operation):
-        note = "" if placed.status == "served" else placed.rule.withheld or "withheld for some values"
+        note = "" if placed.status == "served" else placed.rule.withheld or "not settled for every value"
         yield Fact("sets", f"{entry.label} = {rule_text(placed.rule.rule)}", note, entry)
-        yield from (Fact("beat", rival) for rival in placed.rule.rivals if placed.status != "withheld")
+        yield from (Fact(_fate_of_rivals(placed), rival) for rival in placed.rule.rivals)
     if operation.listing:
         yield from _listing_facts(operation.listing)
     if operation.reply:

@@ -74,13 +74,15 @@ def _of_rule(entry: FieldEntry, placed: PlacedRule, operation: Operation | None)
     if rule.corrected:
         return
     if rule.withheld or has_unknown(rule.rule):
-        yield gap("again", rule.withheld or "no rule is known", 0.4 if placed.status == "withheld" else 0.2)
+        yield gap("again", rule.withheld or "no rule is known", 0.8 if placed.status == "withheld" else 0.2)
+    elif rule.against:
+        yield gap("again", "recorded answers speak against its rule", 0.4)
     elif rivals := tied_rivals(rule.rule):
         yield gap("again", f"{len(rivals)} rules fit equally well", 0.2)
     elif rule.support == 1:
         yield gap("again", "its rule rests on one example", 0.05)
     if spellings := open_spellings(rule.rule):
-        yield gap("spelling", f"not known for text with {some(spellings, 3)}", min(0.1 + 0.03 * len(spellings), 0.4))
+        yield gap("spelling", f"not known for text with {some(spellings, 3)}", min(0.1 + 0.03 * len(spellings), 0.3))
 
 
 def _of_listing(survey: Survey, operation: Operation, type_name: str, listing: Listing) -> Iterator[Gap]:
@@ -98,12 +100,13 @@ def _of_listing(survey: Survey, operation: Operation, type_name: str, listing: L
             yield gap("whole", "its rows", reason, 0.6 * len(unlisted) / len(parents), unlisted)
     elif not regions:
         yield gap("whole", "its rows", f"no recorded list shows every {type_name}", 1)
-    if len(listing.order) != 1:
+    shows_rows = operation.reply and any(path.name == "rows" for path in operation.reply.body.paths())
+    if shows_rows and len(listing.order) != 1:
         reason = f"{len(listing.order)} orders fit" if listing.order else "no order fits"
         yield gap("order", "its order", reason, 0.3)
-    elif len(listing.collations) > 1:
+    elif shows_rows and len(listing.collations) > 1:
         yield gap("order", "its order", "how case and accents sort is not known", 0.1)
-    if listing.size is None and listing.longest:
+    if shows_rows and listing.size is None and listing.longest:
         yield gap("other", "its page size", f"a list of over {counted(listing.longest, 'row')} was never seen", 0.1)
     for name, parameter in listing.parameters.items():
         if parameter.rule and (rivals := tied_rivals(parameter.rule)):

@@ -1,5 +1,6 @@
 """Find the type, field or operation that a user names, or say which one they may have meant."""
 
+import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
@@ -16,6 +17,11 @@ def near_match(word: str, choices: Iterable[str]) -> str:
     known = list(choices)
     near = process.extractOne(word, known, scorer=fuzz.ratio, processor=str.lower, score_cutoff=60)
     return f"did you mean `{near[0]}`?" if near else f"choose from {some(known, 12)}" if known else "there are none"
+
+
+def route_shape(route: str) -> str:
+    """A route without its parameters' names, which learning chooses."""
+    return re.sub(r"\{\w+\}", "{}", route)
 
 
 def require_type(model: Model, name: str) -> str:

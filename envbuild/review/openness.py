@@ -52,8 +52,18 @@ def has_unknown(expr: Expr) -> bool:
     return NOT_KNOWN in expr.walk()
 
 
+def is_withheld(rule: Rule) -> bool:
+    """Whether it is unknown for every call like the recorded ones: it may still store an input that none sent."""
+    return rule.rule == NOT_KNOWN or (has_unknown(rule.rule) and not (rule.support or rule.corrected))
+
+
+def is_assumed(rule: Rule) -> bool:
+    """Whether it follows the type's conventions, with nothing recorded for or against it."""
+    return not (rule.support or rule.evidence or rule.against or rule.withheld or rule.corrected)
+
+
 def rule_status(rule: Rule) -> Status:
-    if rule.rule == NOT_KNOWN:
+    if is_withheld(rule):
         return "withheld"
     is_open = rule.withheld or has_unknown(rule.rule) or tied_rivals(rule.rule) or open_spellings(rule.rule)
-    return "partly" if is_open else "served"
+    return "partly" if is_open or rule.against else "served"

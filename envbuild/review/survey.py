@@ -9,7 +9,9 @@ from envbuild.environments.overrides import OVERRIDES, unapplied_notice
 from envbuild.environments.sandbox import Environment
 from envbuild.environments.world import StateWorld
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.review.openness import Status, has_unknown, rule_status
+from envbuild.review.openness import Status, has_unknown, is_assumed, rule_status
+from envbuild.rules.expressions import Expr, Path
+from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref
 
 STATUSES: tuple[Status, ...] = ("served", "partly", "withheld")
@@ -41,7 +43,8 @@ class FieldEntry:
 
     @property
     def status(self) -> Status:
-        statuses = {each.status for each in self.live_rules} or {"served"}
+        statuses = {each.status for each in self.live_rules if each.status != "served" or not is_assumed(each.rule)}
+        statuses = statuses or {"served"}
         return statuses.pop() if len(statuses) == 1 else "partly"
 
     @property
@@ -89,8 +92,11 @@ class Survey:
         return sorted(self.world.members(type_name))
 
     def value(self, ref: Ref, name: str) -> Json:
+        return self.evaluate(Path("this", (name,)), ref)
+
+    def evaluate(self, expr: Expr, ref: Ref) -> Json:
         try:
-            return self.world.get(ref, name)
+            return expr.evaluate(Scope(self.world, ref, {}))
         except (Refusal, RecursionError):
             return UNKNOWN
 

@@ -50,6 +50,8 @@ def gloss(expr: Expr) -> str:
             return "Not known." if expr == NOT_KNOWN else "A constant."
         case Path(root=root):
             return "The value that was sent." if root in SENT else "The caller's." if root == "caller" else "A copy."
+        case Choice(condition=Call(name="has"), otherwise=otherwise) if otherwise == NOT_KNOWN:
+            return "Known only if it is sent."
         case Choice(condition=Call(name="has"), otherwise=otherwise):
             kept = isinstance(otherwise, Path) and otherwise.root == "old"
             return f"From what was sent; if nothing was, {'it stays as it is' if kept else 'a default'}."
@@ -59,6 +61,8 @@ def gloss(expr: Expr) -> str:
             return "The first of these that is not empty."
         case Concat():
             return "Text joined from these parts."
+        case Call(name="unique", arguments=(inner, *_)):
+            return f"{gloss(inner)} No two entities get the same."
         case Call(name=name):
             return FUNCTIONS[name].summary
     return "Built from these parts."

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 from envbuild.environments.model import Locator, Model, Operation
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.review.suggest.inputs import place_of, with_value
+from envbuild.review.suggest.inputs import place_of, repeated_keys, with_value
 from envbuild.review.survey import Survey
 from envbuild.rules.expressions import Call, Choice, Const, Expr, Logic, Object, Path
-from envbuild.rules.values import Ref, as_list
+from envbuild.rules.values import ABSENT, Ref, as_list
 
 # The keys of one entity of each type: values, or `{saved:name}` for what an earlier step saved.
 Address: TypeAlias = dict[str, dict[str, Json]]
@@ -50,6 +50,8 @@ def addressed(operation: Operation, request: JsonObject, address: Address) -> Js
             return None
         for name, place in way.items():
             request = with_value(request, place, known[name])
+    for place, (type_name, key) in repeated_keys(operation).items():
+        request = with_value(request, place, address[type_name].get(key, ABSENT))
     return request
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from envbuild.environments.model import Operation
+from envbuild.environments.router import parameter_names
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.review.gaps import Gap
 from envbuild.review.openness import TELLING_TEXTS, open_spellings
@@ -16,15 +17,24 @@ from envbuild.review.suggest.addresses import (
     pointer_to,
 )
 from envbuild.review.suggest.guesses import guess_operations
-from envbuild.review.suggest.inputs import Inventor, Place, Sent, fields_fed_by, get, sent_by, with_value
-from envbuild.review.suggest.steps import recorded_request, request_step
+from envbuild.review.suggest.inputs import (
+    Inventor,
+    Place,
+    Sent,
+    fields_moved_by,
+    get,
+    place_named,
+    place_of,
+    sent_by,
+    with_value,
+)
+from envbuild.review.suggest.lists import bare_request, filter_values, page_requests
+from envbuild.review.suggest.steps import recorded_request, request_step, scriptable
 from envbuild.review.survey import Survey
 from envbuild.rules.values import ABSENT
 
+_FEW_CALLS = 3
 _MOST_HELD = 10
-_MOST_PAGES = 5
-_PAGE_SIZE = 100
-_NARROWING = ("filter", "query", "sort", "direction", "size", "page", "offset", "cursor", "select")
 _OPPOSITES = {"true": "false", "false": "true", "1": "0", "0": "1"}
 
 
@@ -40,7 +50,7 @@ class Script:
 class Experiment:
     def __init__(self, survey: Survey, script: Script, type_name: str, gaps: list[Gap]) -> None:
         self.survey, self.script, self.type, self.gaps = survey, script, type_name, gaps
-        usable = [each for each in survey.operations[type_name] if recorded_request(each) is not None]
+        usable = [each for each in scriptable(survey.model) if each.type == type_name]
         self.operations = sorted(usable, key=lambda each: (bool(each.withheld), -each.calls))
         self.parents: Address = {}
         self.texts: list[str] = []  # a word from each text that was sent, for searches
@@ -99,6 +109,10 @@ class Experiment:
         for sent in sent_by(self.survey, operation):
             if sent.form != "choice" or vary_choices:
                 request = with_value(request, sent.place, self.script.inventor.other_than(sent))
+        # A create that is given its key in the path would replace the entity that the recording made.
+        if operation.kind == "create":
+            for place in _own_path_keys(operation):
+                request = with_value(request, place, self.script.inventor.name_like(get(request, place) or "a"))
         return request
 
     def _make(self, create: Operation, request: JsonObject) -> Address | None:
@@ -123,12 +137,12 @@ class Experiment:
             return None
         self._read(address)
         inputs = sent_by(self.survey, create)
-        self.texts += [get(request, each.place).split()[0] for each in inputs if each.form in ("prose", "name")]
+        self.texts += [str(get(request, each.place)).split()[0] for each in inputs if each.form in ("prose", "name")]
         self._send(create, self._fresh(create, vary_choices=True), self.parents, "again")
         for text in self._telling_texts(create):
             self._send(create, self._spelled(create, self._fresh(create), text), self.parents, "spelling")
-        for changed in self._risky(create, inputs, request):
-            self._send(create, changed[1], self.parents, changed[0])
+        for why, changed in self._risky(create, inputs, request):
+            self._send(create, changed, self.parents, why)
         return address
 
     def _telling_texts(self, operation: Operation) -> list[str]:
@@ -138,7 +152,8 @@ class Experiment:
         rules = [placed.rule for _, placed in self.survey.written_by(operation)]
         rules += [each.computed for each in self.survey.model.types[self.type].fields.values() if each.computed]
         names = {name for rule in rules for name in open_spellings(rule.rule)}
-        names.update(list(TELLING_TEXTS)[:3] if self._gaps(operation, "again") or operation.calls < 2 else ())
+        is_thin = self._gaps(operation, "again") or operation.calls <= _FEW_CALLS
+        names.update(list(TELLING_TEXTS)[:3] if is_thin else ())
         return [text for name, text in TELLING_TEXTS.items() if name in names]
 
     def _spelled(self, operation: Operation, request: JsonObject, text: str) -> JsonObject:
@@ -159,27 +174,26 @@ class Experiment:
         located = {each.name for each in inputs} | {name for name in operation.inputs if name.startswith("query.")}
         for gap in self._gaps(operation, "omit"):
             if gap.subject in located:
-                yield "omit", with_value(self._fresh(operation), _place(gap.subject), ABSENT)
+                yield "omit", with_value(self._fresh(operation), place_named(gap.subject), ABSENT)
         for gap in self._gaps(operation, "vary"):
-            if (other := _opposite(get(operation.example, _place(gap.subject)))) is not None:
-                yield "vary", with_value(self._fresh(operation), _place(gap.subject), other)
+            if (other := _opposite(get(operation.example, place_named(gap.subject)))) is not None:
+                yield "vary", with_value(self._fresh(operation), place_named(gap.subject), other)
 
     def _update(self, update: Operation, create: Operation) -> None:
-        """Each input alone, then all together. A rename comes last, since it may change the entity's address."""
+        """Each input alone, then all together. A change of key gets an entity of its own, whose address is lost."""
         if not any(each.name == "this" and each.by for each in update.find):
             return
         taken, keys = self._fresh(create), set(addressing_keys(self.operations, self.type))
         inputs = sent_by(self.survey, update)
         if any(gap.subject.endswith("taken") for gap in self._gaps(update, "refusal")):
             self._send(create, taken, self.parents, "again")
-        moving = [each for each in inputs if keys & {*fields_fed_by(update, each.place), each.place[-1]}]
+        moving = [each for each in inputs if keys & fields_moved_by(self.survey, update, each.place)]
         start = len(self.script.steps)
         address = self._make(create, self._fresh(create))
         if address is None or addressed(update, recorded_request(update) or {}, address) is None:
             del self.script.steps[start:]
             return
         changes = [("again", self._alone(update, inputs, each)) for each in inputs if each.form != "fixed"]
-        changes += [("again", self._fresh(update, vary_choices=True))]
         texts = self._telling_texts(update)[:3]
         changes += [("spelling", self._spelled(update, self._fresh(update), text)) for text in texts]
         self._read(address)
@@ -188,6 +202,10 @@ class Experiment:
                 self._send(update, request, self._make(create, self._fresh(create)) or {}, why)
             elif self._send(update, request, address, why):
                 self._read(address)
+        # What only one entity shows could be its own quirk.
+        address = self._make(create, self._fresh(create)) or {}
+        if self._send(update, self._fresh(update, vary_choices=True), address, "again") and not moving:
+            self._read(address)
 
     def _alone(self, update: Operation, inputs: list[Sent], changed: Sent) -> JsonObject:
         request = self._fresh(update, vary_choices=True)
@@ -215,30 +233,9 @@ class Experiment:
                     self._send(operation, self._fresh(operation), address, "missing")
             self._list("after")
 
-    def _bare(self, operation: Operation) -> JsonObject:
-        """A list's recorded call, without what narrowed it. A list of values in a body is its scope, and stays."""
-        request = recorded_request(operation) or {}
-        for name, parameter in operation.listing.parameters.items() if operation.listing else ():
-            place = _place(name.partition("[")[0])[:2]
-            value = get(request, place)
-            is_scope = place[0] == "body" and (type(value) is list or parameter.role == "size")
-            if parameter.role in _NARROWING and not is_scope:
-                request = with_value(request, place, ABSENT)
-        for name, known in operation.inputs.items():
-            if not known.required and known.only is None:
-                request = with_value(request, _place(name), ABSENT)
-        return request
-
     def _pages(self, operation: Operation, address: Address, why: str) -> None:
-        parameters = operation.listing.parameters.items() if operation.listing else ()
-        roles = {each.role: _place(name) for name, each in parameters if name.count(".") == 1}
-        request, listing = self._bare(operation), operation.listing
-        self._send(operation, request, address, why)
-        if "size" in roles:
-            self._send(operation, with_value(request, roles["size"], _PAGE_SIZE), address, why)
-        elif "page" in roles and listing:
-            for number in range(listing.first_page + 1, listing.first_page + _MOST_PAGES):
-                self._send(operation, with_value(request, roles["page"], number), address, why)
+        for request in page_requests(operation):
+            self._send(operation, request, address, why)
 
     def _list(self, moment: str) -> None:
         for number, operation in enumerate(self._of_kind("list")):
@@ -255,23 +252,26 @@ class Experiment:
 
     def _query(self) -> None:
         for operation in self._of_kind("list"):
-            request = self._bare(operation)
+            request = bare_request(operation)
             for gap in self._gaps(operation, "filter", "vary"):
-                place = _place(gap.subject)
+                place = place_named(gap.subject)
                 if gap.remedy == "filter":
-                    values = [*self.texts[:4], *(word[1:].upper() for word in self.texts[:1])]
+                    values = filter_values(self.survey, operation, gap.subject, self.texts)
                 else:
                     values = [each for each in [_opposite(get(operation.example, place))] if each is not None]
                 for value in values if len(place) == 2 or (place[0] == "body" and "[" not in gap.subject) else ():
                     self._send(operation, with_value(request, place, value), self.parents, gap.remedy)
 
 
+def _own_path_keys(create: Operation) -> list[Place]:
+    parents = {
+        place_of(rule) for each in create.find if each.name != "this" for way in each.by for rule in way.values()
+    }
+    return [("path", name) for name in parameter_names(create.path) if ("path", name) not in parents]
+
+
 def _is_about_one(operation: Operation) -> bool:
     return any(each.name == "this" and each.by for each in operation.find)
-
-
-def _place(name: str) -> Place:
-    return tuple(name.split("."))
 
 
 def _opposite(value: Json) -> Json:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from envbuild.environments.model import Locator, Model, Operation
+from envbuild.jsontypes import JsonObject
 from envbuild.rules.expressions import Path
 
 
@@ -24,7 +25,14 @@ def guess_operations(model: Model, create: Operation, item: Operation | None, ki
     del usual["DELETE"]
     updating = [method for method, _ in usual.most_common(1)] or ["PATCH", "PUT"]
     methods = {"read": ["GET"], "update": updating, "delete": ["DELETE"]}.get(kind, [])
-    sent = {"example": {"body": create.example.get("body", {})}, "effects": create.effects} if kind == "update" else {}
+    sent: JsonObject = {}
+    if kind == "update":
+        sent = {"example": {"body": create.example.get("body", {})}, "effects": create.effects}
+    elif kind == "delete":  # An application's deletes tend to share their switches.
+        queries = (
+            each.example.get("query") for each in model.operations if each.kind == "delete" and each.path.endswith("}")
+        )
+        sent = {"example": {"query": next(queries, None) or {}}}
     return [
         Operation.model_validate(
             {"route": f"{method} {path}", "name": f"{method.lower()}_{type_name}", "kind": kind, "type": type_name}

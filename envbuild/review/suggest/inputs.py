@@ -2,6 +2,7 @@
 
 import copy
 import re
+import uuid
 from dataclasses import dataclass
 from itertools import count
 from typing import Literal
@@ -12,7 +13,8 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.review.survey import Survey
 from envbuild.rules import clock
 from envbuild.rules.expressions import Call, Const, Expr, Path
-from envbuild.rules.values import ABSENT, as_list
+from envbuild.rules.tokens import UUID
+from envbuild.rules.values import ABSENT, as_list, as_text
 
 Place = tuple[str, ...]  # `("body", "user", "name")`
 Form = Literal["prose", "name", "choice", "fixed"]
@@ -34,9 +36,9 @@ class Sent:
     def name(self) -> str:
         return ".".join(self.place)
 
-    @property
-    def is_name(self) -> bool:
-        return self.form == "name" or (self.form == "prose" and not _NAME_WORDS.isdisjoint(words(self.place[-1])))
+
+def place_named(name: str) -> Place:
+    return tuple(name.split("."))
 
 
 def place_of(expr: Expr) -> Place | None:
@@ -73,6 +75,21 @@ def fields_fed_by(operation: Operation, place: Place) -> list[str]:
     return [name for name, rule in rules if Path(place[0], place[1:]) in rule.rule.paths()]
 
 
+def fields_moved_by(survey: Survey, operation: Operation, place: Place) -> set[str]:
+    """The fields that an input feeds, and those that are worked out from them."""
+    fields = survey.model.types[operation.type or ""].fields
+    rules = {name: each.computed for name, each in fields.items() if each.computed}
+    rules |= operation.effects[0].set if operation.effects else {}
+    moved = {*fields_fed_by(operation, place), place[-1]}
+    while more := {
+        name
+        for name, rule in rules.items()
+        if name not in moved and any(path.root == "this" and path.name in moved for path in rule.rule.paths())
+    }:
+        moved |= more
+    return moved
+
+
 def references(operation: Operation) -> dict[Place, tuple[str, str]]:
     """The inputs that name another entity, each with that entity's type and key."""
     found = {}
@@ -85,9 +102,25 @@ def references(operation: Operation) -> dict[Place, tuple[str, str]]:
     return found
 
 
+def repeated_keys(operation: Operation) -> dict[Place, tuple[str, str]]:
+    """Where a body repeats the key by which the call finds an entity. An application may well go by the body's."""
+    found = {}
+    for locator in operation.find:
+        for key, rule in (pair for way in locator.by for pair in way.items()):
+            value = as_text(get(operation.example, place_of(rule) or ("",)))
+            for place in _places(operation.example.get("body"), ("body",)):
+                is_named = words(place[-1]) == words(f"{locator.type}_{key}") or (
+                    place[-1] == key and locator.name == "this"
+                )
+                if is_named and as_text(get(operation.example, place)) == value:
+                    found[place] = (locator.type, key)
+    return found
+
+
 def sent_by(survey: Survey, operation: Operation) -> list[Sent]:
     """The body's inputs, but for those that say which entity is meant."""
     located = {place_of(rule) for locator in operation.find for key in locator.by for rule in key.values()}
+    located.update(repeated_keys(operation))
     linked, inputs = references(operation), []
     for place in _places(operation.example.get("body"), ("body",)):
         if place in located:
@@ -111,7 +144,7 @@ def _places(data: Json, above: Place) -> list[Place]:
 
 def _form(place: Place, value: Json, held: list[Json], is_key: bool) -> Form:
     if type(value) is not str or clock.parse(value) or value.lstrip().startswith(("{", "[")):
-        return "choice" if type(value) in (bool, int, float) and not is_key else "fixed"
+        return "name" if is_key and type(value) is int else "choice" if type(value) in (bool, int, float) else "fixed"
     texts = [each for each in [value, *held] if each]
     is_enum = len(set(texts)) * 2 <= len(texts) - 2
     if any(" " in each for each in texts) and not is_enum:
@@ -136,11 +169,19 @@ class Inventor:
         if sent.form == "prose":
             return f"{self.word()} Trail"
         if sent.form == "name":
-            local, at, domain = sent.value.rpartition("@")
-            separator = next(iter(re.findall(r"[-_]", sent.value)), "")
-            word = self.word().lower()
-            return f"{word}@{domain}" if at and local else f"{word}{separator}trail"
+            return self.name_like(sent.value)
         return sent.choices[0] if sent.form == "choice" and sent.choices else sent.value
+
+    def name_like(self, recorded: str | int) -> str | int:
+        word = self.word().lower()
+        unique = uuid.uuid5(uuid.NAMESPACE_OID, word)
+        if isinstance(recorded, int) or recorded.isdecimal():
+            return type(recorded)(10**8 + unique.int % 10**8)
+        if UUID.fullmatch(recorded):
+            return str(uuid.UUID(bytes=unique.bytes, version=4))
+        local, _, domain = recorded.rpartition("@")
+        separator = next(iter(re.findall(r"[-_]", recorded)), "")
+        return f"{word}@{domain}" if local else f"{word}{separator}trail"
 
     def with_held_references(self, operation: Operation, request: JsonObject) -> JsonObject:
         """What the recorded call referred to may have been made, and deleted, by the recording itself."""

@@ -18,7 +18,7 @@ _ADVICE: dict[Remedy, str] = {
     "vary": "with other values of its switches",
     "whole": "to its last page",
     "order": "after creating and changing entities out of order",
-    "filter": "with a word that only one field holds",
+    "filter": "with values that tell its filters apart",
     "held": "for each held entity",
     "other": "with other inputs, between reads of what it concerns",
 }

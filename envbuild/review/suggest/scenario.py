@@ -13,7 +13,7 @@ from envbuild.review.gaps import Gap
 from envbuild.review.suggest.experiments import Experiment, Script
 from envbuild.review.suggest.inputs import Inventor
 from envbuild.review.suggest.ranking import Suggestion
-from envbuild.review.suggest.steps import recorded_request, request_step
+from envbuild.review.suggest.steps import recorded_request, request_step, scriptable
 from envbuild.review.survey import Survey
 
 MOST_STEPS = 500  # no further type is begun after this many
@@ -77,7 +77,7 @@ def plan_scenario(
 
 def _recorded_reads(model: Model) -> list[JsonObject]:
     """With nothing to try, a second look at what was read still shows which parts of an answer vary."""
-    reads = [each for each in model.operations if each.method == "GET" and each.kind in ("read", "list")]
+    reads = [each for each in scriptable(model) if each.method == "GET" and each.kind in ("read", "list")]
     requests = [(each, request) for each in reads if (request := recorded_request(each))][:MOST_STEPS]
     return [request_step(f"s{number}-again", *each, {}) for number, each in enumerate(requests, 1)]
 

@@ -3,15 +3,26 @@
 import re
 from urllib.parse import quote
 
+from envbuild.capture.secrets.names import is_credential_name
 from envbuild.environments.calls import is_noise
-from envbuild.environments.model import Operation
+from envbuild.environments.model import Model, Operation
 from envbuild.environments.router import parameter_names, unescape_segment
+from envbuild.environments.topics import words
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT, as_list, as_text
 
 _SAVED = re.compile(r"\{saved:\w+\}")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_API_WORDS = frozenset(["api", "rest", "json"])
 _TIMEOUT_MS = 30_000
+
+
+def scriptable(model: Model) -> list[Operation]:
+    """Beside an API, the routes of pages take other credentials, and redirect to the sign-in page without them."""
+    usable = [each for each in model.operations if each.type and recorded_request(each) is not None]
+    in_api = [each for each in usable if not _API_WORDS.isdisjoint(words(each.path.split("/")[1]))]
+    is_guarded = model.access.credentials or model.access.hidden
+    return in_api if is_guarded and 2 * len(in_api) > len(usable) else usable
 
 
 def recorded_request(operation: Operation) -> JsonObject | None:
@@ -20,12 +31,16 @@ def recorded_request(operation: Operation) -> JsonObject | None:
     body = example.get("body", ABSENT)
     if operation.method not in _METHODS or example.get("encoding", "json") != "json" or _has_credential(body):
         return None
+    # A request step fails on a redirect, and would end the run.
+    replies = [operation.reply, *(each.reply for each in operation.guards), *(each.missing for each in operation.find)]
+    if any(reply and 300 <= reply.status < 400 for reply in replies):
+        return None
     if "{saved:" in repr(example) or (body is ABSENT and any(name.startswith("body") for name in operation.inputs)):
         return None
     # The model does not say whether a structured parameter was JSON, Rison or brackets.
     query = {name: value for name, value in example.get("query", {}).items() if not is_noise(name)}
     plain = {name: value for name, value in query.items() if not any(isinstance(v, dict) for v in as_list(value))}
-    if plain != query and operation.kind not in ("read", "list"):
+    if (plain != query or _has_credential(example.get("query"))) and operation.kind not in ("read", "list"):
         return None
     request = {"path": dict(example.get("path", {})), "query": plain}
     if operation.variant:
@@ -36,7 +51,7 @@ def recorded_request(operation: Operation) -> JsonObject | None:
 
 def _has_credential(data: Json) -> bool:
     return isinstance(data, dict) and any(
-        (is_noise(key) and bool(value)) or _has_credential(value) for key, value in data.items()
+        (is_credential_name(key) and bool(value)) or _has_credential(value) for key, value in data.items()
     )
 
 
