@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from envbuild.cli.reviewing import load_with_notice
 from envbuild.cli.terminal import printable
 from envbuild.environments.exports.write import document, export
-from envbuild.environments.files import load
 
 
 @click.command()
@@ -23,9 +23,9 @@ from envbuild.environments.files import load
 def command(folder: Path, format_: str, output: Path) -> None:
     """Export ENV as an OpenAPI 3.1 document, an AgentEnv bundle or a GraphML graph."""
     if str(output) != "-":
-        export(load(folder), format_, output)
+        export(load_with_notice(folder), format_, output)
         click.echo(f"wrote {printable(str(output))}")
     elif format_ == "agentenv":
         raise click.UsageError("a bundle is a folder: name it with -o")
     else:
-        click.echo(document(load(folder), format_), nl=False)
+        click.echo(document(load_with_notice(folder), format_), nl=False)

@@ -23,10 +23,10 @@ def command(folder: Path | None, strict: bool, workflows: Path | None, url: str 
     from envbuild.environments.mcp.results import run_on_stdio
 
     if folder:
-        from envbuild.environments.files import load
+        from envbuild.cli.reviewing import load_with_notice
         from envbuild.environments.mcp.server import environment_server
 
-        sandbox = load(folder).sandbox(strict=strict)
+        sandbox = load_with_notice(folder).sandbox(strict=strict)
         run_on_stdio(environment_server(sandbox.environment.model, lambda _: (sandbox, (), "")))
     elif workflows:
         from envbuild.workflows.mcp import workflow_server

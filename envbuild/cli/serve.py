@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from envbuild.cli.reviewing import load_with_notice
 from envbuild.cli.terminal import printable
-from envbuild.environments.files import load
 from envbuild.environments.server.journal import Journal
 from envbuild.environments.server.run import Listener
 from envbuild.environments.server.sandboxes import MAX_SANDBOXES, Sandboxes
@@ -71,7 +71,7 @@ def command(
         raise click.UsageError("--key needs --cert")
     allowed = [each if each == "*" else _origin(each, "--allow-origin") for each in allow_origin]
     origin = _origin(origin, "--origin") if origin else ""
-    sandboxes = Sandboxes(load(folder).sandbox(strict=strict, auth=auth), max_sandboxes)
+    sandboxes = Sandboxes(load_with_notice(folder).sandbox(strict=strict, auth=auth), max_sandboxes)
     listener = Listener(host, port, cert, key)
     if state:
         Journal(state, sandboxes)
@@ -85,7 +85,7 @@ def serve_bundle(folder: Path) -> None:
         port = os.environ.get("MCP_PORT") or "18765"
         if not re.fullmatch(r"[0-9]{1,5}", port) or int(port) > 65535:
             raise EnvbuildError("MCP_PORT is not a port", "set it to a number up to 65535")
-        sandboxes = Sandboxes(load(folder).sandbox())
+        sandboxes = Sandboxes(load_with_notice(folder).sandbox())
         listener = Listener(os.environ.get("MCP_HOST") or "127.0.0.1", int(port))
     except EnvbuildError as error:
         click.echo(f"error: {error.message}\nhelp: {error.help}", err=True)

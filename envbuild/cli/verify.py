@@ -32,10 +32,10 @@ def command(
 
     Exits 1 if any is wrong.
     """
-    from envbuild.environments.files import load
+    from envbuild.cli.reviewing import load_with_notice
     from envbuild.review.verification import verify
 
-    verification = verify(load(environment), captures, include, exclude, origins, mask)
+    verification = verify(load_with_notice(environment), captures, include, exclude, origins, mask)
     for warning in verification.warnings:
         click.echo(printable(f"warning[{warning.code}] {warning.file}: {warning.message}"), err=True)
     if as_json or style == "json":

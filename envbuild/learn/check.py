@@ -99,8 +99,12 @@ def _refute(model: Model, operation: Operation, misses: dict[Place, list[Exchang
 
 
 def _withheld(rule: Rule, against: list[str]) -> Rule:
-    return Rule(
-        rule=NOT_KNOWN, withheld=_CONTRADICTED, evidence=rule.evidence, against=against, rivals=[to_text(rule.rule)]
+    return (
+        rule
+        if rule.rule == NOT_KNOWN
+        else Rule(
+            rule=NOT_KNOWN, withheld=_CONTRADICTED, evidence=rule.evidence, against=against, rivals=[to_text(rule.rule)]
+        )
     )
 
 

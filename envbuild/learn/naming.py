@@ -88,3 +88,8 @@ def is_scalar_key(value: Json) -> bool:
 def is_word(value: Json) -> bool:
     """Whether a value could be one of a few that a field allows."""
     return type(value) is str and len(value) <= 40 and value.replace("-", "_").isidentifier()
+
+
+def describes_the_client(name: str) -> bool:
+    """Such a field is the same throughout one recording, and another for every other client."""
+    return "".join(words(name)).endswith(("useragent", "referer", "referrer"))

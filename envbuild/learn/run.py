@@ -11,6 +11,7 @@ from pathlib import Path
 from envbuild.capture.applications import Application, group_applications, is_asset
 from envbuild.capture.read import read_captures
 from envbuild.capture.secrets import redact_captures
+from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.transaction import Capture
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.model import Source
@@ -54,6 +55,7 @@ def learn(
     with _collector_paused():
         read, warnings = read_captures(paths, progress)
         warnings += [*(warning for capture in read for warning in capture.warnings), *capture_warnings(read, mask=mask)]
+        warnings += _unmatched(read, mask)
         tell("removing credentials")
         redacted = redact_captures(read, mask).captures
         applications = group_applications(redacted, include, exclude, origins)
@@ -68,6 +70,17 @@ def learn(
     return Report(
         environments, [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted], warnings
     )
+
+
+def _unmatched(captures: list[Capture], mask: Sequence[str]) -> list[Diagnostic]:
+    """A mistyped mask would otherwise leave personal data in without a word."""
+    advice = "check its spelling; `envbuild inspect` shows a capture's fields"
+    return [
+        Diagnostic(
+            "unmatched-mask", f"--mask {field} names no field of these captures", str(captures[0].path), (), advice
+        )
+        for field in Masks(captures, mask).unmatched
+    ]
 
 
 def _names(applications: list[Application], main: str | None) -> list[str]:

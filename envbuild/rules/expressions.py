@@ -258,7 +258,9 @@ class Object(Expr):
         result = {}
         for key, member in self.members:
             value = member.evaluate(scope)
-            if value is not ABSENT and not (self.optional and key in self.optional and _hollow(value)):
+            if self.optional and key in self.optional:
+                value = _if_filled(value)
+            if value is not ABSENT:
                 result[key] = value
         return result
 
@@ -269,8 +271,23 @@ class Object(Expr):
         return Object(tuple(zip((key for key, _ in self.members), children, strict=True)), self.optional)
 
 
+def _leaves(value: Json) -> Iterator[Json]:
+    if type(value) in (dict, list):
+        for member in value.values() if type(value) is dict else value:
+            yield from _leaves(member)
+    else:
+        yield value
+
+
 def _hollow(value: Json) -> bool:
     return value == {} or (type(value) is list and all(map(_hollow, value)))
+
+
+def _if_filled(value: Json) -> Json:
+    """An optional member is absent if it is hollow, and may be so if all that it holds is unknown."""
+    if _hollow(value):
+        return ABSENT
+    return UNKNOWN if {leaf is UNKNOWN for leaf in _leaves(value)} == {True} else value
 
 
 @dataclass(frozen=True, slots=True)

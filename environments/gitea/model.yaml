@@ -1085,7 +1085,7 @@ types:
         username: "{username}"
 operations:
 - route: "GET /api/v1/repos/{org}/{repo}/issues/comments"
-  name: list_comment_2
+  name: list_comment_issue
   kind: list
   type: comment
   calls: 3
@@ -1754,7 +1754,7 @@ operations:
     body: {title: Île d'Aubrac is missing}
     encoding: json
 - route: "POST /{org}/{repo}/issues/new"
-  name: create_issue_2
+  name: create_issue_new
   kind: create
   type: issue
   calls: 3
@@ -2295,7 +2295,7 @@ operations:
     body: {title: Maps & Moorings, description: Everything drawn, due_on: '2032-02-01T12:00:00Z'}
     encoding: json
 - route: "DELETE /api/v1/repos/{org}/{repo}/milestones/{milestone}"
-  name: delete_milestone_2
+  name: delete_milestone_repo
   kind: delete
   type: milestone
   calls: 1
@@ -2456,7 +2456,7 @@ operations:
     path: {org: harborlight, repo: tide-tables}
     query: {id: '8'}
 - route: "POST /{org}/{repo}/milestones/new"
-  name: create_milestone_2
+  name: create_milestone_new
   kind: create
   type: milestone
   calls: 3
@@ -2509,7 +2509,7 @@ operations:
       content: Ice warnings
     encoding: form
 - route: "POST /{org}/{repo}/milestones/{milestone}/edit"
-  name: update_milestone_2
+  name: update_milestone_edit
   kind: update
   type: milestone
   calls: 1
@@ -3342,7 +3342,7 @@ operations:
     body: {description: Routes only, website: 'https://example.com/pilots'}
     encoding: json
 - route: GET /repo/search
-  name: list_repo_2
+  name: list_repo_search
   kind: list
   type: repo
   calls: 2

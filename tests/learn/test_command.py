@@ -216,3 +216,9 @@ def test_no_secret_reaches_a_file_or_a_message(tmp_path, out, write, options):
 def test_evidence_teaches_what_a_har_does(tmp_path, out, header_values):
     learn(record_evidence(tmp_path / "evidence.json", Folders(make), session(), header_values), "-o", out)
     assert_serves_folders(out / "app")
+
+
+def test_a_mask_that_names_no_field_is_a_warning(capture, out):
+    result = learn(capture, "-o", out, "--mask", "title", "--mask", "titel", "--json")
+    warnings = [each["message"] for each in json.loads(result.stdout)["warnings"] if each["code"] == "unmatched-mask"]
+    assert warnings == ["--mask titel names no field of these captures"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.application import slugify
+from tests.support.application import route, slugify
 from tests.support.collection import CREATED, HELD, Folders, create, deriving, plain, session
 from tests.support.twins import cases, learned
 
@@ -166,3 +166,53 @@ def test_a_taken_slug_gets_the_next_suffix():
     twins = learned(Folders(make), session([*CREATED, "Blue Kettle"])).twins()
     twins.agree(create("North Tower"), create("North Tower"), create("Lamp Oil"))
     learned(Folders(make), session()).twins().never_wrong(create("North Tower"))
+
+
+@cases(
+    ("kept", "held", "recorded", "asked"),
+    {
+        "padded": (lambda text: f"{float(text):.2f}", "2.50", ["4.50", "3.00", "7.25"], "19"),
+        "as sent": (str, "1.2", ["1.10", "2.0", "3.14"], "7"),
+    },
+)
+def test_an_amount_keeps_its_decimal_places(kept, held, recorded, asked):
+    def make(application, sent):
+        return {**plain(application, sent), "amount": kept(sent["amount"])}
+
+    folders = Folders(make, [{"title": title, "amount": held} for title in HELD])
+    bodies = [{"title": title, "amount": amount} for title, amount in zip(CREATED, recorded, strict=True)]
+    learned(folders, session(bodies)).twins().agree(create("Lamp Oil", amount=asked))
+
+
+def test_a_word_that_one_create_got_unasked_is_the_default():
+    held = [{"title": title, "mode": ("fast", "slow")[at % 2]} for at, title in enumerate(HELD)]
+    folders = Folders(lambda application, sent: plain(application, {"mode": "idle", **sent}), held)
+    bodies = [{"title": "Tide Report", "mode": "fast"}, "Floor Keys", {"title": "Blue Kettle", "mode": "slow"}]
+    learned(folders, session(bodies)).twins().agree(create("Lamp Oil"))
+
+
+def test_a_post_to_a_collection_creates_though_it_sends_the_id_and_answers_200():
+    class Quiet(Folders):
+        @route("POST /api/folders")
+        def create(self):
+            return super().create().body
+
+    bodies = [{"id": slugify(title)[::-1], "title": title} for title in HELD + CREATED]
+    twins = learned(Quiet(lambda application, sent: dict(sent), bodies[:6]), session(bodies[6:])).twins()
+    twins.agree(create("Lamp Oil", id="wick"), "GET /api/folders/wick", "GET /api/folders")
+
+
+def test_a_view_that_leaves_out_nulls_does_not_make_them_absent_elsewhere():
+    class Terse(Folders):
+        @route("GET /api/folders")
+        def index(self):
+            return [{name: value for name, value in row.items() if value is not None} for row in self.rows]
+
+    held = [{"title": title, "note": title.upper() if at % 2 else None} for at, title in enumerate(HELD)]
+    calls = ["GET /api/folders", "GET /api/folders/11", "GET /api/folders/12"]
+    learned(Terse(plain, held), calls).twins().agree("GET /api/folders/13", "GET /api/folders")
+
+
+def test_a_credential_that_an_entity_held_is_withheld_rather_than_served_as_its_stand_in():
+    folders = Folders(lambda application, sent: {**plain(application, sent), "share_token": application.token()})
+    learned(folders, session()).twins().withhold("GET /api/folders/11", "/share_token")

@@ -33,7 +33,8 @@ from envbuild.limits import MAX_BODY_BYTES
 from envbuild.wire import first
 
 _CHUNK_LIST = re.compile(r'\[\s*"[A-Za-z0-9+/=]*"(?:\s*,\s*"[A-Za-z0-9+/=]*")*+\s*\]')
-_PERCENT_ENCODED = re.compile(r"(?:[\w.~*!'()+\[\]-]|%[0-9A-Fa-f]{2})*+", re.ASCII)
+# `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
+_PERCENT_ENCODED = re.compile(r"(?:[\w.~*!'()+\[\]-]|%[0-9A-Fa-f]{2}|(?!))*+", re.ASCII)
 _BOUNDARY = "envbuild-rebuilt-form"
 
 

@@ -18,9 +18,10 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?=\Z|[T ]\d)")
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _UUID_MARK = "ffffffff-0000-4000-8000-"
+# `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
 _MASKED = re.compile(
     rf"person\d+@{MASK_DOMAIN}|{_UUID_MARK}\w+|180\d-\d\d-\d\d.*|240\.[\d.]+|\W*9\W*9\W*9[\W\d]*(?:x|ext)?[\W\d]*"
-    r"|(?:[\W_]|masked[a-z]++|999\d++(?:\.5)?)*+",
+    r"|(?:[\W_]|masked[a-z]++|999\d++(?:\.5)?|(?!))*+",
     re.IGNORECASE,
 )
 _SHORTEST_SHARED = 3  # a shorter value is masked in its own field only

@@ -77,7 +77,8 @@ _LINK = re.compile(
     r"(?:/token|/services/T\w{1,20}/B\w{1,20}|[a-z_-]{5,30}(?:/\w{1,6})??)/([\w~-]{16,}+)(?!\.\w)", re.ASCII
 )
 _USER_INFO = re.compile(r"""://[^\s/:@"'<>\\]{0,200}+:([^\s/@"'<>\\]{1,200}+)@(?=[\w\[])""")
-_TAG = re.compile(r"""<\w+\s(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>""")
+# `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
+_TAG = re.compile(r"""<\w+\s(?:[^<>"']|"[^"<]*+"|'[^'<]*+'|(?!))*+>""")
 _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>\\&]+))""")
 _ESCAPED_LETTER = re.compile(r"(?:%|\\u00|\\x|&#x)(?:3\d|[46][1-9a-f]|[57][0-9a])", re.IGNORECASE)
 _NESTED = re.compile(r"""\\["'/nu]|&(?:quot|apos|#0*3[49]|#x2[27]|lt);|%(?:2[2567BbFf]|3[ADFadf])""")

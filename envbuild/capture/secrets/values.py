@@ -21,7 +21,8 @@ ISSUED = {
     "pypi-AgE": r"[\w-]{40,}",
 }
 FORM = re.compile("|".join([JWT.pattern, *(f"{re.escape(key)}(?:{rest})" for key, rest in ISSUED.items())]), re.ASCII)
-PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:[\w+/=:,\s\\]|-(?!----)){16,}+)")
+# `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
+PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:[\w+/=:,\s\\]|-(?!----)|(?!)){16,}+)")
 
 _PLACEHOLDER = re.compile(
     r"[*•●·xX.#_\s…-]*|(?i:true|false|null|none|nil|undefined|nan|deleted|\W*(?:redacted|filtered|hidden|masked)\W*)"

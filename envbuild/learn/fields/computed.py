@@ -11,7 +11,7 @@ from envbuild.learn.fitting.atoms import entity_atoms
 from envbuild.learn.fitting.copies import copies_of
 from envbuild.learn.fitting.search import fit
 from envbuild.learn.fitting.table import Atom, Problem, Table, explains
-from envbuild.learn.naming import names_a_change, related, stem
+from envbuild.learn.naming import describes_the_client, names_a_change, related, stem
 from envbuild.rules import clock
 from envbuild.rules.expressions import THIS, Call, Choice, Const, Expr, Path, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, same
@@ -149,7 +149,9 @@ def _learn_field(held: Holdings, name: str, atoms: list[Atom], linking: list[tup
 
 def _never_varies(held: Holdings, name: str) -> bool:
     first = next(iter(held.held(name).targets.values()))
-    return all(same(value, first) for entity in held.kind.entities for value in entity.values(name))
+    return not describes_the_client(name) and all(
+        same(value, first) for entity in held.kind.entities for value in entity.values(name)
+    )
 
 
 def _checked(held: Holdings, problem: Problem) -> Expr | None:

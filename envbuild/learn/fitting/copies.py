@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.entities.history import Kind
 from envbuild.learn.fitting.table import Atom, Problem, Rows
 from envbuild.learn.naming import is_blank, is_name_like, related, tail
 from envbuild.rules import clock, slug, text
-from envbuild.rules.expressions import Array, Const, Expr, agreed, call
+from envbuild.rules.expressions import Array, Const, Expr, agreed, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Marker, Ref, kind_of
 
@@ -193,6 +194,13 @@ def _respelled(problem: Problem, rows: Rows, atom: Atom, source: Json, target: J
     return spelled
 
 
+def _outlived(problem: Problem, row: int, atom: Atom) -> bool:
+    """A slug that stayed as it was while its title grew was kept, not cut to length."""
+    if problem.mode != "update" or problem.table.column(own(problem.name, "old"))[row] != problem.targets[row]:
+        return False
+    return len(words(problem.table.column(atom.expr)[row].lower())) > len(words(problem.targets[row]))
+
+
 def slug_of(problem: Problem, rows: Rows, atom: Atom) -> Expr | None:
     column, unique_in = problem.table.column(atom.expr), _slug_field(problem)
     pairs, suffixes = [], set()
@@ -201,6 +209,8 @@ def slug_of(problem: Problem, rows: Rows, atom: Atom) -> Expr | None:
         if isinstance(source, Marker) or source is None:
             continue
         if type(source) is not str or type(target) is not str:
+            return None
+        if _outlived(problem, row, atom):
             return None
         found = _SUFFIX.fullmatch(target)
         if found and not source.rstrip().endswith(found[3]) and slug.resembles(source, found[1]):

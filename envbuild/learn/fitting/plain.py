@@ -7,7 +7,7 @@ from envbuild.learn.fitting.compose import compose
 from envbuild.learn.fitting.copies import copies_of
 from envbuild.learn.fitting.made_up import clock_rule, generated_rule
 from envbuild.learn.fitting.table import Atom, Problem, Rows
-from envbuild.learn.naming import is_blank, is_word, related, stem, tail
+from envbuild.learn.naming import describes_the_client, is_blank, is_word, related, stem, tail
 from envbuild.rules import tokens
 from envbuild.rules.expressions import Array, Call, Const, Expr, Logic, agreed, call, own
 from envbuild.rules.values import UNKNOWN, Ref, as_list, same
@@ -177,6 +177,8 @@ def _is_a_default(problem: Problem, rows: Rows, value: Json) -> bool:
     """A value seen once is a constant only if it does not look made up, and the type's other entities allow it."""
     if is_blank(value) or value is True:
         return True
+    if describes_the_client(problem.name):
+        return False
     entities = {problem.table.rows[row].entity for row in rows}
     if problem.mode == "reply":
         return len(rows) > 1 or not (

@@ -22,6 +22,7 @@ from envbuild.learn.lists.paging import (
     names_a_field_to_sort,
     place_samples,
     rows_of_run,
+    speaks_of_pages,
     value_of,
 )
 from envbuild.learn.lists.samples import Sample, list_samples, make_sample
@@ -138,6 +139,7 @@ def _share(listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sam
     sizes = {each.size for each in listings.values() if each.size}
     longest = max((each.longest or 0 for each in listings.values()), default=0)
     pages = any(each.role in ("size", "page", "offset") for each in conventions.values())
+    pages = pages or any(speaks_of_pages(each) for held in samples.values() for each in held[:1])
     zero_based = {
         name
         for each in listings.values()

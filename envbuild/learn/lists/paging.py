@@ -1,5 +1,6 @@
 """Which parameters page and sort a list. Names propose them; the recorded pages then have to bear them out."""
 
+import re
 from collections import defaultdict
 
 from envbuild.environments.model import Listing, Parameter, Role
@@ -41,6 +42,7 @@ _PAGE = frozenset(
 )
 _OFFSET = frozenset(["offset", "skip", "start", "from", "start_at", "start_index"])
 _CURSOR = ("cursor", "token", "after", "marker", "next", "continuation")
+_ABOUT_PAGES = re.compile(r"total.?pages|page.?count|pagination|^next|has.?more", re.IGNORECASE)
 _SORT = ("sort", "order", "ordering", "orderby", "sortby")
 
 
@@ -227,3 +229,10 @@ def _promises_more(data: Json) -> bool:
         _promises_more(value) if type(value) is dict else bool(value) and bool({"next", "more"} & set(words(name)))
         for name, value in members
     )
+
+
+def speaks_of_pages(sample: Sample) -> bool:
+    """Whether a list's envelope or headers show that it would be cut into pages, though no call asked for one."""
+    data = sample.exchange.data
+    names = [*(name for name, _ in sample.exchange.transaction.response_headers), *sample.counts]
+    return any(_ABOUT_PAGES.search(name) for name in (*names, *(data if type(data) is dict else ())))

@@ -73,8 +73,23 @@ class ReplyFitter:
                     for at, value in enumerate(values)
                     if value != ""
                 }
-                headers[name] = self._leaf(("header", name), targets)
+                hidden = name == "location" and not targets and transactions[0].status == 201
+                headers[name] = self._own_address() if hidden else self._leaf(("header", name), targets)
         return headers
+
+    def _own_address(self) -> Expr:
+        """A capture may keep only the name of `Location`. A new entity that states its own address gives the value."""
+        below = [
+            re.escape(each.exchange.transaction.origin + each.exchange.transaction.path.rstrip("/"))
+            for each in self.rows
+        ]
+        for atom in self.atoms:
+            values = zip(below, self.table.column(atom.expr), strict=True)
+            if not atom.sent and all(
+                re.fullmatch(f"{collection}/[^/?#]+/?", str(value)) for collection, value in values
+            ):
+                return atom.expr
+        return NOT_KNOWN
 
     def problem(self, place: Place, targets: dict[int, Json]) -> Problem:
         name = next((step for step in reversed(place) if type(step) is str), "body")
