@@ -26,10 +26,11 @@ from envbuild.learn.entities.writes import classify_writes
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.fields.computed import learn_computed
 from envbuild.learn.fields.conventions import share_conventions
+from envbuild.learn.fields.disturbances import find_disturbances
 from envbuild.learn.fields.holdings import Holdings
 from envbuild.learn.fields.inference import infer_gaps
 from envbuild.learn.fields.sequences import join_sequences
-from envbuild.learn.fields.side_effects import find_disturbances, learn_side_effects
+from envbuild.learn.fields.side_effects import learn_side_effects
 from envbuild.learn.fields.write_rules import learn_write_rules
 from envbuild.learn.fitting.spellings import Spellings
 from envbuild.learn.lists.learning import learn_lists

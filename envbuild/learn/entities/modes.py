@@ -82,7 +82,8 @@ def _is_membership(route: Route, parent: Binding) -> bool:
     sightings = [each for each in route.top.sample if each.entity and each.exchange.addressed[-1]]
     if all(_mentions(each.data, each.exchange.addressed[-1]) for each in sightings):
         return False
-    if any(len(each.entity.parents.get(parent.kind, ())) > 1 for each in sightings if each.entity):
+    listed = {(each.entity, each.exchange.addressed[-1]) for each in sightings}
+    if len(listed) > len({entity for entity, _ in listed}):
         return True
     kind = route.top.kind
     homes = [site.route for site in kind.sites if site.route.top is site] if kind else []

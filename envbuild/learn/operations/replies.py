@@ -13,7 +13,7 @@ from envbuild.learn.fitting.search import fit
 from envbuild.learn.fitting.spellings import Spellings
 from envbuild.learn.fitting.table import Atom, Problem, Row, Table
 from envbuild.rules.expressions import NOT_KNOWN, Array, Const, Expr, Object, Path
-from envbuild.rules.values import ABSENT, UNKNOWN
+from envbuild.rules.values import ABSENT, UNKNOWN, as_text
 from envbuild.wire import first
 
 _LEARNED_HEADER = re.compile(
@@ -97,7 +97,23 @@ class ReplyFitter:
 
     def _leaf(self, place: Place, targets: dict[int, Json], depth: int = 2) -> Expr:
         problem = self.problem(place, targets)
-        return self.shortcut(place, problem) or (fit(problem, depth=depth) if targets else None) or NOT_KNOWN
+        rule = self.shortcut(place, problem) or (fit(problem, depth=depth) if targets else None) or NOT_KNOWN
+        return NOT_KNOWN if self._quotes_the_call(rule) else rule
+
+    def _quotes_the_call(self, rule: Expr) -> bool:
+        """A message that prints what was sent, as in `{ size: 3 }`, is another for the next call."""
+        texts = [node.value for node in rule.walk() if isinstance(node, Const) and type(node.value) is str]
+        sent = (
+            [item for row in self.rows[:3] for item in row.exchange.sent.items()]
+            if any("{" in each for each in texts)
+            else []
+        )
+        printed = (
+            re.compile(rf"""\b{re.escape(name.rpartition(".")[2])}["']?: ?["']?{re.escape(as_text(value))}""")
+            for name, value in sent
+            if type(value) in (str, int, bool)
+        )
+        return any(pattern.search(text) for pattern in printed for text in texts)
 
     def _node(self, place: Place, targets: dict[int, Json]) -> Expr:
         if place in self.holes:

@@ -1,0 +1,36 @@
+"""Changes between two readings of an entity that its own writes do not account for."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import pairwise
+
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import Entity, History
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    entity: Entity
+    name: str
+    since: float
+    until: float
+    value: Json
+    shared: bool = False  # several calls may have made it between them
+
+
+def find_disturbances(history: History) -> list[Change]:
+    changes = []
+    for kind in history.kinds.values():
+        stored = [name for name, trait in kind.traits.items() if not trait.computed]
+        for entity in kind.entities:
+            for name in stored:
+                times, values = entity.lines.get(name, ((), ()))
+                if len(values) < 2 or values.count(values[0]) == len(values):
+                    continue
+                for (since, before), (until, after) in pairwise(zip(times, values, strict=True)):
+                    if before != after and bisect_right(entity.write_times, since) == bisect_right(
+                        entity.write_times, until
+                    ):
+                        changes.append(Change(entity, name, since, until, after))
+                        entity.disturbed.setdefault(name, int(until))
+    return changes
