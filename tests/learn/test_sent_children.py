@@ -44,14 +44,15 @@ def order(customer, *articles):
     return "POST /orders", {"customer": customer, "lines": lines}
 
 
+@pytest.mark.parametrize("reads", [["GET /lines/501", "GET /lines/503"], []], ids=["own route", "only embedded"])
 @pytest.mark.parametrize("pointing_back", [True, False])
-def test_a_create_makes_the_children_that_it_is_sent(pointing_back):
+def test_a_create_makes_the_children_that_it_is_sent(pointing_back, reads):
     creates = [
         order("Di Crewe", "anchor", "chain"),
         order("Ed Pike", "flag"),
         order("Flo Reed", "net", "hooks", "bait"),
     ]
-    calls = ["GET /orders", "GET /lines/501", "GET /lines/503", *creates, "GET /orders/34", "GET /orders"]
+    calls = ["GET /orders", *reads, *creates, "GET /orders/34", "GET /orders"]
     twins = learned(Orders(pointing_back), calls).twins()
-    twins.agree(order("Gus Lamb", "compass", "map"), "GET /orders/34", "GET /lines/507", order("Hal Orr", "lamp"))
-    twins.agree("GET /orders")
+    twins.agree(order("Gus Lamb", "compass", "map"), "GET /orders/34", order("Hal Orr", "lamp"))
+    twins.agree("GET /orders", *(["GET /lines/507"] if reads else []))

@@ -140,6 +140,8 @@ def _stands_alone(kind: Kind) -> bool:
     """An object with an id that only ever stands inside one entity is a part of that entity."""
     owners: dict[str, set[tuple[int, str]]] = defaultdict(set)
     for site in kind.sites:
+        if _are_sent_without_ids(site):
+            return True
         for each in site.sample:
             owner = each.owner()
             if owner is None or owner.site.kind is None:
@@ -148,6 +150,20 @@ def _stands_alone(kind: Kind) -> bool:
             own = str([each.data.get(name) for name in (*site.ids[:1], *kind.natural)])
             owners[own].add((id(owner.site.kind), str([owner.data.get(name) for name in identity])))
     return any(len(each) > 1 for each in owners.values())
+
+
+def _are_sent_without_ids(site: Site) -> bool:
+    """Whether a write is sent several objects and answers with an id for each, as for an order's lines."""
+    if site.route.reads or site.path[-1:] != ("*",) or len(site.path) < 2 or not site.ids:
+        return False
+    return any(
+        type(sent) is list
+        and len(sent) == len(each.holder) > 1
+        and all(type(item) is dict and site.ids[0] not in item for item in sent)
+        for each in site.sample
+        for name, sent in each.exchange.sent.items()
+        if name.rpartition(".")[2] == site.path[-2]
+    )
 
 
 def _top_site(route: Route) -> Site | None:

@@ -166,6 +166,8 @@ def _pairs_by_route(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
         if not site.embedded and site.route.nouns and len(site.path) <= 3:
             about = site.nouns[:1] if site.route.variant else site.route.nouns
             families[tuple(about), tuple(site.ids[:1])].append(site)
+        elif site.embedded and site.ids and site.path[-1] == "*" and len(site.names) > 2:
+            families[tuple(site.route.nouns[:1]), site.path[-2], site.names].append(site)
     for family in families.values():
         for at, site in enumerate(family):
             for other in family[: min(at, _MOST_RIVALS)]:
@@ -193,6 +195,8 @@ def _pairs_by_name(sites: list[Site], clusters: dict[Site, Site]) -> Iterator[tu
                 ending = homes[site.nouns[0].rpartition("_")[2] if site.nouns else ""]
                 named = [each for each in (*named, *ending) if site.names <= each.names and len(site.names) > 1]
             held = ids[clusters[site]]
-            if home := next((each for each in named if 2 * len(held & ids[clusters[each]]) > len(held)), None):
+            twins = [each for each in named if each.names == site.names and len(site.names) > 2]
+            needed = {each: 0 if each in twins else len(held) / 2 for each in named}
+            if home := next((each for each in named if len(held & ids[clusters[each]]) > needed[each]), None):
                 settled.add(clusters[site])
                 yield site, home

@@ -145,6 +145,7 @@ def _only(name: str, seen: list[Json]) -> list[Json] | None:
     return (
         distinct
         if switch
+        or any(type(value) is list and value and type(value[0]) is dict for value in distinct)
         or (name.startswith("query.") and len(distinct) < 3)
         or (all(type(value) in (list, dict) for value in distinct) and len(distinct) < 2)
         else None
