@@ -35,6 +35,7 @@ from envbuild.learn.fields.write_rules import learn_write_rules
 from envbuild.learn.fitting.spellings import Spellings
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
+from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.views import Views
 from envbuild.learn.recorded import choose_recordings
 from envbuild.learn.routes.aliases import find_aliases
@@ -71,6 +72,7 @@ def learn_application(
     lists, views = learn_lists(history, behaviours), Views(history)
     assembler = Assembler(history, spellings, views, lists)
     operations = assembler.assemble(behaviours)
+    share_page_addresses(operations)
     model = Model(
         name=name,
         origins=application.origins,

@@ -8,6 +8,7 @@ import prison
 import pytest
 
 from tests.support.application import Application, Reply, long_ago, one, only, route
+from tests.support.collection import CREATED, HELD, Folders, create
 from tests.support.twins import cases, learned
 
 BOOKS = [
@@ -216,3 +217,16 @@ def test_a_structured_query_filters_and_sorts(ask):
     ]
     twins = learned(Queried(), [*map(ask, recorded), *WRITES, ask({})]).twins()
     twins.agree(("POST /v1/books", NEW), ask({"filter": {"genre": "poetry"}, "sort": "title"}), ask({}))
+
+
+@cases(("first", "known"), {"every earlier id was shown": (1, True), "one was not": (2, False)})
+def test_ids_without_a_gap_show_that_a_type_has_no_other_entities(first, known):
+    class Numbered(Folders):
+        @route("GET /api/folders")
+        def index(self):
+            return {"folders": [row for row in self.rows if row["title"] == self.query["title"]]}
+
+    folders = Numbered(lambda application, sent: {"id": application.count - 10, **sent}, HELD[:3])
+    asked = [f"GET /api/folders?title={quote(title)}" for title in HELD[first - 1 : 3]]
+    twins = learned(folders, [*asked, *map(create, CREATED)]).twins()
+    (twins.agree if known else twins.withhold)("GET /api/folders?title=Nowhere")

@@ -9,8 +9,10 @@ from envbuild.environments.listing import ANY_FIELD, Plan, filter_term, make_pla
 from envbuild.environments.messages import Refusal
 from envbuild.environments.model import Input, Listing, Parameter
 from envbuild.environments.state import ALL_KEYS
+from envbuild.environments.topics import words
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.entities.lifetimes import serial
 from envbuild.learn.exchanges import source_of
 from envbuild.learn.lists.cursors import fit_cursor
 from envbuild.learn.lists.filters import DEFAULT, Filters, agrees
@@ -26,6 +28,7 @@ from envbuild.learn.lists.paging import (
     value_of,
 )
 from envbuild.learn.lists.samples import Sample, list_samples, make_sample
+from envbuild.learn.naming import LIFECYCLE_WORDS
 from envbuild.rules.expressions import Call, Const, Path
 from envbuild.rules.values import UNKNOWN, Ref, as_text
 
@@ -50,6 +53,10 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
             _find_regions(history, behaviour, listing, samples[behaviour], lists)
     for kind, region in _shown_by_parents(history):
         lists.regions[kind].append(region)
+    # A list that was always asked for a state may hide some states when it is not.
+    veiled = {each.kind for each, held in samples.items() if all(map(_asks_for_a_state, held))}
+    for kind in (each for each in history.kinds.values() if each not in veiled and _has_no_gaps(each)):
+        lists.regions[kind].append(({}, frozenset()))
     for kind, regions in list(lists.regions.items()):
         regions += _under_every_parent(history, kind, lists)
         regions += _under_known_parents(history, kind, regions)
@@ -375,6 +382,19 @@ def _shown_by_parents(history: History) -> Iterator[tuple[Kind, Region]]:
                     for each in kind.entities
                     if name in each.lines
                 )
+
+
+def _asks_for_a_state(sample: Sample) -> bool:
+    return any(LIFECYCLE_WORDS.intersection(words(name)) for name in sample.terms)
+
+
+def _has_no_gaps(kind: Kind) -> bool:
+    """If answers showed every id from 1 up to the one that a recorded create drew, there are no others."""
+    numbers = {entity: serial(entity) or 0 for entity in kind.entities}
+    drawn = min((number for entity, number in numbers.items() if entity.birth), default=0)
+    earlier = [entity for entity, number in numbers.items() if not entity.birth and number < drawn]
+    placed = all(entity.last_seen >= 0 and all(map(entity.values, kind.scopes.values())) for entity in earlier)
+    return drawn > 0 and placed and len(earlier) == drawn - 1 == len({numbers[each] for each in earlier} - {0})
 
 
 def _under_every_parent(history: History, kind: Kind, lists: Lists) -> list[Region]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from envbuild.environments.model import Listing
+from envbuild.environments.model import Listing, Operation
 from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -149,3 +149,18 @@ def link_header(listing: Listing, samples: list[Sample]) -> Expr | None:
     )
     both = Concat((*back.pieces[:2], Const('>; rel="prev", <'), *onward.pieces[1:]))
     return Choice(MORE, Choice(EARLIER, both, onward), Choice(EARLIER, back, Const(ABSENT)))
+
+
+def share_page_addresses(operations: list[Operation]) -> None:
+    """A list that never had a next or a previous page writes its address as the application's other lists do."""
+    lists = [(each.listing, each.reply) for each in operations if each.listing and each.reply]
+    shown = [
+        node
+        for _, reply in lists
+        for node in reply.body.walk()
+        if isinstance(node, Choice) and node.then.calls("with_query")
+    ]
+    for listing, reply in lists:
+        written = {*addresses(listing, "next", "end"), *addresses(listing, "previous", "previous_offset")}
+        for known in (each for each in shown if each.then in written):
+            reply.body = reply.body.replaced(Choice(known.condition, NOT_KNOWN, known.otherwise), known)
