@@ -1,5 +1,6 @@
 """Large captures made from small real ones: the same session again and again, each time about other entities."""
 
+import gzip
 import itertools
 import json
 import re
@@ -23,18 +24,11 @@ _CHANGING = (
 
 
 class Session:
-    """The calls with a JSON answer in a folder of HAR files, one second apart."""
+    """The JSON calls in a folder of HAR files."""
 
     def __init__(self, folder: Path) -> None:
-        recorded = [
-            entry for path in sorted(folder.glob("*.har")) for entry in json.loads(path.read_bytes())["log"]["entries"]
-        ]
-        self.entries = [
-            entry
-            for entry in recorded
-            if "json" in entry["response"]["content"].get("mimeType", "")
-            and entry["response"]["content"].get("text", "").startswith(("{", "["))
-        ]
+        paths = sorted([*folder.glob("*.har"), *folder.glob("*.har.gz")])
+        self.entries = [entry for path in paths for entry in _entries(path) if _speaks_json(entry)]
         if not self.entries:
             raise SystemExit(f"{folder} holds no HAR file with JSON answers")
         self.origin = "/".join(self.entries[0]["request"]["url"].split("/")[:3])
@@ -114,6 +108,18 @@ class Session:
                 return f"{match['lead']}{int(match['serial']) + _ID_STRIDE * turn}"
             case _:
                 return f"{match[0]}-{turn}"
+
+
+def _entries(path: Path) -> list[Entry]:
+    raw = path.read_bytes()
+    return list(json.loads(gzip.decompress(raw) if path.suffix == ".gz" else raw)["log"]["entries"])
+
+
+def _speaks_json(entry: Entry) -> bool:
+    """Forms are left out too, since mitmproxy2swagger stops with an error at one in a HAR."""
+    sent, content = entry["request"].get("postData", {}).get("text"), entry["response"]["content"]
+    answered = "json" in content.get("mimeType", "") and content.get("text", "").startswith(("{", "["))
+    return answered and (not sent or sent.startswith(("{", "[")))
 
 
 def _with_answer(entry: Entry, text: str) -> Entry:
