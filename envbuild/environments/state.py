@@ -76,6 +76,8 @@ def load_state(data: Json, model: Model, place: str = "the state") -> State:
                 record is not None, f"/entities/{name}/{position}", "needs a whole `id`, `fields`, and ids in links"
             )
             require(Ref(name, entity["id"]) not in held, f"/entities/{name}/{position}/id", "is used twice")
+            strange = next((field for field in record or () if field not in model.types[name].fields), None)
+            require(strange is None, f"/entities/{name}/{position}/fields/{strange}", f"is not a field of {name}")
             held[Ref(name, entity["id"])] = record
             highest = max(highest, entity["id"])
     counters, complete = data.get("counters", {}), data.get("complete", {})

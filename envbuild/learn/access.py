@@ -18,8 +18,14 @@ _MOST_CREDENTIALS = 2000
 
 def learn_access(history: History, spellings: Spellings, operations: list[Operation]) -> Access:
     def reference(entity: Entity | None) -> Expr | None:
-        key = next((name for name in entity.kind.keys if name in entity.fixed), None) if entity else None
-        return call("find", entity.kind.name, key, entity.fixed[key]) if entity and key else None
+        key = (
+            next((name for name in entity.kind.keys if name in entity.fixed or entity.kind.natural == (name,)), None)
+            if entity
+            else None
+        )
+        return (
+            call("find", entity.kind.name, key, entity.fixed.get(key, entity.keys.get(key))) if entity and key else None
+        )
 
     def denial(exchanges: list[Exchange]) -> Reply | None:
         rows = [Row(history.scope(each), each) for each in spread(exchanges, 20)]

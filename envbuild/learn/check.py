@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from envbuild.environments.agreement import Agreement, Place, pointer
 from envbuild.environments.engine import Engine
 from envbuild.environments.messages import Answer
-from envbuild.environments.model import WRITES, Model, Operation, Rule
+from envbuild.environments.model import WRITES, Effect, Model, Operation, Rule
 from envbuild.environments.state import State
 from envbuild.environments.store import Layer
 from envbuild.learn.behaviours import Behaviour
@@ -87,7 +87,7 @@ def _refute(model: Model, operation: Operation, misses: dict[Place, list[Exchang
             effect
             and field
             and not field.computed
-            and not makes_up(effect.set[name].rule)
+            and not _rests_on_chance(effect, name)
             and len(exchanges) > checked // 10
         ):
             effect.set[name] = _withheld(effect.set[name], cites)
@@ -96,6 +96,13 @@ def _refute(model: Model, operation: Operation, misses: dict[Place, list[Exchang
     )[:4]
     if len(failing) > checked / 3:
         operation.withheld = "the rules found answer some of its recorded calls wrongly"
+
+
+def _rests_on_chance(effect: Effect, name: str) -> bool:
+    """Whether the field is made up, or is built on a random value, so that a replay need not give the same."""
+    rule = effect.set[name].rule
+    parts = (effect.set[path.name].rule for path in rule.paths() if path.root == "this" and path.name in effect.set)
+    return makes_up(rule) or any(part.calls("token") for part in parts)
 
 
 def _withheld(rule: Rule, against: list[str]) -> Rule:

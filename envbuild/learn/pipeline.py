@@ -36,6 +36,7 @@ from envbuild.learn.fitting.spellings import Spellings
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.pages import share_page_addresses
+from envbuild.learn.operations.validation import share_validation
 from envbuild.learn.operations.views import Views
 from envbuild.learn.recorded import choose_recordings
 from envbuild.learn.routes.aliases import find_aliases
@@ -73,6 +74,7 @@ def learn_application(
     assembler = Assembler(history, spellings, views, lists)
     operations = assembler.assemble(behaviours)
     share_page_addresses(operations)
+    share_validation(history, operations, assembler.behaviours)
     model = Model(
         name=name,
         origins=application.origins,

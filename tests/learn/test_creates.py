@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.application import route, slugify
+from tests.support.application import Refused, route, slugify
 from tests.support.collection import CREATED, HELD, Folders, create, deriving, plain, session
 from tests.support.twins import cases, learned
 
@@ -216,3 +216,54 @@ def test_a_view_that_leaves_out_nulls_does_not_make_them_absent_elsewhere():
 def test_a_credential_that_an_entity_held_is_withheld_rather_than_served_as_its_stand_in():
     folders = Folders(lambda application, sent: {**plain(application, sent), "share_token": application.token()})
     learned(folders, session()).twins().withhold("GET /api/folders/11", "/share_token")
+
+
+def spelled_both_ways(field, derive):
+    ways = iter(["and", "", "and", "", "and"])
+
+    def make(application, sent):
+        made = {"uid": application.token(14), **sent}
+        return {**made, field: derive(made["uid"], slugify(sent["title"], ampersand=next(ways, "and")))}
+
+    return Folders(make, ["Salt & Tar", "Rope & Sail", "Old Mill Road", "North Tower"], key="uid")
+
+
+@pytest.mark.parametrize("recorded", ["Blue Kettle", "Nets & Lines"])
+@cases(("field", "derive"), {"slug": ("slug", lambda uid, slug: slug), "address": ("url", "/f/{}/{}".format)})
+def test_held_entities_that_spell_both_ways_leave_no_rule_from_the_sent_title(field, derive, recorded):
+    twins = learned(spelled_both_ways(field, derive), session([recorded], "uid")).twins()
+    twins.withhold(create("Oil & Wicks"), f"/{field}")
+
+
+def test_an_address_is_composed_as_the_held_ones_are_when_one_title_was_created_twice():
+    def make(application, sent):
+        slug, taken = slugify(sent["title"]), [row["uid"] for row in application.rows]
+        uid = f"{slug}-2" if slug in taken else slug
+        return {"id": application.count, "uid": uid, **sent, "url": f"/f/{uid}/{slug}"}
+
+    learned(Folders(make, key="uid"), session(["Blue Kettle"] * 2, "uid")).twins().agree(create("Lamp Oil"))
+
+
+def test_a_value_that_a_create_refuses_is_withheld_in_an_update():
+    def make(application, sent):
+        if not sent["title"]:
+            raise Refused(422, {"title": ["can't be blank"]})
+        return plain(application, sent)
+
+    calls = [*session(), create(""), ("PATCH /api/folders/12", {"title": "Thaw"}), "GET /api/folders/12"]
+    sandbox = learned(Folders(make), calls).environment.sandbox()
+    assert sandbox.call("PATCH", "/api/folders/13", json={"title": "Dusk"}).status == 200
+    assert sandbox.call("PATCH", "/api/folders/13", json={"title": ""}).source == "withheld"
+
+
+def test_a_toggle_that_was_recorded_once_also_turns_off():
+    class Starred(Folders):
+        @route("POST /api/folders/{key}/toggle")
+        def toggle(self, key):
+            row = next(row for row in self.rows if str(row["id"]) == key)
+            row["starred"] = not row["starred"]
+            return dict(row)
+
+    folders = Starred(lambda application, sent: {**plain(application, sent), "starred": False})
+    twins = learned(folders, [*session(), "POST /api/folders/12/toggle", "GET /api/folders/12"]).twins()
+    twins.agree("POST /api/folders/13/toggle", "POST /api/folders/13/toggle")

@@ -129,6 +129,11 @@ def _natural_key(sites: list[Site], written: set[str]) -> tuple[str, ...]:
         lists_rows = any(other.listed and other.ids for other in site.route.sites.values())
         if in_path or (any(is_name_like(name) or is_id_like(name) for name in echoed) and not lists_rows):
             return tuple(name for name, source in echoed.items() if source.root == "path" or not in_path)
+    for site in (
+        each for each in sites if each.route.reads and not each.listed and each.route.verbs & {"me", "whoami"}
+    ):
+        if names := [name for name in site.sightings[0].data if is_name_like(name) and site.tells_apart(name)]:
+            return (names[0],)
     for site in sites if written else ():
         if site.listed and site.route.reads and len(site.path) <= 3 and "value" not in site.names:
             names = [name for name in site.sightings[0].data if is_name_like(name)]
@@ -210,4 +215,5 @@ def _name_of(kind: Kind) -> str:
         for noun in site.nouns:
             if noun == "user" or noun not in SELF_WORDS:
                 votes[noun] += 20 * (site.route.top is site) * (1 + site.listed) + 1
-    return max(votes, key=lambda noun: (votes[noun], -len(noun)), default="item")
+    unnamed = "user" if any(site.route.verbs & SELF_WORDS for site in kind.sites) else "item"
+    return max(votes, key=lambda noun: (votes[noun], -len(noun)), default=unnamed)

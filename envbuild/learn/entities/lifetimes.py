@@ -1,6 +1,6 @@
 """When entities began and ended where no recorded write says so, and the order in which they were made."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 
 from envbuild.learn.entities.history import Entity, History, Kind
 from envbuild.learn.naming import names_a_change, stem
@@ -127,7 +127,7 @@ def _follow_parents(history: History, kind: Kind) -> None:
                 trait.on_delete = "unknown"
             elif parent.died is not None and (entity.died is None or entity.died > parent.died):
                 gone = trait.on_delete == "cascade" or any(t > parent.died for t in entity.missed)
-                if gone:
+                if gone or (entity.died is None and _left_its_list(history, entity, parent.died)):
                     entity.died, trait.on_delete = parent.died, "cascade"
             if (
                 trait.on_delete == "cascade"
@@ -153,3 +153,13 @@ def _ever_outlives(history: History, kind: Kind, link: str) -> bool:
         not isinstance(ref, Ref) or entity.last_seen > (history.entity(ref).died or entity.last_seen)
         for entity, ref in held
     )
+
+
+def _left_its_list(history: History, entity: Entity, moment: float) -> bool:
+    """Whether the list that last showed the entity was asked again after that moment, and had shrunk."""
+    shown = history.exchanges[int(entity.last_seen)] if entity.last_seen >= 0 else None
+    if shown is None or entity not in shown.rows or shown.action != "list":
+        return False
+    later = shown.route.successes[bisect_right(shown.route.successes, moment, key=lambda each: each.t) :][:20]
+    again = next((each for each in later if (each.sent, each.path) == (shown.sent, shown.path)), None)
+    return again is not None and len(again.rows) < len(shown.rows)

@@ -13,6 +13,8 @@ from envbuild.rules.expressions import Path, call
 from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list
 
+_ADDRESS_FIELDS = ("url", "html_url", "web_url", "href", "@id")
+
 
 def find_links(history: History) -> None:
     by_text: dict[Json, list[tuple[Kind, str]]] = defaultdict(list)
@@ -49,7 +51,7 @@ def _reference_keys(kind: Kind) -> list[str]:
                 *kind.ids,
                 *single,
                 *addresses,
-                *(name for name in ("url", "html_url", "web_url", "href", "@id") if name in kind.traits),
+                *(name for name in _ADDRESS_FIELDS if name in kind.traits),
             ]
         )
     )
@@ -100,7 +102,11 @@ def _target(
                 for entity, item in held
             )
             if (
-                (any(each.writes for each in target.entities) or any(target in each.parents for each in kind.entities))
+                (
+                    any(each.writes for each in target.entities)
+                    or any(target in each.parents for each in kind.entities)
+                    or key in _ADDRESS_FIELDS
+                )
                 and not made_by_use
                 and (target in named or len(values) > 1)
                 and (name not in kind.keys or len(kind.natural) > 1)

@@ -202,6 +202,9 @@ class _Learner:
             for each in self.earlier
             if name in each.rules and (each.action == "create" or not self.creating)
         ]
+        # How the held entities are composed settles what one create leaves open.
+        if self.creating and isinstance(composed := self.kind.traits[name].fill, Concat):
+            rules.append(composed)
         hints = [rule for rule in rules if rule != NOT_KNOWN and self._stored_inputs(rule) <= settled]
         if not self.creating and is_identifying(self.kind, name):
             atoms = [*atoms, Atom(own(name, "old"), name, True)]

@@ -6,7 +6,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.fitting.copies import copies_of
 from envbuild.learn.fitting.table import Problem, Rows
 from envbuild.learn.naming import related, stem
-from envbuild.rules.expressions import Const, Expr, Logic, Not, Object, agreed, call, own
+from envbuild.rules.expressions import Choice, Const, Expr, Logic, Not, Object, agreed, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, as_list
 
 
@@ -61,7 +61,8 @@ def _candidates(problem: Problem, rows: Rows) -> Iterator[Expr]:
         yield from (call(change, old, each) for each in found for change in ("append", "without"))
     elif type(value) is dict:
         for atom in (atom for atom in sent if stem(atom.name) == stem(problem.name)):
-            yield call("merge", old if updating else Const(_defaults(problem, rows, atom.expr)), atom.expr)
+            merged = call("merge", old if updating else Const(_defaults(problem, rows, atom.expr)), atom.expr)
+            yield Choice(call("has", atom.expr), merged, old) if updating else merged
     elif any(type(each) is list for each in (value, before[example])):
         bases = [old] if updating else [atom.expr for atom in sent if related(atom.name, problem.name)] or [Const([])]
         for base in bases:

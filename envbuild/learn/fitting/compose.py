@@ -38,11 +38,24 @@ def compose(problem: Problem, rows: Rows) -> Expr | None:
         expr = _Alignment(problem, tuple(examples), rows).best()
         failing = next((row for row in rows if expr is not None and problem.verdict(expr, row) is False), None)
         if expr is None or failing is None:
-            return expr
+            return None if expr and len(distinct) < 3 and _no_held_entity_follows(problem, expr) else expr
         if failing in examples:
             return None
         examples.append(failing)
     return None
+
+
+def _no_held_entity_follows(problem: Problem, expr: Expr) -> bool:
+    """Any one held entity may have been renamed. If none fits, what looked like fixed text in a create was not."""
+    held, made = problem.held, {row.entity for row in problem.table.rows}
+    if held is None or problem.mode != "create" or any(path.root != "this" for path in expr.paths()):
+        return False
+    verdicts = {
+        (held.table.rows[row].entity, held.verdict(expr, row))
+        for row, value in held.targets.items()
+        if value and held.table.rows[row].entity not in made
+    }
+    return sum(verdict is False for _, verdict in verdicts) > 1 and not any(verdict for _, verdict in verdicts)
 
 
 class _Alignment:
@@ -180,9 +193,11 @@ class _Alignment:
     def _slug(self, atom: Atom, texts: list[str]) -> Expr | None:
         column = self.problem.table.column(atom.expr)
         pairs = [(column[row], each) for row, each in zip(self.examples, texts, strict=True)]
-        for source in (self.problem, self.problem.held):
+        # Held entities show how a sent title is spelled through the field that stores it.
+        stored = own(tail(atom.name)) if atom.sent else atom.expr
+        for source, titled in ((self.problem, atom.expr), (self.problem.held, stored)):
             for row, target in source.targets.items() if source else ():
-                title: Json = source.table.column(atom.expr)[row] if source else None
+                title: Json = source.table.column(titled)[row] if source else None
                 parts = _SEGMENT.findall(target) if type(title) is type(target) is str else []
                 parts = [re.sub(r"^\d+-|-\d+$", "", part) if not re.search(r"\d", title) else part for part in parts]
                 pairs += [(title, part) for part in parts[::-1] if title and slug.resembles(title, part)][:1]

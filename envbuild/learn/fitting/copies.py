@@ -223,7 +223,7 @@ def slug_of(problem: Problem, rows: Rows, atom: Atom) -> Expr | None:
     # A held entity may have been renamed since; one that still looks like its slug shows how the application spells.
     held = [
         (a, b)
-        for a, b in _held_pairs(problem, atom)
+        for a, b in _held_pairs(problem, atom, also_sent=True)
         if slug.resembles(a, b) and not (_SUFFIX.fullmatch(b) and not a[-1].isdigit())
     ]
     style = problem.spellings.fit("slug", [*pairs, *held], problem.name) if pairs else None
@@ -268,8 +268,10 @@ def _repeats(problem: Problem) -> bool:
     return False
 
 
-def _held_pairs(problem: Problem, atom: Atom) -> list[tuple[str, str]]:
-    held = problem.held
-    if held is None or atom.sent:
+def _held_pairs(problem: Problem, atom: Atom, also_sent: bool = False) -> list[tuple[str, str]]:
+    """With `also_sent`, a sent text is judged by the field that stores it."""
+    held, stored = problem.held, tail(atom.name)
+    if held is None or (atom.sent and not (also_sent and stored != tail(problem.name))):
         return []
-    return [(a, b) for a, b in _text_pairs(held, held.rows, atom.expr) if type(a) is type(b) is str and a and b]
+    pairs = _text_pairs(held, held.rows, own(stored) if atom.sent else atom.expr)
+    return [(a, b) for a, b in pairs if type(a) is type(b) is str and a and b]

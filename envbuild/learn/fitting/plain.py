@@ -9,7 +9,7 @@ from envbuild.learn.fitting.made_up import clock_rule, generated_rule
 from envbuild.learn.fitting.table import Atom, Problem, Rows
 from envbuild.learn.naming import describes_the_client, is_blank, is_word, related, stem, tail
 from envbuild.rules import tokens
-from envbuild.rules.expressions import Array, Call, Const, Expr, Logic, agreed, call, own
+from envbuild.rules.expressions import Array, Call, Const, Expr, Logic, Not, agreed, call, own
 from envbuild.rules.values import UNKNOWN, Ref, as_list, same
 
 _COUNTS_CHANGES = frozenset({"revision", "rev", "version", "count", "generation", "seq", "edits"})
@@ -23,6 +23,7 @@ def plain_rule(problem: Problem, rows: Rows) -> Expr | None:
         _copied,
         _counted,
         _stepped,
+        _toggled,
         _respelled,
         compose,
         _constant,
@@ -154,6 +155,13 @@ def _stepped(problem: Problem, rows: Rows) -> Expr | None:
     )
     step = call("plus", own(problem.name, "old"), 1)
     return step if counts and problem.mode == "update" and problem.fits(step, rows) else None
+
+
+def _toggled(problem: Problem, rows: Rows) -> Expr | None:
+    """One call of a toggle looks like setting a flag, so there the route's name decides."""
+    toggles = problem.mode == "update" and "toggle" in words(problem.table.rows[rows[0]].exchange.route.template)
+    flipped = Not(own(problem.name, "old"))
+    return flipped if toggles and problem.fits(flipped, rows) else None
 
 
 def _constant(problem: Problem, rows: Rows) -> Expr | None:
