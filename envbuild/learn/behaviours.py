@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from envbuild.environments.model import WRITES, Effect, Input, Listing, Rule
 from envbuild.learn.entities.history import History, Kind
@@ -30,7 +31,7 @@ class Behaviour:
     withheld: str | None = None
     against: list[Exchange] = field(default_factory=list)
 
-    @property
+    @cached_property
     def examples(self) -> list[Exchange]:
         """A bounded choice of its calls, with every combination of inputs that there is room for."""
         if len(self.exchanges) <= MOST_EXAMPLES:

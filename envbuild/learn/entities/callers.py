@@ -36,18 +36,21 @@ def find_callers(history: History) -> None:
         return
     owners: dict[str, Entity] = {}
     for exchange, entity in claims:
-        owners = dict.fromkeys(credentials_of(exchange), entity) | owners
+        for credential in credentials_of(exchange):
+            owners.setdefault(credential, entity)
     usual = Counter(entity for _, entity in claims).most_common(1)[0][0]
     latest = claims[0][1]
     claimed = {each.t: entity for each, entity in reversed(claims)}
     for exchange in history.exchanges:
         if exchange.action == "sign-in" and usual:
             latest = _signing_in(history, exchange, usual) or latest
-        known = next((owners[each] for each in credentials_of(exchange) if each in owners), None)
+        credentials = credentials_of(exchange)
+        known = next((owners[each] for each in credentials if each in owners), None)
         latest = known or claimed.get(exchange.t) or latest
         assert latest
         history.callers[exchange.t] = latest
-        owners = dict.fromkeys(credentials_of(exchange), latest) | owners if not known else owners
+        if not known:
+            owners |= dict.fromkeys(credentials, latest)
 
 
 def _is_about_the_caller(exchange: Exchange) -> bool:

@@ -126,10 +126,9 @@ def _in_their_order(problem: Problem, rows: Rows, expr: Expr) -> Expr | None:
 def _sorted_lists(problem: Problem, kind: Kind, name: str, key: str) -> int | None:
     """How many held lists are sorted by the key; None if one is not."""
     readings = [
-        (t, value)
+        (line[0][-1], value)
         for entity in kind.entities[:200]
-        for t, value in list(zip(*entity.lines.get(name, ((), ())), strict=True))[-1:]
-        if type(value) is list and len(value) > 1
+        if (line := entity.lines.get(name)) and type(value := line[1][-1]) is list and len(value) > 1
     ]
     results = [
         (call("sort", Const(value), key).evaluate(Scope(problem.history.at(t), None, {})), value)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from envbuild.environments.listing import make_plan, passes
 from envbuild.environments.messages import Refusal
@@ -50,11 +51,14 @@ def agrees(sample: Sample, listing: Listing, fields: Json) -> bool | None:
     if any(passes(sample.scope, row, filters) is False for row in sample.rows):
         return False
     shown = set(sample.rows)
-    verdicts = [(ref, passes(sample.scope, ref, filters)) for ref in sample.pool if ref not in shown]
-    left_out = sum(verdict is True and ref not in sample.unsure for ref, verdict in verdicts)
+    others = (ref for ref in sample.pool if ref not in shown and ref not in sample.unsure)
+    left_out = (ref for ref in others if passes(sample.scope, ref, filters) is True)
     if sample.whole:
-        return not left_out
-    return sample.total is None or len(shown) + left_out <= sample.total
+        return next(left_out, None) is None
+    if sample.total is None or len(sample.pool) <= sample.total:
+        return True
+    room = sample.total - len(shown)
+    return room >= 0 and next(islice(left_out, room, None), None) is None
 
 
 class Filters:

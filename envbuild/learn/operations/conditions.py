@@ -197,7 +197,7 @@ class Proposer:
             if listed or len(accepted) > len(set(accepted)) or tail(name) in LIFECYCLE_WORDS:
                 unlisted = Compare("not in", source, Const(sorted(listed | set(accepted))))
                 yield Condition(f"{name} is not allowed", Logic("and", (source, unlisted)), name, 1 + bool(listed))
-        seen = {_class_of(each) for text in accepted for each in text}
+        seen = {_class_of(each) for each in set("".join(accepted))}
         odd = sorted({_class_of(each) for each in value} - seen - {"a-z", "0-9"})
         if odd and accepted:
             allowed_class = "".join(sorted(seen | {"a-z", "0-9"}))
