@@ -1,5 +1,7 @@
 """`envbuild learn`."""
 
+import atexit
+import gc
 import json
 import shlex
 import sys
@@ -61,6 +63,7 @@ def command(
     """Learn an environment from CAPTURES, each a file or a folder, and write it to OUTPUT/NAME."""
     from envbuild.learn.run import learn
 
+    atexit.register(gc.freeze)  # Python would otherwise spend seconds on collecting a large history as it exits.
     report = learn(
         captures,
         output,

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import unquote
 
 import prison
@@ -53,6 +54,7 @@ def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body
     return call
 
 
+@lru_cache(maxsize=4096)
 def is_noise(name: str) -> bool:
     """Whether a parameter only defeats a cache or proves who is calling."""
     return bool(_CACHE_BUSTER.fullmatch(name)) or is_credential_name(name)

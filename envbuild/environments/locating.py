@@ -9,6 +9,9 @@ from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key, as_list, as_text
 
+# A key such as the number 1 may repeat under every parent. Past this many, the parent's index beats reading each one.
+_MANY_NAMESAKES = 16
+
 
 def locate(operation: Operation, world: StateWorld, scope: Scope) -> Reply | bool:
     """Put what was found in the scope. False if the operation does not apply; a reply if something is missing."""
@@ -51,6 +54,9 @@ def located(locator: Locator, scope: Scope) -> Ref | None:
         matches = scope.world.lookup(locator.type, field, key)
         for link, condition in others:
             target = condition.evaluate(scope)
+            if len(matches) > _MANY_NAMESAKES:
+                linked = set(scope.world.lookup(locator.type, link, target))
+                matches = [ref for ref in matches if ref in linked] or matches
             matches = [ref for ref in matches if as_key(target) in map(as_key, as_list(scope.world.get(ref, link)))]
         if len(matches) > 1:
             raise Refusal(f"more than one {locator.type} has that {field}", "this call")

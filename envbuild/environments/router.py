@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 Target = TypeVar("Target")
@@ -72,6 +73,7 @@ class Router(Generic[Target]):
         return None
 
 
+@lru_cache(maxsize=4096)
 def escape_segment(literal: str) -> str:
     """A literal segment, written so that it cannot be taken for a parameter or for two segments."""
     return re.sub(r"[%{}/ ]", lambda found: f"%{ord(found[0]):02X}", literal)

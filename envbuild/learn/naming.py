@@ -71,6 +71,7 @@ def names_a_change(name: str) -> bool:
     return bool(_CHANGED.search(name))
 
 
+@lru_cache(maxsize=65536)
 def related(first: str, second: str) -> bool:
     """Whether two names share a word that says something."""
     return bool(set(words(first)) & set(words(second)) - {*ID_WORDS, "body", "query", "path", "at", "on", "is", "link"})

@@ -138,4 +138,7 @@ def _collector_paused() -> Iterator[None]:
         yield
     finally:
         if enabled:
+            if not gc.get_freeze_count():  # Makes it all old at once, which spares the next collection that walk.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

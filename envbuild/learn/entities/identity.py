@@ -11,6 +11,8 @@ from envbuild.learn.naming import is_name_like, is_scalar_key, names_a_change, s
 from envbuild.rules import clock
 from envbuild.rules.values import Ref, as_key
 
+_IndexEntry = tuple[Kind, str, Json]  # a type, one of its keys and a value
+
 
 def resolve_identities(history: History) -> None:
     resolver = _Resolver(history)
@@ -40,7 +42,8 @@ def asks_to_delete(exchange: Exchange) -> bool:
 class _Resolver:
     def __init__(self, history: History) -> None:
         self.history = history
-        self.index: dict[tuple[Kind, str, Json], list[Entity]] = defaultdict(list)
+        self.index: dict[_IndexEntry, list[Entity]] = defaultdict(list)
+        self.loose: dict[tuple[_IndexEntry, Kind], tuple[int, list[Entity]]] = {}
         self.deleted: dict[Entity, int] = {}
         self.absorbed: dict[Entity, Entity] = {}
         self.children: dict[Entity, list[Entity]] = defaultdict(list)
@@ -108,16 +111,27 @@ class _Resolver:
         return str(held).isdecimal() != str(value).isdecimal()
 
     def _holding(self, kind: Kind, key: JsonObject, parent: Entity | None) -> Entity | None:
-        name, value = max(key.items(), key=lambda item: not str(item[1]).isdecimal())
-        held = [
-            each
-            for each in self.index[kind, name, as_key(value)]
-            if all(as_key(each.keys.get(other)) == as_key(wanted) for other, wanted in key.items())
-        ]
+        name = next(iter(key)) if len(key) == 1 else max(key, key=lambda each: not str(key[each]).isdecimal())
+        entry = (kind, name, as_key(key[name]))
+        held = self.index[entry]
         if parent is not None and (name not in kind.ids or kind in self.scoped):
-            under = [each for each in held if parent in each.parents.get(parent.kind, ())]
-            held = under or [each for each in held if parent.kind not in each.parents]
-        return max(held, key=lambda each: (each not in self.deleted, each.first_seen), default=None)
+            # A key such as the number 1 may repeat under every parent, and one parent may hold every entity.
+            near = min(held, self.children.get(parent, []), key=len)
+            keyed = (each for each in near if each.kind is kind and name in each.keys)
+            under = [each for each in keyed if parent in each.parents.get(parent.kind, ())]
+            held = _with_key(under, key) or _with_key(self._not_nested(entry, parent.kind), key)
+        else:
+            held = _with_key(held, key)
+        if len(held) < 2:
+            return held[0] if held else None
+        return max(held, key=lambda each: (each not in self.deleted, each.first_seen))
+
+    def _not_nested(self, entry: _IndexEntry, outer: Kind) -> list[Entity]:
+        """The entities of an entry that have no parent of that type. One that has is never looked at again."""
+        passed, loose = self.loose.get((entry, outer), (0, []))
+        loose = [each for each in (*loose, *self.index[entry][passed:]) if outer not in each.parents]
+        self.loose[entry, outer] = len(self.index[entry]), loose
+        return loose
 
     def _sighted(self, sighting: Sighting, parent: Entity | None, renamed: Entity | None = None) -> Entity | None:
         kind, t = sighting.site.kind, sighting.exchange.t
@@ -208,9 +222,19 @@ class _Resolver:
 
     def _remember(self, entity: Entity, keys: JsonObject) -> None:
         for name, value in keys.items():
-            if name not in entity.keys or as_key(entity.keys[name]) != as_key(value):
+            if name not in entity.keys or not _is_same_key(entity.keys[name], value):
                 self.index[entity.kind, name, as_key(value)].append(entity)
             entity.keys[name] = value
+
+
+def _with_key(entities: list[Entity], key: JsonObject) -> list[Entity]:
+    for name, value in key.items():
+        entities = [each for each in entities if _is_same_key(each.keys.get(name), value)]
+    return entities
+
+
+def _is_same_key(ours: Json, theirs: Json) -> bool:
+    return (type(ours) is type(theirs) and ours == theirs) or as_key(ours) == as_key(theirs)
 
 
 def _birth_stamp(kind: Kind) -> str:

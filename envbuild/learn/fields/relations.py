@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from envbuild.environments.model import Rule
+from envbuild.jsontypes import Json
 from envbuild.learn.entities.history import Entity, History, Kind, Trait
 from envbuild.learn.exchanges import spread
 from envbuild.learn.fields.evidence import rule_from
@@ -81,16 +83,23 @@ def _sizes_and_sums(problem: Problem, kind: Kind, linking: list[tuple[Kind, str]
 def counts_of(other: Kind, link: str) -> Iterator[tuple[Expr, str]]:
     yield call("count", other.name, link), ""
     for name, trait in other.traits.items():
-        values = {repr(value): value for entity in spread(other.entities, 100) for value in entity.values(name)}
-        plain = all(
-            type(value) is bool or is_word(value) or (type(value) is int and tail(name) in LIFECYCLE_WORDS)
-            for value in values.values()
-        )
-        if plain and 1 < len(values) <= 6 and not trait.link and not trait.variant_of and name not in other.keys:
+        if not trait.link and not trait.variant_of and name not in other.keys:
             yield from (
                 (call("count", other.name, link, name, value), str(value) if type(value) is str else name)
-                for value in values.values()
+                for value in _states(other, name)
             )
+
+
+def _states(kind: Kind, name: str) -> list[Json]:
+    """The values of a field that holds one of a few flags or words; none for any other field."""
+    states: dict[str, Json] = {}
+    for entity in spread(kind.entities, 100):
+        for value, _ in groupby(entity.values(name)):
+            states[repr(value)] = value
+            plain = type(value) is bool or is_word(value) or (type(value) is int and tail(name) in LIFECYCLE_WORDS)
+            if not plain or len(states) > 6:
+                return []
+    return list(states.values()) if len(states) > 1 else []
 
 
 def _uncounted(problem: Problem, count: Expr) -> dict[Entity, int] | None:

@@ -2,9 +2,12 @@
 
 import re
 import statistics
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
-from envbuild.learn.entities.history import Kind
+from envbuild.jsontypes import Json
+from envbuild.learn.entities.history import Entity, Kind
 from envbuild.learn.fitting.table import Problem, Rows, clock_lag, is_prompt
 from envbuild.learn.naming import is_blank, is_id_like, names_a_change, stem, tail
 from envbuild.rules import clock, tokens
@@ -99,8 +102,8 @@ def _draws_an_id(problem: Problem, kind: Kind, rows: Rows) -> bool:
         return False
     ids = replace(problem, name=kind.ids[0])
     highest = [
-        max(_highest(ids, kind, row, "", "")[1], own(kind.ids[0]).evaluate(problem.table.rows[row].scope))
-        for row in rows
+        max(ever, own(kind.ids[0]).evaluate(problem.table.rows[row].scope))
+        for row, (_, ever) in zip(rows, _highest(ids, kind, rows, "", ""), strict=True)
     ]
     unused = not any(problem.history.holders(kind, kind.ids[0], value) for value in values)
     return unused and all(0 < value - top <= 10 for value, top in zip(values, highest, strict=True))
@@ -139,8 +142,12 @@ def _counter(problem: Problem, kind: Kind, rows: Rows, numbers: list[int], prefi
         len(problem.history.holders(kind, name, value)) > 1 for value in problem.values(rows)
     )
     for link in [*(links if scoped and not prefix else ()), ""]:
-        highest = [_highest(problem, kind, row, link, prefix) for row in rows]
-        if not all(number > living for number, (living, _) in zip(numbers, highest, strict=True)):
+        highest = []
+        for number, (living, ever) in zip(numbers, _highest(problem, kind, rows, link, prefix), strict=True):
+            if number <= living:
+                break
+            highest.append((living, ever))
+        if len(highest) < len(rows):
             continue
         tight = all(number == living + 1 for number, (living, _) in zip(numbers, highest, strict=True))
         reuses = any(number <= ever for number, (_, ever) in zip(numbers, highest, strict=True))
@@ -165,17 +172,32 @@ def _counter(problem: Problem, kind: Kind, rows: Rows, numbers: list[int], prefi
     return None
 
 
-def _highest(problem: Problem, kind: Kind, row: int, link: str, prefix: str) -> tuple[int, int]:
-    """The highest number among the peers alive just before the create, and among all that there had been."""
-    history, example = problem.history, problem.table.rows[row]
-    t, parent = example.exchange.t, own(link).evaluate(example.scope) if link else None
-    peers = history.holders(kind, link, parent) if isinstance(parent, Ref) else kind.entities
-    living = ever = 0
-    for peer in peers:
-        if peer is not example.entity and (peer.born is None or peer.born < t):
-            value = history.value(peer, problem.name, t - 0.5)
-            value = next(iter(peer.values(problem.name)), UNKNOWN) if value is UNKNOWN else value
-            digits = str(value).removeprefix(prefix)
-            if digits.isdecimal() and len(digits) < 20:
-                ever, living = max(ever, int(digits)), max(living, int(digits) * peer.alive(t - 0.5))
-    return living, ever
+def _highest(problem: Problem, kind: Kind, rows: Rows, link: str, prefix: str) -> Iterator[tuple[int, int]]:
+    """For each create: the highest number among the peers alive just before it, and among all that there had been."""
+    history, name = problem.history, problem.name
+
+    def number_in(value: Json) -> int:
+        digits = str(value).removeprefix(prefix)
+        return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
+
+    def ceiling(peer: Entity) -> int:
+        guessed = (value for (each, _), value in peer.inferred.items() if each == name)
+        held = [peer.fixed[name]] if name in peer.fixed else [*peer.values(name), *guessed]
+        return max(map(number_in, held), default=0)
+
+    @cache
+    def highest_first(parent: Ref | None) -> list[tuple[int, Entity]]:
+        peers = history.holders(kind, link, parent) if parent else kind.entities
+        return sorted(((ceiling(peer), peer) for peer in peers), key=lambda each: -each[0])
+
+    for example in (problem.table.rows[row] for row in rows):
+        t, parent = example.exchange.t, own(link).evaluate(example.scope) if link else None
+        living = ever = 0
+        for most, peer in highest_first(parent if isinstance(parent, Ref) else None):
+            if most <= living:
+                break
+            if peer is not example.entity and (peer.born is None or peer.born < t):
+                value = history.value(peer, name, t - 0.5)
+                number = number_in(next(iter(peer.values(name)), UNKNOWN) if value is UNKNOWN else value)
+                ever, living = max(ever, number), max(living, number * peer.alive(t - 0.5))
+        yield living, ever

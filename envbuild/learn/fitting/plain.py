@@ -70,14 +70,11 @@ def _is_constant(problem: Problem, rows: Rows) -> bool:
 
 def _credible(problem: Problem, rows: Rows, atom: Atom) -> bool:
     """Whether a match with this atom would be more than chance."""
-    values = problem.values(rows)
     named = stem(atom.name) == stem(problem.name) or tail(atom.name) == tail(problem.trait.variant_of or "?")
     if not _is_constant(problem, rows):
-        telling = {repr(value) for value in values if not is_blank(value) and value is not True}
-        small = all((type(value) in (int, bool) and value < 10) or is_blank(value) for value in values)
         named |= isinstance(atom.expr, Call) and atom.sent
-        return named or related(atom.name, problem.name) or (len(telling) > 2 if small else bool(telling))
-    value = values[0]
+        return named or related(atom.name, problem.name) or _are_telling(problem, rows)
+    value = problem.targets[rows[0]]
     if is_blank(value) or type(value) is bool:
         return False
     if type(value) in (int, float):
@@ -89,6 +86,17 @@ def _credible(problem: Problem, rows: Rows, atom: Atom) -> bool:
         return own_key or (atom.sent and (named or abs(value) > 9 or value < 0))
     echoes = related(atom.name, problem.name) and type(value) is str and not is_word(value)
     return (atom.identifying or echoes) and (named or type(value) is not str or len(value) > 2)
+
+
+def _are_telling(problem: Problem, rows: Rows) -> bool:
+    """Small numbers and flags match by chance, unless there are several different ones."""
+    small = set()
+    for row in rows:
+        if not is_blank(value := problem.targets[row]) and value is not True:
+            if type(value) is not int or value >= 10:
+                return True
+            small.add(value)
+    return len(small) > 2
 
 
 def _best_copies(problem: Problem, rows: Rows, spelled: bool) -> Expr | None:

@@ -17,6 +17,7 @@ _LABELS = ("item", "row", "written", "embedded")
 class Views:
     def __init__(self, history: History) -> None:
         self.templates: dict[Kind, dict[str, Expr]] = {kind: {} for kind in history.kinds.values()}
+        self._mentioned: set[str] = set()  # the names that the templates may call a view by
         self._optional = {kind: optional_fields(kind) for kind in history.kinds.values()}
         for kind in history.kinds.values():
             shown = [view for key, view in kind.views.items() if len(key) == 3]
@@ -64,16 +65,14 @@ class Views:
             known[view.name] = Const(None)  # reserved, in case the view embeds itself
             template = self.template(view)
             twin = next((name for name, other in known.items() if _alike(other, template)), None)
-            if twin and not any(
-                view.name in map(str, (getattr(node, "value", "") for node in each.walk()))
-                for held in self.templates.values()
-                for each in (*held.values(), template)
-                if each.calls("view")
-            ):
+            nodes = template.walk() if template.calls("view") else ()
+            mentioned = {str(node.value) for node in nodes if isinstance(node, Const)}
+            if twin and view.name not in mentioned and view.name not in self._mentioned:
                 del known[view.name]
                 view.name = twin
             else:
                 known[view.name] = template
+                self._mentioned |= mentioned
         return view.name
 
     def leaves(self, view: View) -> dict[Place, Expr]:
