@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from functools import cached_property
 
 from envbuild.capture.secrets import is_stand_in

@@ -107,9 +107,13 @@ class Entity:
 
     def observe(self, name: str, t: float, value: Json) -> None:
         times, values = self.lines.get(name) or self.lines.setdefault(name, ([], []))
-        at = len(times) if not times or times[-1] <= t else bisect_right(times, t)
-        times.insert(at, t)
-        values.insert(at, value)
+        if times and times[-1] > t:
+            at = bisect_right(times, t)
+            times.insert(at, t)
+            values.insert(at, value)
+        else:
+            times.append(t)
+            values.append(value)
 
     def values(self, name: str) -> list[Json]:
         return self.lines[name][1] if name in self.lines else [self.fixed[name]] if name in self.fixed else []

@@ -23,10 +23,11 @@ def reconcile_views(history: History) -> None:
         _split_disputed(history, kind, views)
         for view in views:
             _settle_links(view)
-        for view in views:
-            for entity, t, values, _ in view.samples:
-                for name, value in values.items():
-                    entity.observe(name, t, value)
+        samples = [sample for view in views for sample in view.samples]
+        # In time order, each reading goes at the end of its line.
+        for entity, t, values, _ in sorted(samples, key=lambda sample: sample[1]):
+            for name, value in values.items():
+                entity.observe(name, t, value)
         _observe_keys(kind)
         for name, trait in kind.traits.items():
             _classify(kind, name, trait)

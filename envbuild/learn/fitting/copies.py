@@ -125,6 +125,8 @@ def _in_their_order(problem: Problem, rows: Rows, expr: Expr) -> Expr | None:
 
 def _sorted_lists(problem: Problem, kind: Kind, name: str, key: str) -> int | None:
     """How many held lists are sorted by the key; None if one is not."""
+    if (name, key) in problem.sorted_lists:
+        return problem.sorted_lists[name, key]
     readings = [
         (line[0][-1], value)
         for entity in kind.entities[:200]
@@ -135,7 +137,7 @@ def _sorted_lists(problem: Problem, kind: Kind, name: str, key: str) -> int | No
         for t, value in readings
     ]
     known = [got == value for got, value in results if got is not UNKNOWN]
-    return len(known) if all(known) else None
+    return problem.sorted_lists.setdefault((name, key), len(known) if all(known) else None)
 
 
 def _text_pairs(problem: Problem, rows: Rows, source: Expr) -> list[tuple[Json, Json]]:

@@ -66,6 +66,7 @@ class Problem:
     hints: Sequence[Expr] = ()  # rules that other operations follow
     rivals: list[Expr] = field(default_factory=list)  # what fitted too, but lost
     solved: dict[tuple[Rows, int], Expr | None] = field(default_factory=dict)
+    sorted_lists: dict[tuple[str, str], int | None] = field(default_factory=dict)  # by field and key, once counted
 
     @property
     def trait(self) -> Trait:

@@ -146,7 +146,7 @@ class Filters:
         plain = plain or [
             each for each in self.samples if self._open_terms(each) == fewest and not self._filters_by_name(each)
         ]
-        hidden = [(each, ref) for each in plain if each.whole for ref in each.pool if ref not in each.rows]
+        hidden = [(each, ref) for each in plain if each.whole for ref in each.pool if ref not in each.shown]
         if not any(ref not in each.unsure for each, ref in hidden) and not any(
             each.total is not None and each.total < len(each.pool) - len(each.unsure) for each in plain
         ):
@@ -498,7 +498,7 @@ class Filters:
                 },
                 self.kind.traits,
             ).filters
-            others = (ref for ref in sample.pool if ref not in sample.rows and ref not in sample.unsure)
+            others = (ref for ref in sample.pool if ref not in sample.shown and ref not in sample.unsure)
             if sample.whole and any(passes(sample.scope, ref, [*filters, (test, value)]) is True for ref in others):
                 return False
         return True

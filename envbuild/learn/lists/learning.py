@@ -116,7 +116,7 @@ def _cut_off(sample: Sample, listing: Listing, kind: Kind) -> list[Ref]:
     """The entities that a first page left for later ones."""
     if sample.whole or sample.offset or value_of(sample, listing, "cursor") is not None:
         return []
-    return [ref for ref in _matching(sample, _filter_plan(sample, listing, kind)) if ref not in sample.rows][:200]
+    return [ref for ref in _matching(sample, _filter_plan(sample, listing, kind)) if ref not in sample.shown][:200]
 
 
 def _share(listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sample]]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from envbuild.environments.queries import terms_of
 from envbuild.jsontypes import Json, JsonObject
@@ -30,6 +31,10 @@ class Sample:
     offset: int = 0
     whole: bool = False  # the rows are all that matched
     counts: JsonObject = field(default_factory=dict)  # the whole numbers of its envelope and headers
+
+    @cached_property
+    def shown(self) -> frozenset[Ref]:
+        return frozenset(self.rows)
 
 
 def list_samples(history: History, behaviour: Behaviour) -> list[Sample]:

@@ -47,6 +47,7 @@ class Proposer:
     def __init__(self, history: History, behaviour: Behaviour) -> None:
         self.history, self.behaviour, self.kind = history, behaviour, behaviour.kind
         self.successes = [*behaviour.examples, *behaviour.kin]
+        self._moved: dict[str, bool] = {}
         self.fields = {
             source: (name, value)
             for name, rule in reversed(behaviour.rules.items())
@@ -306,7 +307,7 @@ class Proposer:
         for name, trait in self.kind.traits.items():
             value = own(name).evaluate(scope)
             word = type(value) is bool or (type(value) is str and value.replace("-", "_").isidentifier())
-            moved = any(len({*map(repr, each.values(name))}) > 1 for each in self.kind.entities[:200])
+            moved = word and self._has_moved(name)
             shared = word and len(self.history.holders(self.kind, name, value)) > 1
             if word and (moved or shared) and not trait.variant_of and not (trait.fill and not trait.fill.paths()):
                 lifecycle = bool(
@@ -319,12 +320,13 @@ class Proposer:
                     str(value),
                     -2 + lifecycle + (moved and not trait.computed) + (value == "default"),
                 )
-            elif (
-                trait.clock
-                and value
-                and any(is_blank(each) for entity in self.kind.entities[:50] for each in entity.values(name))
-            ):
+            elif trait.clock and value and not all(all(entity.values(name)) for entity in self.kind.entities[:50]):
                 yield Condition(f"it has a {name}", own(name), name, -1)
+
+    def _has_moved(self, name: str) -> bool:
+        if name not in self._moved:
+            self._moved[name] = any(len({*map(repr, each.values(name))}) > 1 for each in self.kind.entities[:200])
+        return self._moved[name]
 
 
 def mentions(message: str, name: str) -> bool:
