@@ -1,6 +1,7 @@
 """Run recorded calls through the engine that will serve them, each on the state at its moment. A miss withholds."""
 
 from collections import defaultdict
+from functools import partial
 from urllib.parse import urlencode
 
 from envbuild.environments.agreement import Agreement, Place, pointer
@@ -19,11 +20,17 @@ from envbuild.rules.syntax import to_text
 
 _CALLS_CHECKED = 200
 _LISTED_IN_ALL = 3000
+# A side effect on more entities than this is carried out only on those that the answer reads: it shows no others.
+_SWEPT_IN_FULL = 200
 _CONTRADICTED = "a recorded answer contradicts the best rule found"
 
 
 def check_model(history: History, snapshots: Snapshots, model: Model, behaviours: dict[str, Behaviour]) -> None:
     engine = Engine(model)
+    unswept = {each.name: plain for each in model.operations if (plain := _without_sweeps(history, each))}
+    rehearsal = Engine(
+        model.model_copy(update={"operations": [unswept.get(each.name, each) for each in model.operations]})
+    )
     for operation in model.operations:
         behaviour = behaviours.get(operation.name)
         if behaviour is None or operation.withheld or operation.reply is None:
@@ -38,10 +45,25 @@ def check_model(history: History, snapshots: Snapshots, model: Model, behaviours
         checked = [each for each in spread(behaviour.exchanges, most) if each not in behaviour.against]
         misses: dict[Place, list[Exchange]] = defaultdict(list)
         for exchange in checked:
-            answer = answer_to(engine, exchange, snapshots.before(exchange.t))
+            if operation.name in unswept:
+                state = snapshots.as_far_as_read(exchange.t, partial(answer_to, rehearsal, exchange))
+            else:
+                state = snapshots.before(exchange.t)
+            answer = answer_to(engine, exchange, state)
             for place in differences(history, exchange, answer) if answer.operation == operation.name else ():
                 misses[place].append(exchange)
         _refute(model, operation, misses, len(checked))
+
+
+def _without_sweeps(history: History, operation: Operation) -> Operation | None:
+    """The operation without its side effects on all of a large type, or on all siblings; None if it has none."""
+    kept = operation.effects[:1] + [
+        each
+        for each in operation.effects[1:]
+        if not (each.target and each.target.calls("every", "related"))
+        or len(history.kinds[each.type].entities) <= _SWEPT_IN_FULL
+    ]
+    return operation.model_copy(update={"effects": kept}) if len(kept) < len(operation.effects) else None
 
 
 def answer_to(engine: Engine, exchange: Exchange, state: State) -> Answer:

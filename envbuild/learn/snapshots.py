@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 
 from envbuild.capture.secrets import is_stand_in
 from envbuild.environments.model import Operation
@@ -78,7 +78,7 @@ class Snapshots:
             return False
         if is_stand_in(value):
             return value not in self._presented
-        return any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", value)))
+        return _has_a_stand_in(value)
 
     @cached_property
     def _presented(self) -> set[str]:
@@ -154,6 +154,19 @@ class Snapshots:
     def before(self, t: int) -> State:
         return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)
 
+    def as_far_as_read(self, t: int, rehearse: Callable[[State], object]) -> State:
+        """As `before`, but a search that `rehearse` does not make finds only the entities that it read."""
+        layer = _HistoryLayer(self, t - 0.5)
+        state = State(layer, self.complete, len(self.refs) + 1)
+        rehearse(state)
+        layer.narrow()
+        return state
+
+
+@lru_cache(maxsize=65536)
+def _has_a_stand_in(text: str) -> bool:
+    return any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", text)))
+
 
 def _digits(value: Json) -> str:
     text = str(value) if type(value) in (int, str) else ""
@@ -164,13 +177,18 @@ def _digits(value: Json) -> str:
 class _HistoryLayer(Layer):
     """Works out only the records that a call touches, so that checking one call does not cost the whole state."""
 
-    __slots__ = ("_known", "_moment", "_snapshots")
+    __slots__ = ("_found", "_known", "_moment", "_only", "_snapshots")
 
     def __init__(self, snapshots: Snapshots, moment: float) -> None:
         super().__init__()
         self._snapshots, self._moment = snapshots, moment
         self._known: dict[Ref, Record | None] = {}
+        self._found: dict[tuple[Json, ...], list[Ref]] = {}
+        self._only: set[Ref] | None = None
         self.counters[NEXT_ENTITY] = len(snapshots.refs) + 1
+
+    def narrow(self) -> None:
+        self._only = set(self._known)
 
     def record(self, ref: Ref) -> Record | None:
         if ref not in self._known:
@@ -181,11 +199,17 @@ class _HistoryLayer(Layer):
         return self._known[ref]
 
     def members(self, type_name: str) -> list[Ref]:
-        return [self._snapshots.refs[ref] for ref in self._snapshots.history.at(self._moment).members(type_name)]
+        return self._search(self._snapshots.history.at(self._moment).members, type_name)
 
     def lookup(self, type_name: str, field: str, key: str | Ref) -> list[Ref]:
         entity = self._snapshots.entities.get(key) if isinstance(key, Ref) else None
         if isinstance(key, Ref) and entity is None:
             return []
-        found = self._snapshots.history.at(self._moment).lookup(type_name, field, entity.ref if entity else key)
-        return [self._snapshots.refs[ref] for ref in found]
+        lookup = self._snapshots.history.at(self._moment).lookup
+        return self._search(lookup, type_name, field, entity.ref if entity else key)
+
+    def _search(self, search: Callable[..., Sequence[Ref]], *terms: Json) -> list[Ref]:
+        if terms not in self._found:
+            refs = map(self._snapshots.refs.__getitem__, search(*terms))
+            self._found[terms] = list(refs if self._only is None else filter(self._only.__contains__, refs))
+        return list(self._found[terms])

@@ -12,6 +12,8 @@ from envbuild.rules import clock
 from envbuild.rules.values import Ref, as_key
 
 _IndexEntry = tuple[Kind, str, Json]  # a type, one of its keys and a value
+# A name may be used again thousands of times. Its older holders are searched only if none of the latest will do.
+_RECENT = 16
 
 
 def resolve_identities(history: History) -> None:
@@ -119,12 +121,20 @@ class _Resolver:
             near = min(held, self.children.get(parent, []), key=len)
             keyed = (each for each in near if each.kind is kind and name in each.keys)
             under = [each for each in keyed if parent in each.parents.get(parent.kind, ())]
-            held = _with_key(under, key) or _with_key(self._not_nested(entry, parent.kind), key)
+            held = self._latest(under, key) or self._latest(self._not_nested(entry, parent.kind), key)
         else:
-            held = _with_key(held, key)
+            held = self._latest(held, key)
         if len(held) < 2:
             return held[0] if held else None
         return max(held, key=lambda each: (each not in self.deleted, each.first_seen))
+
+    def _latest(self, entities: list[Entity], key: JsonObject) -> list[Entity]:
+        """Those that have the key now, or enough of them to choose from."""
+        recent = _with_key(entities[-_RECENT:], key)
+        if len(entities) <= _RECENT or any(each not in self.deleted for each in recent):
+            return recent
+        undeleted = _with_key([each for each in entities if each not in self.deleted], key)
+        return undeleted or recent or _with_key(entities, key)
 
     def _not_nested(self, entry: _IndexEntry, outer: Kind) -> list[Entity]:
         """The entities of an entry that have no parent of that type. One that has is never looked at again."""

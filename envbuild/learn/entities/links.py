@@ -1,5 +1,6 @@
 """Find the fields that refer to other entities by a key, and the parents that routes nest entities under."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -14,6 +15,9 @@ from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list
 
 _ADDRESS_FIELDS = ("url", "html_url", "web_url", "href", "@id")
+# A name may be used again thousands of times. This many of its holders are tried on each side of a moment first, and
+# all the others only if none of those is as good a match as there can be.
+_NEAREST = 8
 
 
 def find_links(history: History) -> None:
@@ -153,6 +157,7 @@ def _convert(history: History, kind: Kind, name: str, target: Kind, key: str) ->
     if type(example) is not type(theirs) and not trait.many:
         shown = call("text" if type(example) is str else "number", shown)
     unseen: dict[Json, Entity] = {}
+    shared: dict[Json, _Namesakes] = {}
 
     def resolved(value: Json, t: float, source: Entity) -> Json:
         if type(value) is list:
@@ -161,15 +166,12 @@ def _convert(history: History, kind: Kind, name: str, target: Kind, key: str) ->
         if is_blank(value) or not is_scalar_key(value):
             return [] if trait.many else None
         holders = history.holders(target, key, value)
+        if len(holders) == 1:
+            return holders[0].ref
         if holders:
-            return max(
-                holders,
-                key=lambda each: (
-                    each.alive(t),
-                    as_key(history.value(each, key, t)) == as_key(value),
-                    _are_kin(source, each),
-                ),
-            ).ref
+            if value not in shared:
+                shared[value] = _Namesakes(history, holders, key, value)
+            return shared[value].meant_by(source, t).ref
         if value not in unseen:
             unseen[value] = history.new_entity(target, int(t))
             unseen[value].fixed[key] = unseen[value].keys[key] = value
@@ -184,6 +186,33 @@ def _convert(history: History, kind: Kind, name: str, target: Kind, key: str) ->
         if name in view.places:
             view.shown[name] = shown
             empty_out(view, name, trait)
+
+
+class _Namesakes:
+    """The entities that had one key, at different times or under different parents."""
+
+    def __init__(self, history: History, holders: list[Entity], key: str, value: Json) -> None:
+        self.history, self.holders, self.key, self.wanted = history, holders, key, as_key(value)
+        self.kin: dict[Entity, list[Entity]] = defaultdict(list)
+        for holder in holders:
+            for each in (holder, *(parent for parents in holder.parents.values() for parent in parents)):
+                self.kin[each].append(holder)
+
+    def meant_by(self, source: Entity, t: float) -> Entity:
+        def merit(each: Entity) -> tuple[bool, bool, bool]:
+            return each.alive(t), as_key(self.history.value(each, self.key, t)) == self.wanted, _are_kin(source, each)
+
+        if len(self.holders) > 2 * _NEAREST:
+            kin = [self.kin[parents[0]] for parents in source.parents.values() if parents[0] in self.kin]
+            best = max((each for group in kin or [self.holders] for each in _nearest(group, t)), key=merit)
+            if merit(best) == (True, True, bool(kin)):
+                return best
+        return max([each for each in self.holders if each.alive(t)] or self.holders, key=merit)
+
+
+def _nearest(entities: list[Entity], t: float) -> list[Entity]:
+    at = bisect_right(entities, t, key=lambda each: each.first_seen)
+    return entities[max(at - _NEAREST, 0) : at + _NEAREST]
 
 
 def _are_kin(one: Entity, other: Entity) -> bool:

@@ -20,23 +20,26 @@ class KeyValues:
         self._origins: dict[str, set[Origin]] = defaultdict(set)
         self._examples: dict[Origin, set[str]] = defaultdict(set)
         self._repeating: set[Origin] = set()
+        self._shapes: dict[frozenset[str], frozenset[str]] = {}
 
     def add(self, data: Json) -> set[str]:
         """Index a body. Returns the segments that it shows."""
         shown = set()
         for siblings in _object_lists(data, 0):
             seen: set[tuple[str, str]] = set()
-            shape = frozenset(siblings[0])
+            shape, several = frozenset(siblings[0]), len(siblings) > 1
+            shape = self._shapes.setdefault(shape, shape)  # Equal sets compare slowly, unless they are one object.
             for member in siblings:
                 for name, value in member.items():
                     if type(value) is not str or not 0 < len(value) <= _LONGEST:
                         continue
-                    if (name, value) in seen:
-                        self._repeating.add((name, shape))
-                    seen.add((name, value))
+                    if several:
+                        if (name, value) in seen:
+                            self._repeating.add((name, shape))
+                        seen.add((name, value))
                     if len(examples := self._examples[name, shape]) < 2:
                         examples.add(value)
-                    if (key := str(as_key(value))) in self._segments:
+                    if (key := str(as_key(value)) if "%" in value else value) in self._segments:
                         self._origins[key].add((name, shape))
                         shown.add(key)
         return shown
