@@ -133,8 +133,6 @@ class Engine:
             sent = inputs.sent_inputs(call, operation.inputs)
             if scope.this and len(sent) > 1:
                 sent = inputs.without_repeated_keys(sent, operation, scope)
-            if scope.this and len(sent) > 1:
-                sent = inputs.without_repeated_keys(sent, operation, scope)
             updating = scope if operation.kind == "update" else None
             inputs.check_known(operation.inputs, sent, call.encoding != "json", updating)
         for guard in operation.guards:
