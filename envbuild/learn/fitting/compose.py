@@ -38,7 +38,7 @@ def compose(problem: Problem, rows: Rows) -> Expr | None:
         expr = _Alignment(problem, tuple(examples), rows).best()
         failing = next((row for row in rows if expr is not None and problem.verdict(expr, row) is False), None)
         if expr is None or failing is None:
-            return None if expr and len(distinct) < 3 and _no_held_entity_follows(problem, expr) else expr
+            return None if expr and len(distinct) < 2 and _no_held_entity_follows(problem, expr) else expr
         if failing in examples:
             return None
         examples.append(failing)
