@@ -12,7 +12,7 @@ from envbuild.environments.store import Layer, Record
 from envbuild.jsontypes import Json
 from envbuild.learn.entities.callers import credentials_of
 from envbuild.learn.entities.history import START, Entity, History, Kind
-from envbuild.learn.lists.learning import Lists
+from envbuild.learn.lists.regions import Lists
 from envbuild.learn.naming import names_a_change
 from envbuild.rules import clock
 from envbuild.rules.expressions import Call, Const

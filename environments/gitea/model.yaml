@@ -1225,6 +1225,10 @@ operations:
       evidence: [02-api.har.gz#185, 02-api.har.gz#188]
   inputs:
     body.body: {kinds: [string]}
+  guards:
+  - name: body.body is empty
+    when: "{body.body == ''}"
+    withheld: body.body is empty, which a create refuses and no recorded update tried
   effects:
   - do: update
     type: comment
@@ -2141,6 +2145,10 @@ operations:
     body.color: {kinds: [string]}
     body.description: {kinds: [string]}
     body.exclusive: {kinds: [boolean]}
+  guards:
+  - name: body.color has characters that are not allowed
+    when: "{fits(body.color, '.*[\\\\-].*')}"
+    withheld: body.color has characters that are not allowed, which a create refuses and no recorded update tried
   effects:
   - do: update
     type: label
@@ -3306,6 +3314,9 @@ operations:
   - name: name is taken
     when: "{body.name and holder('repo', 'name', body.name, 'owner', owner)}"
     withheld: whether two of repo may have one name is not known
+  - name: body.name has characters that are not allowed
+    when: "{kind(body.name) == 'string' and body.name != '' and not fits(body.name, '[0-9A-Z\\\\-\\\\.a-z_\\\\-\\\\.]*')}"
+    withheld: body.name has characters that are not allowed, which a create refuses and no recorded update tried
   effects:
   - do: update
     type: repo

@@ -11,7 +11,7 @@ from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.entities.history import History
 from envbuild.learn.exchanges import Exchange, Route, source_of, spread
 from envbuild.learn.fitting.spellings import Spellings
-from envbuild.learn.lists.learning import Lists
+from envbuild.learn.lists.regions import Lists
 from envbuild.learn.operations.accepted import accepted_inputs
 from envbuild.learn.operations.answers import entity_reply, list_reply
 from envbuild.learn.operations.guards import Guards, before

@@ -1,0 +1,178 @@
+"""Where every entity of a type is known, so that lists, counts and 404s can be served."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from envbuild.environments.listing import Plan, filter_term, make_plan, passes
+from envbuild.environments.messages import Refusal
+from envbuild.environments.model import Listing
+from envbuild.environments.state import ALL_KEYS
+from envbuild.environments.topics import words
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.entities.history import History, Kind
+from envbuild.learn.entities.lifetimes import serial
+from envbuild.learn.lists.paging import (
+    place_samples,
+    rows_of_run,
+)
+from envbuild.learn.lists.puzzle import agrees
+from envbuild.learn.lists.samples import Sample, make_sample
+from envbuild.learn.naming import LIFECYCLE_WORDS
+from envbuild.rules.expressions import Call, Const
+from envbuild.rules.values import Ref, as_text
+
+Region = tuple[dict[str, Ref], frozenset[str]]  # the links and the filters under which every entity is known
+
+
+@dataclass
+class Lists:
+    samples: dict[Behaviour, list[Sample]] = field(default_factory=dict)  # those that the rules answer rightly
+    regions: dict[Kind, list[Region]] = field(default_factory=lambda: defaultdict(list))
+
+
+def matching_rows(sample: Sample, plan: Plan) -> list[Ref]:
+    shown = set(sample.rows)
+    return [
+        ref
+        for ref in sample.pool
+        if ref in shown or (ref not in sample.unsure and passes(sample.scope, ref, plan.filters) is True)
+    ]
+
+
+def filter_plan(sample: Sample, listing: Listing, kind: Kind) -> Plan:
+    asked = {
+        name: value
+        for name, value in sample.terms.items()
+        if name not in listing.parameters or listing.parameters[name].role in ("filter", "query")
+    }
+    return make_plan(listing, asked, kind.traits)
+
+
+def find_regions(history: History, behaviour: Behaviour, listing: Listing, fitted: list[Sample], lists: Lists) -> None:
+    """A region is complete when a total, a short page or a run of pages shows it."""
+    kind = behaviour.kind
+    asked = {repr((sorted(each.terms.items()), each.links)) for each in fitted}
+    by_parent = (
+        {each.addressed[-1]: each for each in behaviour.exchanges if each.addressed and each.addressed[-1]}
+        if len(behaviour.exchanges) > len(fitted)
+        else {}
+    )
+    more = [
+        sample
+        for each in by_parent.values()
+        if repr((sorted((sample := make_sample(history, behaviour, each)).terms.items()), sample.links)) not in asked
+    ]
+    place_samples(listing, more)
+    for sample in [*fitted, *more]:
+        try:
+            plan = filter_plan(sample, listing, kind)
+            size = make_plan(listing, sample.terms, kind.traits).size
+        except Refusal:
+            continue
+        known = len(matching_rows(sample, plan))
+        ended = size is not None and 0 < len(sample.rows) < size and sample.offset + len(sample.rows) == known
+        ended = ended or rows_of_run(listing, sample, fitted, size) == known
+        if agrees(sample, listing, kind.traits) and (
+            sample.whole or known == sample.total or (sample.total is None and ended)
+        ):
+            linked, terms = plan.region(sample.scope.world, {name: target.name for name, target in kind.links()})
+            lists.regions[kind].append((sample.links | linked, frozenset(terms)))
+            plain = not any(
+                listing.parameters[name].role == "ignored" for name in sample.terms if name in listing.parameters
+            )
+            for ref in sample.unsure if sample.whole and plain else ():
+                entity = history.entity(ref)
+                if (
+                    passes(sample.scope, ref, plan.filters) is True
+                    and entity.first_seen > sample.exchange.t
+                    and entity.born is None
+                ):
+                    entity.born, entity.doubtful = entity.first_seen - 0.5, True  # it was not there yet
+
+
+def shown_by_parents(history: History) -> Iterator[tuple[Kind, Region]]:
+    """An entity that embeds its children, or counts just those that are known, shows that there are no others."""
+    for kind in history.kinds.values():
+        for name, trait in kind.traits.items():
+            rule = trait.computed.rule if trait.computed else None
+            if isinstance(rule, Call) and rule.name in ("related", "count") and len(rule.arguments) == 2:
+                child, link = (each.value for each in rule.arguments if isinstance(each, Const))
+                yield from (
+                    (history.kinds[child], ({link: each.ref}, frozenset()))
+                    for each in kind.entities
+                    if name in each.lines
+                )
+
+
+def asks_for_a_state(sample: Sample) -> bool:
+    return any(LIFECYCLE_WORDS.intersection(words(name)) for name in sample.terms)
+
+
+def has_no_gaps(kind: Kind) -> bool:
+    """If answers showed every id from 1 up to the one that a recorded create drew, there are no others."""
+    numbers = {entity: serial(entity) or 0 for entity in kind.entities}
+    drawn = min((number for entity, number in numbers.items() if entity.birth), default=0)
+    earlier = [entity for entity, number in numbers.items() if not entity.birth and number < drawn]
+    placed = all(entity.last_seen >= 0 and all(map(entity.values, kind.scopes.values())) for entity in earlier)
+    return drawn > 0 and placed and len(earlier) == drawn - 1 == len({numbers[each] for each in earlier} - {0})
+
+
+def under_every_parent(history: History, kind: Kind, lists: Lists) -> list[Region]:
+    """If each parent's children were listed, and the parents were too, then all the children are known."""
+    listed: dict[tuple[str, frozenset[str]], set[Ref]] = defaultdict(set)
+    for links, terms in lists.regions[kind]:
+        for link, parent in links.items() if len(links) == 1 else ():
+            listed[link, terms].add(parent)
+    found: list[Region] = []
+    for (link, terms), parents in listed.items():
+        target = kind.traits[link].link
+        always = all(all(each.values(link)) for each in kind.entities) and not kind.traits[link].many
+        known = target is not None and any(not links for links, _ in lists.regions.get(target, ()))
+        if (
+            target
+            and always
+            and known
+            and all(each.ref in parents or each.born is not None for each in target.entities)
+        ):
+            found.append(({}, terms))
+    return found
+
+
+def under_known_parents(history: History, kind: Kind, regions: list[Region]) -> list[Region]:
+    """All the comments of a project are also all the comments of each of its issues."""
+    found: list[Region] = []
+    for links, terms in {repr(each): each for each in regions if len(each[0]) == 1}.values():
+        ((link, ancestor),) = links.items()
+        members = history.holders(kind, link, ancestor)
+        for parent, nearer in kind.scopes.items():
+            upward = parent.scopes.get(history.kinds[ancestor.type])
+            if upward and nearer != link and all(each.values(nearer) for each in members):
+                found += [({nearer: each.ref}, terms) for each in history.holders(parent, upward, ancestor)]
+    return found
+
+
+def all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> list[Region]:
+    """Where a list hides some states, all keys are known once each state that was seen has been listed."""
+    found: list[Region] = []
+    known = {(repr(links), terms) for links, terms in regions}
+    for parameter in (
+        each
+        for listing in listings
+        for each in listing.parameters.values()
+        if each.role == "filter" and each.default is not None and each.rule
+    ):
+        assert parameter.rule
+        default = frozenset([filter_term(parameter.rule, parameter.default)])
+        for links in {repr(links): links for links, terms in regions if terms == default}.values():
+            name = parameter.rule.paths()[0].name
+            hidden = {
+                as_text(each.values(name)[0]) for each in kind.entities[:500] if each.born is None and each.values(name)
+            } - {as_text(parameter.default)}
+            if (
+                not parameter.rule.calls("matches")
+                or type(parameter.default) is list
+                or all((repr(links), frozenset([filter_term(parameter.rule, value)])) in known for value in hidden)
+            ):
+                found.append((links, frozenset([ALL_KEYS])))
+    return found
