@@ -17,6 +17,7 @@ from envbuild.rules.tokens import looks_random
 
 _MOST_RIVALS = 12
 _MOST_PAIRS = 40
+_RESOURCE_MEMBERS = frozenset({"type", "id", "attributes", "relationships", "links", "meta"})
 
 
 def cluster_sites(sites: list[Site]) -> list[list[Site]]:
@@ -50,6 +51,8 @@ def cluster_sites(sites: list[Site]) -> list[list[Site]]:
     )
     for one, other in [*(pair for pair in ranked if pairs[pair] > 0), *_pairs_by_route(sites)]:
         join(one, other)
+    for one, other in _pairs_by_stated_type(sites):
+        groups.union(one, other)
     for one, other in _pairs_by_name(sites, {site: groups[site] for site in sites}):
         groups.union(one, other)
     clusters: dict[Site, list[Site]] = defaultdict(list)
@@ -175,6 +178,16 @@ def _pairs_by_route(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
                 alike = shared >= 0.6 * max(len(site.names), len(other.names))
                 if alike or (site.ids and shared >= max(2, 0.8 * min(len(site.names), len(other.names)))):
                     yield site, other
+
+
+def _pairs_by_stated_type(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
+    """JSON:API's resource objects and identifiers say what they are."""
+    homes: dict[str, Site] = {}
+    for site in sites:
+        if {"type", "id"} <= site.names <= _RESOURCE_MEMBERS:
+            stated = {str(each.data.get("type")) for each in site.sample}
+            if len(stated) == 1:
+                yield site, homes.setdefault(stated.pop(), site)
 
 
 def _pairs_by_name(sites: list[Site], clusters: dict[Site, Site]) -> Iterator[tuple[Site, Site]]:

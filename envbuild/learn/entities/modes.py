@@ -11,6 +11,8 @@ from envbuild.learn.exchanges import Binding, Exchange, Route, spread
 from envbuild.learn.naming import SELF_WORDS, is_scalar_key
 from envbuild.rules.values import as_key, as_list, as_text
 
+_SIDELOADS = ("included", "includes", "linked", "_embedded")
+
 
 def find_modes(history: History) -> None:
     written = {route.template for route in history.routes if route.method in ("PUT", "PATCH") and route.successes}
@@ -132,6 +134,9 @@ def _find_shapes(route: Route) -> None:
     for each in route.top.sightings if route.top else ():
         if each.entity:
             inner = [f"{name}.{key}" for name, value in each.data.items() if type(value) is dict for key in value]
+            # `include=author` may add a member beside the entity rather than inside it.
+            beside = each.exchange.data if type(each.exchange.data) is dict and each.site.path else {}
+            inner += [f".{name}" for name in beside if name in _SIDELOADS]
             shown[each.exchange][each.entity] = frozenset([*each.data, *inner])
     asked = {
         each: {

@@ -94,9 +94,7 @@ def share_conventions(listings: dict[Behaviour, Listing], samples: dict[Behaviou
         if listing.size is None and len(sizes) == 1 and min(sizes) >= (listing.longest or 0) and pages:
             listing.size, listing.longest = min(sizes), None
         elif listing.size is None:
-            listing.longest = (
-                next((size for size in USUAL_SIZES[1:] if size >= max(longest, 1) + 3), None) if pages else None
-            )
+            listing.longest = next((size for size in USUAL_SIZES[1:] if size > longest), None) if pages else None
         if behaviour.route.mode == "list":
             place_samples(listing, held)
 

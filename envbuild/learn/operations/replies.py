@@ -98,7 +98,15 @@ class ReplyFitter:
     def _leaf(self, place: Place, targets: dict[int, Json], depth: int = 2) -> Expr:
         problem = self.problem(place, targets)
         rule = self.shortcut(place, problem) or (fit(problem, depth=depth) if targets else None) or NOT_KNOWN
+        if self._holds_entities(place):
+            return rule.map(lambda node: NOT_KNOWN if _is_filled_list(node) else node)
         return NOT_KNOWN if self._quotes_the_call(rule) else rule
+
+    def _holds_entities(self, place: Place) -> bool:
+        """Entities that are sent along beside a list's rows are no constant: they depend on the rows."""
+        route = self.rows[0].exchange.route
+        site = route.sites.get((*map(str, place), "*"))
+        return route.mode == "list" and site is not None and site.kind is not None
 
     def _quotes_the_call(self, rule: Expr) -> bool:
         """A message that prints what was sent, as in `{ size: 3 }`, is another for the next call."""
@@ -181,3 +189,7 @@ class ReplyFitter:
 def _folded(expr: Expr) -> Expr:
     plain = all(isinstance(child, Const) and child.value is not UNKNOWN for child in expr.children())
     return Const(expr.evaluate(None)) if plain else expr  # type: ignore[arg-type]
+
+
+def _is_filled_list(expr: Expr) -> bool:
+    return isinstance(expr, Const) and type(expr.value) is list and bool(expr.value) and type(expr.value[0]) is dict
