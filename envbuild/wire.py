@@ -1,5 +1,6 @@
 """HTTP messages without sockets: the engine's input and output, and the decoded bodies they share with captures."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -25,7 +26,7 @@ class Body:
 
 
 NO_BODY = Body("none")
-UNKNOWN_BODY = Body("unknown")
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 def first(pairs: Pairs, name: str) -> str | None:

@@ -30,6 +30,11 @@ class Transaction:
     resource_type: str = ""
     cached: bool = False  # answered from a cache, so it does not prove the state at that moment
 
+    @property
+    def cite(self) -> str:
+        """How models, graphs and reports name it."""
+        return f"{self.capture}#{self.entry}"
+
 
 @dataclass(slots=True)
 class Capture:

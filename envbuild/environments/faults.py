@@ -15,12 +15,12 @@ from envbuild.environments.replies import SOURCE, header_text
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT
-from envbuild.wire import Pairs, first
+from envbuild.wire import HEADER_NAME, Pairs, first
 
 ANY_OPERATION = "*"
 MAX_FAULTS = 1000
 MAX_DELAY_SECONDS = 600
-_HEADER_NAME = re.compile(r"(?!x-envbuild-)[\w!#$%&'*+.^`|~-]+", re.ASCII | re.IGNORECASE)
+_HEADER_NAME = re.compile(f"(?!x-envbuild-){HEADER_NAME.pattern}", re.ASCII | re.IGNORECASE)
 _PARAMETER = re.compile(r"\{\w*\}")
 
 

@@ -81,7 +81,7 @@ class _Session:
             stored = answer.source == "state" and operation is not None and operation.kind != "other"
             in_step = answer.status >= 400 if real.status >= 400 else stored and answer.status < 400
         if not in_step and _may_write(call, operations):
-            self._divergence.lose(f"{real.capture}#{real.entry}", operations, call.path, call.variant)
+            self._divergence.lose(real.cite, operations, call.path, call.variant)
         return verdict
 
     def _ask(self, real: Transaction, call: Call, operations: list[Operation], path: dict[str, str]) -> Answer | str:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from envbuild.environments.model import Model, Operation, Reply
 from envbuild.environments.router import parameter_names
-
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+from envbuild.wire import HEADER_NAME
 
 
 def first_flaw(model: Model) -> str | None:
@@ -54,5 +53,5 @@ def _operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
 def _reply_flaws(reply: Reply | None) -> Iterator[str]:
     if reply and not 200 <= reply.status <= 599:
         yield "reply/status: it must be from 200 to 599"
-    if reply and not all(map(_HEADER_NAME.fullmatch, reply.headers)):
+    if reply and not all(map(HEADER_NAME.fullmatch, reply.headers)):
         yield "reply/headers: a name is not a header name"

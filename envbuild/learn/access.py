@@ -17,16 +17,6 @@ _MOST_CREDENTIALS = 2000
 
 
 def learn_access(history: History, spellings: Spellings, operations: list[Operation]) -> Access:
-    def reference(entity: Entity | None) -> Expr | None:
-        key = (
-            next((name for name in entity.kind.keys if name in entity.fixed or entity.kind.natural == (name,)), None)
-            if entity
-            else None
-        )
-        return (
-            call("find", entity.kind.name, key, entity.fixed.get(key, entity.keys.get(key))) if entity and key else None
-        )
-
     def denial(exchanges: list[Exchange]) -> Reply | None:
         rows = [Row(history.scope(each), each) for each in spread(exchanges, 20)]
         alike = [
@@ -55,18 +45,26 @@ def learn_access(history: History, spellings: Spellings, operations: list[Operat
     usual = max(dict.fromkeys(callers[:1000]), key=callers[:1000].count, default=None)
     denials = [each for each in history.exchanges if is_denial(each) and not each.route.signs_in]
     routes = {(f"{route.method} {route.template}", route.variant): route for route in history.routes}
+    first_denials = set(denials[:200])
+    # Exports often strip credentials, so a route is open only where the capture shows them elsewhere.
+    shows_credentials = any(each.signed_in for each in history.exchanges[:: max(len(history.exchanges) // 500, 1)])
     for operation in operations:
         route = routes[operation.route, operation.variant]
-        own = [each for each in route.exchanges if each in denials[:200]]
-        # Exports often strip credentials, so a route is open only where the capture shows them elsewhere.
-        anonymous = any(not each.signed_in for each in route.successes) and any(
-            each.signed_in for each in history.exchanges[:: max(len(history.exchanges) // 500, 1)]
-        )
+        own = [each for each in route.exchanges if each in first_denials]
+        anonymous = shows_credentials and any(not each.signed_in for each in route.successes)
         operation.open = operation.kind == "sign-in" or (anonymous and not own)
         operation.denied = denial(own) if own and own[0].data != denials[0].data else None
     hidden = any("" in presented(each.transaction.request_headers, {}) for each in spread(history.exchanges, 200))
-    credentials = {each: reference(owner) if owner is not usual else None for each, owner in owners.items()}
-    return Access(caller=reference(usual), credentials=credentials, hidden=hidden, denied=denial(denials))
+    credentials = {each: _reference(owner) if owner is not usual else None for each, owner in owners.items()}
+    return Access(caller=_reference(usual), credentials=credentials, hidden=hidden, denied=denial(denials))
+
+
+def _reference(entity: Entity | None) -> Expr | None:
+    if entity is None:
+        return None
+    kind = entity.kind
+    key = next((name for name in kind.keys if name in entity.fixed or kind.natural == (name,)), None)
+    return call("find", kind.name, key, entity.fixed.get(key, entity.keys.get(key))) if key else None
 
 
 def _issued(exchange: Exchange) -> list[str]:

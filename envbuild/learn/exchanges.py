@@ -60,7 +60,7 @@ class Exchange:
 
     @property
     def cite(self) -> str:
-        return f"{self.transaction.capture}#{self.transaction.entry}"
+        return self.transaction.cite
 
     @cached_property
     def sent(self) -> JsonObject:

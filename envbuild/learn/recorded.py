@@ -167,7 +167,7 @@ def _recording(key: str, transaction: Transaction, depends: list[str], touches: 
         transaction.status,
         headers,
         lambda: body.raw,
-        f"{transaction.capture}#{transaction.entry}",
+        transaction.cite,
         depends,
         touches,
     )

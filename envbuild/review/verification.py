@@ -49,7 +49,7 @@ class Verification:
         for verdict in (each for each in self.verdicts if each.outcome == "wrong"):
             places = ((re.sub(r"/\d+(?=/|$)", "/*", each.pointer), each.what) for each in verdict.differences)
             for place in dict.fromkeys(places):
-                found.setdefault(label(verdict), {}).setdefault(place, []).append(_cite(verdict))
+                found.setdefault(label(verdict), {}).setdefault(place, []).append(verdict.transaction.cite)
         return found
 
     def to_json(self) -> JsonObject:
@@ -126,10 +126,6 @@ def label(verdict: Verdict) -> str:
     if verdict.operation:
         return verdict.operation.label
     return f"{verdict.transaction.method} {_KEY_SEGMENT.sub('*', verdict.transaction.path)} (not learned)"
-
-
-def _cite(verdict: Verdict) -> str:
-    return f"{verdict.transaction.capture}#{verdict.transaction.entry}"
 
 
 def _miss(verdict: Verdict) -> JsonObject:

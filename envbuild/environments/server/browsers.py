@@ -1,25 +1,23 @@
 """Fit an answer's headers to the place it is now served from: cookies, transport security and CORS."""
 
-import re
 from functools import lru_cache
 
 from envbuild.environments.messages import Answer
 from envbuild.environments.replies import SOURCE, header_text
-from envbuild.wire import Pairs
+from envbuild.wire import HEADER_NAME, Pairs
 
 # These spoke of the recorded connection or host. HSTS would also bind every other server on this host name.
 _DROPPED = frozenset(
     {"alt-svc", "connection", "content-encoding", "content-length", "keep-alive", "nel", "report-to"}
     | {"reporting-endpoints", "strict-transport-security", "trailer", "transfer-encoding", "upgrade"}
 )
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _NEEDS_TLS = ("secure", "partitioned", "samesite=none")
 
 
 def relocated(headers: Pairs, secure: bool) -> Pairs:
     for name, _ in headers:
         if not _stays_as_it_is(name):
-            kept = (pair for pair in headers if pair[0].lower() not in _DROPPED and _HEADER_NAME.fullmatch(pair[0]))
+            kept = (pair for pair in headers if pair[0].lower() not in _DROPPED and HEADER_NAME.fullmatch(pair[0]))
             return tuple((name.lower(), _value(name.lower(), value, secure)) for name, value in kept)
     return headers
 
@@ -27,7 +25,7 @@ def relocated(headers: Pairs, secure: bool) -> Pairs:
 @lru_cache(maxsize=1024)
 def _stays_as_it_is(name: str) -> bool:
     rewritten = name.startswith(("set-cookie", "content-security-policy"))
-    return name.islower() and bool(_HEADER_NAME.fullmatch(name)) and name not in _DROPPED and not rewritten
+    return name.islower() and bool(HEADER_NAME.fullmatch(name)) and name not in _DROPPED and not rewritten
 
 
 def _value(name: str, value: str, secure: bool) -> str:

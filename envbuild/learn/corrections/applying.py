@@ -114,7 +114,8 @@ class _Corrector:
 
     def _warn_contradicted(self, line: int, subject: str, broken: list[Verdict]) -> None:
         if broken:
-            calls = f"{counted(len(broken), 'recorded call')} ({some(list(map(_cited, broken)), _MOST_CITED)})"
+            cited = some([each.transaction.cite for each in broken], _MOST_CITED)
+            calls = f"{counted(len(broken), 'recorded call')} ({cited})"
             advice = "it is applied all the same; `envbuild inspect CAPTURE --entry N` shows the real answer"
             self._warn(CONTRADICTED, line, f"the correction of `{subject}` gives a wrong answer to {calls}", advice)
 
@@ -134,12 +135,8 @@ def _newly_wrong(before: list[Verdict], after: list[Verdict]) -> list[Verdict]:
     return [new for old, new in zip(before, after, strict=True) if places(new) - places(old)]
 
 
-def _cited(verdict: Verdict) -> str:
-    return f"{verdict.transaction.capture}#{verdict.transaction.entry}"
-
-
 def _cites(verdicts: list[Verdict]) -> list[str]:
-    return list(map(_cited, verdicts[:_MOST_CITED]))
+    return [each.transaction.cite for each in verdicts[:_MOST_CITED]]
 
 
 def _cite(rules: list[Rule], evidence: list[str], against: list[str]) -> None:

@@ -14,7 +14,7 @@ def find_lifetimes(history: History) -> None:
     timed = [each for each in history.exchanges if each.instant is not None]
     instants = [each.instant or 0 for each in timed]
     for kind in history.kinds.values():
-        clocks = _birth_clocks(history, kind)
+        clocks = _birth_clocks(kind)
         first_made = min(
             (number for entity in kind.entities if entity.birth and (number := serial(entity)) is not None),
             default=None,
@@ -54,7 +54,7 @@ def _is_counted(kind: Kind) -> bool:
     return numbers == sorted(numbers) and (len(numbers) > 1 or all(number < 10**5 for number in numbers))
 
 
-def _birth_clocks(history: History, kind: Kind) -> dict[str, float]:
+def _birth_clocks(kind: Kind) -> dict[str, float]:
     """The fields that hold the time of creation, each with how far its zone is ahead."""
     clocks = {}
     made = [entity for entity in kind.entities if entity.birth and entity.birth.instant is not None][:50]

@@ -48,7 +48,7 @@ def top_entities(exchange: Exchange) -> list[Entity]:
 
 def _find_mode(history: History, route: Route, written: set[str]) -> None:
     top, last = route.top, route.bindings[-1] if route.bindings else None
-    if top and top.listed and not (last and _is_membership(route, last)):
+    if top and top.listed and not (last and _is_membership(route)):
         route.mode, route.kind = "list", top.kind
     elif top and not top.listed and (_shows_what_it_names(route) if last else _shows_one_entity(route)):
         route.mode, route.kind = "item", top.kind
@@ -78,7 +78,7 @@ def _asks_alike(route: Route) -> bool:
     return len(asked) == 1 and route.template.count("{") <= len(route.bindings)
 
 
-def _is_membership(route: Route, parent: Binding) -> bool:
+def _is_membership(route: Route) -> bool:
     """Whether a nested list shows entities that live elsewhere and do not themselves point at this parent."""
     assert route.top
     sightings = [each for each in route.top.sample if each.entity and each.exchange.addressed[-1]]

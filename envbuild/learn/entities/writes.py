@@ -129,7 +129,7 @@ def _classify(route: Route, newcomers: Newcomers, history: History, creating: bo
             or (route.nouns[:1] and route.nouns[0] not in route.kind.nouns and route.nouns[0] in history.kinds)
         )
     ):
-        _classify_by_listed_ids(route, history, newcomers)
+        _classify_by_listed_ids(route, newcomers)
     _find_deletes(route)
 
 
@@ -173,7 +173,7 @@ def _classify_bulk(route: Route, kind: Kind) -> bool:
     return True
 
 
-def _classify_by_listed_ids(route: Route, history: History, newcomers: Newcomers) -> None:
+def _classify_by_listed_ids(route: Route, newcomers: Newcomers) -> None:
     """A write that sends a list of ids changes or deletes each of those entities."""
     kind = newcomers.by_noun.get(route.nouns[0]) if route.nouns else None
     kind = next((newcomers.by_noun[noun] for noun in route.nouns[:2] if noun in newcomers.by_noun), kind)

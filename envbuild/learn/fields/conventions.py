@@ -32,7 +32,7 @@ def share_conventions(history: History, behaviours: list[Behaviour], holdings: d
                 _assume_plain_fields(behaviour, holdings[kind])
             if behaviour.action == "update" and behaviour.route.method == "PUT":
                 _replace_or_keep(history, behaviour, group, holdings[kind])
-    _share_id_reuse(history, behaviours)
+    _share_id_reuse(behaviours)
 
 
 def sent_paths(expr: Expr) -> list[Path]:
@@ -247,7 +247,7 @@ def _was_kept(history: History, behaviour: Behaviour, name: str, sent: Expr) -> 
     )
 
 
-def _share_id_reuse(history: History, behaviours: list[Behaviour]) -> None:
+def _share_id_reuse(behaviours: list[Behaviour]) -> None:
     """One database either reuses the highest id after a delete or does not."""
     keyed = [
         (each, name, rule)

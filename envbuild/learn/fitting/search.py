@@ -74,7 +74,7 @@ def _by_input(problem: Problem, rows: Rows, depth: int) -> Expr | None:
         if not present or not (named or _may_flow(problem, atom, filled, rows)):
             continue
         for taken, condition in ((present, call("has", atom.expr)), (filled, atom.expr)):
-            rule = _from_input(problem, taken, atom, named, depth) if taken else None
+            rule = _from_input(problem, taken, atom, named) if taken else None
             if rule is None:
                 continue
             others = tuple(row for row in rows if row not in taken)
@@ -131,7 +131,7 @@ def _echoes(problem: Problem, atom: Atom, rows: list[int]) -> bool:
     return not taken and all(same(column[row], problem.targets[row]) for row in rows)
 
 
-def _from_input(problem: Problem, rows: Rows, atom: Atom, named: bool, depth: int) -> Expr | None:
+def _from_input(problem: Problem, rows: Rows, atom: Atom, named: bool) -> Expr | None:
     # Another operation may have shown how the field treats what it is sent, under this name or another.
     branches = (branch for hint in problem.hints for branch in (hint, *hint.children()) if isinstance(branch, Call))
     sources = ((branch, {path for path in branch.paths() if path.root in ("body", "query")}) for branch in branches)

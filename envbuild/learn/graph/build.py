@@ -42,7 +42,7 @@ class _Use:
 
 
 def transaction_node(transaction: Transaction) -> str:
-    return f"{transaction.capture}#{transaction.entry}"
+    return transaction.cite
 
 
 def build_graph(transactions: Iterable[Transaction]) -> TransactionGraph:

@@ -37,7 +37,7 @@ def learn_default(puzzle: Puzzle) -> None:
         if LIFECYCLE_WORDS & set(words(name))
     }
     for name, trait in (through | puzzle.kind.traits).items():
-        rule, default = _hiding(puzzle, name, plain)
+        rule, default = _hiding(name, plain)
         if rule is not None and not trait.variant_of:
             puzzle.listing.parameters[DEFAULT] = Parameter(
                 role="filter", rule=rule, default=default, evidence=[each.exchange.cite for each in plain][:2]
@@ -66,7 +66,7 @@ def _filters_by_name(puzzle: Puzzle, sample: Sample) -> bool:
     )
 
 
-def _hiding(puzzle: Puzzle, name: str, samples: list[Sample]) -> tuple[Expr | None, Json]:
+def _hiding(name: str, samples: list[Sample]) -> tuple[Expr | None, Json]:
     shown = {
         repr(value): value
         for each in samples

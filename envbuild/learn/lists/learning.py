@@ -18,15 +18,10 @@ from envbuild.learn.lists.paging import (
 from envbuild.learn.lists.puzzle import DEFAULT, Puzzle, agrees
 from envbuild.learn.lists.regions import (
     Lists,
-    all_keys,
-    asks_for_a_state,
+    derive_regions,
     filter_plan,
     find_regions,
-    has_no_gaps,
     matching_rows,
-    shown_by_parents,
-    under_every_parent,
-    under_known_parents,
 )
 from envbuild.learn.lists.samples import Sample, list_samples
 from envbuild.learn.lists.sharing import share_conventions
@@ -44,16 +39,7 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
         lists.samples[behaviour] = _check(behaviour, listing, samples[behaviour])
         if not behaviour.withheld:
             find_regions(history, behaviour, listing, samples[behaviour], lists)
-    for kind, region in shown_by_parents(history):
-        lists.regions[kind].append(region)
-    # A list that was always asked for a state may hide some states when it is not.
-    veiled = {each.kind for each, held in samples.items() if all(map(asks_for_a_state, held))}
-    for kind in (each for each in history.kinds.values() if each not in veiled and has_no_gaps(each)):
-        lists.regions[kind].append(({}, frozenset()))
-    for kind, regions in list(lists.regions.items()):
-        regions += under_every_parent(history, kind, lists)
-        regions += under_known_parents(history, kind, regions)
-        regions += all_keys(kind, regions, [listing for each, listing in listings.items() if each.kind is kind])
+    derive_regions(history, listings, samples, lists)
     return lists
 
 

@@ -32,11 +32,10 @@ class Lists:
 
 
 def matching_rows(sample: Sample, plan: Plan) -> list[Ref]:
-    shown = set(sample.rows)
     return [
         ref
         for ref in sample.pool
-        if ref in shown or (ref not in sample.unsure and passes(sample.scope, ref, plan.filters) is True)
+        if ref in sample.shown or (ref not in sample.unsure and passes(sample.scope, ref, plan.filters) is True)
     ]
 
 
@@ -91,7 +90,23 @@ def find_regions(history: History, behaviour: Behaviour, listing: Listing, fitte
                     entity.born, entity.doubtful = entity.first_seen - 0.5, True  # it was not there yet
 
 
-def shown_by_parents(history: History) -> Iterator[tuple[Kind, Region]]:
+def derive_regions(
+    history: History, listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sample]], lists: Lists
+) -> None:
+    """Add the regions that no one list shows."""
+    for kind, region in _shown_by_parents(history):
+        lists.regions[kind].append(region)
+    # A list that was always asked for a state may hide some states when it is not.
+    veiled = {each.kind for each, held in samples.items() if all(map(_asks_for_a_state, held))}
+    for kind in (each for each in history.kinds.values() if each not in veiled and _has_no_gaps(each)):
+        lists.regions[kind].append(({}, frozenset()))
+    for kind, regions in list(lists.regions.items()):
+        regions += _under_every_parent(kind, lists)
+        regions += _under_known_parents(history, kind, regions)
+        regions += _all_keys(kind, regions, [listing for each, listing in listings.items() if each.kind is kind])
+
+
+def _shown_by_parents(history: History) -> Iterator[tuple[Kind, Region]]:
     """An entity that embeds its children, or counts just those that are known, shows that there are no others."""
     for kind in history.kinds.values():
         for name, trait in kind.traits.items():
@@ -105,11 +120,11 @@ def shown_by_parents(history: History) -> Iterator[tuple[Kind, Region]]:
                 )
 
 
-def asks_for_a_state(sample: Sample) -> bool:
+def _asks_for_a_state(sample: Sample) -> bool:
     return any(LIFECYCLE_WORDS.intersection(words(name)) for name in sample.terms)
 
 
-def has_no_gaps(kind: Kind) -> bool:
+def _has_no_gaps(kind: Kind) -> bool:
     """If answers showed every id from 1 up to the one that a recorded create drew, there are no others."""
     numbers = {entity: serial(entity) or 0 for entity in kind.entities}
     drawn = min((number for entity, number in numbers.items() if entity.birth), default=0)
@@ -118,7 +133,7 @@ def has_no_gaps(kind: Kind) -> bool:
     return drawn > 0 and placed and len(earlier) == drawn - 1 == len({numbers[each] for each in earlier} - {0})
 
 
-def under_every_parent(history: History, kind: Kind, lists: Lists) -> list[Region]:
+def _under_every_parent(kind: Kind, lists: Lists) -> list[Region]:
     """If each parent's children were listed, and the parents were too, then all the children are known."""
     listed: dict[tuple[str, frozenset[str]], set[Ref]] = defaultdict(set)
     for links, terms in lists.regions[kind]:
@@ -139,7 +154,7 @@ def under_every_parent(history: History, kind: Kind, lists: Lists) -> list[Regio
     return found
 
 
-def under_known_parents(history: History, kind: Kind, regions: list[Region]) -> list[Region]:
+def _under_known_parents(history: History, kind: Kind, regions: list[Region]) -> list[Region]:
     """All the comments of a project are also all the comments of each of its issues."""
     found: list[Region] = []
     for links, terms in {repr(each): each for each in regions if len(each[0]) == 1}.values():
@@ -152,7 +167,7 @@ def under_known_parents(history: History, kind: Kind, regions: list[Region]) -> 
     return found
 
 
-def all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> list[Region]:
+def _all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> list[Region]:
     """Where a list hides some states, all keys are known once each state that was seen has been listed."""
     found: list[Region] = []
     known = {(repr(links), terms) for links, terms in regions}

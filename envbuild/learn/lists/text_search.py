@@ -20,11 +20,7 @@ def text_search(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle
     """Text found in any of several fields. Fields that the examples neither need nor rule out make a rival."""
     if idle or not all(type(value) is str for _, value in uses):
         return None
-    fields = [
-        path
-        for path in puzzle.subjects
-        if path.name in puzzle.kind.traits and _is_prose(puzzle, puzzle.kind, path.name)
-    ]
+    fields = [path for path in puzzle.subjects if path.name in puzzle.kind.traits and _is_prose(puzzle.kind, path.name)]
     subjects: list[Expr] = [
         *fields,
         *(
@@ -32,7 +28,7 @@ def text_search(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle
             for other, link in referrers(puzzle.history, puzzle.kind)
             if other.traits[link].scoping
             for field in other.traits
-            if _is_prose(puzzle, other, field)
+            if _is_prose(other, field)
         ),
     ]
     tests = [test for each in subjects if _adds_nothing(puzzle, name, test := call("contains", each, VALUE), uses)]
@@ -79,7 +75,7 @@ def _unknown_share(puzzle: Puzzle, test: Expr) -> float:
     return sum(name not in each.lines for each in entities) / max(len(entities), 1) if name in puzzle.kind.traits else 0
 
 
-def _is_prose(puzzle: Puzzle, kind: Kind, name: str) -> bool:
+def _is_prose(kind: Kind, name: str) -> bool:
     texts = [value for each in spread(kind.entities, 50) for value in each.values(name)[:1] if value]
     wordy = [
         each for each in texts if type(each) is str and not each.startswith(("http", "/")) and not looks_random(each)

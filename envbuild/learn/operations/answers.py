@@ -132,7 +132,7 @@ def list_reply(
     history: History, spellings: Spellings, views: Views, behaviour: Behaviour, listing: Listing, samples: list[Sample]
 ) -> Reply:
     samples = [each for each in samples if not each.exchange.partial] or samples
-    facts = PageFacts(history, behaviour, listing, samples)
+    facts = PageFacts(behaviour, listing, samples)
     holes: dict[Place, Expr] = {}
     if (view := _top_view(behaviour)) and (top := behaviour.route.top):
         place = place_of(top)[: top.path.index("*")]

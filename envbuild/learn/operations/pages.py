@@ -25,7 +25,7 @@ MORE, EARLIER = _page("more"), Compare(">", _page("offset"), Const(0))
 
 
 class PageFacts:
-    def __init__(self, history: History, behaviour: Behaviour, listing: Listing, samples: list[Sample]) -> None:
+    def __init__(self, behaviour: Behaviour, listing: Listing, samples: list[Sample]) -> None:
         self.behaviour, self.listing = behaviour, listing
         self.atoms = [
             Atom(_page(name), name, name in ("total", "offset", "end")) for name in ("total", "offset", "end", "more")

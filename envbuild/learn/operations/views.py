@@ -11,8 +11,6 @@ from envbuild.learn.naming import is_blank
 from envbuild.rules.expressions import Array, Choice, Compare, Const, Expr, Logic, Object, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN
 
-_LABELS = ("item", "row", "written", "embedded")
-
 
 class Views:
     def __init__(self, history: History) -> None:
