@@ -12,9 +12,9 @@ import sys
 import time
 from pathlib import Path
 
-from envbuild.bodies import decode_body
 from envbuild.capture.secrets import redact_captures
 from envbuild.capture.transaction import Capture, Transaction
+from envbuild.codecs.bodies import decode_body
 
 PEER_UP_TO = 20_000  # its time grows with entries times secrets
 

@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from envbuild.environments.files import load
-    from envbuild.environments.messages import Answer, Request
-    from envbuild.environments.sandbox import Environment, Sandbox
+    from envbuild.environments.engine.messages import Answer, Request
+    from envbuild.environments.engine.sandbox import Environment, Sandbox
+    from envbuild.environments.storage.files import load
     from envbuild.errors import EnvbuildError
     from envbuild.learn.report import Report
     from envbuild.learn.run import learn
@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 __all__ = ["Answer", "EnvbuildError", "Environment", "Report", "Request", "Sandbox", "learn", "load"]
 
 _HOMES = {
-    "Answer": "environments.messages",
+    "Answer": "environments.engine.messages",
     "EnvbuildError": "errors",
-    "Environment": "environments.sandbox",
+    "Environment": "environments.engine.sandbox",
     "Report": "learn.report",
-    "Request": "environments.messages",
-    "Sandbox": "environments.sandbox",
-    "load": "environments.files",
+    "Request": "environments.engine.messages",
+    "Sandbox": "environments.engine.sandbox",
+    "load": "environments.storage.files",
 }
 
 

@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from envbuild.environments.files import load
-from envbuild.environments.packing import pack, unpack
-from envbuild.environments.sandbox import Environment, Sandbox
+from envbuild.environments.engine.sandbox import Environment, Sandbox
+from envbuild.environments.storage.files import load
+from envbuild.environments.storage.packing import pack, unpack
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from envbuild.bodies import FORM, decode_body, nests_too_deeply
+from envbuild.codecs.bodies import FORM, decode_body, nests_too_deeply
 from envbuild.limits import MAX_NESTING
 
 JSON = "application/json"

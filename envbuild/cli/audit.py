@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from envbuild.cli.terminal import printable
-from envbuild.environments.files import load
+from envbuild.environments.storage.files import load
+from envbuild.wording import printable
 from envbuild.workflows.audit import audit
 from envbuild.workflows.files import load_tool
 from envbuild.workflows.parameters import parse_assignments

@@ -15,9 +15,9 @@ from envbuild.atomic import write_atomically
 from envbuild.capture.scenario.evidence import unsuccessful_step
 from envbuild.capture.scenario.run import run_scenario
 from envbuild.capture.scenario.starvation import starvation_warnings
-from envbuild.cli.terminal import printable
 from envbuild.cli.validate import scenario_argument
 from envbuild.errors import EnvbuildError
+from envbuild.wording import printable
 
 INTERRUPTED = 130
 

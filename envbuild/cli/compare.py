@@ -9,8 +9,8 @@ import click
 
 from envbuild.capture.scenario.compare import compare_runs, load_evidence
 from envbuild.capture.scenario.normalize import PARTS, Replacement
-from envbuild.cli.terminal import printable
 from envbuild.jsontypes import JsonObject
+from envbuild.wording import printable
 
 
 @click.command()

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Prefix
 
 from envbuild.cli.reviewing import load_with_notice, say
 from envbuild.review.diff import Change, compare
-from envbuild.review.wording import clipped, counted
+from envbuild.wording import clipped, counted
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 _LONGEST = 200

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from envbuild.cli.terminal import printable
 from envbuild.errors import EnvbuildError
+from envbuild.wording import printable
 from envbuild.workflows.distill.compose import distill
 from envbuild.workflows.distill.operations import Operation, fields_of, find_goal, list_operations
 from envbuild.workflows.distill.output import write_workflows

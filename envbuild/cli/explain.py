@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from envbuild.cli.reviewing import COLOURS, environment_argument, load_with_notice, print_table, say
-from envbuild.cli.terminal import printable
+from envbuild.environments.lookup import find_field, find_operations
+from envbuild.environments.survey import Survey
 from envbuild.review.explain import Section, explain_field, explain_operation
-from envbuild.review.lookup import find_field, find_operations
 from envbuild.review.suggest.ranking import rank_suggestions
-from envbuild.review.survey import Survey
+from envbuild.wording import printable
 
 
 @click.command()

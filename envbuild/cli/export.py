@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from envbuild.cli.reviewing import load_with_notice
-from envbuild.cli.terminal import printable
-from envbuild.environments.exports.write import document, export
+from envbuild.serving.exports.write import document, export
+from envbuild.wording import printable
 
 
 @click.command()

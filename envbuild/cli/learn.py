@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from envbuild.cli.terminal import printable
+from envbuild.wording import printable
 
 if TYPE_CHECKING:
     from envbuild.learn.report import Report

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from envbuild.cli.terminal import printable
 from envbuild.warnings import lint
 from envbuild.warnings.reports import as_lines, as_sarif
+from envbuild.wording import printable
 
 
 @click.command()

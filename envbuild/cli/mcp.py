@@ -20,11 +20,11 @@ def command(folder: Path | None, strict: bool, workflows: Path | None, url: str 
         raise click.UsageError("give ENV or --workflows, not both")
     if (url and not workflows) or (strict and not folder):
         raise click.UsageError("--url needs --workflows" if url and not workflows else "--strict needs ENV")
-    from envbuild.environments.mcp.results import run_on_stdio
+    from envbuild.serving.mcp.results import run_on_stdio
 
     if folder:
         from envbuild.cli.reviewing import load_with_notice
-        from envbuild.environments.mcp.server import environment_server
+        from envbuild.serving.mcp.server import environment_server
 
         sandbox = load_with_notice(folder).sandbox(strict=strict)
         run_on_stdio(environment_server(sandbox.environment.model, lambda _: (sandbox, (), "")))
@@ -33,6 +33,6 @@ def command(folder: Path | None, strict: bool, workflows: Path | None, url: str 
 
         run_on_stdio(workflow_server(workflows, url))
     else:
-        from envbuild.toolbox import toolbox_server
+        from envbuild.serving.toolbox import toolbox_server
 
         toolbox_server().run()

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import click
 
-from envbuild.cli.terminal import printable
-from envbuild.environments.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE, load
-from envbuild.environments.overrides import LOCK, OVERRIDES, unapplied_notice
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE, load
+from envbuild.environments.storage.overrides import LOCK, OVERRIDES, unapplied_notice
 from envbuild.errors import EnvbuildError
+from envbuild.wording import printable
 
 COLOURS = {"served": "green", "partly": "yellow", "withheld": "red"}
 environment_argument = click.argument("folder", metavar="ENV", type=click.Path(path_type=Path))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from envbuild.cli.terminal import printable
+from envbuild.wording import printable
 from envbuild.workflows.connection import DEFAULT_TIMEOUT
 from envbuild.workflows.files import load_tool
 from envbuild.workflows.outcome import explain_failure

@@ -7,8 +7,8 @@ import click
 
 from envbuild.capture.scrub import Scrubbed, scrub
 from envbuild.capture.secrets.wording import counted, listed
-from envbuild.cli.terminal import printable
 from envbuild.jsontypes import JsonObject
+from envbuild.wording import printable
 
 
 @click.command()

@@ -10,14 +10,14 @@ from pathlib import Path
 import click
 
 from envbuild.cli.reviewing import load_with_notice
-from envbuild.cli.terminal import printable
-from envbuild.environments.server.journal import Journal
-from envbuild.environments.server.run import Listener
-from envbuild.environments.server.sandboxes import MAX_SANDBOXES, Sandboxes
-from envbuild.environments.server.service import Service
-from envbuild.environments.server.site import application
-from envbuild.environments.server.trust import TOKEN_VARIABLE, Trust
 from envbuild.errors import EnvbuildError
+from envbuild.serving.http.journal import Journal
+from envbuild.serving.http.run import Listener
+from envbuild.serving.http.sandboxes import MAX_SANDBOXES, Sandboxes
+from envbuild.serving.http.service import Service
+from envbuild.serving.http.site import application
+from envbuild.serving.http.trust import TOKEN_VARIABLE, Trust
+from envbuild.wording import printable
 
 _FILE = click.Path(path_type=Path)
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", re.ASCII)

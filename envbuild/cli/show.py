@@ -8,14 +8,15 @@ from pathlib import Path
 import click
 
 from envbuild.cli.reviewing import environment_argument, print_table, say
-from envbuild.environments.files import load
+from envbuild.environments.lookup import require_type
 from envbuild.environments.model import Operation
+from envbuild.environments.storage.files import load
+from envbuild.environments.survey import Survey
 from envbuild.jsontypes import JsonObject
 from envbuild.review.coverage import Coverage
 from envbuild.review.explain import field_kind, main_rule, why_open
-from envbuild.review.lookup import require_type
-from envbuild.review.survey import Survey
-from envbuild.review.wording import clipped, counted, rule_text, some
+from envbuild.review.wording import rule_text
+from envbuild.wording import clipped, counted, some
 
 _LONGEST_RULE = 140
 _LONGEST_LABEL = 90

@@ -10,12 +10,12 @@ import click
 from envbuild.atomic import write_atomically
 from envbuild.capture.scenario.parse import load_scenario
 from envbuild.cli.reviewing import environment_argument, load_with_notice, require_not_an_input, say
+from envbuild.environments.lookup import require_type
+from envbuild.environments.survey import Survey
 from envbuild.jsontypes import JsonObject
-from envbuild.review.lookup import require_type
 from envbuild.review.suggest.ranking import Suggestion, rank_suggestions
 from envbuild.review.suggest.scenario import Plan, plan_scenario
-from envbuild.review.survey import Survey
-from envbuild.review.wording import counted
+from envbuild.wording import counted
 
 
 def _headers(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from envbuild.cli.terminal import printable
+from envbuild.wording import printable
 
 
 @click.command("verify")

@@ -1,16 +1,16 @@
 """Which stand-in credentials are accepted, whose they are, and what a call without any is told."""
 
 from envbuild.capture.secrets import is_stand_in
-from envbuild.environments.access import presented
+from envbuild.environments.engine.access import presented
 from envbuild.environments.model import Access, Operation, Reply
 from envbuild.jsontypes import Json
-from envbuild.learn.entities.callers import credentials_of
-from envbuild.learn.entities.history import Entity, History
 from envbuild.learn.exchanges import Exchange, spread
-from envbuild.learn.fitting.spellings import Spellings
-from envbuild.learn.fitting.table import Row
 from envbuild.learn.operations.assembly import is_denial
 from envbuild.learn.operations.replies import ReplyFitter
+from envbuild.learn.structure.callers import credentials_of
+from envbuild.learn.structure.history import Entity, History
+from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.learn.synthesis.task import Row
 from envbuild.rules.expressions import Expr, call
 
 _MOST_CREDENTIALS = 2000
@@ -62,9 +62,9 @@ def learn_access(history: History, spellings: Spellings, operations: list[Operat
 def _reference(entity: Entity | None) -> Expr | None:
     if entity is None:
         return None
-    kind = entity.kind
-    key = next((name for name in kind.keys if name in entity.fixed or kind.natural == (name,)), None)
-    return call("find", kind.name, key, entity.fixed.get(key, entity.keys.get(key))) if key else None
+    type_ = entity.type
+    key = next((name for name in type_.keys if name in entity.fixed or type_.natural == (name,)), None)
+    return call("find", type_.name, key, entity.fixed.get(key, entity.keys.get(key))) if key else None
 
 
 def _issued(exchange: Exchange) -> list[str]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from envbuild.environments.model import WRITES, Effect, Input, Listing, Rule
-from envbuild.learn.entities.history import History, Kind
 from envbuild.learn.exchanges import Action, Exchange, Route, spread
+from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import Path
 
 MOST_EXAMPLES = 60
@@ -16,7 +16,7 @@ MOST_EXAMPLES = 60
 class Behaviour:
     route: Route
     action: Action
-    kind: Kind
+    type: LearnedType
     exchanges: list[Exchange]
     shape: tuple[tuple[str, str], ...] = ()
     rules: dict[str, Rule] = field(default_factory=dict)  # what it sets on its subject, in order
@@ -54,8 +54,8 @@ def find_behaviours(history: History) -> list[Behaviour]:
             ):
                 groups[exchange.action, exchange.shape].append(exchange)
         for (action, shape), exchanges in groups.items():
-            kind = exchanges[0].subject.kind if exchanges[0].subject else route.kind
-            if kind:
-                alike = [each for each in exchanges if not each.subject or each.subject.kind is kind]
-                behaviours.append(Behaviour(route, action, kind, alike, shape))
+            type_ = exchanges[0].subject.type if exchanges[0].subject else route.type
+            if type_:
+                alike = [each for each in exchanges if not each.subject or each.subject.type is type_]
+                behaviours.append(Behaviour(route, action, type_, alike, shape))
     return behaviours

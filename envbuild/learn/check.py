@@ -4,17 +4,17 @@ from collections import defaultdict
 from functools import partial
 from urllib.parse import urlencode
 
-from envbuild.environments.agreement import Agreement, Place, pointer
-from envbuild.environments.engine import Engine
-from envbuild.environments.messages import Answer
+from envbuild.environments.engine.answering import Engine
+from envbuild.environments.engine.messages import Answer
+from envbuild.environments.engine.state import State
+from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import WRITES, Effect, Model, Operation, Rule
-from envbuild.environments.state import State
-from envbuild.environments.store import Layer
+from envbuild.environments.verify.agreement import Agreement, Place, pointer
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History
 from envbuild.learn.exchanges import Exchange, spread
-from envbuild.learn.fitting.table import makes_up
 from envbuild.learn.snapshots import Snapshots
+from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.task import makes_up
 from envbuild.rules.expressions import NOT_KNOWN, Array, Call, Const, Expr, Logic, Object, Path
 from envbuild.rules.syntax import to_text
 
@@ -36,7 +36,7 @@ def check_model(history: History, snapshots: Snapshots, model: Model, behaviours
         if behaviour is None or operation.withheld or operation.reply is None:
             continue
         most = (
-            max(3, min(12, _LISTED_IN_ALL // max(len(behaviour.kind.entities), 1)))
+            max(3, min(12, _LISTED_IN_ALL // max(len(behaviour.type.entities), 1)))
             if operation.listing
             else _CALLS_CHECKED
             if operation.kind in WRITES
@@ -61,7 +61,7 @@ def _without_sweeps(history: History, operation: Operation) -> Operation | None:
         each
         for each in operation.effects[1:]
         if not (each.target and each.target.calls("every", "related"))
-        or len(history.kinds[each.type].entities) <= _SWEPT_IN_FULL
+        or len(history.types[each.type].entities) <= _SWEPT_IN_FULL
     ]
     return operation.model_copy(update={"effects": kept}) if len(kept) < len(operation.effects) else None
 

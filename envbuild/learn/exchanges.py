@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from envbuild.capture.secrets import is_stand_in
 from envbuild.capture.transaction import Transaction
-from envbuild.environments.access import presented
-from envbuild.environments.calls import Call, is_noise
-from envbuild.environments.inputs import sent_inputs
-from envbuild.environments.topics import route_nouns, words
+from envbuild.environments.engine.access import presented
+from envbuild.environments.engine.calls import Call, is_noise
+from envbuild.environments.engine.inputs import sent_inputs
+from envbuild.environments.topics import route_nouns
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.names import words
 from envbuild.rules.expressions import Path
 from envbuild.rules.values import ABSENT, UNKNOWN
 
 if TYPE_CHECKING:
-    from envbuild.learn.entities.history import Entity, Kind, View
-    from envbuild.learn.entities.sites import Sighting, Site
+    from envbuild.learn.structure.history import Entity, LearnedType, View
+    from envbuild.learn.structure.sites import Sighting, Site
 
 Item = TypeVar("Item")
 Action = Literal["read", "list", "create", "update", "delete", "sign-in", "failed", "other"]
@@ -84,7 +85,7 @@ class Exchange:
 class Binding:
     """The part of a request that names an entity: alternatives, each a source for every field of a key."""
 
-    kind: Kind
+    type: LearnedType
     keys: list[dict[str, Path]]
 
     @property
@@ -105,7 +106,7 @@ class Route:
     bindings: list[Binding] = field(default_factory=list)
     # `part`: it shows something that belongs to the addressed entity and has no identity of its own.
     mode: Literal["item", "list", "count", "part", ""] = ""
-    kind: Kind | None = None
+    type: LearnedType | None = None
     each: Path | None = None  # for a bulk write: the sent list that has an item for each entity
     selectors: list[str] = field(default_factory=list)  # parameters that name the fields to show
 

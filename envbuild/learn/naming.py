@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
+from envbuild.names import words
 from envbuild.rules.values import Marker
 
 ID_WORDS = ("id", "uuid", "uid", "pk", "guid", "gid")

@@ -5,43 +5,43 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from envbuild.capture.applications import Application, is_asset
-from envbuild.environments.engine import Engine
+from envbuild.environments.engine.answering import Engine
+from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import EntityType, Field, Model
-from envbuild.environments.sandbox import Environment
 from envbuild.learn.access import learn_access
 from envbuild.learn.behaviours import Behaviour, find_behaviours
 from envbuild.learn.check import answer_to, check_model
-from envbuild.learn.entities.bindings import bind_routes
-from envbuild.learn.entities.callers import find_callers
-from envbuild.learn.entities.history import History, Kind
-from envbuild.learn.entities.identity import resolve_identities
-from envbuild.learn.entities.kinds import find_kinds
-from envbuild.learn.entities.lifetimes import find_lifetimes
-from envbuild.learn.entities.links import find_links
-from envbuild.learn.entities.modes import find_modes
-from envbuild.learn.entities.observations import collect_views
-from envbuild.learn.entities.reconcile import reconcile_views
-from envbuild.learn.entities.sites import find_sites
-from envbuild.learn.entities.writes import classify_writes
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.fields.computed import learn_computed
 from envbuild.learn.fields.conventions import share_conventions
 from envbuild.learn.fields.disturbances import find_disturbances
-from envbuild.learn.fields.holdings import Holdings
+from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.inference import infer_gaps
 from envbuild.learn.fields.sequences import join_sequences
 from envbuild.learn.fields.side_effects import learn_side_effects
 from envbuild.learn.fields.write_rules import learn_write_rules
-from envbuild.learn.fitting.spellings import Spellings
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.validation import share_validation
 from envbuild.learn.operations.views import Views
 from envbuild.learn.recorded import choose_recordings
-from envbuild.learn.routes.aliases import find_aliases
-from envbuild.learn.routes.grouping import group_routes
 from envbuild.learn.snapshots import Snapshots
+from envbuild.learn.structure.bindings import bind_routes
+from envbuild.learn.structure.callers import find_callers
+from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.structure.identity import resolve_identities
+from envbuild.learn.structure.lifetimes import find_lifetimes
+from envbuild.learn.structure.links import find_links
+from envbuild.learn.structure.modes import find_modes
+from envbuild.learn.structure.observations import collect_views
+from envbuild.learn.structure.reconcile import reconcile_views
+from envbuild.learn.structure.routes.aliases import find_aliases
+from envbuild.learn.structure.routes.grouping import group_routes
+from envbuild.learn.structure.sites import find_sites
+from envbuild.learn.structure.types import find_types
+from envbuild.learn.structure.writes import classify_writes
+from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.rules import clock
 from envbuild.rules.values import kind_of
 
@@ -83,7 +83,8 @@ def learn_application(
         aliases=aliases,
         access=learn_access(history, spellings, operations),
         types={
-            kind.name: _entity_type(kind, views) for kind in sorted(history.kinds.values(), key=lambda each: each.name)
+            type_.name: _entity_type(type_, views)
+            for type_ in sorted(history.types.values(), key=lambda each: each.name)
         },
         operations=operations,
     )
@@ -101,7 +102,7 @@ def learn_application(
 
 def _find_entities(history: History) -> None:
     find_sites(history.exchanges)
-    find_kinds(history)
+    find_types(history)
     bind_routes(history)
     resolve_identities(history)
     find_modes(history)
@@ -114,14 +115,16 @@ def _find_entities(history: History) -> None:
 
 
 def _learn_fields(history: History, behaviours: list[Behaviour], spellings: Spellings) -> None:
-    holdings = {kind: Holdings(history, spellings, kind) for kind in history.kinds.values()}
-    learn_computed(history, holdings)
+    held_values = {type_: HeldValues(history, spellings, type_) for type_ in history.types.values()}
+    learn_computed(history, held_values)
     changes = find_disturbances(history)
-    learn_write_rules(history, behaviours, holdings)
-    share_conventions(history, behaviours, holdings)
+    learn_write_rules(history, behaviours, held_values)
+    share_conventions(history, behaviours, held_values)
     join_sequences(history, behaviours)
-    learn_side_effects(history, behaviours, changes, holdings)
-    computed = [trait.computed for kind in history.kinds.values() for trait in kind.traits.values() if trait.computed]
+    learn_side_effects(history, behaviours, changes, held_values)
+    computed = [
+        field_.computed for type_ in history.types.values() for field_ in type_.fields.values() if field_.computed
+    ]
     rules = [*computed, *(rule for each in behaviours for rule in each.rules.values())]
     spellings.pool([each.rule for each in rules])
     for rule in rules:
@@ -129,28 +132,28 @@ def _learn_fields(history: History, behaviours: list[Behaviour], spellings: Spel
     infer_gaps(history, behaviours)
 
 
-def _entity_type(kind: Kind, views: Views) -> EntityType:
+def _entity_type(type_: LearnedType, views: Views) -> EntityType:
     fields = {}
-    for name, trait in kind.traits.items():
-        kinds = Counter(kind_of(value) for entity in spread(kind.entities, 50) for value in entity.values(name)[:2])
-        usual = [each for each in kinds if each not in ("null", "absent", "unknown")]
+    for name, field_ in type_.fields.items():
+        types = Counter(kind_of(value) for entity in spread(type_.entities, 50) for value in entity.values(name)[:2])
+        usual = [each for each in types if each not in ("null", "absent", "unknown")]
         fields[name] = Field(
-            kind="link" if trait.link else "time" if trait.clock else usual[0] if len(usual) == 1 else "any",
-            link=trait.link.name if trait.link else None,
-            many=trait.many,
-            on_delete=trait.on_delete if trait.link else "unknown",  # type: ignore[arg-type]
-            computed=trait.computed,
+            kind="link" if field_.link else "time" if field_.clock else usual[0] if len(usual) == 1 else "any",
+            link=field_.link.name if field_.link else None,
+            many=field_.many,
+            on_delete=field_.on_delete if field_.link else "unknown",  # type: ignore[arg-type]
+            computed=field_.computed,
         )
-    return EntityType(keys=kind.keys, fields=fields, views=views.templates[kind])
+    return EntityType(keys=type_.keys, fields=fields, views=views.templates[type_])
 
 
 def _clock(history: History) -> float:
     """Just after the last capture, and after every time that a recorded write was given."""
     instants = [each.instant for each in history.exchanges[-200:] if each.instant is not None]
-    for kind in history.kinds.values() if not history.trusts_clock else ():
-        names = [name for name, trait in kind.traits.items() if trait.clock and ("creat" in name or "updat" in name)]
+    for type_ in history.types.values() if not history.trusts_clock else ():
+        names = [name for name, field_ in type_.fields.items() if field_.clock and ("creat" in name or "updat" in name)]
         values = (
-            value for entity in kind.entities[-200:] for name in names for value in entity.values(name)[-1:] if value
+            value for entity in type_.entities[-200:] for name in names for value in entity.values(name)[-1:] if value
         )
         instants += [parsed[0] for parsed in map(clock.parse, values) if parsed]
     return float(int(max(instants, default=_TIMELESS)) + 2)

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from envbuild.capture.transaction import Transaction
-from envbuild.environments.calls import decode_call
-from envbuild.environments.recordings import ANY_WRITE, Recording, call_key
-from envbuild.environments.router import Router
-from envbuild.learn.entities.history import History
+from envbuild.environments.engine.calls import decode_call
+from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_key
+from envbuild.environments.engine.router import Router
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.naming import is_name_like
+from envbuild.learn.structure.history import History
 from envbuild.wire import Pairs
 
 _UNSERVED = re.compile(
@@ -96,39 +96,39 @@ def choose_recordings(
 
 
 def _touched(exchange: Exchange) -> list[str]:
-    kind = exchange.subject.kind if exchange.subject else exchange.route.kind
-    return [ANY_WRITE, *([kind.name] if kind else []), *exchange.route.nouns[:1]]
+    type_ = exchange.subject.type if exchange.subject else exchange.route.type
+    return [ANY_WRITE, *([type_.name] if type_ else []), *exchange.route.nouns[:1]]
 
 
 def _may_have_shown(history: History, exchange: Exchange) -> bool:
     """Whether a write of unknown effect is about a type that is served, whose reads would then miss it."""
-    return exchange.route.kind is not None or any(noun in history.kinds for noun in exchange.route.nouns[:1])
+    return exchange.route.type is not None or any(noun in history.types for noun in exchange.route.nouns[:1])
 
 
 def _marks(history: History) -> dict[str, set[str]]:
     """Words that give away that an answer shows a type: those of its entities' names and opaque keys."""
     marks: dict[str, set[str]] = defaultdict(set)
-    for kind in history.kinds.values():
-        names = [name for name in kind.traits if is_name_like(name.partition(".")[0]) or name in kind.ids]
-        for entity in spread(kind.entities, 2000):
+    for type_ in history.types.values():
+        names = [name for name in type_.fields if is_name_like(name.partition(".")[0]) or name in type_.ids]
+        for entity in spread(type_.entities, 2000):
             for value in (value for name in names for value in entity.values(name)[:1] + entity.values(name)[-1:]):
                 found = _WORD.findall(value) if type(value) is str and not value.isdecimal() else []
                 if len(found) > 1 or (found and (len(found[0]) > 6 or "-" in found[0])):
-                    marks[" ".join(found[:2])].add(kind.name)
+                    marks[" ".join(found[:2])].add(type_.name)
     return marks
 
 
 def _depends(history: History, exchange: Exchange, repeats: list[Exchange], marks: dict[str, set[str]]) -> list[str]:
     route, body = exchange.route, exchange.transaction.response_body
-    if route.kind is None and not exchange.ok and not route.successes and not route.bindings:
+    if route.type is None and not exchange.ok and not route.successes and not route.bindings:
         return []
-    kinds = [
+    types = [
         each
-        for each in (route.kind, route.top and route.top.kind, *(binding.kind for binding in route.bindings[-1:]))
+        for each in (route.type, route.top and route.top.type, *(binding.type for binding in route.bindings[-1:]))
         if each
     ]
-    topics = {kind.name for kind in kinds} | {target.name for kind in kinds for _, target in kind.links()}
-    topics |= {other.name for other in history.kinds.values() for _, target in other.links() if target in kinds}
+    topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
+    topics |= {other.name for other in history.types.values() for _, target in other.links() if target in types}
     if body.kind == "json" or not exchange.ok:
         topics |= set(route.nouns[:2])
     text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
@@ -143,7 +143,7 @@ def _depends(history: History, exchange: Exchange, repeats: list[Exchange], mark
     )
     if (
         body.kind == "json"
-        and not kinds
+        and not types
         and (
             len(answers) > 1
             if across_writes

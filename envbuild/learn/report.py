@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from envbuild.diagnostic import Diagnostic
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.engine.sandbox import Environment
 from envbuild.jsontypes import JsonObject
 
 

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 from envbuild.capture.secrets import is_stand_in
+from envbuild.environments.engine.state import NEXT_ENTITY, State, link_term
+from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Operation
-from envbuild.environments.state import NEXT_ENTITY, State, link_term
-from envbuild.environments.store import Layer, Record
 from envbuild.jsontypes import Json
-from envbuild.learn.entities.callers import credentials_of
-from envbuild.learn.entities.history import START, Entity, History, Kind
 from envbuild.learn.lists.regions import Lists
 from envbuild.learn.naming import names_a_change
+from envbuild.learn.structure.callers import credentials_of
+from envbuild.learn.structure.history import START, Entity, History, LearnedType
 from envbuild.rules import clock
 from envbuild.rules.expressions import Call, Const
 from envbuild.rules.scope import Scope
@@ -24,16 +24,16 @@ class Snapshots:
     def __init__(self, history: History, lists: Lists, operations: list[Operation]) -> None:
         self.history = history
         ordered = [
-            entity for kind in history.kinds.values() for entity in sorted(kind.entities, key=lambda each: each.rank)
+            entity for type_ in history.types.values() for entity in sorted(type_.entities, key=lambda each: each.rank)
         ]
-        self.refs = {entity.ref: Ref(entity.kind.name, number) for number, entity in enumerate(ordered, 1)}
+        self.refs = {entity.ref: Ref(entity.type.name, number) for number, entity in enumerate(ordered, 1)}
         self.entities = {self.refs[entity.ref]: entity for entity in ordered}
         self.complete: dict[str, set[frozenset[str]]] = defaultdict(set)
-        for kind, regions in lists.regions.items():
+        for type_, regions in lists.regions.items():
             found = {
                 terms | {link_term(link, self.refs[ref]) for link, ref in links.items()} for links, terms in regions
             }
-            self.complete[kind.name] = (
+            self.complete[type_.name] = (
                 {frozenset()}
                 if frozenset() in found
                 else {each for each in found if not any(frozenset(each - {term}) in found for term in each)}
@@ -56,20 +56,20 @@ class Snapshots:
 
     def record(self, entity: Entity, moment: float, starting: bool = False) -> Record:
         world, record = self.history.at(moment), {}
-        for name, trait in entity.kind.traits.items():
-            value = self.history.value(entity, name, moment) if trait.computed else world.get(entity.ref, name)
+        for name, field_ in entity.type.fields.items():
+            value = self.history.value(entity, name, moment) if field_.computed else world.get(entity.ref, name)
             if starting and moment == START and value is not UNKNOWN and self._came_later(entity, name, value):
                 continue
             # A computed field's recorded value is kept only where its rule cannot be worked out.
             if (
-                trait.computed
+                field_.computed
                 and starting
-                and trait.computed.rule.evaluate(Scope(world, entity.ref, {})) is not UNKNOWN
-                and not trait.volatile
+                and field_.computed.rule.evaluate(Scope(world, entity.ref, {})) is not UNKNOWN
+                and not field_.volatile
             ):
                 continue
             if not holds_unknown(value) and not self._held_a_credential(value):
-                record[name] = self._renumbered(value, moment, trait.many) if trait.link else value
+                record[name] = self._renumbered(value, moment, field_.many) if field_.link else value
         return {name: value for name, value in record.items() if value is not UNKNOWN}
 
     def _held_a_credential(self, value: Json) -> bool:
@@ -93,12 +93,12 @@ class Snapshots:
             return True
         began = self.history.exchanges[0].instant
         if (
-            entity.kind.traits[name].clock
+            entity.type.fields[name].clock
             and value
             and began
             and self.history.trusts_clock
             and names_a_change(name)
-            and (entity.kind.name, name) in self.moved
+            and (entity.type.name, name) in self.moved
         ):
             parsed = clock.parse(value)
             return (
@@ -124,18 +124,18 @@ class Snapshots:
             if entity.alive(moment):
                 state.layer.put(ref, self.record(entity, moment, starting=True))
         state.layer.counters = {NEXT_ENTITY: state.made_from}
-        for kind in self.history.kinds.values():
-            for name in dict.fromkeys([*kind.ids[:1], *kind.keys]):
-                sequence = f"{kind.name}.{name}"
-                if (sequence in self.sequences or (name in kind.ids and self.complete[kind.name])) and (
-                    number := self._next_number(kind, name, moment)
+        for type_ in self.history.types.values():
+            for name in dict.fromkeys([*type_.ids[:1], *type_.keys]):
+                sequence = f"{type_.name}.{name}"
+                if (sequence in self.sequences or (name in type_.ids and self.complete[type_.name])) and (
+                    number := self._next_number(type_, name, moment)
                 ):
                     state.layer.counters[sequence] = number
         return state
 
-    def _next_number(self, kind: Kind, name: str, moment: float) -> int | None:
+    def _next_number(self, type_: LearnedType, name: str, moment: float) -> int | None:
         """The number that the first recorded create drew, or else one above the highest."""
-        peers = [kind, *self.history.sequence_peers.get((kind.name, name), ())]
+        peers = [type_, *self.history.sequence_peers.get((type_.name, name), ())]
         numbers = [
             (entity, int(digits))
             for each in peers
@@ -149,7 +149,7 @@ class Snapshots:
         ]
         # Where unseen things draw from the sequence too, the first recorded create may not have been the first to.
         later = later if len(later) > max(later, default=0) - min(later, default=0) else []
-        return min(later, default=held + 1) if numbers and (len(numbers) >= len(kind.entities) / 2) else None
+        return min(later, default=held + 1) if numbers and (len(numbers) >= len(type_.entities) / 2) else None
 
     def before(self, t: int) -> State:
         return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)

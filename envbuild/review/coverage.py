@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from envbuild.review.survey import STATUSES, Survey
+from envbuild.environments.survey import STATUSES, Survey
 
 UNTYPED = "(no type)"
 _MEASURES = ("operations", "calls", "fields")

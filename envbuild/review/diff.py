@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Listing, Operation, Reply
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.openness import is_withheld
+from envbuild.environments.survey import Survey
 from envbuild.review.explain import field_kind, input_text
-from envbuild.review.lookup import route_shape
-from envbuild.review.openness import is_withheld
-from envbuild.review.survey import Survey
 from envbuild.review.wording import reply_text, rule_text, value_text
 from envbuild.rules.expressions import NOT_KNOWN, Expr, Object
 

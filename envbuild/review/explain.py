@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from envbuild.environments.model import Input, Listing, Operation
-from envbuild.review.openness import is_assumed, open_spellings, tied_rivals
-from envbuild.review.survey import FieldEntry, PlacedRule, Survey
-from envbuild.review.wording import clipped, counted, gloss, reply_text, rule_text, some, value_text
+from envbuild.environments.openness import is_assumed, open_spellings, tied_rivals
+from envbuild.environments.survey import FieldEntry, PlacedRule, Survey
+from envbuild.review.wording import gloss, reply_text, rule_text, value_text
+from envbuild.wording import clipped, counted, some
 
 _LONGEST_REPLY = 600
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from envbuild.environments.files import FLOWS, read_json
+from envbuild.environments.storage.files import FLOWS, read_json
 from envbuild.errors import EnvbuildError
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from envbuild.environments.engine.state import link_term
 from envbuild.environments.model import WRITES, Listing, Operation
-from envbuild.environments.state import link_term
-from envbuild.review.openness import has_unknown, open_spellings, tied_rivals
-from envbuild.review.survey import FieldEntry, PlacedRule, Survey
-from envbuild.review.wording import counted, some
+from envbuild.environments.openness import has_unknown, open_spellings, tied_rivals
+from envbuild.environments.survey import FieldEntry, PlacedRule, Survey
 from envbuild.rules.values import UNKNOWN, Ref
+from envbuild.wording import counted, some
 
 Remedy = Literal[
     "again", "spelling", "refusal", "missing", "omit", "vary", "whole", "order", "filter", "held", "unrecorded", "other"

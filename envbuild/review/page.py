@@ -7,12 +7,12 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.survey import Survey
 from envbuild.review import diagram, explain, wording
 from envbuild.review.coverage import Coverage
 from envbuild.review.flows import read_flows
 from envbuild.review.suggest.ranking import rank_suggestions
-from envbuild.review.survey import Survey
 
 
 def render_page(environment: Environment) -> str:

@@ -12,9 +12,9 @@ from envbuild.capture.applications import Application, group_applications
 from envbuild.capture.read import read_captures
 from envbuild.capture.secrets import redact_captures
 from envbuild.diagnostic import Diagnostic
-from envbuild.environments.calls import decode_call
-from envbuild.environments.replay import Verdict, replay
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.engine.calls import decode_call
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.verify.replay import Verdict, replay
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 

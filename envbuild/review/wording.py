@@ -8,22 +8,9 @@ from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Concat, Const, E
 from envbuild.rules.functions import FUNCTIONS
 from envbuild.rules.syntax import to_text
 from envbuild.rules.values import Ref
+from envbuild.wording import clipped
 
 SENT = ("body", "query", "path", "header")
-_MOST_NAMED = 6
-
-
-def clipped(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def some(names: list[str], most: int = _MOST_NAMED) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def value_text(value: Json, longest: int = 120) -> str:

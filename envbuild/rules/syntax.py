@@ -4,7 +4,6 @@ What stands between braces is read with Python's parser and never run: only the 
 """
 
 import ast
-import difflib
 import keyword
 import math
 import re
@@ -17,6 +16,7 @@ from envbuild.rules.expressions import Array, Call, Choice, Compare, Concat, Con
 from envbuild.rules.functions import FUNCTIONS
 from envbuild.rules.scope import ROOTS
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker
+from envbuild.wording import closest
 
 _WORDS = {"true": True, "false": False, "null": None, "absent": ABSENT, "unknown": UNKNOWN}
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -155,8 +155,8 @@ def _number(number: float) -> Const:
 def _call(name: str, arguments: tuple[Expr, ...]) -> Call:
     function = FUNCTIONS.get(name)
     if function is None:
-        near = difflib.get_close_matches(name, FUNCTIONS, n=1)
-        advice = f"did you mean `{near[0]}`?" if near else "docs/model.md lists the functions"
+        near = closest(name, FUNCTIONS)
+        advice = f"did you mean `{near}`?" if near else "docs/model.md lists the functions"
         raise RuleError(f"there is no function `{name}`", advice)
     if not function.least <= len(arguments) <= function.most:
         raise RuleError(f"`{name}` does not take {len(arguments)} arguments", f"write {function.signature}")

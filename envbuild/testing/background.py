@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from envbuild.environments.sandbox import Sandbox
-from envbuild.environments.server.run import Listener
-from envbuild.environments.server.sandboxes import Sandboxes
-from envbuild.environments.server.service import Service
-from envbuild.environments.server.site import application
-from envbuild.environments.server.trust import Trust
+from envbuild.environments.engine.sandbox import Sandbox
+from envbuild.serving.http.run import Listener
+from envbuild.serving.http.sandboxes import Sandboxes
+from envbuild.serving.http.service import Service
+from envbuild.serving.http.site import application
+from envbuild.serving.http.trust import Trust
 
 
 @contextmanager

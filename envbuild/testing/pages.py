@@ -9,10 +9,10 @@ from urllib.parse import urljoin, urlsplit
 
 from playwright import async_api, sync_api
 
-from envbuild.environments.messages import Answer, Request
-from envbuild.environments.sandbox import Sandbox
-from envbuild.environments.server.answers import Rejected
-from envbuild.environments.server.service import Service
+from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.sandbox import Sandbox
+from envbuild.serving.http.answers import Rejected
+from envbuild.serving.http.service import Service
 from envbuild.wire import Pairs
 
 _REDIRECTS = (301, 302, 303, 307, 308)

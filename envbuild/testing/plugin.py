@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     import httpx
 
-    from envbuild.environments.sandbox import Environment, Sandbox
+    from envbuild.environments.engine.sandbox import Environment, Sandbox
 
 _SANDBOX = pytest.StashKey["Sandbox"]()
 _LOADED = pytest.StashKey["dict[Path, Environment]"]()
@@ -32,7 +32,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def envbuild_environment(request: pytest.FixtureRequest) -> "Environment":
     """The environment that the `envbuild` mark, --envbuild or `envbuild_environment` names. It is loaded once."""
-    from envbuild.environments.files import load
+    from envbuild.environments.storage.files import load
     from envbuild.errors import EnvbuildError
 
     folder, loaded = _folder(request), request.config.stash.setdefault(_LOADED, {})
@@ -114,7 +114,7 @@ def pytest_runtest_makereport(
 
 
 def _gaps(sandbox: "Sandbox") -> Iterator[str]:
-    from envbuild.cli.terminal import printable
+    from envbuild.wording import printable
 
     for entry in sandbox.requests():
         call = printable(f"{entry['method']} {entry['path']}")

@@ -5,10 +5,10 @@ import time
 import anyio
 import httpx
 
-from envbuild.environments.messages import Answer, Request
-from envbuild.environments.replies import header_text
-from envbuild.environments.sandbox import Sandbox
-from envbuild.environments.server.service import Service
+from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.replies import header_text
+from envbuild.environments.engine.sandbox import Sandbox
+from envbuild.serving.http.service import Service
 
 
 class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):

@@ -4,7 +4,6 @@ import os
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from envbuild.capture.secrets import pointers
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.warnings.codes import CODES
+from envbuild.wording import closest
 
 _KEYS = ("select", "ignore", "exclude", "per-file-ignores")
 
@@ -104,5 +104,5 @@ def _codes(selectors: Iterable[str], place: str) -> frozenset[str]:
 
 
 def _choices(given: str, choices: Iterable[str]) -> str:
-    near = get_close_matches(given, list(choices), 1)
-    return (f"did you mean {near[0]}? " if near else "") + f"choose from {', '.join(choices)}"
+    near = closest(given, choices)
+    return (f"did you mean {near}? " if near else "") + f"choose from {', '.join(choices)}"

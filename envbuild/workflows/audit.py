@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, product
 from typing import Literal
 
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.engine.sandbox import Environment
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.workflows.files import Tool

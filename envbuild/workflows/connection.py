@@ -9,8 +9,8 @@ from urllib.parse import quote, quote_plus, urljoin, urlsplit
 
 import httpx
 
-from envbuild.bodies import decode_body
 from envbuild.capture.scenario.urls import origin_of
+from envbuild.codecs.bodies import decode_body
 from envbuild.jsontypes import Json
 from envbuild.workflows.reply import REDIRECTS, Reply
 from envbuild.workflows.request import Outgoing

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import httpx
 
-from envbuild.environments.messages import Answer, Request
-from envbuild.environments.sandbox import Environment, Sandbox
+from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.sandbox import Environment, Sandbox
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.workflows.connection import Connection
 from envbuild.workflows.files import Tool

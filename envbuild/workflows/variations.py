@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.engine.sandbox import Environment
 from envbuild.jsontypes import Json
 from envbuild.workflows.model import Parameter
 from envbuild.workflows.template import Upload, as_text

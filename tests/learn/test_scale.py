@@ -10,10 +10,10 @@ from tests.support.twins import learned
 
 DATASETS = Path(__file__).parents[2] / "datasets"
 LOWEST_THRESHOLDS = {
-    "envbuild.environments.locating._MANY_NAMESAKES": 0,
+    "envbuild.environments.engine.locating._MANY_NAMESAKES": 0,
     "envbuild.learn.check._SWEPT_IN_FULL": 0,
-    "envbuild.learn.entities.identity._RECENT": 1,
-    "envbuild.learn.entities.links._NEAREST": 1,
+    "envbuild.learn.structure.identity._RECENT": 1,
+    "envbuild.learn.structure.links._NEAREST": 1,
 }
 
 

@@ -13,6 +13,20 @@ import envbuild
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "envbuild"
+LAYERS = [
+    "codecs",
+    "rules",
+    "capture",
+    "graph",
+    "environments",
+    "serving",
+    "learn",
+    "review",
+    "workflows",
+    "warnings",
+    "testing",
+    "cli",
+]
 TERMINAL = {"print", "sys.stdout", "sys.stderr"}
 
 SERVE_ONE_CALL = """
@@ -62,15 +76,20 @@ def is_under(name, package):
     return f"{name}.".startswith(f"{package}.")
 
 
-@pytest.mark.parametrize("package", ["capture", "rules", "environments"])
-def test_what_learn_uses_does_not_import_it(package):
+@pytest.mark.parametrize("package", LAYERS)
+def test_a_package_imports_only_those_below_it(package):
+    above = [f"envbuild.{each}" for each in LAYERS[LAYERS.index(package) + 1 :]]
     offenders = [
         f"{path}:{node.lineno}"
         for path, node in nodes(PACKAGE / package)
-        if any(is_under(name, "envbuild.learn") for name in imported(path, node))
+        if any(is_under(name, each) for name in imported(path, node) for each in above)
     ]
 
     assert offenders == []
+
+
+def test_every_package_has_its_layer():
+    assert {each.parent.name for each in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
 
 
 def test_only_the_command_line_prints():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import envbuild
 from envbuild.capture.read import read_capture
-from envbuild.environments.replay import replay
+from envbuild.environments.verify.replay import replay
 from tests.review.library import SESSION, THIN, Library, folder, learned, run
 from tests.support.application import ORIGIN, Reply, route
 from tests.support.collection import HELD, create

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from envbuild.bodies import decode_body, parse_pairs
 from envbuild.capture.secrets import redact_captures
 from envbuild.capture.transaction import Capture, Transaction
+from envbuild.codecs.bodies import decode_body, parse_pairs
 
 TOKEN = "q8Zr4LmX2vTb9KwN6yPc3HdF"
 FORM = "application/x-www-form-urlencoded"

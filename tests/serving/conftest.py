@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from envbuild.environments.writer import save
+from envbuild.environments.storage.writer import save
 from envbuild.testing import Transport, serve
 from tests.serving.notes import ORIGIN, notes
 

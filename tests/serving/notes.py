@@ -2,10 +2,10 @@
 
 import yaml
 
+from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import load_state
 from envbuild.environments.model import Model
-from envbuild.environments.recordings import Recording
-from envbuild.environments.sandbox import Environment
-from envbuild.environments.state import load_state
 
 ORIGIN = "https://notes.example"
 MODEL = """

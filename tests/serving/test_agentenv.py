@@ -15,8 +15,8 @@ from agentenv_protocol import client
 from agentenv_protocol.tool_client import ToolSession
 from agentenv_protocol.types import DataPart, EnvironmentCard, FilePart
 
-from envbuild.environments.exports.write import export
-from envbuild.environments.files import load
+from envbuild.environments.storage.files import load
+from envbuild.serving.exports.write import export
 from tests.serving.processes import started
 
 pytestmark = pytest.mark.anyio

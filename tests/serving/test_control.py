@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from envbuild.environments.messages import Request
-from envbuild.environments.server.sandboxes import Sandboxes
-from envbuild.environments.server.service import Service
-from envbuild.environments.server.trust import Trust
+from envbuild.environments.engine.messages import Request
+from envbuild.serving.http.sandboxes import Sandboxes
+from envbuild.serving.http.service import Service
+from envbuild.serving.http.trust import Trust
 
 
 def box(name):

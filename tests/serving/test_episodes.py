@@ -1,4 +1,4 @@
-from envbuild.environments.files import load
+from envbuild.environments.storage.files import load
 from envbuild.episodes import run_episodes
 from examples.local_ray import local_cluster
 

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from envbuild.cli import main
-from envbuild.environments.exports.openapi import openapi_document
-from envbuild.environments.writer import save
+from envbuild.environments.storage.writer import save
+from envbuild.serving.exports.openapi import openapi_document
 from tests.serving.notes import notes
 
 

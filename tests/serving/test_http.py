@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from envbuild.environments.messages import Request
+from envbuild.environments.engine.messages import Request
 from envbuild.limits import MAX_REQUEST_BODY_BYTES, MAX_REQUEST_HEAD_BYTES
 
 JSON = {"content-type": "application/json"}

@@ -4,9 +4,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from envbuild.environments.server.journal import Journal
-from envbuild.environments.server.sandboxes import Sandboxes
 from envbuild.errors import EnvbuildError
+from envbuild.serving.http.journal import Journal
+from envbuild.serving.http.sandboxes import Sandboxes
 from tests.serving.notes import notes
 
 
@@ -55,7 +55,7 @@ def test_a_line_cut_short_by_a_kill_is_dropped(restart, path):
 
 
 def test_the_file_does_not_grow_without_end(restart, path, monkeypatch):
-    monkeypatch.setattr("envbuild.environments.server.journal.SLACK_BYTES", 2000)
+    monkeypatch.setattr("envbuild.serving.http.journal.SLACK_BYTES", 2000)
     with restart() as sandboxes:
         for number in range(200):
             sandboxes.default.call("PATCH", "/notes/1", json={"title": str(number)})

@@ -13,8 +13,8 @@ from mcp import Client
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
 import envbuild
-from envbuild.environments.exports.write import document
-from envbuild.environments.mcp.server import environment_server
+from envbuild.serving.exports.write import document
+from envbuild.serving.mcp.server import environment_server
 
 ROOT = Path(__file__).parents[2]
 CAPTURES = sorted((ROOT / "datasets" / "mlflow-client").glob("*.har"))

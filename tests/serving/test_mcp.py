@@ -8,9 +8,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from envbuild.cli import main
-from envbuild.environments.mcp.catalog import build_catalog
-from envbuild.environments.mcp.server import environment_server
 from envbuild.environments.model import Input, Model, Operation, Reply
+from envbuild.serving.mcp.catalog import build_catalog
+from envbuild.serving.mcp.server import environment_server
 from tests.serving.processes import ENVBUILD
 
 pytestmark = pytest.mark.anyio

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from envbuild.environments.request_log import MAX_LOGGED_CALLS
+from envbuild.environments.engine.request_log import MAX_LOGGED_CALLS
 from envbuild.errors import EnvbuildError
 from envbuild.rules.syntax import parse
 from tests.serving.notes import notes
@@ -113,7 +113,7 @@ def test_a_bad_fault_is_explained(sandbox, operation, options, said):
 
 def test_a_bug_in_the_engine_withholds_the_call_and_writes_nothing(monkeypatch):
     sandbox = notes().sandbox()
-    monkeypatch.setattr("envbuild.environments.replies.render", lambda *_: 1 / 0)
+    monkeypatch.setattr("envbuild.environments.engine.replies.render", lambda *_: 1 / 0)
     answer = sandbox.call("POST", "/notes", json={"title": "Milk"})
     assert (answer.status, answer.source, sandbox.changes()) == (501, "withheld", NOTHING)
 

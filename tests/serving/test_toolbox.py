@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from envbuild.environments.files import load
-from envbuild.toolbox import toolbox_server
+from envbuild.environments.storage.files import load
+from envbuild.serving.toolbox import toolbox_server
 from tests.serving.processes import ENVBUILD, started
 
 pytestmark = pytest.mark.anyio

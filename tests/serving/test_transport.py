@@ -1,9 +1,9 @@
 import httpx
 import pytest
 
-from envbuild.environments.faults import decoded
-from envbuild.environments.messages import Request
-from envbuild.environments.recordings import Recording, call_key
+from envbuild.environments.engine.faults import decoded
+from envbuild.environments.engine.messages import Request
+from envbuild.environments.engine.recordings import Recording, call_key
 from envbuild.testing import Transport
 from tests.serving.notes import ORIGIN, notes
 

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import envbuild
 from envbuild.capture.transaction import Transaction
 from envbuild.cli import main
-from envbuild.environments.replay import Verdict
+from envbuild.environments.verify.replay import Verdict
 from envbuild.review.verification import Verification
 from tests.support.application import Reply, route, slugify
 from tests.support.board import Board, CookieBoard, credentials, signed_in_session, visit

@@ -5,7 +5,7 @@ import heapq
 from typing import NamedTuple
 
 from envbuild import limits
-from envbuild.bodies import decode_body
+from envbuild.codecs.bodies import decode_body
 from envbuild.wire import Body
 
 # A page needs its scripts and styles to work at all, and the rest only to look right.

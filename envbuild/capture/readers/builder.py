@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from envbuild.bodies import media_type_of
 from envbuild.capture.readers import exchange as reasons
 from envbuild.capture.readers.assets import AssetKey, AssetStore, asset_rank
 from envbuild.capture.readers.containers import Source
@@ -17,6 +16,7 @@ from envbuild.capture.readers.payloads import CUT_SHORT, BodyDecoder, Content, i
 from envbuild.capture.readers.timeline import in_start_order, resolve_revalidations
 from envbuild.capture.readers.urls import split_url
 from envbuild.capture.transaction import Capture, Transaction
+from envbuild.codecs.bodies import media_type_of
 from envbuild.diagnostic import Diagnostic
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from envbuild.compression import GZIP_MAGIC, TooLargeError
+from envbuild.codecs.compression import GZIP_MAGIC, TooLargeError
 from envbuild.errors import EnvbuildError
 from envbuild.limits import EXPANSION_ALLOWANCE_BYTES, MAX_ARCHIVE_MEMBERS, MAX_BODY_BYTES, MAX_EXPANSION_RATIO, in_mib
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from envbuild.bodies import utf8_or_latin1
+from envbuild.codecs.text import utf8_or_latin1
 from envbuild.jsontypes import Json, JsonObject
 
 # Why an entry is skipped. These words are the keys of `Capture.skipped`.

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import partial
 from urllib.parse import quote_plus, unquote_plus
 
-from envbuild.bodies import FORM, media_type_of
 from envbuild.capture.readers.builder import CaptureBuilder, StartCapture
 from envbuild.capture.readers.containers import Source
 from envbuild.capture.readers.exchange import (
@@ -26,7 +25,8 @@ from envbuild.capture.readers.exchange import (
 )
 from envbuild.capture.readers.jsonstream import BrokenJsonError, JsonStream, json_lines
 from envbuild.capture.readers.payloads import DAMAGED, MISSING_FILE, TOO_LARGE
-from envbuild.compression import TooLargeError, decompress
+from envbuild.codecs.bodies import FORM, media_type_of
+from envbuild.codecs.compression import TooLargeError, decompress
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_BODY_BYTES

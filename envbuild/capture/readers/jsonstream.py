@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import IO
 
-from envbuild.bodies import has_too_many_values
+from envbuild.codecs.bodies import has_too_many_values
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_ENTRY_BYTES, MAX_HELD_ITEMS, MAX_JSON_VALUES, MIB, in_mib
 

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 
 from envbuild import limits
-from envbuild.bodies import (
+from envbuild.capture.readers.containers import expands_too_far
+from envbuild.capture.readers.exchange import Payload, as_size
+from envbuild.codecs.bodies import (
     charset_of,
     decode_body,
     has_too_many_values,
@@ -13,9 +15,7 @@ from envbuild.bodies import (
     nests_too_deeply,
     with_utf8_charset,
 )
-from envbuild.capture.readers.containers import expands_too_far
-from envbuild.capture.readers.exchange import Payload, as_size
-from envbuild.compression import GZIP_MAGIC, TooLargeError, decompress
+from envbuild.codecs.compression import GZIP_MAGIC, TooLargeError, decompress
 from envbuild.wire import Body
 
 # Warning codes for a body that is there but cannot be used.

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-from envbuild.bodies import parse_pairs
 from envbuild.capture.readers.exchange import MALFORMED, NOT_HTTP, WEBSOCKET, SkippedError
+from envbuild.codecs.bodies import parse_pairs
 from envbuild.wire import Pairs
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?")

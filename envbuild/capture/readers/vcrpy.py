@@ -3,11 +3,11 @@
 import json
 from urllib.parse import urlencode
 
-from envbuild.bodies import FORM, media_type_of
 from envbuild.capture.readers.builder import CaptureBuilder, StartCapture
 from envbuild.capture.readers.containers import Source
 from envbuild.capture.readers.exchange import Exchange, Payload, as_list, as_object, as_size, as_text, header_pairs
 from envbuild.capture.readers.jsonstream import BrokenJsonError, JsonStream
+from envbuild.codecs.bodies import FORM, media_type_of
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_CASSETTE_BYTES, MIB, in_mib

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import brotli
 
-from envbuild.compression import GZIP_MAGIC, decompress
+from envbuild.codecs.compression import GZIP_MAGIC, decompress
 from envbuild.limits import MAX_BODY_BYTES
 
 _MAGIC = {GZIP_MAGIC: "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x78\x9c": "deflate"}

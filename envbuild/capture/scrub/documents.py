@@ -15,7 +15,7 @@ import yaml
 from envbuild.capture.readers.containers import Source, open_sources
 from envbuild.capture.readers.detect import NotACaptureError, detect_format
 from envbuild.capture.readers.tnetstring import BrokenRecordError, read_records
-from envbuild.compression import TooLargeError
+from envbuild.codecs.compression import TooLargeError
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.limits import MAX_BODY_BYTES, in_mib

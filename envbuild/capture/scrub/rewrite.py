@@ -14,7 +14,7 @@ from envbuild.capture.scrub.walk import Spot, Visit, Walk
 from envbuild.capture.secrets.detector import Detector
 from envbuild.capture.secrets.replacer import Replacer
 from envbuild.capture.secrets.wording import safe_name, safe_pointer
-from envbuild.compression import TooLargeError
+from envbuild.codecs.compression import TooLargeError
 from envbuild.jsontypes import JsonObject
 from envbuild.limits import MAX_BODY_BYTES, in_mib
 

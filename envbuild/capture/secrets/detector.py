@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, field
 
 from envbuild.capture.secrets.judge import Verdict, is_distinctive, is_id_name, judge, judge_cookie, judge_header
-from envbuild.capture.secrets.names import Role, role_of, word_set, words
+from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.scan import Mention, Syntax, mentions, next_layer
 from envbuild.capture.secrets.search import Needle, Search
 from envbuild.capture.secrets.spellings import unescape_url
 from envbuild.capture.secrets.standins import JWT, MARKER, UUID, is_stand_in
 from envbuild.capture.secrets.values import could_be_token, is_placeholder, is_words, looks_generated
 from envbuild.capture.secrets.wrappers import unwrap, wrapped_texts
+from envbuild.names import word_set, words_as_written
 from envbuild.wire import Pairs
 
 _DEEPEST = 4
@@ -158,8 +159,8 @@ class Detector:
         if role in (Role.KEY, Role.TOKEN):
             if _KNOWN_SCHEME.fullmatch(value):
                 return self._authorization(value, quoted=not sent or mention.syntax is Syntax.CODE)
-            if "=" in value.rstrip("=") and words(name)[-1:] in (["cookie"], ["cookies"]):
-                self._cookie_header(value, is_set="set" in words(name))
+            if "=" in value.rstrip("=") and words_as_written(name)[-1:] in (["cookie"], ["cookies"]):
+                self._cookie_header(value, is_set="set" in words_as_written(name))
                 return False
         verdict = judge(name, value, mention.syntax, sent)
         self._note(value, verdict, name, mention.before, mention.after)

@@ -4,10 +4,11 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from envbuild.capture.secrets.names import Role, role_of, word_set, words
+from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.scan import Syntax
 from envbuild.capture.secrets.standins import UUID
 from envbuild.capture.secrets.values import could_be_token, is_label, is_words, looks_generated
+from envbuild.names import word_set, words_as_written
 
 
 class Verdict(IntEnum):
@@ -29,7 +30,7 @@ _MESSAGE_KEY = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]+)+")
 @lru_cache(maxsize=1 << 14)
 def is_id_name(name: str) -> bool:
     """Whether a field of this name holds something that identifies or pages, and grants nothing."""
-    parts = words(name)
+    parts = words_as_written(name)
     if not parts or role_of(name) not in (Role.NONE, Role.IN_URL) or name == "sha1":
         return False
     return parts[-1] in _ID_WORDS or parts[-1].endswith("token")
@@ -42,7 +43,9 @@ def judge(name: str, value: str, syntax: Syntax, sent: bool) -> Verdict:
     if syntax is Syntax.LINK:
         return _unless_id(_is_unnamed_token(value, 16))
     if syntax is Syntax.HIDDEN:
-        return _unless_id(_is_unnamed_token(value, 10) and not is_id_name(name) and words(name)[-1:] != ["key"])
+        return _unless_id(
+            _is_unnamed_token(value, 10) and not is_id_name(name) and words_as_written(name)[-1:] != ["key"]
+        )
     role = role_of(name)
     if name.lower() == "pin":
         is_code = sent and syntax in (Syntax.FIELD, Syntax.PARAMETER) and value.isdigit() and 4 <= len(value) <= 8
@@ -67,7 +70,7 @@ def judge_header(name: str, value: str) -> Verdict:
     role = role_of(name)
     if role is Role.NONE and not name.startswith("x-"):
         return Verdict.NO
-    parts = words(name)
+    parts = words_as_written(name)
     if role in (Role.PASSWORD, Role.KEY) or (role is Role.TOKEN and ("token" in parts or could_be_token(value))):
         return Verdict.YES
     is_keyed = parts[-1:] in (["key"], ["signature"], ["sig"], ["ticket"]) and name.startswith("x-")
@@ -138,7 +141,7 @@ def _key(name: str, value: str, sent: bool) -> Verdict:
 def _token(name: str, value: str) -> Verdict:
     if looks_generated(value, 8):
         return Verdict.UNLESS_ID
-    if words(name) in (["session"], ["auth"], ["pat"], ["sid"]) or value.isdigit():
+    if words_as_written(name) in (["session"], ["auth"], ["pat"], ["sid"]) or value.isdigit():
         return Verdict.IF_KNOWN
     if (len(value) >= 8 and could_be_token(value)) or (len(value) >= 12 and not _is_caption(name, value)):
         return Verdict.UNLESS_ID
@@ -148,4 +151,4 @@ def _token(name: str, value: str) -> Verdict:
 def _is_caption(name: str, value: str) -> bool:
     if is_label(value) or _MESSAGE_KEY.fullmatch(value) or re.match(r"\d{4}-\d\d-\d\d", value):
         return True
-    return is_words(value) and "".join(words(value)) in "".join(words(name))
+    return is_words(value) and "".join(words_as_written(value)) in "".join(words_as_written(name))

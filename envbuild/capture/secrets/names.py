@@ -4,6 +4,8 @@ import re
 from enum import Enum
 from functools import lru_cache
 
+from envbuild.names import word_set, words_as_written
+
 
 class Role(Enum):
     """How far a name alone goes towards calling its value a credential."""
@@ -14,10 +16,6 @@ class Role(Enum):
     MAYBE = "maybe"  # only with a generated value: `token_staging2`, `tokens`
     IN_URL = "in-url"  # only with a generated value, and only as a parameter: `key`, `code`, `sig`
     NONE = "none"
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 _PASSWORDS = word_set("password passwords passwd passphrase passcode pwd pw pswd psw passwort otp totp hotp cvv cvc")
@@ -75,13 +73,7 @@ _STEMS = re.compile(
 )
 _QUALIFIERS = "|".join(sorted(word_set(f"{_KEY_KINDS} {_SIGN_IN} {_SECOND_FACTOR} pin basic")))
 _COMPOUND = re.compile(f"(.*?)({_QUALIFIERS})(key|pass|code|pw|otp|auth)")
-_WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LONGEST_NAME = 200
-
-
-def words(name: str) -> list[str]:
-    """The lower-case words of a name, without its digits and punctuation."""
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 def is_credential_name(name: str) -> bool:
@@ -91,7 +83,7 @@ def is_credential_name(name: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def role_of(name: str) -> Role:
-    parts = [part for word in words(name[-_LONGEST_NAME:]) for part in _split_run_together(word)]
+    parts = [part for word in words_as_written(name[-_LONGEST_NAME:]) for part in _split_run_together(word)]
     if not parts or (len(parts) > 1 and parts[0] in _ABOUT and parts[:2] not in _DESPITE_ABOUT):
         return Role.NONE
     for index in reversed(range(len(parts))):

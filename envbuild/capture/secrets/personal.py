@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from envbuild.capture.secrets import pointers
-from envbuild.capture.secrets.names import words
 from envbuild.capture.secrets.pointers import Steps
 from envbuild.jsontypes import Json
+from envbuild.names import words_as_written
 
 if TYPE_CHECKING:
     from envbuild.capture.transaction import Transaction
@@ -42,8 +42,8 @@ def emails_in(text: str) -> list[str]:
 
 def phones_in(text: str, name: str = "") -> list[str]:
     """Numbers that start with `+` or have the North American form; under a name such as `phone`, any number."""
-    whole = _NATIONAL.fullmatch(text) and any(_PHONE_WORDS.search(word) for word in words(name))
-    is_about = words(name)[-1:] in (["id"], ["at"], ["count"], ["code"]) if whole else False
+    whole = _NATIONAL.fullmatch(text) and any(_PHONE_WORDS.search(word) for word in words_as_written(name))
+    is_about = words_as_written(name)[-1:] in (["id"], ["at"], ["count"], ["code"]) if whole else False
     numbers = [text] if whole and not is_about else _SELF_EVIDENT.findall(text)
     digits = {number: re.sub(r"\D", "", number) for number in numbers if not _NOT_A_NUMBER.fullmatch(number)}
     return [number for number, each in digits.items() if len(each) >= 7 and not each.startswith(MASK_DIALLING_CODE)]

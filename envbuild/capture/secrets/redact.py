@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from envbuild.bodies import decode_body, is_binary_type
 from envbuild.capture.secrets import pointers
 from envbuild.capture.secrets.detector import Detector
 from envbuild.capture.secrets.literals import literal_credentials
@@ -14,6 +13,7 @@ from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.secrets.replacer import Replacer
 from envbuild.capture.secrets.saves import recorded_saves
 from envbuild.capture.transaction import Capture, Transaction
+from envbuild.codecs.bodies import decode_body, is_binary_type
 from envbuild.jsontypes import JsonObject
 from envbuild.wire import Body, Pairs, first
 

@@ -2,8 +2,8 @@
 
 import re
 
-from envbuild.capture.secrets.names import word_set, words
 from envbuild.capture.secrets.standins import JWT, UUID, is_stand_in
+from envbuild.names import word_set, words_as_written
 
 # Tokens whose issuer marks them with a prefix: the prefix, and what follows it.
 ISSUED = {
@@ -93,4 +93,4 @@ def is_label(value: str) -> bool:
     if re.fullmatch(r"\w+://.*|/[\w/.-]+(?:\?.*)?|[#.][a-z_-]+", value):
         return True
     bare = value.rstrip(":*?!…")
-    return is_words(bare) and (bare.istitle() or not bare.isascii() or _LABEL_WORDS.issuperset(words(bare)))
+    return is_words(bare) and (bare.istitle() or not bare.isascii() or _LABEL_WORDS.issuperset(words_as_written(bare)))

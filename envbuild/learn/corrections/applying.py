@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from envbuild.capture.applications import Application
 from envbuild.diagnostic import Diagnostic
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Rule
-from envbuild.environments.replay import Verdict, replay
-from envbuild.environments.sandbox import Environment
+from envbuild.environments.verify.replay import Verdict, replay
 from envbuild.learn.corrections.fields import correct_field
 from envbuild.learn.corrections.parameters import ignore_parameter
 from envbuild.learn.corrections.reading import Corrections, FieldCorrection, Ignore
 from envbuild.learn.corrections.renaming import rename_type, with_types_renamed
 from envbuild.learn.corrections.stale import Stale
 from envbuild.learn.pipeline import Start, learn_application
-from envbuild.review.lookup import near_match, route_shape
-from envbuild.review.wording import counted, some
+from envbuild.wording import counted, near_match, some
 
 STALE, CONTRADICTED = "stale-correction", "contradicted-correction"
 _MOST_CITED = 4

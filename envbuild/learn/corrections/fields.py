@@ -2,19 +2,20 @@
 
 from graphlib import CycleError, TopologicalSorter
 
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import dump_state, load_state
+from envbuild.environments.lookup import find_operations
 from envbuild.environments.model import Effect, EntityType, Input, Model, Operation, Rule
-from envbuild.environments.sandbox import Environment
-from envbuild.environments.state import dump_state, load_state
+from envbuild.environments.survey import Survey
 from envbuild.errors import EnvbuildError
 from envbuild.learn.corrections.reading import FieldCorrection
 from envbuild.learn.corrections.renaming import named_types
 from envbuild.learn.corrections.stale import Stale
-from envbuild.review.lookup import find_operations, near_match
-from envbuild.review.survey import Survey
 from envbuild.rules.expressions import NOT_KNOWN, Expr, Path
 from envbuild.rules.functions.generators import GENERATORS
 from envbuild.rules.syntax import to_text
 from envbuild.rules.values import holds_unknown
+from envbuild.wording import near_match
 
 _PLACES = ("read", "create", "update", "write")
 

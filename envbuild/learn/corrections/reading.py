@@ -9,15 +9,15 @@ from unicodedata import normalize
 import yaml
 from rapidfuzz import fuzz
 
-from envbuild.environments.overrides import OVERRIDES, read_overrides
-from envbuild.environments.router import parameter_names
+from envbuild.environments.engine.router import parameter_names
+from envbuild.environments.storage.overrides import OVERRIDES, read_overrides
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
-from envbuild.review.lookup import near_match
 from envbuild.rules import clock, slug, text, tokens
 from envbuild.rules.expressions import NOT_KNOWN, Call, Const, Expr
 from envbuild.rules.syntax import RuleError, parse
 from envbuild.safe_yaml import compose_yaml, load_yaml
+from envbuild.wording import near_match
 
 _FORMAT = 1
 _ALIKE = 75

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import dump_state, load_state
 from envbuild.environments.model import Model
-from envbuild.environments.sandbox import Environment
-from envbuild.environments.state import dump_state, load_state
 from envbuild.learn.corrections.stale import Stale
-from envbuild.review.lookup import near_match
 from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.functions import FUNCTIONS
+from envbuild.wording import near_match
 
 _TAKING_A_TYPE = [name for name, each in FUNCTIONS.items() if re.match(r"\w+\(type\b", each.signature)]
 

@@ -5,30 +5,30 @@ from collections.abc import Sequence
 from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import Entity, History, Kind
 from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.fields.evidence import rule_from
-from envbuild.learn.fields.holdings import Holdings
-from envbuild.learn.fitting.atoms import entity_atoms, request_atoms
-from envbuild.learn.fitting.search import fit
-from envbuild.learn.fitting.table import Atom, Problem, Row, Table
+from envbuild.learn.fields.held_values import HeldValues
+from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.search import fit
+from envbuild.learn.synthesis.task import Atom, Row, Table, Task
 from envbuild.rules.expressions import THIS, Array, Path, call, own
 from envbuild.rules.values import UNKNOWN, as_list
 
 SUBJECT = Path("found", ("subject",))
 
 
-def learn_companions(history: History, behaviour: Behaviour, holdings: dict[Kind, Holdings]) -> None:
+def learn_companions(history: History, behaviour: Behaviour, held_values: dict[LearnedType, HeldValues]) -> None:
     """A create may make a second thing, such as a default child."""
     made = [each for each in behaviour.examples if each.subject]
-    for kind in history.kinds.values():
-        for link in (name for name, target in kind.links() if target is behaviour.kind and kind.traits[name].scoping):
+    for type_ in history.types.values():
+        for link in (name for name, target in type_.links() if target is behaviour.type and type_.fields[name].scoping):
             pairs = [
                 (
                     each,
                     [
                         child
-                        for child in history.holders(kind, link, each.subject.ref)
+                        for child in history.holders(type_, link, each.subject.ref)
                         if child.birth is None and child.born is not None and child.born <= each.t + 1
                     ],
                 )
@@ -37,7 +37,7 @@ def learn_companions(history: History, behaviour: Behaviour, holdings: dict[Kind
             ]
             pairs = [(each, children) for each, children in pairs if children]
             if (
-                any(effect.do == "create" and effect.type == kind.name for effect in behaviour.side_effects)
+                any(effect.do == "create" and effect.type == type_.name for effect in behaviour.side_effects)
                 or not pairs
                 or 2 * len(pairs) < len(made)
                 or len({len(children) for _, children in pairs}) > 1
@@ -50,66 +50,66 @@ def learn_companions(history: History, behaviour: Behaviour, holdings: dict[Kind
                     for each, children in pairs
                 ]
                 behaviour.side_effects.append(
-                    Effect(do="create", type=kind.name, set=_companion_rules(history, holdings[kind], link, rows))
+                    Effect(do="create", type=type_.name, set=_companion_rules(history, held_values[type_], link, rows))
                 )
             if len(pairs[0][1]) == 1:
-                _point_at_companion(history, behaviour, kind, link, pairs)
+                _point_at_companion(history, behaviour, type_, link, pairs)
 
 
 def _companion_rules(
-    history: History, held: Holdings, link: str | None, rows: list[Row], sent: Sequence[Atom] = ()
+    history: History, held: HeldValues, link: str | None, rows: list[Row], sent: Sequence[Atom] = ()
 ) -> dict[str, Rule]:
-    kind, table, atoms = held.kind, Table(rows), list(sent)
+    type_, table, atoms = held.type, Table(rows), list(sent)
     rules = {}
     if link:
         rules[link] = Rule(rule=SUBJECT, support=len(rows), evidence=[row.exchange.cite for row in rows][:4])
-        atoms += [Atom(own(link), link, True, True), *entity_atoms(kind.traits[link].link or kind, own(link), 1, 0)]
-    for name, trait in kind.traits.items():
-        if not trait.computed and name != link:
+        atoms += [Atom(own(link), link, True, True), *entity_atoms(type_.fields[link].link or type_, own(link), 1, 0)]
+    for name, field_ in type_.fields.items():
+        if not field_.computed and name != link:
             values = (next(iter(row.entity.values(name)), UNKNOWN) if row.entity else UNKNOWN for row in rows)
             targets = {at: value for at, value in enumerate(values) if value is not UNKNOWN}
-            problem = Problem(history, held.spellings, table, targets, atoms, name, "create", kind, held.held(name))
-            rules[name] = rule_from(problem, trait.initial or (fit(problem) if targets else trait.fill))
+            task = Task(history, held.spellings, table, targets, atoms, name, "create", type_, held.held(name))
+            rules[name] = rule_from(task, field_.initial or (fit(task) if targets else field_.fill))
     return rules
 
 
 def _point_at_companion(
-    history: History, behaviour: Behaviour, kind: Kind, link: str, pairs: list[tuple[Exchange, list[Entity]]]
+    history: History, behaviour: Behaviour, type_: LearnedType, link: str, pairs: list[tuple[Exchange, list[Entity]]]
 ) -> None:
-    for name, target in behaviour.kind.links():
-        if target is kind and all(
+    for name, target in behaviour.type.links():
+        if target is type_ and all(
             each.subject and history.value(each.subject, name, each.t) == children[0].ref for each, children in pairs
         ):
             rule = Rule(
-                rule=call("only", call("related", kind.name, link)), support=len(pairs), evidence=[pairs[0][0].cite]
+                rule=call("only", call("related", type_.name, link)), support=len(pairs), evidence=[pairs[0][0].cite]
             )
             behaviour.rules.pop(name, None)
-            behaviour.side_effects.append(Effect(do="update", type=behaviour.kind.name, set={name: rule}))
+            behaviour.side_effects.append(Effect(do="update", type=behaviour.type.name, set={name: rule}))
 
 
 def learn_sent_children(
-    history: History, behaviour: Behaviour, behaviours: list[Behaviour], holdings: dict[Kind, Holdings]
+    history: History, behaviour: Behaviour, behaviours: list[Behaviour], held_values: dict[LearnedType, HeldValues]
 ) -> None:
     """A create that is sent a list of objects, such as an order's lines, makes one new entity of each."""
     made = [each for each in behaviour.examples if each.subject]
     sources = dict.fromkeys(name for each in made for name, value in each.sent.items() if _holds_objects(value))
-    for name, kind in behaviour.kind.links():
-        link = next((each for each, to in kind.links() if to is behaviour.kind and not kind.traits[each].many), None)
+    for name, type_ in behaviour.type.links():
+        link = next((each for each, to in type_.links() if to is behaviour.type and not type_.fields[each].many), None)
         # Entities that are also made on their own may be looked up by what is sent, rather than made.
-        shared = link is None and any(each.action == "create" and each.kind is kind for each in behaviours)
-        for source in map(source_of, sources) if behaviour.kind.traits[name].many and not shared else ():
+        shared = link is None and any(each.action == "create" and each.type is type_ for each in behaviours)
+        for source in map(source_of, sources) if behaviour.type.fields[name].many and not shared else ():
             if not (rows := _sent_children(history, made, name, source)):
                 continue
             for row in rows:
                 if row.entity:
                     row.entity.born = row.exchange.t
             sent = [atom for atom in request_atoms(made, each=source) if atom.expr.paths()[0].root == "value"]
-            rules = _companion_rules(history, holdings[kind], link, rows, sent)
-            behaviour.side_effects.append(Effect(do="create", type=kind.name, each=source, set=rules))
-            if not behaviour.kind.traits[name].computed:
+            rules = _companion_rules(history, held_values[type_], link, rows, sent)
+            behaviour.side_effects.append(Effect(do="create", type=type_.name, each=source, set=rules))
+            if not behaviour.type.fields[name].computed:
                 behaviour.rules[name] = Rule(rule=Array(()), support=len(made))
                 children = Rule(rule=call("without", Path("found", ("made",)), THIS), support=len(made))
-                behaviour.side_effects.append(Effect(do="update", type=behaviour.kind.name, set={name: children}))
+                behaviour.side_effects.append(Effect(do="update", type=behaviour.type.name, set={name: children}))
             return
 
 

@@ -5,21 +5,23 @@ from collections.abc import Iterator
 
 from envbuild.environments.model import Input, Rule
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History, Kind
 from envbuild.learn.exchanges import Exchange, source_of
-from envbuild.learn.fields.holdings import Holdings
+from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.write_rules import resets
 from envbuild.learn.naming import is_blank, is_id_like, tail
+from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Logic, Path, agreed, call, own
 from envbuild.rules.values import ABSENT, kind_of
 
 
-def share_conventions(history: History, behaviours: list[Behaviour], holdings: dict[Kind, Holdings]) -> None:
-    by_kind: dict[Kind, list[Behaviour]] = defaultdict(list)
+def share_conventions(
+    history: History, behaviours: list[Behaviour], held_values: dict[LearnedType, HeldValues]
+) -> None:
+    by_type: dict[LearnedType, list[Behaviour]] = defaultdict(list)
     for behaviour in behaviours:
         if behaviour.action in ("create", "update"):
-            by_kind[behaviour.kind].append(behaviour)
-    for kind, group in by_kind.items():
+            by_type[behaviour.type].append(behaviour)
+    for type_, group in by_type.items():
         branches = [
             (each, name, *branch)
             for each in group
@@ -29,9 +31,9 @@ def share_conventions(history: History, behaviours: list[Behaviour], holdings: d
         for behaviour in group:
             if _takes_fields(behaviour):
                 _borrow_inputs(behaviour, branches)
-                _assume_plain_fields(behaviour, holdings[kind])
+                _assume_plain_fields(behaviour, held_values[type_])
             if behaviour.action == "update" and behaviour.route.method == "PUT":
-                _replace_or_keep(history, behaviour, group, holdings[kind])
+                _replace_or_keep(history, behaviour, group, held_values[type_])
     _share_id_reuse(behaviours)
 
 
@@ -82,7 +84,7 @@ def _holder(behaviour: Behaviour) -> tuple[str, ...] | None:
         (
             name.parts[:-1]
             for name in names
-            if name.root == "body" and name.parts and name.parts[-1] in behaviour.kind.traits
+            if name.root == "body" and name.parts and name.parts[-1] in behaviour.type.fields
         ),
         None,
     )
@@ -109,9 +111,9 @@ def _borrow_inputs(behaviour: Behaviour, branches: list[tuple[Behaviour, str, Pa
         ):
             continue
         ours = Path("body", (*holder, *source.parts[len(theirs) :]))
-        trait = behaviour.kind.traits[name]
+        field_ = behaviour.type.fields[name]
         fixed = behaviour.action == "update" and (
-            name in behaviour.kind.ids or name in behaviour.kind.natural or trait.scoping
+            name in behaviour.type.ids or name in behaviour.type.natural or field_.scoping
         )
         # An input that was sent here without this effect does not have it, unless it was only ever sent blank.
         refuted = f"body.{ours.name}" in sent and any(
@@ -158,20 +160,20 @@ def _set(behaviour: Behaviour, name: str, expr: Expr, evidence: list[str]) -> No
         )
 
 
-def _assume_plain_fields(behaviour: Behaviour, held: Holdings) -> None:
+def _assume_plain_fields(behaviour: Behaviour, held: HeldValues) -> None:
     """A type that stores what it is sent by name is taken to do so for a free-form field that no call sent."""
     holder = _holder(behaviour)
     sent = {tail(name) for each in behaviour.examples for name in each.sent}
-    for name, trait in behaviour.kind.traits.items() if holder is not None and not behaviour.is_form else ():
+    for name, field_ in behaviour.type.fields.items() if holder is not None and not behaviour.is_form else ():
         current = behaviour.rules.get(name)
         special = (
-            trait.link
-            or trait.clock
-            or trait.computed
-            or trait.hidden
-            or trait.part
-            or trait.variant_of
-            or trait.volatile
+            field_.link
+            or field_.clock
+            or field_.computed
+            or field_.hidden
+            or field_.part
+            or field_.variant_of
+            or field_.volatile
         )
         if (
             special
@@ -185,26 +187,26 @@ def _assume_plain_fields(behaviour: Behaviour, held: Holdings) -> None:
         values = list(held.held(name).targets.values())
         if any(type(value) is str and value.startswith(("/", "http")) for value in values) and name.endswith("_url"):
             continue
-        kinds = {kind_of(value) for value in values if value is not ABSENT} - {"null"}
+        types = {kind_of(value) for value in values if value is not ABSENT} - {"null"}
         seeded = {
             repr(value)
             for row, value in held.held(name).targets.items()
             if (entity := held.table.rows[row].entity) and not entity.writes
         }
         if (
-            len(kinds) == 1
-            and kinds <= {"string", "boolean", "number"}
+            len(types) == 1
+            and types <= {"string", "boolean", "number"}
             and len(seeded) > 1
-            and not any(len({*map(repr, each.values(name))}) > 1 for each in behaviour.kind.entities[:300])
+            and not any(len({*map(repr, each.values(name))}) > 1 for each in behaviour.type.entities[:300])
         ):
             source = Path("body", (*(holder or ()), name))
             _set(
                 behaviour, name, Choice(call("has", source), source, current.rule if current else own(name, "old")), []
             )
-            behaviour.assumed[f"body.{source.name}"] = Input(kinds=sorted(kinds), assumed=True)
+            behaviour.assumed[f"body.{source.name}"] = Input(kinds=sorted(types), assumed=True)
 
 
-def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behaviour], held: Holdings) -> None:
+def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behaviour], held: HeldValues) -> None:
     """What a PUT does to a field that it is not sent, where no example of that field shows it."""
     cleared, kept = resets(history, behaviour, held)
     if (kept and not cleared) or (
@@ -254,18 +256,18 @@ def _share_id_reuse(behaviours: list[Behaviour]) -> None:
         for each in behaviours
         if each.action == "create"
         for name, rule in each.rules.items()
-        if name in each.kind.ids[:1]
+        if name in each.type.ids[:1]
     ]
-    reusing = {each.kind for each, _, rule in keyed if rule.rule.calls("above")}
+    reusing = {each.type for each, _, rule in keyed if rule.rule.calls("above")}
     for behaviour, name, rule in keyed if reusing else ():
-        if behaviour.kind in reusing or not _skipped_a_freed_id(behaviour.kind, name):
+        if behaviour.type in reusing or not _skipped_a_freed_id(behaviour.type, name):
             for draw in [node for node in rule.rule.walk() if isinstance(node, Call) and node.name == "next"]:
                 rule.rule = rule.rule.replaced(draw, call("above", name))
 
 
-def _skipped_a_freed_id(kind: Kind, name: str) -> bool:
+def _skipped_a_freed_id(type_: LearnedType, name: str) -> bool:
     numbers = [
-        (entity, int(entity.fixed[name])) for entity in kind.entities[:500] if str(entity.fixed.get(name)).isdecimal()
+        (entity, int(entity.fixed[name])) for entity in type_.entities[:500] if str(entity.fixed.get(name)).isdecimal()
     ]
     return any(
         made.birth

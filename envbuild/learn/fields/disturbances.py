@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from envbuild.jsontypes import Json
-from envbuild.learn.entities.history import Entity, History
+from envbuild.learn.structure.history import Entity, History
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +20,9 @@ class Change:
 
 def find_disturbances(history: History) -> list[Change]:
     changes = []
-    for kind in history.kinds.values():
-        stored = [name for name, trait in kind.traits.items() if not trait.computed]
-        for entity in kind.entities:
+    for type_ in history.types.values():
+        stored = [name for name, field_ in type_.fields.items() if not field_.computed]
+        for entity in type_.entities:
             for name in stored:
                 times, values = entity.lines.get(name, ((), ()))
                 if len(values) < 2 or values.count(values[0]) == len(values):

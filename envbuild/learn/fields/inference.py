@@ -1,8 +1,8 @@
 """Fill the gaps in each entity's timeline by running its writes' rules forward and winding them back."""
 
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import Entity, History
 from envbuild.learn.exchanges import Exchange
+from envbuild.learn.structure.history import Entity, History
 from envbuild.rules.expressions import Call, Choice, Expr, Logic, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, holds_unknown
@@ -10,9 +10,9 @@ from envbuild.rules.values import UNKNOWN, holds_unknown
 
 def infer_gaps(history: History, behaviours: list[Behaviour]) -> None:
     of = {exchange: behaviour for behaviour in behaviours for exchange in behaviour.exchanges}
-    for kind in history.kinds.values():
-        stored = [name for name, trait in kind.traits.items() if not trait.computed]
-        for entity in kind.entities:
+    for type_ in history.types.values():
+        stored = [name for name, field_ in type_.fields.items() if not field_.computed]
+        for entity in type_.entities:
             if entity.writes:
                 _infer(history, entity, [name for name in stored if name not in entity.fixed], of)
     history.changed()

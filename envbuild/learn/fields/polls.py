@@ -5,15 +5,15 @@ from collections import defaultdict
 from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History, Kind
 from envbuild.learn.fields.disturbances import Change
 from envbuild.learn.naming import is_blank
+from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Const, Expr, agreed, call, own
 
 
 def learn_polls(behaviours: list[Behaviour], changes: list[Change], history: History) -> None:
     """A status that moves on from one read to the next, with no write between, does so for each entity."""
-    polled: dict[tuple[Kind, str], list[Change]] = defaultdict(list)
+    polled: dict[tuple[LearnedType, str], list[Change]] = defaultdict(list)
     for change in changes:
         reading = history.exchanges[int(change.until)]
         if (
@@ -23,10 +23,10 @@ def learn_polls(behaviours: list[Behaviour], changes: list[Change], history: His
                 history.exchanges[t].subject is change.entity or history.exchanges[t].action == "other"
                 for t in history.write_times[history.epoch(change.since) : history.epoch(change.until)][:5]
             )
-        ) and change.entity.kind.traits[change.name].volatile:
-            polled[change.entity.kind, change.name].append(change)
+        ) and change.entity.type.fields[change.name].volatile:
+            polled[change.entity.type, change.name].append(change)
     for behaviour in behaviours:
-        stages = {name: _stages(history, cases) for (kind, name), cases in polled.items() if kind is behaviour.kind}
+        stages = {name: _stages(history, cases) for (type_, name), cases in polled.items() if type_ is behaviour.type}
         status = next(
             (
                 name
@@ -40,22 +40,22 @@ def learn_polls(behaviours: list[Behaviour], changes: list[Change], history: His
         # If the first read after a create has already moved on, a read moves on before it answers.
         made = [
             each
-            for each in behaviour.kind.entities[:200]
+            for each in behaviour.type.entities[:200]
             if each.birth and len(each.values(status)) > 1 and each.lines[status][0][0] == each.birth.t
         ]
         behaviour.reply_first = not made or any(each.values(status)[0] == each.values(status)[1] for each in made)
-        rules = {status: _advance(status, status, stages[status], polled[behaviour.kind, status], history)}
+        rules = {status: _advance(status, status, stages[status], polled[behaviour.type, status], history)}
         for name in stages.keys() - {status}:
             with_status = {
-                history.value(each.entity, status, each.until): each.value for each in polled[behaviour.kind, name]
+                history.value(each.entity, status, each.until): each.value for each in polled[behaviour.type, name]
             }
             rules[name] = _follow_status(
-                behaviour.kind, name, status, with_status, polled[behaviour.kind, name], history
+                behaviour.type, name, status, with_status, polled[behaviour.type, name], history
             )
         behaviour.side_effects.append(
             Effect(
                 do="update",
-                type=behaviour.kind.name,
+                type=behaviour.type.name,
                 set=dict(sorted(rules.items(), key=lambda item: item[0] != status)),
             )
         )
@@ -83,7 +83,7 @@ def _advance(name: str, status: str, stages: dict[Json, list[Json]], cases: list
 
 
 def _follow_status(
-    kind: Kind, name: str, status: str, values: dict[Json, Json], cases: list[Change], history: History
+    type_: LearnedType, name: str, status: str, values: dict[Json, Json], cases: list[Change], history: History
 ) -> Rule:
     expr: Expr = own(name, "old")
     for stage, value in values.items():
@@ -92,7 +92,7 @@ def _follow_status(
             len({each.entity for each in cases}) > 1 or type(value) in (bool, int, float) or is_blank(value)
         )
         result = (
-            call("now", kind.traits[name].clock) if kind.traits[name].clock else Const(value) if fixed else NOT_KNOWN
+            call("now", type_.fields[name].clock) if type_.fields[name].clock else Const(value) if fixed else NOT_KNOWN
         )
         expr = Choice(Compare("==", own(status), Const(stage)), result, expr)
     moved = Choice(Compare("!=", own(status), own(status, "old")), expr, own(name, "old"))

@@ -7,13 +7,13 @@ from dataclasses import replace
 from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import Entity, History, Kind
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.companions import SUBJECT, learn_companions, learn_sent_children
 from envbuild.learn.fields.disturbances import Change
-from envbuild.learn.fields.holdings import Holdings
+from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.polls import learn_polls
 from envbuild.learn.naming import is_blank
+from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.rules import clock
 from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Expr, Path, any_of, call, own
 from envbuild.rules.values import Ref, as_key, as_list
@@ -22,13 +22,13 @@ _MOST_SUSPECTS = 30
 
 
 def learn_side_effects(
-    history: History, behaviours: list[Behaviour], changes: list[Change], holdings: dict[Kind, Holdings]
+    history: History, behaviours: list[Behaviour], changes: list[Change], held_values: dict[LearnedType, HeldValues]
 ) -> None:
     of = {exchange: behaviour for behaviour in behaviours for exchange in behaviour.exchanges}
-    blamed: dict[tuple[Behaviour, Kind, Expr], dict[str, list[tuple[Exchange, Change]]]] = defaultdict(
+    blamed: dict[tuple[Behaviour, LearnedType, Expr], dict[str, list[tuple[Exchange, Change]]]] = defaultdict(
         lambda: defaultdict(list)
     )
-    for change in spread([each for each in changes if not each.entity.kind.traits[each.name].volatile], 2000):
+    for change in spread([each for each in changes if not each.entity.type.fields[each.name].volatile], 2000):
         first, last = history.epoch(change.since), history.epoch(change.until)
         suspects = [history.exchanges[t] for t in history.write_times[first:last][-_MOST_SUSPECTS:]]
         tied = [
@@ -36,18 +36,18 @@ def learn_side_effects(
         ]
         timely = [pair for pair in tied if _happened_then(pair[0], change.value)]
         for exchange, target in timely[-1:] or tied[-3:]:
-            blamed[of[exchange], change.entity.kind, target][change.name].append(
+            blamed[of[exchange], change.entity.type, target][change.name].append(
                 (exchange, replace(change, shared=len(tied) > 1))
             )
-    for (behaviour, kind, target), fields in blamed.items():
-        rules = {name: _changed_to(history, behaviour, kind, target, name, cases) for name, cases in fields.items()}
+    for (behaviour, type_, target), fields in blamed.items():
+        rules = {name: _changed_to(history, behaviour, type_, target, name, cases) for name, cases in fields.items()}
         if rules := {name: rule for name, rule in rules.items() if rule}:
-            behaviour.side_effects.append(Effect(do="update", type=kind.name, target=target, set=rules))
+            behaviour.side_effects.append(Effect(do="update", type=type_.name, target=target, set=rules))
             _mark_disturbed(history, behaviour, target, list(rules))
     for behaviour in behaviours:
         if behaviour.action == "create":
-            learn_sent_children(history, behaviour, behaviours, holdings)
-            learn_companions(history, behaviour, holdings)
+            learn_sent_children(history, behaviour, behaviours, held_values)
+            learn_companions(history, behaviour, held_values)
     learn_polls(behaviours, changes, history)
 
 
@@ -56,26 +56,26 @@ def _relation(history: History, exchange: Exchange, entity: Entity) -> Expr | No
     subject = exchange.subject
     if subject is None:
         return None
-    for name, target in subject.kind.links():
-        for moment in (exchange.t, exchange.t - 0.5) if target is entity.kind else ():
+    for name, target in subject.type.links():
+        for moment in (exchange.t, exchange.t - 0.5) if target is entity.type else ():
             if entity.ref in as_list(history.value(subject, name, moment)):
                 return own(name, "old" if moment < exchange.t or exchange.action == "delete" else "this")
-    for name, target in entity.kind.links():
+    for name, target in entity.type.links():
         parent = history.value(entity, name, exchange.t - 0.5)
-        if target is subject.kind and subject.ref in as_list(parent):
-            return call("related", entity.kind.name, name)
+        if target is subject.type and subject.ref in as_list(parent):
+            return call("related", entity.type.name, name)
         if (
-            entity.kind is subject.kind
-            and entity.kind.traits[name].scoping
+            entity.type is subject.type
+            and entity.type.fields[name].scoping
             and parent == history.value(subject, name, exchange.t)
         ):
             return call(
                 "without",
-                call("related", entity.kind.name, name, own(name, "old" if exchange.action == "delete" else "this")),
+                call("related", entity.type.name, name, own(name, "old" if exchange.action == "delete" else "this")),
                 THIS,
             )
-    if entity.kind is subject.kind:
-        return call("without", call("every", entity.kind.name), THIS) if not entity.kind.scopes else None
+    if entity.type is subject.type:
+        return call("without", call("every", entity.type.name), THIS) if not entity.type.scopes else None
     sent = {
         as_key(leaf)
         for value in exchange.sent.values()
@@ -84,7 +84,7 @@ def _relation(history: History, exchange: Exchange, entity: Entity) -> Expr | No
         if type(leaf) in (str, int)
     }
     return (
-        call("every", entity.kind.name)
+        call("every", entity.type.name)
         if any(as_key(key) in sent for key in entity.keys.values()) or exchange.action == "delete"
         else None
     )
@@ -96,18 +96,23 @@ def _happened_then(exchange: Exchange, value: Json) -> bool:
 
 
 def _changed_to(
-    history: History, behaviour: Behaviour, kind: Kind, target: Expr, name: str, cases: list[tuple[Exchange, Change]]
+    history: History,
+    behaviour: Behaviour,
+    type_: LearnedType,
+    target: Expr,
+    name: str,
+    cases: list[tuple[Exchange, Change]],
 ) -> Rule | None:
-    trait, old = kind.traits[name], own(name, "old")
+    field_, old = type_.fields[name], own(name, "old")
     guilty = {exchange for exchange, _ in cases}
-    if trait.link and behaviour.action == "delete" and trait.link is behaviour.kind:
+    if field_.link and behaviour.action == "delete" and field_.link is behaviour.type:
         return None  # the link's `on_delete` says it
     expr: Expr = NOT_KNOWN
-    if trait.clock and all(_happened_then(exchange, change.value) for exchange, change in cases):
-        expr = call("now", trait.clock)
+    if field_.clock and all(_happened_then(exchange, change.value) for exchange, change in cases):
+        expr = call("now", field_.clock)
     elif (
-        trait.link is behaviour.kind
-        and trait.many
+        field_.link is behaviour.type
+        and field_.many
         and isinstance(target, Path)
         and all(each.subject and each.subject.ref in change.value for each, change in cases)
     ):
@@ -121,7 +126,7 @@ def _changed_to(
         expr = call("plus", old, steps.pop())
     innocent = [each for each in behaviour.examples if each not in guilty]
     if (
-        trait.clock
+        field_.clock
         and isinstance(target, Path)
         and sum(_left_alone(history, each, target, name) for each in innocent) >= len(guilty)
     ):

@@ -3,20 +3,20 @@
 from collections import defaultdict
 
 from envbuild.environments.model import Rule
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import Entity, History, Kind
 from envbuild.learn.exchanges import Exchange
 from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
-from envbuild.learn.fields.holdings import Holdings
-from envbuild.learn.fitting.atoms import entity_atoms, is_identifying, request_atoms
-from envbuild.learn.fitting.copies import slug_of
-from envbuild.learn.fitting.made_up import clock_rule, generated_rule
-from envbuild.learn.fitting.search import fit, partial_rule
-from envbuild.learn.fitting.table import Atom, Problem, Row, Table, makes_up
+from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.naming import is_blank, is_name_like, names_a_change, stem, tail
+from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.synthesis.atoms import entity_atoms, is_identifying, request_atoms
+from envbuild.learn.synthesis.copies import slug_of
+from envbuild.learn.synthesis.made_up import clock_rule, generated_rule
+from envbuild.learn.synthesis.search import fit, partial_rule
+from envbuild.learn.synthesis.task import Atom, Row, Table, Task, makes_up
+from envbuild.names import words
 from envbuild.rules import clock, slug
 from envbuild.rules.expressions import (
     NOT_KNOWN,
@@ -35,21 +35,23 @@ from envbuild.rules.expressions import (
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_list, same
 
 
-def learn_write_rules(history: History, behaviours: list[Behaviour], holdings: dict[Kind, Holdings]) -> None:
+def learn_write_rules(
+    history: History, behaviours: list[Behaviour], held_values: dict[LearnedType, HeldValues]
+) -> None:
     writing = [each for each in behaviours if each.action in ("create", "update")]
-    _pool_methods(history, writing, holdings)
+    _pool_methods(history, writing, held_values)
     history.trusts_clock = _shows_the_clock(history, writing)
-    done: dict[Kind, list[Behaviour]] = defaultdict(list)
+    done: dict[LearnedType, list[Behaviour]] = defaultdict(list)
     # The best recorded go first, so that the thinly recorded can follow their rules.
     for behaviour in sorted(writing, key=lambda each: (each.action != "create", each.is_form, -len(each.exchanges))):
-        _Learner(history, behaviour, holdings[behaviour.kind], done[behaviour.kind]).learn()
-        done[behaviour.kind].append(behaviour)
+        _Learner(history, behaviour, held_values[behaviour.type], done[behaviour.type]).learn()
+        done[behaviour.type].append(behaviour)
 
 
 def _shows_the_clock(history: History, writing: list[Behaviour]) -> bool:
     for behaviour in writing:
         for exchange in behaviour.examples[:5] if behaviour.action == "create" else ():
-            clocks = (name for name, trait in behaviour.kind.traits.items() if trait.clock and exchange.subject)
+            clocks = (name for name, field_ in behaviour.type.fields.items() if field_.clock and exchange.subject)
             values = (history.value(exchange.subject, name, exchange.t) for name in clocks if exchange.subject)
             times = (clock.parse(value) for value in values if type(value) in (str, int, float))
             if any(each and exchange.instant and abs(each[0] - exchange.instant) < 3 for each in times):
@@ -57,7 +59,7 @@ def _shows_the_clock(history: History, writing: list[Behaviour]) -> bool:
     return False
 
 
-def resets(history: History, behaviour: Behaviour, held: Holdings) -> tuple[int, int]:
+def resets(history: History, behaviour: Behaviour, held: HeldValues) -> tuple[int, int]:
     """How often a field that clients set was cleared, and how often kept, when an update left it out."""
     cleared = kept = 0
     for exchange in behaviour.examples:
@@ -69,22 +71,22 @@ def resets(history: History, behaviour: Behaviour, held: Holdings) -> tuple[int,
                 sent.isdisjoint(map(tail, name.split(".")))
                 and not is_blank(before)
                 and after is not UNKNOWN
-                and name not in behaviour.kind.keys
+                and name not in behaviour.type.keys
             ):
                 cleared, kept = cleared + is_blank(after), kept + same(before, after)
     return cleared, kept
 
 
-def _pool_methods(history: History, writing: list[Behaviour], holdings: dict[Kind, Holdings]) -> None:
+def _pool_methods(history: History, writing: list[Behaviour], held_values: dict[LearnedType, HeldValues]) -> None:
     """POST, PUT and PATCH on one address teach each other, unless one of them clears what it is not sent."""
     groups: dict[tuple[Json, ...], list[Behaviour]] = defaultdict(list)
     for each in writing:
         if each.route.method != "DELETE":
-            address = (each.route.template.rstrip("/"), each.route.variant, each.action, each.kind)
+            address = (each.route.template.rstrip("/"), each.route.variant, each.action, each.type)
             groups[*address, each.is_form, each.exchanges[0].transaction.status].append(each)
     for group in groups.values():
         if len(group) > 1 and not any(
-            each.action == "update" and resets(history, each, holdings[each.kind])[0] for each in group
+            each.action == "update" and resets(history, each, held_values[each.type])[0] for each in group
         ):
             for behaviour in group:
                 behaviour.kin = [exchange for each in group if each is not behaviour for exchange in each.examples]
@@ -92,19 +94,19 @@ def _pool_methods(history: History, writing: list[Behaviour], holdings: dict[Kin
 
 def _merely_sets(behaviour: Behaviour) -> bool:
     """Whether all that the call sends are fields of the type, so that its effect goes without saying."""
-    fields = {stem(name) for name in behaviour.kind.traits}
+    fields = {stem(name) for name in behaviour.type.fields}
     sent = [name for each in behaviour.examples for name in each.sent]
     return behaviour.route.ends_in_parameter and bool(sent) and all(stem(name) in fields for name in sent)
 
 
 class _Learner:
-    def __init__(self, history: History, behaviour: Behaviour, held: Holdings, earlier: list[Behaviour]) -> None:
+    def __init__(self, history: History, behaviour: Behaviour, held: HeldValues, earlier: list[Behaviour]) -> None:
         self.history, self.behaviour, self.held, self.earlier = history, behaviour, held, earlier
-        self.kind, self.creating = behaviour.kind, behaviour.action == "create"
+        self.type, self.creating = behaviour.type, behaviour.action == "create"
         exchanges = sorted([*behaviour.examples, *behaviour.kin], key=lambda each: each.t)
         self.table = Table([row for each in exchanges for row in self._rows(each)])
         self.outside = self._outside_atoms(exchanges)
-        self.own = {atom: self._stored_inputs(atom.expr) for atom in entity_atoms(self.kind, THIS)}
+        self.own = {atom: self._stored_inputs(atom.expr) for atom in entity_atoms(self.type, THIS)}
 
     def _rows(self, exchange: Exchange) -> list[Row]:
         if exchange.subject:
@@ -123,39 +125,35 @@ class _Learner:
         atoms = [
             atom
             for atom in atoms
-            if atom.expr not in naming or (self.creating and route.bindings[-1].kind is self.kind)
+            if atom.expr not in naming or (self.creating and route.bindings[-1].type is self.type)
         ]
         parents = route.bindings if self.creating else []
-        atoms += [Atom(Path("found", (each.kind.name,)), each.kind.name, True, True) for each in parents]
+        atoms += [Atom(Path("found", (each.type.name,)), each.type.name, True, True) for each in parents]
         if caller := self.history.callers.get(exchanges[0].t):
-            atoms += [Atom(Path("caller"), "caller", True), *entity_atoms(caller.kind, Path("caller"), 1, 0)]
+            atoms += [Atom(Path("caller"), "caller", True), *entity_atoms(caller.type, Path("caller"), 1, 0)]
         return atoms
 
     def _stored_inputs(self, expr: Expr, depth: int = 0) -> set[str]:
         """The entity's own stored fields that an expression rests on."""
-        names = {steps[0][1] for path in expr.paths() if (steps := steps_of(self.kind, path))}
+        names = {steps[0][1] for path in expr.paths() if (steps := steps_of(self.type, path))}
         computed = [
-            rule.rule for name in names if name in self.kind.traits and (rule := self.kind.traits[name].computed)
+            rule.rule for name in names if name in self.type.fields and (rule := self.type.fields[name].computed)
         ]
-        stored = {name for name in names if name in self.kind.traits and not self.kind.traits[name].computed}
+        stored = {name for name in names if name in self.type.fields and not self.type.fields[name].computed}
         return stored.union(*(self._stored_inputs(rule, depth + 1) for rule in computed if depth < 8))
 
     def learn(self) -> None:
         settled: set[str] = set()
-        for name in sorted((name for name, trait in self.kind.traits.items() if not trait.computed), key=self._turn):
+        for name in sorted((name for name, field_ in self.type.fields.items() if not field_.computed), key=self._turn):
             atoms = [*self.outside, *(atom for atom, inputs in self.own.items() if inputs <= settled)]
-            problem = self._problem(name, atoms, settled)
-            rule = self._create_rule(problem) if self.creating else self._update_rule(problem)
+            task = self._problem(name, atoms, settled)
+            rule = self._create_rule(task) if self.creating else self._update_rule(task)
             if rule is not None:
                 rule.rule = self._pruned(rule.rule)
                 self.behaviour.rules[name] = rule
                 # What a create takes from the call says nothing of the entities that were there before.
-                if (
-                    self.creating
-                    and any(path.root != "this" for path in rule.rule.paths())
-                    and not self._others(problem)
-                ):
-                    self.kind.traits[name].fill = None
+                if self.creating and any(path.root != "this" for path in rule.rule.paths()) and not self._others(task):
+                    self.type.fields[name].fill = None
             settled.add(name)
         if (
             not self.creating
@@ -165,7 +163,7 @@ class _Learner:
             self.behaviour.withheld = "no later answer shows what it changes"
 
     def _was_read_after(self, row: Row) -> bool:
-        stored = (name for name in self.kind.traits if name not in self.kind.keys)
+        stored = (name for name in self.type.fields if name not in self.type.keys)
         return any(
             self.history.value(row.entity, name, row.exchange.t) is not UNKNOWN
             for name in stored
@@ -174,20 +172,20 @@ class _Learner:
 
     def _turn(self, name: str) -> tuple[int, float]:
         """What is sent comes first, then what is generated, then what may be made of those, shortest first."""
-        trait, values = self.kind.traits[name], list(self.held.held(name).targets.values())[:20]
-        if trait.link:
-            return (0 if trait.scoping else 2), -sum(
+        field_, values = self.type.fields[name], list(self.held.held(name).targets.values())[:20]
+        if field_.link:
+            return (0 if field_.scoping else 2), -sum(
                 any(stem(each) == stem(name) for each in row.exchange.sent) for row in self.table.rows
             )
         if name in self.held.sent and tail(name) != "slug":
             return 1, -sum(any(tail(each) == tail(name) for each in row.exchange.sent) for row in self.table.rows)
-        if name in self.kind.ids:
-            return 3, self.kind.ids.index(name)
-        return 4, -1 if trait.clock else max((len(str(each)) for each in values), default=0) - 1000 * (
+        if name in self.type.ids:
+            return 3, self.type.ids.index(name)
+        return 4, -1 if field_.clock else max((len(str(each)) for each in values), default=0) - 1000 * (
             tail(name) == "slug"
         )
 
-    def _problem(self, name: str, atoms: list[Atom], settled: set[str]) -> Problem:
+    def _problem(self, name: str, atoms: list[Atom], settled: set[str]) -> Task:
         rows = [(at, row.entity, row.exchange.t) for at, row in enumerate(self.table.rows) if row.entity]
         known = {at: value for at, entity, t in rows if (value := self.history.value(entity, name, t)) is not UNKNOWN}
         # A value read much later may have been moved by other calls, if it is of the sort that they move.
@@ -196,19 +194,19 @@ class _Learner:
             for at, entity, t in rows
             if at in known and self.history.reading(entity, name, t) is not UNKNOWN
         }
-        movable = any(name in entity.disturbed for entity in self.kind.entities[:300]) or names_a_change(name)
+        movable = any(name in entity.disturbed for entity in self.type.entities[:300]) or names_a_change(name)
         rules = [
             each.rules[name].rule
             for each in self.earlier
             if name in each.rules and (each.action == "create" or not self.creating)
         ]
         # How the held entities are composed settles what one create leaves open.
-        if self.creating and isinstance(composed := self.kind.traits[name].fill, Concat):
+        if self.creating and isinstance(composed := self.type.fields[name].fill, Concat):
             rules.append(composed)
         hints = [rule for rule in rules if rule != NOT_KNOWN and self._stored_inputs(rule) <= settled]
-        if not self.creating and is_identifying(self.kind, name):
+        if not self.creating and is_identifying(self.type, name):
             atoms = [*atoms, Atom(own(name, "old"), name, True)]
-        return Problem(
+        return Task(
             self.history,
             self.held.spellings,
             self.table,
@@ -216,7 +214,7 @@ class _Learner:
             atoms,
             name,
             "create" if self.creating else "update",
-            self.kind,
+            self.type,
             self.held.held(name),
             hints,
         )
@@ -239,40 +237,38 @@ class _Learner:
 
         return expr.map(prune)
 
-    def _create_rule(self, problem: Problem) -> Rule:
-        trait = problem.trait
-        if trait.initial:
-            return Rule(rule=trait.initial)
-        if trait.volatile and (
-            phrases := [
-                value for value in problem.held.targets.values() if type(value) is str and clock.parse_ago(value)
-            ]
-            if problem.held
+    def _create_rule(self, task: Task) -> Rule:
+        field_ = task.field_
+        if field_.initial:
+            return Rule(rule=field_.initial)
+        if field_.volatile and (
+            phrases := [value for value in task.held.targets.values() if type(value) is str and clock.parse_ago(value)]
+            if task.held
             else []
         ):
             return Rule(rule=Const(clock.render_ago(0, phrases[0])), support=len(phrases))
-        parent = Path("found", (trait.link.name,)) if trait.link and trait.scoping else None
-        if parent and problem.fits(parent, problem.rows):
-            return rule_from(problem, parent)
-        if not problem.targets:
-            usable = (hint for hint in [*problem.hints, trait.fill] if hint and self._can_be_worked_out(hint))
-            return rule_from(problem, next(usable, None))
+        parent = Path("found", (field_.link.name,)) if field_.link and field_.scoping else None
+        if parent and task.fits(parent, task.rows):
+            return rule_from(task, parent)
+        if not task.targets:
+            usable = (hint for hint in [*task.hints, field_.fill] if hint and self._can_be_worked_out(hint))
+            return rule_from(task, next(usable, None))
         if (
-            problem.name in (*self.kind.keys, *self.kind.ids)
-            and tail(problem.name) != "slug"
-            and (title := self._title_behind(problem))
+            task.name in (*self.type.keys, *self.type.ids)
+            and tail(task.name) != "slug"
+            and (title := self._title_behind(task))
         ):
-            return self._key_like_a_slug(problem, title)
-        return rule_from(problem, fit(problem) or partial_rule(problem))
+            return self._key_like_a_slug(task, title)
+        return rule_from(task, fit(task) or partial_rule(task))
 
-    def _others(self, problem: Problem) -> set[Entity | None]:
-        made = {self.table.rows[row].entity for row in problem.targets}
-        return {problem.held.table.rows[row].entity for row in problem.held.targets} - made if problem.held else set()
+    def _others(self, task: Task) -> set[Entity | None]:
+        made = {self.table.rows[row].entity for row in task.targets}
+        return {task.held.table.rows[row].entity for row in task.held.targets} - made if task.held else set()
 
-    def _title_behind(self, problem: Problem) -> Atom | None:
+    def _title_behind(self, task: Task) -> Atom | None:
         """The name or title whose slug the key of the only recorded create happens to be."""
-        for atom in problem.atoms if len(problem.targets) == 1 else ():
-            title, key = self.table.column(atom.expr)[problem.rows[0]], problem.targets[problem.rows[0]]
+        for atom in task.atoms if len(task.targets) == 1 else ():
+            title, key = self.table.column(atom.expr)[task.rows[0]], task.targets[task.rows[0]]
             if (
                 not (atom.sent or atom.cost)
                 and is_name_like(atom.name)
@@ -283,9 +279,9 @@ class _Learner:
                 return atom
         return None
 
-    def _key_like_a_slug(self, problem: Problem, title: Atom) -> Rule:
+    def _key_like_a_slug(self, task: Task, title: Atom) -> Rule:
         """Such a key may be the slug, or only look like it. The entities that the type holds tell which."""
-        held, others = self.held.held(problem.name), self._others(problem)
+        held, others = self.held.held(task.name), self._others(task)
         titles = held.table.column(title.expr)
         alike = [
             slug.resembles(titles[row], str(key))
@@ -294,73 +290,64 @@ class _Learner:
         ]
         if not alike:
             why = f"it equals the slug of {title.name} in the only recorded create; record a second"
-            return rule_from(problem, None).model_copy(update={"withheld": why})
+            return rule_from(task, None).model_copy(update={"withheld": why})
         if any(alike):
-            return rule_from(problem, slug_of(problem, problem.rows, title))
-        key = problem.targets[problem.rows[0]]
-        sent = [
-            atom.expr for atom in problem.atoms if atom.sent and self.table.column(atom.expr)[problem.rows[0]] == key
-        ]
-        return rule_from(problem, agreed(sent) if sent else generated_rule(problem, problem.rows))
+            return rule_from(task, slug_of(task, task.rows, title))
+        key = task.targets[task.rows[0]]
+        sent = [atom.expr for atom in task.atoms if atom.sent and self.table.column(atom.expr)[task.rows[0]] == key]
+        return rule_from(task, agreed(sent) if sent else generated_rule(task, task.rows))
 
     def _can_be_worked_out(self, expr: Expr) -> bool:
         sent = [path for path in expr.paths() if path.root in ("body", "query", "path", "found")]
         return not sent or (not makes_up(expr) and not isinstance(self.table.column(expr)[0], Marker))
 
-    def _update_rule(self, problem: Problem) -> Rule | None:
-        name, old = problem.name, own(problem.name, "old")
-        if name in self.kind.ids or problem.trait.volatile or problem.trait.initial:
+    def _update_rule(self, task: Task) -> Rule | None:
+        name, old = task.name, own(task.name, "old")
+        if name in self.type.ids or task.field_.volatile or task.field_.initial:
             return None
         before = self.table.column(old)
-        if not any(before[row] is not UNKNOWN for row in problem.targets):
-            expr = self._without_a_before(problem)
+        if not any(before[row] is not UNKNOWN for row in task.targets):
+            expr = self._without_a_before(task)
         else:
-            problem.targets = {
+            task.targets = {
                 row: value
-                for row, value in problem.targets.items()
+                for row, value in task.targets.items()
                 if before[row] is not UNKNOWN or (value and value in self.table.rows[row].exchange.sent.values())
             }
-            expr = fit(problem) or partial_rule(problem)
+            expr = fit(task) or partial_rule(task)
             # Within one tick of a coarse clock, "now" and "unchanged" look alike.
-            if (
-                expr == old
-                and problem.trait.clock
-                and names_a_change(name)
-                and clock.resolution(problem.trait.clock) >= 1
-            ):
-                expr = clock_rule(problem, problem.rows) or old
-        expr = self._guard_unseen_changes(problem, expr) if expr else None
-        return None if expr == old else rule_from(problem, expr)
+            if expr == old and task.field_.clock and names_a_change(name) and clock.resolution(task.field_.clock) >= 1:
+                expr = clock_rule(task, task.rows) or old
+        expr = self._guard_unseen_changes(task, expr) if expr else None
+        return None if expr == old else rule_from(task, expr)
 
-    def _without_a_before(self, problem: Problem) -> Expr | None:
+    def _without_a_before(self, task: Task) -> Expr | None:
         """No example shows the field on both sides of the call."""
-        old, trait = own(problem.name, "old"), problem.trait
+        old, field_ = own(task.name, "old"), task.field_
         if (
-            problem.targets
-            and (expr := fit(problem))
+            task.targets
+            and (expr := fit(task))
             and (
-                (makes_up(expr) and trait.clock)
+                (makes_up(expr) and field_.clock)
                 or any(path.root in ("body", "query") for path in self._pruned(expr).paths())
             )
         ):
             return expr
-        if trait.part and not trait.fill:
+        if field_.part and not field_.fill:
             return None
-        if trait.clock and names_a_change(problem.name) and any(hint.calls("now") for hint in problem.hints):
-            return call("now", trait.clock)
+        if field_.clock and names_a_change(task.name) and any(hint.calls("now") for hint in task.hints):
+            return call("now", field_.clock)
         return old
 
-    def _guard_unseen_changes(self, problem: Problem, expr: Expr) -> Expr:
+    def _guard_unseen_changes(self, task: Task, expr: Expr) -> Expr:
         """A field made of others at creation may or may not follow them. If no update showed which, say so then."""
-        if expr != own(problem.name, "old") and not (
-            isinstance(expr, Choice) and expr.otherwise == own(problem.name, "old")
-        ):
+        if expr != own(task.name, "old") and not (isinstance(expr, Choice) and expr.otherwise == own(task.name, "old")):
             return expr
         made = next(
             (
-                each.rules[problem.name].rule
+                each.rules[task.name].rule
                 for each in self.earlier
-                if each.action == "create" and problem.name in each.rules
+                if each.action == "create" and task.name in each.rules
             ),
             None,
         )
@@ -371,15 +358,15 @@ class _Learner:
             else []
         )
         changes = [Compare("!=", own(name), own(name, "old")) for name in sources]
-        unseen = [change for change in changes if not self._was_seen(problem.name, change)]
+        unseen = [change for change in changes if not self._was_seen(task.name, change)]
         if not unseen:
             return expr
-        unsure = Choice(any_of(list(unseen)), NOT_KNOWN, own(problem.name, "old"))
+        unsure = Choice(any_of(list(unseen)), NOT_KNOWN, own(task.name, "old"))
         return Choice(expr.condition, expr.then, unsure) if isinstance(expr, Choice) else unsure
 
     def _was_seen(self, name: str, change: Compare) -> bool:
         source = change.left.name if isinstance(change.left, Path) else ""
-        for entity in self.kind.entities[:500]:
+        for entity in self.type.entities[:500]:
             states = [
                 (self.history.value(entity, source, t), self.history.value(entity, name, t))
                 for write in entity.write_times[:10]

@@ -3,10 +3,10 @@
 import base64
 import binascii
 
+from envbuild.environments.engine.queries import VALUE
 from envbuild.environments.model import Listing
-from envbuild.environments.queries import VALUE
-from envbuild.learn.entities.history import Kind
 from envbuild.learn.lists.samples import Sample
+from envbuild.learn.structure.history import LearnedType
 from envbuild.rules.expressions import Concat, Const, Expr, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import as_text
@@ -14,7 +14,7 @@ from envbuild.rules.values import as_text
 _OPAQUE = call("base64", Concat((Const("offset:"), VALUE)))
 
 
-def fit_cursor(listing: Listing, kind: Kind, samples: list[Sample]) -> None:
+def fit_cursor(listing: Listing, type_: LearnedType, samples: list[Sample]) -> None:
     for name, parameter in listing.parameters.items():
         if parameter.role != "cursor":
             continue
@@ -26,9 +26,9 @@ def fit_cursor(listing: Listing, kind: Kind, samples: list[Sample]) -> None:
             for first in samples
             if name not in first.terms and first.rows and as_text(later.terms[name]) in str(first.exchange.data)
         ]
-        candidates = [rule for cursor, first in given[:1] for rule in _candidates(cursor, len(first.rows), kind)]
+        candidates = [rule for cursor, first in given[:1] for rule in _candidates(cursor, len(first.rows), type_)]
         # A key turns up in pages that it does not end, so there one page that it ends is enough.
-        keys = [call("text", own(key)) for key in kind.keys]
+        keys = [call("text", own(key)) for key in type_.keys]
         fitting = (rule for rule in candidates if (any if rule in keys else all)(_gives(rule, *each) for each in given))
         parameter.rule = next(fitting, _OPAQUE)
 
@@ -37,8 +37,8 @@ def _gives(rule: Expr, cursor: str, page: Sample) -> bool:
     return as_text(rule.evaluate(Scope(page.scope.world, page.rows[-1], {"value": len(page.rows)}))) == cursor
 
 
-def _candidates(cursor: str, count: int, kind: Kind) -> list[Expr]:
-    plain: list[Expr] = [call("text", VALUE), *(call("text", own(name)) for name in kind.keys)]
+def _candidates(cursor: str, count: int, type_: LearnedType) -> list[Expr]:
+    plain: list[Expr] = [call("text", VALUE), *(call("text", own(name)) for name in type_.keys)]
     try:
         decoded = base64.b64decode(cursor, validate=True).decode()
     except (binascii.Error, ValueError):

@@ -1,27 +1,25 @@
 """Find what a list hides when nothing is asked."""
 
+from envbuild.environments.engine.queries import VALUE
 from envbuild.environments.model import Parameter
-from envbuild.environments.queries import VALUE
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
-from envbuild.learn.lists.puzzle import DEFAULT, SEARCH_WORDS, Puzzle, agrees
 from envbuild.learn.lists.samples import Sample
+from envbuild.learn.lists.task import DEFAULT, SEARCH_WORDS, ListTask, agrees
 from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, tail
+from envbuild.names import words
 from envbuild.rules.expressions import Expr, Not, call, own
 from envbuild.rules.values import UNKNOWN
 
 
-def learn_default(puzzle: Puzzle) -> None:
+def learn_default(task: ListTask) -> None:
     plain = [
         each
-        for each in puzzle.samples
-        if all(
-            name in puzzle.listing.parameters and puzzle.listing.parameters[name].role != "query" for name in each.terms
-        )
+        for each in task.samples
+        if all(name in task.listing.parameters and task.listing.parameters[name].role != "query" for name in each.terms)
     ]
-    fewest = min((puzzle.open_terms(each) for each in puzzle.samples), default=0)
+    fewest = min((task.open_terms(each) for each in task.samples), default=0)
     plain = plain or [
-        each for each in puzzle.samples if puzzle.open_terms(each) == fewest and not _filters_by_name(puzzle, each)
+        each for each in task.samples if task.open_terms(each) == fewest and not _filters_by_name(task, each)
     ]
     hidden = [(each, ref) for each in plain if each.whole for ref in each.pool if ref not in each.shown]
     if not any(ref not in each.unsure for each, ref in hidden) and not any(
@@ -30,38 +28,38 @@ def learn_default(puzzle: Puzzle) -> None:
         return
     found = []
     through = {
-        f"{link}.{name}": trait
-        for link, target in puzzle.kind.links()
+        f"{link}.{name}": field_
+        for link, target in task.type.links()
         if LIFECYCLE_WORDS & set(words(link))
-        for name, trait in target.traits.items()
+        for name, field_ in target.fields.items()
         if LIFECYCLE_WORDS & set(words(name))
     }
-    for name, trait in (through | puzzle.kind.traits).items():
+    for name, field_ in (through | task.type.fields).items():
         rule, default = _hiding(name, plain)
-        if rule is not None and not trait.variant_of:
-            puzzle.listing.parameters[DEFAULT] = Parameter(
+        if rule is not None and not field_.variant_of:
+            task.listing.parameters[DEFAULT] = Parameter(
                 role="filter", rule=rule, default=default, evidence=[each.exchange.cite for each in plain][:2]
             )
-            faults = sum(agrees(each, puzzle.listing, puzzle.kind.traits) is False for each in plain)
+            faults = sum(agrees(each, task.listing, task.type.fields) is False for each in plain)
             found.append(
                 (
-                    (-faults, bool(LIFECYCLE_WORDS & set(words(name))), not trait.computed, rule.calls("matches")),
-                    puzzle.listing.parameters.pop(DEFAULT),
+                    (-faults, bool(LIFECYCLE_WORDS & set(words(name))), not field_.computed, rule.calls("matches")),
+                    task.listing.parameters.pop(DEFAULT),
                 )
             )
     if (
         found
         and -max(merit for merit, _ in found)[0] <= len(plain) // 4
         and -max(merit for merit, _ in found)[0]
-        < sum(agrees(each, puzzle.listing, puzzle.kind.traits) is False for each in plain)
+        < sum(agrees(each, task.listing, task.type.fields) is False for each in plain)
     ):
-        puzzle.listing.parameters[DEFAULT] = max(found, key=lambda each: each[0])[1]
+        task.listing.parameters[DEFAULT] = max(found, key=lambda each: each[0])[1]
 
 
-def _filters_by_name(puzzle: Puzzle, sample: Sample) -> bool:
+def _filters_by_name(task: ListTask, sample: Sample) -> bool:
     return any(
-        name not in puzzle.listing.parameters
-        and (puzzle.names_a_field(name) or SEARCH_WORDS & set(words(name.partition(".")[2])))
+        name not in task.listing.parameters
+        and (task.names_a_field(name) or SEARCH_WORDS & set(words(name.partition(".")[2])))
         for name in sample.terms
     )
 

@@ -2,11 +2,10 @@
 
 import re
 
-from envbuild.environments.listing import make_plan, page_facts, page_of
-from envbuild.environments.messages import Refusal
+from envbuild.environments.engine.listing import make_plan, page_facts, page_of
+from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Input, Listing
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History, Kind
 from envbuild.learn.lists.cursors import fit_cursor
 from envbuild.learn.lists.filters import learn_filters
 from envbuild.learn.lists.orders import Orders
@@ -15,7 +14,6 @@ from envbuild.learn.lists.paging import (
     fit_paging,
     value_of,
 )
-from envbuild.learn.lists.puzzle import DEFAULT, Puzzle, agrees
 from envbuild.learn.lists.regions import (
     Lists,
     derive_regions,
@@ -25,6 +23,8 @@ from envbuild.learn.lists.regions import (
 )
 from envbuild.learn.lists.samples import Sample, list_samples
 from envbuild.learn.lists.sharing import share_conventions
+from envbuild.learn.lists.task import DEFAULT, ListTask, agrees
+from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import Path
 from envbuild.rules.values import UNKNOWN, Ref
 
@@ -44,20 +44,20 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
 
 
 def _fit(history: History, behaviour: Behaviour, samples: list[Sample]) -> Listing:
-    kind, route, counting = behaviour.kind, behaviour.route, behaviour.route.mode == "count"
+    type_, route, counting = behaviour.type, behaviour.route, behaviour.route.mode == "count"
     listing = Listing(parameters=find_roles(samples, counting))
     if route.bindings:
-        parent = route.bindings[-1].kind
-        if parent not in kind.scopes:
-            behaviour.withheld = f"how a {kind.name} belongs to a {parent.name} is not known"
+        parent = route.bindings[-1].type
+        if parent not in type_.scopes:
+            behaviour.withheld = f"how a {type_.name} belongs to a {parent.name} is not known"
             return listing
-        listing.within = {kind.scopes[parent]: Path("found", (parent.name,))}
+        listing.within = {type_.scopes[parent]: Path("found", (parent.name,))}
     if counting:
         for parameter in listing.parameters.values():
             parameter.role = "ignored"
         return listing
     fit_paging(listing, samples)
-    for name in learn_filters(Puzzle(history, kind, listing, samples)):
+    for name in learn_filters(ListTask(history, type_, listing, samples)):
         if (
             DEFAULT in listing.parameters
             and listing.parameters[name].role == "ignored"
@@ -67,24 +67,26 @@ def _fit(history: History, behaviour: Behaviour, samples: list[Sample]) -> Listi
             for sample in samples:
                 del sample.terms[name]
     Orders(
-        kind, listing, {each: _cut_off(each, listing, kind) for each in samples if agrees(each, listing, kind.traits)}
+        type_,
+        listing,
+        {each: _cut_off(each, listing, type_) for each in samples if agrees(each, listing, type_.fields)},
     ).learn()
-    fit_cursor(listing, kind, samples)
+    fit_cursor(listing, type_, samples)
     return listing
 
 
-def _cut_off(sample: Sample, listing: Listing, kind: Kind) -> list[Ref]:
+def _cut_off(sample: Sample, listing: Listing, type_: LearnedType) -> list[Ref]:
     """The entities that a first page left for later ones."""
     if sample.whole or sample.offset or value_of(sample, listing, "cursor") is not None:
         return []
-    return [ref for ref in matching_rows(sample, filter_plan(sample, listing, kind)) if ref not in sample.shown][:200]
+    return [ref for ref in matching_rows(sample, filter_plan(sample, listing, type_)) if ref not in sample.shown][:200]
 
 
 def _outcome(behaviour: Behaviour, listing: Listing, sample: Sample) -> bool | None:
     """Whether the rules give the recorded page; None if they would withhold it. Sets the scope's `page`."""
     try:
-        plan = make_plan(listing, sample.terms, behaviour.kind.traits)
-        verdict = agrees(sample, listing, behaviour.kind.traits)
+        plan = make_plan(listing, sample.terms, behaviour.type.fields)
+        verdict = agrees(sample, listing, behaviour.type.fields)
         rows = matching_rows(sample, plan)
         if not verdict or (sample.total is not None and len(rows) < sample.total):
             sample.scope.names["page"] = page_facts(

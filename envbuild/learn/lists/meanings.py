@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from envbuild.environments.engine.queries import VALUE, comparison
 from envbuild.environments.model import Parameter
-from envbuild.environments.queries import VALUE, comparison
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.lists.puzzle import DEFAULT, SEARCH_WORDS, Puzzle
 from envbuild.learn.lists.samples import Sample
+from envbuild.learn.lists.task import DEFAULT, SEARCH_WORDS, ListTask
 from envbuild.learn.naming import LIFECYCLE_WORDS, is_name_like
+from envbuild.names import words
 from envbuild.rules.expressions import Compare, Expr, Not, any_of, call
 from envbuild.rules.values import UNKNOWN, Ref, as_text
 
@@ -23,18 +23,16 @@ BOUNDS = {
 
 
 def candidate_tests(
-    puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]]
+    task: ListTask, name: str, uses: list[tuple[Sample, Json]]
 ) -> Iterator[tuple[Expr, tuple[int, int]]]:
     said, value = set(words(name.partition(".")[2])), uses[0][1]
     several = [
-        path
-        for path in puzzle.subjects
-        if len(path.parts) == 1 and puzzle.is_named(name, path) and is_name_like(path.name)
+        path for path in task.subjects if len(path.parts) == 1 and task.is_named(name, path) and is_name_like(path.name)
     ]
     if "or" in said and len(several) > 1:
         yield any_of([call("contains", path, VALUE) for path in several]), (1, 6)
-    for path in puzzle.subjects:
-        named = int(puzzle.is_named(name, path))
+    for path in task.subjects:
+        named = int(task.is_named(name, path))
         held = [
             each
             for sample, _ in uses
@@ -68,7 +66,7 @@ def candidate_tests(
             yield call("contains", path, VALUE, "same"), (1, 0)
             yield call("starts", path, VALUE), (1, 4 if said & {"start", "sw", "prefix", "startswith"} else -1)
         yield Not(call("matches", path, VALUE)), (1, 4 if said & {"not", "ne", "neq", "exclude", "nin"} else -1)
-        for sign, hints in BOUNDS.items() if path.name in puzzle.kind.traits else ():
+        for sign, hints in BOUNDS.items() if path.name in task.type.fields else ():
             for bound in (sign, sign + "="):
                 stated = said & {"gte", "ge", "lte", "le"} if "=" in bound else said & {"gt", "lt"}
                 yield (
@@ -80,14 +78,14 @@ def candidate_tests(
                 yield Compare(sign, Not(path), call("flag", VALUE)), (1, -1)
 
 
-def by_words(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle: bool) -> Parameter | None:
+def by_words(task: ListTask, name: str, uses: list[tuple[Sample, Json]], idle: bool) -> Parameter | None:
     """Words such as `all` or `DELETED_ONLY` that stand for values of a field, or lift the list's own filter."""
-    default = puzzle.listing.parameters.get(DEFAULT)
+    default = task.listing.parameters.get(DEFAULT)
     lifecycle = [
         call("matches", path, VALUE)
-        for path in puzzle.subjects
-        if path.name in puzzle.kind.traits
-        and (puzzle.is_named(name, path) or (LIFECYCLE_WORDS & set(words(path.name)) and not idle))
+        for path in task.subjects
+        if path.name in task.type.fields
+        and (task.is_named(name, path) or (LIFECYCLE_WORDS & set(words(path.name)) and not idle))
     ]
     for rule in dict.fromkeys([*([default.rule] if default and default.rule and not idle else []), *lifecycle]):
         replaces = default is not None and default.rule == rule
@@ -104,7 +102,7 @@ def by_words(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle: b
             lifts = word.lower() in ("all", "any", "*", "true", "1") or len(values) > 1
             meanings = (
                 [word]
-                if word in words_of(puzzle, rule)
+                if word in words_of(task, rule)
                 else [
                     *([None] if lifts else []),
                     *(
@@ -117,24 +115,24 @@ def by_words(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle: b
             )
             for meaning in meanings:
                 parameter.values[word] = meaning
-                if puzzle.holds(name, parameter, asking, replaces):
+                if task.holds(name, parameter, asking, replaces):
                     break
             else:
                 break
         else:
             parameter.values = {word: meaning for word, meaning in parameter.values.items() if word != meaning}
-            parameter.only = [*words_of(puzzle, rule), *parameter.values]
+            parameter.only = [*words_of(task, rule), *parameter.values]
             return parameter
     return None
 
 
-def words_of(puzzle: Puzzle, rule: Expr | None) -> list[str]:
+def words_of(task: ListTask, rule: Expr | None) -> list[str]:
     name = rule.paths()[0].name if rule else ""
-    if name not in puzzle.kind.traits:
+    if name not in task.type.fields:
         return []
     values = {
         as_text(value)
-        for each in spread(puzzle.kind.entities, 300)
+        for each in spread(task.type.entities, 300)
         for value in each.values(name)
         if type(value) in (str, bool, int)
     }

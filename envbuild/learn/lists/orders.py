@@ -3,8 +3,7 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from envbuild.environments.model import Listing
-from envbuild.environments.ordering import (
+from envbuild.environments.engine.ordering import (
     COLLATIONS,
     TIES,
     Order,
@@ -15,13 +14,14 @@ from envbuild.environments.ordering import (
     sort_values,
     with_tie,
 )
-from envbuild.environments.queries import is_descending, sort_words, value_named
-from envbuild.environments.topics import words
-from envbuild.learn.entities.history import Kind
+from envbuild.environments.engine.queries import is_descending, sort_words, value_named
+from envbuild.environments.model import Listing
 from envbuild.learn.exchanges import spread
 from envbuild.learn.lists.paging import value_of
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.naming import is_name_like, names_a_change, related, tail
+from envbuild.learn.structure.history import LearnedType
+from envbuild.names import words
 from envbuild.rules.values import UNKNOWN, Ref
 
 _POSITIONS = frozenset(["position", "priority", "order", "sort", "weight", "rank", "index", "sequence"])
@@ -31,8 +31,8 @@ Run = tuple[Sample, bool, list[Ref]]
 
 
 class Orders:
-    def __init__(self, kind: Kind, listing: Listing, cut_off: dict[Sample, list[Ref]]) -> None:
-        self.kind, self.listing, self.cut_off = kind, listing, cut_off
+    def __init__(self, type_: LearnedType, listing: Listing, cut_off: dict[Sample, list[Ref]]) -> None:
+        self.type, self.listing, self.cut_off = type_, listing, cut_off
         self.collations = list(COLLATIONS)
         self.ties = list(TIES)
         self._columns: dict[tuple[Sample, str], list[object]] = {}
@@ -88,7 +88,7 @@ class Orders:
         for unstated in dict.fromkeys([bool(direction and direction.default == "desc"), False, True]):
             runs = [self._run(sample, unstated if way is None else way) for sample, way in uses]
             orders = self._survivors(runs, word)
-            named = value_named(word, self.kind.traits)
+            named = value_named(word, self.type.fields)
             if orders and (not orders[0][0].descending or direction is None or all(way is not None for _, way in uses)):
                 if direction and any(way is None for _, way in uses):
                     direction.default = "desc" if unstated else "asc"
@@ -99,24 +99,24 @@ class Orders:
     def _names(self, word: str) -> list[str]:
         """The fields that a list may be sorted by. With a word that names some, only those."""
         usable = []
-        for name, trait in self.kind.traits.items():
-            values = [value for each in spread(self.kind.entities, 60) for value in each.values(name)[:1] if value]
+        for name, field_ in self.type.fields.items():
+            values = [value for each in spread(self.type.entities, 60) for value in each.values(name)[:1] if value]
             scalar = all(type(value) in (str, int, float, bool) for value in values) and not any(
                 str(value).startswith(("http", "/")) for value in values[:3]
             )
             if (
                 values
                 and scalar
-                and not (trait.volatile or trait.variant_of or trait.link or trait.part)
-                and not (trait.fill and not trait.fill.paths())
+                and not (field_.volatile or field_.variant_of or field_.link or field_.part)
+                and not (field_.fill and not field_.fill.paths())
             ):
                 usable.append(name)
-        if word and value_named(word, self.kind.traits) and "." in word:
+        if word and value_named(word, self.type.fields) and "." in word:
             return [word, *usable, "#"]
         return [*usable, "#"]
 
     def _plausibility(self, name: str, word: str) -> tuple[int, ...]:
-        trait = self.kind.traits.get(name)
+        field_ = self.type.fields.get(name)
         named = (
             0
             if not word
@@ -127,22 +127,22 @@ class Orders:
         usual = (
             name == "#"
             or is_name_like(name.partition(".")[0])
-            or bool(trait and trait.clock)
-            or name in self.kind.keys
+            or bool(field_ and field_.clock)
+            or name in self.type.keys
             or bool(_POSITIONS & set(words(name)))
         )
         known = sum(
             name in each.lines or name in each.fixed or name == "#" or name == word
-            for each in spread(self.kind.entities, 40)
+            for each in spread(self.type.entities, 40)
             if each.last_seen >= 0
         )
-        everywhere = known >= sum(each.last_seen >= 0 for each in spread(self.kind.entities, 40))
+        everywhere = known >= sum(each.last_seen >= 0 for each in spread(self.type.entities, 40))
         return named, int(usual), int(everywhere)
 
     def _survivors(self, runs: list[Run], word: str) -> list[Order]:
         runs = [run for run in runs if len(run[0].rows) + len(run[2]) > 1 and run[0].rows]
         if not runs:
-            return [(SortKey(word),)] if word and value_named(word, self.kind.traits) else []
+            return [(SortKey(word),)] if word and value_named(word, self.type.fields) else []
         names = self._names(word)
         keys = [
             SortKey(name, descending, high) for name in names for descending in (False, True) for high in (False, True)
@@ -186,20 +186,20 @@ class Orders:
         """Leave out rivals that cannot differ from another: ids and times of creation follow the order of creation."""
 
         def follows_creation(name: str) -> bool:
-            trait = self.kind.traits.get(name)
+            field_ = self.type.fields.get(name)
             return (
-                name in self.kind.ids
-                or bool(trait and trait.clock and "creat" in name.lower())
+                name in self.type.ids
+                or bool(field_ and field_.clock and "creat" in name.lower())
                 or tail(name) == "number"
             )
 
         def role(order: Order) -> tuple[object, ...]:
             first = order[0]
-            trait = self.kind.traits.get(first.name)
-            blanks = any(not value for each in spread(self.kind.entities, 100) for value in each.values(first.name))
+            field_ = self.type.fields.get(first.name)
+            blanks = any(not value for each in spread(self.type.entities, 100) for value in each.values(first.name))
             family = (
                 ("clock", names_a_change(first.name), first.name.split("_")[0])
-                if trait and trait.clock
+                if field_ and field_.clock
                 else first.name.partition(".")[0]
             )
             return (

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 
+from envbuild.environments.engine.queries import is_descending
 from envbuild.environments.model import Listing, Parameter, Role
-from envbuild.environments.queries import is_descending
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.naming import tail
+from envbuild.names import words
 from envbuild.rules.values import as_text
 
 USUAL_SIZES = (5, 10, 12, 15, 20, 24, 25, 30, 40, 50, 60, 100, 200, 250, 500, 1000)

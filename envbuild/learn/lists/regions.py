@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from envbuild.environments.listing import Plan, filter_term, make_plan, passes
-from envbuild.environments.messages import Refusal
+from envbuild.environments.engine.listing import Plan, filter_term, make_plan, passes
+from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.state import ALL_KEYS
 from envbuild.environments.model import Listing
-from envbuild.environments.state import ALL_KEYS
-from envbuild.environments.topics import words
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History, Kind
-from envbuild.learn.entities.lifetimes import serial
 from envbuild.learn.lists.paging import (
     place_samples,
     rows_of_run,
 )
-from envbuild.learn.lists.puzzle import agrees
 from envbuild.learn.lists.samples import Sample, make_sample
+from envbuild.learn.lists.task import agrees
 from envbuild.learn.naming import LIFECYCLE_WORDS
+from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.structure.lifetimes import serial
+from envbuild.names import words
 from envbuild.rules.expressions import Call, Const
 from envbuild.rules.values import Ref, as_text
 
@@ -28,7 +28,7 @@ Region = tuple[dict[str, Ref], frozenset[str]]  # the links and the filters unde
 @dataclass
 class Lists:
     samples: dict[Behaviour, list[Sample]] = field(default_factory=dict)  # those that the rules answer rightly
-    regions: dict[Kind, list[Region]] = field(default_factory=lambda: defaultdict(list))
+    regions: dict[LearnedType, list[Region]] = field(default_factory=lambda: defaultdict(list))
 
 
 def matching_rows(sample: Sample, plan: Plan) -> list[Ref]:
@@ -39,18 +39,18 @@ def matching_rows(sample: Sample, plan: Plan) -> list[Ref]:
     ]
 
 
-def filter_plan(sample: Sample, listing: Listing, kind: Kind) -> Plan:
+def filter_plan(sample: Sample, listing: Listing, type_: LearnedType) -> Plan:
     asked = {
         name: value
         for name, value in sample.terms.items()
         if name not in listing.parameters or listing.parameters[name].role in ("filter", "query")
     }
-    return make_plan(listing, asked, kind.traits)
+    return make_plan(listing, asked, type_.fields)
 
 
 def find_regions(history: History, behaviour: Behaviour, listing: Listing, fitted: list[Sample], lists: Lists) -> None:
     """A region is complete when a total, a short page or a run of pages shows it."""
-    kind = behaviour.kind
+    type_ = behaviour.type
     asked = {repr((sorted(each.terms.items()), each.links)) for each in fitted}
     by_parent = (
         {each.addressed[-1]: each for each in behaviour.exchanges if each.addressed and each.addressed[-1]}
@@ -65,18 +65,18 @@ def find_regions(history: History, behaviour: Behaviour, listing: Listing, fitte
     place_samples(listing, more)
     for sample in [*fitted, *more]:
         try:
-            plan = filter_plan(sample, listing, kind)
-            size = make_plan(listing, sample.terms, kind.traits).size
+            plan = filter_plan(sample, listing, type_)
+            size = make_plan(listing, sample.terms, type_.fields).size
         except Refusal:
             continue
         known = len(matching_rows(sample, plan))
         ended = size is not None and 0 < len(sample.rows) < size and sample.offset + len(sample.rows) == known
         ended = ended or rows_of_run(listing, sample, fitted, size) == known
-        if agrees(sample, listing, kind.traits) and (
+        if agrees(sample, listing, type_.fields) and (
             sample.whole or known == sample.total or (sample.total is None and ended)
         ):
-            linked, terms = plan.region(sample.scope.world, {name: target.name for name, target in kind.links()})
-            lists.regions[kind].append((sample.links | linked, frozenset(terms)))
+            linked, terms = plan.region(sample.scope.world, {name: target.name for name, target in type_.links()})
+            lists.regions[type_].append((sample.links | linked, frozenset(terms)))
             plain = not any(
                 listing.parameters[name].role == "ignored" for name in sample.terms if name in listing.parameters
             )
@@ -94,28 +94,28 @@ def derive_regions(
     history: History, listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sample]], lists: Lists
 ) -> None:
     """Add the regions that no one list shows."""
-    for kind, region in _shown_by_parents(history):
-        lists.regions[kind].append(region)
+    for type_, region in _shown_by_parents(history):
+        lists.regions[type_].append(region)
     # A list that was always asked for a state may hide some states when it is not.
-    veiled = {each.kind for each, held in samples.items() if all(map(_asks_for_a_state, held))}
-    for kind in (each for each in history.kinds.values() if each not in veiled and _has_no_gaps(each)):
-        lists.regions[kind].append(({}, frozenset()))
-    for kind, regions in list(lists.regions.items()):
-        regions += _under_every_parent(kind, lists)
-        regions += _under_known_parents(history, kind, regions)
-        regions += _all_keys(kind, regions, [listing for each, listing in listings.items() if each.kind is kind])
+    veiled = {each.type for each, held in samples.items() if all(map(_asks_for_a_state, held))}
+    for type_ in (each for each in history.types.values() if each not in veiled and _has_no_gaps(each)):
+        lists.regions[type_].append(({}, frozenset()))
+    for type_, regions in list(lists.regions.items()):
+        regions += _under_every_parent(type_, lists)
+        regions += _under_known_parents(history, type_, regions)
+        regions += _all_keys(type_, regions, [listing for each, listing in listings.items() if each.type is type_])
 
 
-def _shown_by_parents(history: History) -> Iterator[tuple[Kind, Region]]:
+def _shown_by_parents(history: History) -> Iterator[tuple[LearnedType, Region]]:
     """An entity that embeds its children, or counts just those that are known, shows that there are no others."""
-    for kind in history.kinds.values():
-        for name, trait in kind.traits.items():
-            rule = trait.computed.rule if trait.computed else None
+    for type_ in history.types.values():
+        for name, field_ in type_.fields.items():
+            rule = field_.computed.rule if field_.computed else None
             if isinstance(rule, Call) and rule.name in ("related", "count") and len(rule.arguments) == 2:
                 child, link = (each.value for each in rule.arguments if isinstance(each, Const))
                 yield from (
-                    (history.kinds[child], ({link: each.ref}, frozenset()))
-                    for each in kind.entities
+                    (history.types[child], ({link: each.ref}, frozenset()))
+                    for each in type_.entities
                     if name in each.lines
                 )
 
@@ -124,25 +124,25 @@ def _asks_for_a_state(sample: Sample) -> bool:
     return any(LIFECYCLE_WORDS.intersection(words(name)) for name in sample.terms)
 
 
-def _has_no_gaps(kind: Kind) -> bool:
+def _has_no_gaps(type_: LearnedType) -> bool:
     """If answers showed every id from 1 up to the one that a recorded create drew, there are no others."""
-    numbers = {entity: serial(entity) or 0 for entity in kind.entities}
+    numbers = {entity: serial(entity) or 0 for entity in type_.entities}
     drawn = min((number for entity, number in numbers.items() if entity.birth), default=0)
     earlier = [entity for entity, number in numbers.items() if not entity.birth and number < drawn]
-    placed = all(entity.last_seen >= 0 and all(map(entity.values, kind.scopes.values())) for entity in earlier)
+    placed = all(entity.last_seen >= 0 and all(map(entity.values, type_.scopes.values())) for entity in earlier)
     return drawn > 0 and placed and len(earlier) == drawn - 1 == len({numbers[each] for each in earlier} - {0})
 
 
-def _under_every_parent(kind: Kind, lists: Lists) -> list[Region]:
+def _under_every_parent(type_: LearnedType, lists: Lists) -> list[Region]:
     """If each parent's children were listed, and the parents were too, then all the children are known."""
     listed: dict[tuple[str, frozenset[str]], set[Ref]] = defaultdict(set)
-    for links, terms in lists.regions[kind]:
+    for links, terms in lists.regions[type_]:
         for link, parent in links.items() if len(links) == 1 else ():
             listed[link, terms].add(parent)
     found: list[Region] = []
     for (link, terms), parents in listed.items():
-        target = kind.traits[link].link
-        always = all(all(each.values(link)) for each in kind.entities) and not kind.traits[link].many
+        target = type_.fields[link].link
+        always = all(all(each.values(link)) for each in type_.entities) and not type_.fields[link].many
         known = target is not None and any(not links for links, _ in lists.regions.get(target, ()))
         if (
             target
@@ -154,20 +154,20 @@ def _under_every_parent(kind: Kind, lists: Lists) -> list[Region]:
     return found
 
 
-def _under_known_parents(history: History, kind: Kind, regions: list[Region]) -> list[Region]:
+def _under_known_parents(history: History, type_: LearnedType, regions: list[Region]) -> list[Region]:
     """All the comments of a project are also all the comments of each of its issues."""
     found: list[Region] = []
     for links, terms in {repr(each): each for each in regions if len(each[0]) == 1}.values():
         ((link, ancestor),) = links.items()
-        members = history.holders(kind, link, ancestor)
-        for parent, nearer in kind.scopes.items():
-            upward = parent.scopes.get(history.kinds[ancestor.type])
+        members = history.holders(type_, link, ancestor)
+        for parent, nearer in type_.scopes.items():
+            upward = parent.scopes.get(history.types[ancestor.type])
             if upward and nearer != link and all(each.values(nearer) for each in members):
                 found += [({nearer: each.ref}, terms) for each in history.holders(parent, upward, ancestor)]
     return found
 
 
-def _all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> list[Region]:
+def _all_keys(type_: LearnedType, regions: list[Region], listings: list[Listing]) -> list[Region]:
     """Where a list hides some states, all keys are known once each state that was seen has been listed."""
     found: list[Region] = []
     known = {(repr(links), terms) for links, terms in regions}
@@ -182,7 +182,9 @@ def _all_keys(kind: Kind, regions: list[Region], listings: list[Listing]) -> lis
         for links in {repr(links): links for links, terms in regions if terms == default}.values():
             name = parameter.rule.paths()[0].name
             hidden = {
-                as_text(each.values(name)[0]) for each in kind.entities[:500] if each.born is None and each.values(name)
+                as_text(each.values(name)[0])
+                for each in type_.entities[:500]
+                if each.born is None and each.values(name)
             } - {as_text(parameter.default)}
             if (
                 not parameter.rule.calls("matches")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from envbuild.environments.queries import terms_of
+from envbuild.environments.engine.queries import terms_of
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import Entity, History
 from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.structure.history import Entity, History
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import Ref, as_list
 
@@ -38,11 +38,11 @@ class Sample:
 
 
 def list_samples(history: History, behaviour: Behaviour) -> list[Sample]:
-    route, kind = behaviour.route, behaviour.kind
+    route, type_ = behaviour.route, behaviour.type
     by_question: dict[str, list[Exchange]] = {}
     for exchange in behaviour.exchanges:
         by_question.setdefault(repr((sorted(terms_of(exchange.call).items()), exchange.path)), []).append(exchange)
-    room = max(4, min(_MOST_SAMPLES, _MOST_ROWS_IN_ALL // max(len(kind.entities), 1)))
+    room = max(4, min(_MOST_SAMPLES, _MOST_ROWS_IN_ALL // max(len(type_.entities), 1)))
     each_room = max(1, room // len(by_question))
     chosen = spread([exchange for group in by_question.values() for exchange in spread(group, each_room + 2)], room)
     samples = [make_sample(history, behaviour, exchange) for exchange in sorted(chosen, key=lambda each: each.t)]
@@ -56,10 +56,10 @@ def list_samples(history: History, behaviour: Behaviour) -> list[Sample]:
 
 
 def make_sample(history: History, behaviour: Behaviour, exchange: Exchange) -> Sample:
-    kind, route, t = behaviour.kind, behaviour.route, exchange.t
+    type_, route, t = behaviour.type, behaviour.route, exchange.t
     parent = exchange.addressed[-1] if exchange.addressed else None
-    links = {kind.scopes[parent.kind]: parent.ref} if parent and parent.kind in kind.scopes else {}
-    peers = history.holders(kind, *next(iter(links.items()))) if links else kind.entities
+    links = {type_.scopes[parent.type]: parent.ref} if parent and parent.type in type_.scopes else {}
+    peers = history.holders(type_, *next(iter(links.items()))) if links else type_.entities
     rows = [each.ref for each in exchange.rows]
     shown = set(exchange.rows)
     within = [

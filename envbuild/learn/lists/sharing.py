@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 
-from envbuild.environments.listing import ANY_FIELD
+from envbuild.environments.engine.listing import ANY_FIELD
 from envbuild.environments.model import Listing, Parameter
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import Kind
 from envbuild.learn.exchanges import source_of
 from envbuild.learn.lists.paging import (
     USUAL_SIZES,
@@ -15,8 +14,9 @@ from envbuild.learn.lists.paging import (
     speaks_of_pages,
     value_of,
 )
-from envbuild.learn.lists.puzzle import DEFAULT, agrees
 from envbuild.learn.lists.samples import Sample
+from envbuild.learn.lists.task import DEFAULT, agrees
+from envbuild.learn.structure.history import LearnedType
 from envbuild.rules.values import as_text
 
 
@@ -55,12 +55,12 @@ def share_conventions(listings: dict[Behaviour, Listing], samples: dict[Behaviou
         for name, parameter in each.parameters.items()
         if parameter.role == "page"
     }
-    by_kind: dict[Kind, list[tuple[Behaviour, Listing]]] = defaultdict(list)
+    by_type: dict[LearnedType, list[tuple[Behaviour, Listing]]] = defaultdict(list)
     for behaviour, listing in listings.items():
-        by_kind[behaviour.kind].append((behaviour, listing))
+        by_type[behaviour.type].append((behaviour, listing))
     for behaviour, listing in listings.items():
         held = samples[behaviour]
-        for donor, theirs in by_kind[behaviour.kind]:
+        for donor, theirs in by_type[behaviour.type]:
             if donor is not behaviour and donor.route.nouns[:1] == behaviour.route.nouns[:1]:
                 _adopt_from_sibling(behaviour, listing, theirs, held)
         dialect = "body." if behaviour.route.method == "POST" else "query."
@@ -172,6 +172,6 @@ def _try(behaviour: Behaviour, listing: Listing, samples: list[Sample], more: di
         if any(each.default is not None or "*" in name for name, each in more.items())
         else [each for each in samples if not more.keys().isdisjoint(each.terms)]
     )
-    fields = behaviour.kind.traits
+    fields = behaviour.type.fields
     if not any(agrees(each, trial, fields) is False and agrees(each, listing, fields) is not False for each in touched):
         listing.parameters |= more

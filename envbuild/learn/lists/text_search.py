@@ -2,36 +2,36 @@
 
 from collections import Counter
 
-from envbuild.environments.listing import make_plan, passes
+from envbuild.environments.engine.listing import make_plan, passes
+from envbuild.environments.engine.queries import VALUE
 from envbuild.environments.model import Parameter
-from envbuild.environments.queries import VALUE
 from envbuild.jsontypes import Json
-from envbuild.learn.entities.history import Kind
 from envbuild.learn.exchanges import spread
 from envbuild.learn.fields.relations import referrers
-from envbuild.learn.lists.puzzle import Puzzle
 from envbuild.learn.lists.samples import Sample
+from envbuild.learn.lists.task import ListTask
 from envbuild.learn.naming import is_name_like, tail
+from envbuild.learn.structure.history import LearnedType
 from envbuild.rules.expressions import Expr, Path, agreed, any_of, call
 from envbuild.rules.tokens import looks_random
 
 
-def text_search(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle: bool) -> Parameter | None:
+def text_search(task: ListTask, name: str, uses: list[tuple[Sample, Json]], idle: bool) -> Parameter | None:
     """Text found in any of several fields. Fields that the examples neither need nor rule out make a rival."""
     if idle or not all(type(value) is str for _, value in uses):
         return None
-    fields = [path for path in puzzle.subjects if path.name in puzzle.kind.traits and _is_prose(puzzle.kind, path.name)]
+    fields = [path for path in task.subjects if path.name in task.type.fields and _is_prose(task.type, path.name)]
     subjects: list[Expr] = [
         *fields,
         *(
             call("get", call("related", other.name, link), field)
-            for other, link in referrers(puzzle.history, puzzle.kind)
-            if other.traits[link].scoping
-            for field in other.traits
+            for other, link in referrers(task.history, task.type)
+            if other.fields[link].scoping
+            for field in other.fields
             if _is_prose(other, field)
         ),
     ]
-    tests = [test for each in subjects if _adds_nothing(puzzle, name, test := call("contains", each, VALUE), uses)]
+    tests = [test for each in subjects if _adds_nothing(task, name, test := call("contains", each, VALUE), uses)]
     wanted = {(at, row) for at, (sample, _) in enumerate(uses) for row in sample.rows}
     finds = {
         test: {(at, row) for at, row in wanted if passes(uses[at][0].scope, row, [(test, uses[at][1])]) is True}
@@ -47,7 +47,7 @@ def text_search(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle
                 key=lambda test: (
                     len(finds[test] & wanted),
                     is_name_like(getattr(test.children()[0], "name", "")),
-                    -_unknown_share(puzzle, test),
+                    -_unknown_share(task, test),
                 ),
             )
         ]
@@ -62,21 +62,21 @@ def text_search(puzzle: Puzzle, name: str, uses: list[tuple[Sample, Json]], idle
         for test in tests
         if test not in needed
         and isinstance(test.children()[0], Path)
-        and not _unknown_share(puzzle, test)
+        and not _unknown_share(task, test)
         and tail(test.paths()[0].name) != "slug"
     ]
     rivals = [any_of(needed), any_of([*needed, *possible])]
     return Parameter(role="filter", rule=agreed(rivals))
 
 
-def _unknown_share(puzzle: Puzzle, test: Expr) -> float:
+def _unknown_share(task: ListTask, test: Expr) -> float:
     name = getattr(test.children()[0], "name", "")
-    entities = [each for each in spread(puzzle.kind.entities, 50) if each.last_seen >= 0]
-    return sum(name not in each.lines for each in entities) / max(len(entities), 1) if name in puzzle.kind.traits else 0
+    entities = [each for each in spread(task.type.entities, 50) if each.last_seen >= 0]
+    return sum(name not in each.lines for each in entities) / max(len(entities), 1) if name in task.type.fields else 0
 
 
-def _is_prose(kind: Kind, name: str) -> bool:
-    texts = [value for each in spread(kind.entities, 50) for value in each.values(name)[:1] if value]
+def _is_prose(type_: LearnedType, name: str) -> bool:
+    texts = [value for each in spread(type_.entities, 50) for value in each.values(name)[:1] if value]
     wordy = [
         each for each in texts if type(each) is str and not each.startswith(("http", "/")) and not looks_random(each)
     ]
@@ -85,21 +85,21 @@ def _is_prose(kind: Kind, name: str) -> bool:
         bool(texts)
         and len(wordy) == len(texts)
         and varied
-        and not (kind.traits[name].clock or kind.traits[name].volatile or kind.traits[name].variant_of)
+        and not (type_.fields[name].clock or type_.fields[name].volatile or type_.fields[name].variant_of)
     )
 
 
-def _adds_nothing(puzzle: Puzzle, name: str, test: Expr, uses: list[tuple[Sample, Json]]) -> bool:
+def _adds_nothing(task: ListTask, name: str, test: Expr, uses: list[tuple[Sample, Json]]) -> bool:
     """Whether the test lets through no entity that the samples leave out."""
     for sample, value in uses:
         filters = make_plan(
-            puzzle.listing,
+            task.listing,
             {
                 key: each
                 for key, each in sample.terms.items()
-                if key != name and puzzle.listing.parameters[key].role in ("filter", "query")
+                if key != name and task.listing.parameters[key].role in ("filter", "query")
             },
-            puzzle.kind.traits,
+            task.type.fields,
         ).filters
         others = (ref for ref in sample.pool if ref not in sample.shown and ref not in sample.unsure)
         if sample.whole and any(passes(sample.scope, ref, [*filters, (test, value)]) is True for ref in others):

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from envbuild.environments.calls import is_noise
-from envbuild.environments.inputs import sent_inputs
+from envbuild.environments.engine.calls import is_noise
+from envbuild.environments.engine.inputs import sent_inputs
 from envbuild.environments.model import Input, Operation
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -120,22 +120,22 @@ def _needed(rule: Expr) -> list[Path]:
 
 def _kinds(behaviour: Behaviour, name: str, seen: list[Json]) -> list[str]:
     """The kinds that were sent, and those that the field of that name is seen to hold."""
-    kinds = {kind_of(value) for value in seen}
+    types = {kind_of(value) for value in seen}
     field = name.rpartition(".")[2]
-    trait = behaviour.kind.traits.get(field.removesuffix("_id"))
-    if trait and trait.link:
+    field_ = behaviour.type.fields.get(field.removesuffix("_id"))
+    if field_ and field_.link:
         blank = any(
             each is None
-            for entity in behaviour.kind.entities[:100]
+            for entity in behaviour.type.entities[:100]
             for each in entity.values(field.removesuffix("_id"))
         )
-        return sorted(kinds | ({"null"} if blank else set()))
-    held = {kind_of(value) for entity in spread(behaviour.kind.entities, 100) for value in entity.values(field)} - {
+        return sorted(types | ({"null"} if blank else set()))
+    held = {kind_of(value) for entity in spread(behaviour.type.entities, 100) for value in entity.values(field)} - {
         "absent"
     }
-    if len(kinds | held) > 2:
+    if len(types | held) > 2:
         return []
-    return sorted(kinds | held) if kinds <= held else sorted(kinds)
+    return sorted(types | held) if types <= held else sorted(types)
 
 
 def _only(name: str, seen: list[Json]) -> list[Json] | None:

@@ -3,18 +3,18 @@
 from envbuild.environments.model import Listing, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.flatten import Place
-from envbuild.learn.entities.history import History, View
-from envbuild.learn.entities.observations import place_of
 from envbuild.learn.exchanges import source_of
 from envbuild.learn.fields.conventions import sent_paths
-from envbuild.learn.fitting.atoms import entity_atoms, request_atoms
-from envbuild.learn.fitting.spellings import Spellings
-from envbuild.learn.fitting.table import Atom, Row
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.operations.pages import PageFacts, link_header
 from envbuild.learn.operations.replies import ReplyFitter
 from envbuild.learn.operations.views import Views
+from envbuild.learn.structure.flatten import Place
+from envbuild.learn.structure.history import History, View
+from envbuild.learn.structure.observations import place_of
+from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.learn.synthesis.task import Atom, Row
 from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, call, own
 from envbuild.rules.values import ABSENT
 
@@ -22,7 +22,7 @@ from envbuild.rules.values import ABSENT
 def entity_reply(history: History, spellings: Spellings, views: Views, behaviour: Behaviour) -> Reply:
     exchanges = [each for each in behaviour.examples if not each.partial] or behaviour.examples
     rows = [Row(history.scope(each, each.subject), each, each.subject) for each in exchanges]
-    atoms = [*request_atoms(exchanges), *(entity_atoms(behaviour.kind, THIS, depth=1) if exchanges[0].subject else ())]
+    atoms = [*request_atoms(exchanges), *(entity_atoms(behaviour.type, THIS, depth=1) if exchanges[0].subject else ())]
     if not exchanges[0].subject:
         for row in rows:
             row.scope.names["found"]["made"] = [each.ref for each in row.exchange.rows]
@@ -42,10 +42,10 @@ def entity_reply(history: History, spellings: Spellings, views: Views, behaviour
 
 def _top_view(behaviour: Behaviour) -> View | None:
     top = behaviour.route.top
-    if top is None or top.kind is not behaviour.kind:
+    if top is None or top.type is not behaviour.type:
         return None
     return next(
-        filter(None, (behaviour.kind.views.get((top, behaviour.shape, partial)) for partial in (False, True))), None
+        filter(None, (behaviour.type.views.get((top, behaviour.shape, partial)) for partial in (False, True))), None
     )
 
 
@@ -62,7 +62,7 @@ def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
     sighting = next((each for each in exchange.sightings if each.entity in mine and not each.owner()), None)
     if sighting is None or behaviour.route.mode == "part":
         return {}
-    view = behaviour.kind.views[sighting.site, exchange.shape, exchange.partial]
+    view = behaviour.type.views[sighting.site, exchange.shape, exchange.partial]
     place: Place = place_of(sighting.site)
     if "*" not in place:
         return {place: _selected(behaviour, call("view", THIS, views.name(view)))}
@@ -79,7 +79,7 @@ def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
 def _same_as_a_part(behaviour: Behaviour) -> View | None:
     """A write to something that a route of its own shows often answers as that route does."""
     answers = [each.data for each in behaviour.examples]
-    for key, view in behaviour.kind.views.items():
+    for key, view in behaviour.type.views.items():
         route = key[0] if view.label == "part" else None
         if route and behaviour.route.template.rstrip("/").startswith(route.template.rstrip("/")):
             later = [
@@ -118,12 +118,12 @@ def _echoing(body: Expr, behaviour: Behaviour, answers: list[Json], sent: list[J
     members = dict(body.members)
     unsent = {name for answer, given in pairs for name in answer.keys() - given.keys()}
     shows_all = any(
-        name in behaviour.kind.traits and name not in behaviour.kind.keys and not behaviour.kind.traits[name].link
+        name in behaviour.type.fields and name not in behaviour.type.keys and not behaviour.type.fields[name].link
         for name in unsent
     )
     for name, rule in behaviour.rules.items() if not shows_all else ():
         for source in (path for path in sent_paths(rule.rule) if path.parts == (name,) and name not in unsent):
-            shown = members.get(name, own(name) if not behaviour.kind.traits[name].link else source)
+            shown = members.get(name, own(name) if not behaviour.type.fields[name].link else source)
             members[name] = shown if shown.calls("has") else Choice(call("has", source), shown, Const(ABSENT))
     return Object(tuple(members.items()), body.optional)
 

@@ -5,18 +5,19 @@ from collections import defaultdict
 from itertools import chain, count
 
 from envbuild.environments.model import Effect, Operation
-from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS, words
+from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History
 from envbuild.learn.exchanges import Exchange, Route, source_of, spread
-from envbuild.learn.fitting.spellings import Spellings
 from envbuild.learn.lists.regions import Lists
 from envbuild.learn.operations.accepted import accepted_inputs
 from envbuild.learn.operations.answers import entity_reply, list_reply
 from envbuild.learn.operations.guards import Guards, before
 from envbuild.learn.operations.locators import locators_of, share_missing_replies
 from envbuild.learn.operations.views import Views
+from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.names import words
 from envbuild.rules.expressions import Compare, Const, Expr, Not, all_of, call
 from envbuild.rules.values import ABSENT, Marker
 
@@ -75,7 +76,7 @@ class Assembler:
             Guards(self.history, self.spellings, behaviour, operation).learn(failures[at])
             operation.inputs = accepted_inputs(behaviour, operation, failures[at])
             operation.withheld, operation.against = behaviour.withheld, [each.cite for each in behaviour.against][:4]
-        for operation in operations if {"create", "update"} <= {each.kind for each in operations} else ():
+        for operation in operations if {"create", "update"} <= {each.type for each in operations} else ():
             # What an upsert may be sent does not depend on whether the entity is there yet.
             operation.inputs = {
                 name: known.model_copy(update={"required": False})
@@ -90,8 +91,8 @@ class Assembler:
 
     def _operation(self, behaviour: Behaviour) -> Operation:
         route = behaviour.route
-        operation = self._base(route, behaviour.exchanges, _verb(behaviour), behaviour.kind.name)
-        operation.kind, operation.type = behaviour.action, behaviour.kind.name  # type: ignore[assignment]
+        operation = self._base(route, behaviour.exchanges, _verb(behaviour), behaviour.type.name)
+        operation.kind, operation.type = behaviour.action, behaviour.type.name  # type: ignore[assignment]
         operation.find = locators_of(self.history, behaviour)
         operation.effects = _effects(behaviour)
         operation.listing = behaviour.listing
@@ -160,7 +161,7 @@ def is_denial(exchange: Exchange) -> bool:
 
 
 def _verb(behaviour: Behaviour) -> str:
-    route, kind = behaviour.route, behaviour.kind
+    route, type_ = behaviour.route, behaviour.type
     if behaviour.action in ("read", "list"):
         part = "_".join(word for word in sorted(route.verbs) if word not in READ_WORDS) if route.mode == "part" else ""
         return (
@@ -178,7 +179,7 @@ def _verb(behaviour: Behaviour) -> str:
     own = [
         word
         for word in words(last)
-        if word not in kind.name.split("_") and word not in (*CREATE_WORDS, *DELETE_WORDS, "update", "edit", "json")
+        if word not in type_.name.split("_") and word not in (*CREATE_WORDS, *DELETE_WORDS, "update", "edit", "json")
     ]
     if behaviour.action == "update" and (route.method == "DELETE" or route.verbs & DELETE_WORDS):
         return "_".join(["remove", *own, "of"]) if own else "trash"
@@ -186,14 +187,14 @@ def _verb(behaviour: Behaviour) -> str:
 
 
 def _effects(behaviour: Behaviour) -> list[Effect]:
-    kind, route = behaviour.kind, behaviour.route
+    type_, route = behaviour.type, behaviour.route
     if behaviour.action in ("read", "list"):
         return behaviour.side_effects
-    main = Effect(do=behaviour.action, type=kind.name, set=behaviour.rules)  # type: ignore[arg-type]
+    main = Effect(do=behaviour.action, type=type_.name, set=behaviour.rules)  # type: ignore[arg-type]
     if route.each and behaviour.action == "create":
         main.each = route.each
     elif route.each:
-        main.target = call("find", kind.name, kind.ids[0], route.each)
+        main.target = call("find", type_.name, type_.ids[0], route.each)
     return [main, *behaviour.side_effects]
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History, Kind
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.conventions import input_branches
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, is_name_like, is_word, stem, tail
+from envbuild.learn.structure.history import History, LearnedType
+from envbuild.names import words
 from envbuild.rules.expressions import Call, Compare, Const, Expr, Logic, Not, Path, all_of, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, kind_of
@@ -39,13 +39,13 @@ class Condition:
     when: Expr
     about: str  # the input or field that the error should mention
     weight: int = 0
-    holder: Kind | None = None  # `when` gives an entity of this type, which the reply may quote
+    holder: LearnedType | None = None  # `when` gives an entity of this type, which the reply may quote
     doubt: Expr | None = None  # calls that may be refused too, and are therefore withheld
 
 
 class Proposer:
     def __init__(self, history: History, behaviour: Behaviour) -> None:
-        self.history, self.behaviour, self.kind = history, behaviour, behaviour.kind
+        self.history, self.behaviour, self.type = history, behaviour, behaviour.type
         self.successes = [*behaviour.examples, *behaviour.kin]
         self._moved: dict[str, bool] = {}
         self.fields = {
@@ -65,13 +65,13 @@ class Proposer:
         )
         yield from self._dangling()
         for source, (name, value) in self.fields.items() if _DUPLICATE.search(message) else ():
-            if self.kind.traits[name].link and not self.kind.traits[name].many:
+            if self.type.fields[name].link and not self.type.fields[name].many:
                 yield Condition(
                     f"its {name} already has one",
-                    Logic("and", (source, call("holder", self.kind.name, name, value))),
+                    Logic("and", (source, call("holder", self.type.name, name, value))),
                     name,
                     1,
-                    self.kind,
+                    self.type,
                 )
         if scope.this:
             yield from self._by_state(failed, scope)
@@ -114,7 +114,7 @@ class Proposer:
         if field and field[1] == source:
             values += [
                 value
-                for each in spread(self.kind.entities, 200)
+                for each in spread(self.type.entities, 200)
                 for value in each.values(field[0])[:3]
                 if value is not UNKNOWN and not is_blank(value)
             ]
@@ -235,26 +235,26 @@ class Proposer:
     def duplicates(self) -> Iterator[Condition]:
         """The sent value is another entity's already: anywhere, or under the same parent."""
         links: list[tuple[str, Expr]] = []
-        for name, _ in self.kind.links():
+        for name, _ in self.type.links():
             rule = self.behaviour.rules.get(name)
             value = own(name) if self.behaviour.action == "update" else rule.rule if rule else None
             if (
                 value
-                and not self.kind.traits[name].many
-                and not self.kind.traits[name].computed
+                and not self.type.fields[name].many
+                and not self.type.fields[name].computed
                 and (self.behaviour.action == "update" or all(path.root in ("body", "found") for path in value.paths()))
             ):
                 links.append((name, value))
-        nested = [pair for pair in links if self.kind.traits[pair[0]].scoping and self.behaviour.route.bindings]
+        nested = [pair for pair in links if self.type.fields[pair[0]].scoping and self.behaviour.route.bindings]
         for source, (name, value) in self.fields.items():
             if (
-                self.kind.traits[name].link
-                or self.kind.traits[name].clock
+                self.type.fields[name].link
+                or self.type.fields[name].clock
                 or any(path.root not in ("body", "query") for path in value.paths())
                 or value.calls("unique", "token")
             ):
                 continue
-            if not any(type(each.value(source)) is str or name in self.kind.keys for each in self.successes):
+            if not any(type(each.value(source)) is str or name in self.type.keys for each in self.successes):
                 continue
             for scope in (
                 [nested[-1:], *([pair] for pair in links if pair not in nested)]
@@ -262,9 +262,9 @@ class Proposer:
                 else [[], *([pair] for pair in links)]
             ):
                 held = call(
-                    "holder", self.kind.name, name, value, *(part for link, rule in scope for part in (link, rule))
+                    "holder", self.type.name, name, value, *(part for link, rule in scope for part in (link, rule))
                 )
-                yield Condition(f"{name} is taken", Logic("and", (source, held)), name, 0, self.kind)
+                yield Condition(f"{name} is taken", Logic("and", (source, held)), name, 0, self.type)
 
     def _dangling(self) -> Iterator[Condition]:
         for rule in self.behaviour.rules.values():
@@ -293,7 +293,7 @@ class Proposer:
         for name in failed.sent:
             if (
                 name.startswith("body.")
-                and (field := name.rpartition(".")[2]) in self.kind.traits
+                and (field := name.rpartition(".")[2]) in self.type.fields
                 and all(each.value(source_of(name)) is not ABSENT for each in self.successes)
             ):
                 yield Condition(
@@ -302,14 +302,14 @@ class Proposer:
                     field,
                     0 if len(self.successes) > 1 else -2,
                 )
-        for other, link in referrers(self.history, self.kind) if self.behaviour.action == "delete" else ():
+        for other, link in referrers(self.history, self.type) if self.behaviour.action == "delete" else ():
             yield Condition(f"it still has a {other.name}", call("related", other.name, link), other.name, 0)
-        for name, trait in self.kind.traits.items():
+        for name, field_ in self.type.fields.items():
             value = own(name).evaluate(scope)
             word = type(value) is bool or (type(value) is str and value.replace("-", "_").isidentifier())
             moved = word and self._has_moved(name)
-            shared = word and len(self.history.holders(self.kind, name, value)) > 1
-            if word and (moved or shared) and not trait.variant_of and not (trait.fill and not trait.fill.paths()):
+            shared = word and len(self.history.holders(self.type, name, value)) > 1
+            if word and (moved or shared) and not field_.variant_of and not (field_.fill and not field_.fill.paths()):
                 lifecycle = bool(
                     set(words(name))
                     & {"status", "state", "stage", "deleted", "archived", "locked", "default", "protected"}
@@ -318,14 +318,14 @@ class Proposer:
                     f"its {name} is {value}",
                     Compare("==", own(name), Const(value)),
                     str(value),
-                    -2 + lifecycle + (moved and not trait.computed) + (value == "default"),
+                    -2 + lifecycle + (moved and not field_.computed) + (value == "default"),
                 )
-            elif trait.clock and value and not all(all(entity.values(name)) for entity in self.kind.entities[:50]):
+            elif field_.clock and value and not all(all(entity.values(name)) for entity in self.type.entities[:50]):
                 yield Condition(f"it has a {name}", own(name), name, -1)
 
     def _has_moved(self, name: str) -> bool:
         if name not in self._moved:
-            self._moved[name] = any(len({*map(repr, each.values(name))}) > 1 for each in self.kind.entities[:200])
+            self._moved[name] = any(len({*map(repr, each.values(name))}) > 1 for each in self.type.entities[:200])
         return self._moved[name]
 
 

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 
-from envbuild.environments.locating import located, remember
-from envbuild.environments.messages import Refusal
+from envbuild.environments.engine.locating import located, remember
+from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History
 from envbuild.learn.exchanges import Exchange
-from envbuild.learn.fitting.atoms import entity_atoms, request_atoms
-from envbuild.learn.fitting.spellings import Spellings
-from envbuild.learn.fitting.table import Atom, Row
 from envbuild.learn.naming import is_name_like
 from envbuild.learn.operations.conditions import Condition, Proposer, mentions
 from envbuild.learn.operations.replies import ReplyFitter
+from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.learn.synthesis.task import Atom, Row
 from envbuild.rules.expressions import THIS, Compare, Const, Expr, Path, agreed, all_of
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref
@@ -134,14 +134,14 @@ class Guards:
         guards: dict[str, Guard] = {}
         upserts = len({each.action for each in self.behaviour.route.successes}) > 1
         for condition in self.proposer.duplicates() if not upserts else ():
-            name, kind = condition.about, self.behaviour.kind
+            name, type_ = condition.about, self.behaviour.type
             if (
-                (is_name_like(name) or name in kind.keys)
+                (is_name_like(name) or name in type_.keys)
                 and name not in guards
                 and not any(each.about == name and each.holder for each in known)
             ):
                 repeats = not self._never_on_success(condition) or _holds_twins(self.history, self.behaviour, name)
-                reason = f"whether two of {kind.name} may have one {name} is not known"
+                reason = f"whether two of {type_.name} may have one {name} is not known"
                 guards[name] = None if repeats else Guard(name=condition.name, when=condition.when, withheld=reason)  # type: ignore[assignment]
         return list(filter(None, guards.values()))
 
@@ -150,11 +150,11 @@ class Guards:
         for name, ref in rows[0].scope.names["found"].items():
             atoms += [
                 each
-                for each in entity_atoms(self.history.kinds[ref.type], Path("found", (name,)), 1, 0)
-                if each.key or each.name in self.history.kinds[ref.type].ids
+                for each in entity_atoms(self.history.types[ref.type], Path("found", (name,)), 1, 0)
+                if each.key or each.name in self.history.types[ref.type].ids
             ]
         if rows[0].scope.this:
-            atoms += [each for each in entity_atoms(self.behaviour.kind, THIS, 1, 0) if each.identifying]
+            atoms += [each for each in entity_atoms(self.behaviour.type, THIS, 1, 0) if each.identifying]
         if condition and condition.holder:
             atoms += [each for each in entity_atoms(condition.holder, VALUE, 1, 0) if each.identifying]
         elif condition and type(rows[0].scope.names.get("value")) is str:
@@ -163,12 +163,14 @@ class Guards:
 
 
 def _holds_twins(history: History, behaviour: Behaviour, name: str) -> bool:
-    kind = behaviour.kind
-    scopes = [link for link in kind.scopes.values() if not kind.traits[link].many]
-    for entity in kind.entities[:300]:
+    type_ = behaviour.type
+    scopes = [link for link in type_.scopes.values() if not type_.fields[link].many]
+    for entity in type_.entities[:300]:
         for t, value in list(zip(*entity.lines.get(name, ((), ())), strict=True))[:1]:
             peers = (
-                [ref for ref in history.at(t).lookup(kind.name, name, value)[:10] if ref != entity.ref] if value else []
+                [ref for ref in history.at(t).lookup(type_.name, name, value)[:10] if ref != entity.ref]
+                if value
+                else []
             )
             if any(
                 all(history.at(t).get(ref, link) == history.value(entity, link, t) for link in scopes)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from urllib.parse import urlencode
 
 from envbuild.environments.model import Listing, Operation
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.flatten import Place
-from envbuild.learn.entities.history import History
-from envbuild.learn.fitting.table import Atom, Problem
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.naming import is_blank
+from envbuild.learn.structure.flatten import Place
+from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.task import Atom, Task
+from envbuild.names import words
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Not, Path, call
 from envbuild.rules.values import ABSENT, UNKNOWN
 from envbuild.wire import first
@@ -34,11 +34,11 @@ class PageFacts:
             transaction = sample.exchange.transaction
             sample.scope.names["page"]["url"] = transaction.origin + transaction.path + _query_text(transaction.query)
 
-    def rule(self, place: Place, problem: Problem) -> Expr | None:
-        said = {word for step in place[-2:] for word in words(str(step))} | set(words(problem.name))
-        text = "".join(words(problem.name))
-        values = list(problem.targets.values())
-        candidates = list(self._candidates(text, problem.name))
+    def rule(self, place: Place, task: Task) -> Expr | None:
+        said = {word for step in place[-2:] for word in words(str(step))} | set(words(task.name))
+        text = "".join(words(task.name))
+        values = list(task.targets.values())
+        candidates = list(self._candidates(text, task.name))
         if not values:  # The capture kept the header's name but not its value.
             return next((rule for rule, named in candidates if named), None)
         constant = all(value == values[0] for value in values)
@@ -49,7 +49,7 @@ class PageFacts:
                 variants = [variants[1 if "next" in said else 2], rule]
             if named or not constant:
                 for variant in variants:
-                    if problem.fits(variant, problem.rows) or self._stands_in(problem, variant, rule):
+                    if task.fits(variant, task.rows) or self._stands_in(task, variant, rule):
                         # If no example had a next page, how one is written is not known.
                         unseen = (
                             constant
@@ -64,12 +64,12 @@ class PageFacts:
                         )
         return None
 
-    def _stands_in(self, problem: Problem, variant: Expr, rule: Expr) -> bool:
+    def _stands_in(self, task: Task, variant: Expr, rule: Expr) -> bool:
         """A cursor of envbuild's own making only has to be there when the recorded one was."""
-        if rule != _page("cursor") or not any(type(value) is str and value for value in problem.targets.values()):
+        if rule != _page("cursor") or not any(type(value) is str and value for value in task.targets.values()):
             return False
-        column = problem.table.column(variant)
-        return all(column[row] is UNKNOWN or bool(column[row]) == bool(value) for row, value in problem.targets.items())
+        column = task.table.column(variant)
+        return all(column[row] is UNKNOWN or bool(column[row]) == bool(value) for row, value in task.targets.items())
 
     def _candidates(self, text: str, name: str) -> Iterator[tuple[Expr, bool]]:
         pages = "page" in text and (
@@ -91,7 +91,7 @@ class PageFacts:
         yield MORE, "more" in text or "hasnext" in text
         yield Not(MORE), text in ("last", "islast", "islastpage")
         yield EARLIER, "hasprev" in text
-        yield from ((_page(f"rows.{key}"), text == key) for key in self.behaviour.kind.keys)
+        yield from ((_page(f"rows.{key}"), text == key) for key in self.behaviour.type.keys)
         if any(each.role == "cursor" for each in self.listing.parameters.values()):
             yield (
                 _page("cursor"),

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
-from envbuild.learn.entities.flatten import Place
-from envbuild.learn.entities.history import History
-from envbuild.learn.fitting.search import fit
-from envbuild.learn.fitting.spellings import Spellings
-from envbuild.learn.fitting.table import Atom, Problem, Row, Table
+from envbuild.learn.structure.flatten import Place
+from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.search import fit
+from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.learn.synthesis.task import Atom, Row, Table, Task
 from envbuild.rules.expressions import NOT_KNOWN, Array, Const, Expr, Object, Path
 from envbuild.rules.values import ABSENT, UNKNOWN, as_text
 from envbuild.wire import first
@@ -22,7 +22,7 @@ _LEARNED_HEADER = re.compile(
 _LONGEST_TEXT = 2000
 _MOST_ITEMS = 30
 # Sees a place and its examples' values; returns the rule for it, if it knows one.
-Shortcut = Callable[[Place, Problem], Expr | None]
+Shortcut = Callable[[Place, Task], Expr | None]
 
 
 @dataclass
@@ -32,7 +32,7 @@ class ReplyFitter:
     rows: list[Row]
     atoms: list[Atom]
     holes: dict[Place, Expr] = field(default_factory=dict)  # places that a view fills
-    shortcut: Shortcut = lambda place, problem: None
+    shortcut: Shortcut = lambda place, task: None
 
     def fit(self) -> Reply:
         status = Counter(row.exchange.transaction.status for row in self.rows).most_common(1)[0][0]
@@ -41,11 +41,11 @@ class ReplyFitter:
         bodies = {at: row.exchange.transaction.response_body for at, row in enumerate(self.rows)}
         kept = {at: body for at, body in bodies.items() if body.kind != "unknown"}
         reply = Reply(status=status, headers=self._headers(), evidence=[row.exchange.cite for row in self.rows][:2])
-        kinds = {body.kind for body in kept.values()}
-        if "json" in kinds:
+        types = {body.kind for body in kept.values()}
+        if "json" in types:
             reply.prefix = next(body.prefix for body in kept.values() if body.kind == "json")
             reply.body = self._node((), {at: body.data for at, body in kept.items() if body.kind == "json"})
-        elif kinds <= {"none"} and (kept or status in (204, 205) or 300 <= status < 400):
+        elif types <= {"none"} and (kept or status in (204, 205) or 300 <= status < 400):
             reply.body = Const(ABSENT)
         elif not kept and "json" in bodies[0].media_type:
             reply.body = NOT_KNOWN
@@ -91,13 +91,13 @@ class ReplyFitter:
                 return atom.expr
         return NOT_KNOWN
 
-    def problem(self, place: Place, targets: dict[int, Json]) -> Problem:
+    def task(self, place: Place, targets: dict[int, Json]) -> Task:
         name = next((step for step in reversed(place) if type(step) is str), "body")
-        return Problem(self.history, self.spellings, self.table, targets, self.atoms, name, "reply")
+        return Task(self.history, self.spellings, self.table, targets, self.atoms, name, "reply")
 
     def _leaf(self, place: Place, targets: dict[int, Json], depth: int = 2) -> Expr:
-        problem = self.problem(place, targets)
-        rule = self.shortcut(place, problem) or (fit(problem, depth=depth) if targets else None) or NOT_KNOWN
+        task = self.task(place, targets)
+        rule = self.shortcut(place, task) or (fit(task, depth=depth) if targets else None) or NOT_KNOWN
         if self._holds_entities(place):
             return rule.map(lambda node: NOT_KNOWN if _is_filled_list(node) else node)
         return NOT_KNOWN if self._quotes_the_call(rule) else rule
@@ -106,7 +106,7 @@ class ReplyFitter:
         """Entities that are sent along beside a list's rows are no constant: they depend on the rows."""
         route = self.rows[0].exchange.route
         site = route.sites.get((*map(str, place), "*"))
-        return route.mode == "list" and site is not None and site.kind is not None
+        return route.mode == "list" and site is not None and site.type is not None
 
     def _quotes_the_call(self, rule: Expr) -> bool:
         """A message that prints what was sent, as in `{ size: 3 }`, is another for the next call."""
@@ -148,14 +148,14 @@ class ReplyFitter:
 
     def _whole(self, place: Place, targets: dict[int, Json]) -> Expr | None:
         """An object or a list that is one known value, or that never varied and holds none."""
-        problem = self.problem(place, targets)
+        task = self.task(place, targets)
         values = list(targets.values())
-        if rule := self.shortcut(place, problem):
+        if rule := self.shortcut(place, task):
             return rule
         exact = [
             atom.expr
             for atom in self.atoms
-            if self.table.column(atom.expr)[problem.rows[0]] == values[0] and problem.fits(atom.expr, problem.rows)
+            if self.table.column(atom.expr)[task.rows[0]] == values[0] and task.fits(atom.expr, task.rows)
         ]
         if exact:
             return min(exact, key=lambda expr: isinstance(expr, Path) and expr.root == "this")

@@ -2,8 +2,8 @@
 
 from envbuild.environments.model import Guard, Operation
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.entities.history import History
 from envbuild.learn.exchanges import spread
+from envbuild.learn.structure.history import History
 
 
 def share_validation(history: History, operations: list[Operation], behaviours: dict[str, Behaviour]) -> None:

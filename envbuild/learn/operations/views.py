@@ -3,27 +3,27 @@
 from collections import Counter
 
 from envbuild.jsontypes import Json
-from envbuild.learn.entities.flatten import Place
-from envbuild.learn.entities.history import History, Kind, View
-from envbuild.learn.entities.reconcile import optional_fields
 from envbuild.learn.exchanges import spread
 from envbuild.learn.naming import is_blank
+from envbuild.learn.structure.flatten import Place
+from envbuild.learn.structure.history import History, LearnedType, View
+from envbuild.learn.structure.reconcile import optional_fields
 from envbuild.rules.expressions import Array, Choice, Compare, Const, Expr, Logic, Object, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN
 
 
 class Views:
     def __init__(self, history: History) -> None:
-        self.templates: dict[Kind, dict[str, Expr]] = {kind: {} for kind in history.kinds.values()}
+        self.templates: dict[LearnedType, dict[str, Expr]] = {type_: {} for type_ in history.types.values()}
         self._mentioned: set[str] = set()  # the names that the templates may call a view by
-        self._optional = {kind: optional_fields(kind) for kind in history.kinds.values()}
-        for kind in history.kinds.values():
-            shown = [view for key, view in kind.views.items() if len(key) == 3]
+        self._optional = {type_: optional_fields(type_) for type_ in history.types.values()}
+        for type_ in history.types.values():
+            shown = [view for key, view in type_.views.items() if len(key) == 3]
             for view in shown:
                 self._add_what_was_absent(history, view, shown)
-        for kind in history.kinds.values():
+        for type_ in history.types.values():
             for view in sorted(
-                (each for key, each in kind.views.items() if len(key) == 3 and each.label == "item"),
+                (each for key, each in type_.views.items() if len(key) == 3 and each.label == "item"),
                 key=lambda each: -len(each.samples),
             ):
                 self.name(view)
@@ -33,7 +33,7 @@ class Views:
         if view.samples[0][3]:
             return
         for other in others:
-            missing = [name for name in other.places if name not in view.places and name in self._optional[view.kind]]
+            missing = [name for name in other.places if name not in view.places and name in self._optional[view.type]]
             if (
                 not missing
                 or any(other.places.get(name, place) != place for name, place in view.places.items())
@@ -57,7 +57,7 @@ class Views:
 
     def name(self, view: View) -> str:
         if not view.name:
-            known = self.templates[view.kind]
+            known = self.templates[view.type]
             taken = Counter(name.rstrip("0123456789") for name in known)
             view.name = f"{view.label}{taken[view.label] + 1 if taken[view.label] else ''}"
             known[view.name] = Const(None)  # reserved, in case the view embeds itself
@@ -77,7 +77,7 @@ class Views:
         return {place: self._leaf(view, name) for name, place in view.places.items()}
 
     def template(self, view: View) -> Expr:
-        optional = {place for name, place in view.places.items() if name in self._optional[view.kind]}
+        optional = {place for name, place in view.places.items() if name in self._optional[view.type]}
         return _tree(
             self.leaves(view)
             | {
@@ -91,8 +91,8 @@ class Views:
         )
 
     def _leaf(self, view: View, name: str) -> Expr:
-        trait = view.kind.traits[name]
-        if not trait.link:
+        field_ = view.type.fields[name]
+        if not field_.link:
             return (
                 Choice(Compare("==", own(name), Const(None)), Const(ABSENT), own(name))
                 if name in view.drops_null
@@ -100,9 +100,9 @@ class Views:
             )
         inner = view.inner.get(name)
         shown = call("view", own(name), self.name(inner)) if inner else view.shown.get(name, own(name))
-        blanks = [each.blanks[name] for each in (view, *view.kind.views.values()) if name in each.blanks]
+        blanks = [each.blanks[name] for each in (view, *view.type.views.values()) if name in each.blanks]
         blanks = [ABSENT] if name in view.drops_null else blanks
-        empty: Json = [] if trait.many else None
+        empty: Json = [] if field_.many else None
         if not blanks or (blanks[0] == empty and type(blanks[0]) is type(empty)):
             return shown
         return Logic("or", (shown, Const(blanks[0])))

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import TypeAlias
 
 from envbuild.environments.model import Locator, Model, Operation
+from envbuild.environments.survey import Survey
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.review.suggest.inputs import place_of, repeated_keys, with_value
-from envbuild.review.survey import Survey
 from envbuild.rules.expressions import Call, Choice, Const, Expr, Logic, Object, Path
 from envbuild.rules.values import ABSENT, Ref, as_list
 

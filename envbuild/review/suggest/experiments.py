@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from envbuild.environments.engine.router import parameter_names
 from envbuild.environments.model import Operation
-from envbuild.environments.router import parameter_names
+from envbuild.environments.openness import TELLING_TEXTS, open_spellings
+from envbuild.environments.survey import Survey
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.review.gaps import Gap
-from envbuild.review.openness import TELLING_TEXTS, open_spellings
 from envbuild.review.suggest.addresses import (
     Address,
     addressed,
@@ -30,7 +31,6 @@ from envbuild.review.suggest.inputs import (
 )
 from envbuild.review.suggest.lists import bare_request, filter_values, page_requests
 from envbuild.review.suggest.steps import recorded_request, request_step, scriptable
-from envbuild.review.survey import Survey
 from envbuild.rules.values import ABSENT
 
 _FEW_CALLS = 3

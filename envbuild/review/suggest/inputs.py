@@ -8,9 +8,9 @@ from itertools import count
 from typing import Literal
 
 from envbuild.environments.model import Operation
-from envbuild.environments.topics import words
+from envbuild.environments.survey import Survey
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.review.survey import Survey
+from envbuild.names import words
 from envbuild.rules import clock
 from envbuild.rules.expressions import Call, Const, Expr, Path
 from envbuild.rules.tokens import UUID

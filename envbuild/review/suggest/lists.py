@@ -1,10 +1,10 @@
 """The calls that show the whole of a list."""
 
 from envbuild.environments.model import Operation
+from envbuild.environments.survey import Survey
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.review.suggest.inputs import get, place_named, with_value
 from envbuild.review.suggest.steps import recorded_request
-from envbuild.review.survey import Survey
 from envbuild.rules.values import ABSENT, as_list
 
 _MOST_PAGES = 5

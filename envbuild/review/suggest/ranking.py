@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from envbuild.environments.model import Operation
+from envbuild.environments.survey import Survey
 from envbuild.review.gaps import Gap, Remedy, find_gaps
-from envbuild.review.survey import Survey
-from envbuild.review.wording import some
+from envbuild.wording import some
 
 _ADVICE: dict[Remedy, str] = {
     "again": "again with other values, and a read after it",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from envbuild.capture.scenario.parse import parse_scenario
 from envbuild.environments.model import Model
+from envbuild.environments.survey import Survey
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 from envbuild.review.gaps import Gap
@@ -14,7 +15,6 @@ from envbuild.review.suggest.experiments import Experiment, Script
 from envbuild.review.suggest.inputs import Inventor
 from envbuild.review.suggest.ranking import Suggestion
 from envbuild.review.suggest.steps import recorded_request, request_step, scriptable
-from envbuild.review.survey import Survey
 
 MOST_STEPS = 500  # no further type is begun after this many
 _MIB = 1024 * 1024

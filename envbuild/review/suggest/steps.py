@@ -4,11 +4,11 @@ import re
 from urllib.parse import quote
 
 from envbuild.capture.secrets.names import is_credential_name
-from envbuild.environments.calls import is_noise
+from envbuild.environments.engine.calls import is_noise
+from envbuild.environments.engine.router import parameter_names, unescape_segment
 from envbuild.environments.model import Model, Operation
-from envbuild.environments.router import parameter_names, unescape_segment
-from envbuild.environments.topics import words
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.names import words
 from envbuild.rules.values import ABSENT, as_list, as_text
 
 _SAVED = re.compile(r"\{saved:\w+\}")

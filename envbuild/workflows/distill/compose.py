@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from envbuild.capture.transaction import Transaction
 from envbuild.errors import EnvbuildError
+from envbuild.graph.coincidence import is_id_name, label
+from envbuild.graph.places import is_html, produced
 from envbuild.jsontypes import JsonObject
-from envbuild.learn.graph.coincidence import is_id_name, label
-from envbuild.learn.graph.places import is_html, produced
 from envbuild.workflows.distill.draft import Draft, as_name
 from envbuild.workflows.distill.fields import Fields
 from envbuild.workflows.distill.operations import Operation, is_write, noun_of, operation_of, succeeded, verb_of

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from envbuild.capture.secrets.names import Role, is_credential_name, role_of
 from envbuild.capture.transaction import Transaction
+from envbuild.graph.coincidence import is_distinctive, is_version_name
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.learn.graph.coincidence import is_distinctive, is_version_name
 from envbuild.workflows.distill.draft import Draft, as_name
 from envbuild.workflows.distill.operations import is_write, verb_of
 from envbuild.workflows.distill.recording import Recording
@@ -133,9 +133,9 @@ class Fields:
             if any(names_in(self._draft.parameters.get(binding.name, {}).get("default"))):
                 continue  # its default is not known yet
             # A bare `id` beside a path that ends in one is that id.
-            repeats_path = sent.label == ["id"] and other.place.part == "path" and other.is_id
+            repeats_path = sent.label == ("id",) and other.place.part == "path" and other.is_id
             same_thing = (
-                other.label == sent.label or repeats_path or (other.label == ["id"] and sent.place.part == "path")
+                other.label == sent.label or repeats_path or (other.label == ("id",) and sent.place.part == "path")
             )
             # Two fields of one request that hold the same words are still two things to type.
             unique = is_distinctive(sent.text) and (sent.is_id or other.transaction is not sent.transaction)
@@ -205,4 +205,4 @@ def _names_the_account(sent: Sent) -> bool:
         return sent.control.type not in (*CHOICES, "hidden") and bool(sent.text)
     is_address = sent.text.startswith(("/", "http:", "https:"))
     is_flag = not isinstance(sent.value, str) or sent.text.lower() in ("", "0", "1", "on", "off", "true", "false")
-    return sent.place.part == "body" and not (is_address or is_flag or sent.is_setting or sent.label[:1] == ["client"])
+    return sent.place.part == "body" and not (is_address or is_flag or sent.is_setting or sent.label[:1] == ("client",))

@@ -9,8 +9,9 @@ from rapidfuzz import process
 
 from envbuild.capture.transaction import Transaction
 from envbuild.errors import EnvbuildError
-from envbuild.learn.graph.coincidence import is_distinctive, is_id_name, is_key_name, label, word_set, words
-from envbuild.learn.graph.places import Place
+from envbuild.graph.coincidence import is_distinctive, is_id_name, is_key_name, label
+from envbuild.graph.places import Place
+from envbuild.names import word_set, words
 from envbuild.wire import NO_BODY, first
 from envbuild.workflows.distill.recording import Recording
 from envbuild.workflows.model import SAFE_METHODS
@@ -182,7 +183,7 @@ def _kind_of_key(recording: Recording, transaction: Transaction, index: int) -> 
     if _is_id_segment(segments, index) or recording.holds_secret(unquote(segments[index])):
         return "id"
     source = recording.supplier(transaction, Place("path", str(index)))
-    key = label(source.transaction, source.place) if source and source.place.part == "body" else []
+    key = label(source.transaction, source.place) if source and source.place.part == "body" else ()
     if key and (is_key_name(key) or is_distinctive(segments[index])) and not _is_prefix(segments, index):
         return "id" if is_id_name(key) else "slug" if key[-1] == "slug" else "name"
     return "name" if "%" in segments[index] else None

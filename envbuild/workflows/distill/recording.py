@@ -13,8 +13,8 @@ from envbuild.capture.secrets.standins import MARKER
 from envbuild.capture.transaction import Transaction
 from envbuild.diagnostic import Diagnostic
 from envbuild.errors import EnvbuildError
-from envbuild.learn.graph import build_graph, transaction_node
-from envbuild.learn.graph.places import Place, consumed, is_html
+from envbuild.graph import build_graph, transaction_node
+from envbuild.graph.places import Place, consumed, is_html
 from envbuild.wire import first
 from envbuild.workflows.page import Control, path_of, same_path
 from envbuild.workflows.reply import Reply

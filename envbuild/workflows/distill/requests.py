@@ -8,8 +8,8 @@ from jsonpointer import escape
 
 from envbuild.capture.transaction import Transaction
 from envbuild.errors import EnvbuildError
+from envbuild.graph.places import Place, embedded, is_transport_header, split_scheme
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.learn.graph.places import Place, embedded, is_transport_header, split_scheme
 from envbuild.wire import Pairs
 from envbuild.workflows.distill.draft import Draft
 from envbuild.workflows.distill.fields import Fields

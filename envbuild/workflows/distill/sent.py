@@ -9,9 +9,10 @@ from jsonpointer import unescape
 
 from envbuild.capture.secrets.standins import UUID
 from envbuild.capture.transaction import Transaction
+from envbuild.graph.coincidence import is_id_name
+from envbuild.graph.places import Place
 from envbuild.jsontypes import Json
-from envbuild.learn.graph.coincidence import is_id_name, word_set, words
-from envbuild.learn.graph.places import Place
+from envbuild.names import word_set, words
 from envbuild.workflows.model import Generator, ParameterType
 from envbuild.workflows.page import Control
 from envbuild.workflows.template import as_text
@@ -72,9 +73,9 @@ class Sent:
         return self.keys[-1] if self.label == words(self.keys[-1]) else qualified, qualified
 
     @cached_property
-    def label(self) -> list[str]:
+    def label(self) -> tuple[str, ...]:
         own = words(self.keys[-1])
-        owner = words(self.keys[-2]) if own == ["id"] and len(self.keys) > 1 else []
+        owner = words(self.keys[-2]) if own == ("id",) and len(self.keys) > 1 else ()
         return own if _ENVELOPES.issuperset(owner) else owner + own
 
     @property
@@ -124,7 +125,7 @@ class Sent:
         """What the client's script made up for this request, if it did."""
         repeated = len({as_text(value) for _, value in self.calls}) < len(self.calls)
         if UUID.fullmatch(self.text) and not repeated:
-            own_id = self.label == ["id"] and self.transaction.status == 201
+            own_id = self.label == ("id",) and self.transaction.status == 201
             return "uuid" if own_id or self.place.part == "header" or _PER_REQUEST.intersection(self.label) else None
         kinds = {_clock(as_text(value), call.started) for call, value in self.calls}
         return kinds.pop() if len(kinds) == 1 and self.control is None else None

@@ -5,7 +5,8 @@ from itertools import islice, takewhile
 
 from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.transaction import Transaction
-from envbuild.learn.graph.coincidence import label, words
+from envbuild.graph.coincidence import label
+from envbuild.names import words
 from envbuild.workflows.distill.operations import action_of, is_write, succeeded
 from envbuild.workflows.distill.recording import Recording
 
@@ -15,7 +16,7 @@ _CODE_WORDS = frozenset({"otp", "totp", "hotp", "mfa", "fa", "passcode", "factor
 _MOST_STEPS = 4  # after the password
 
 
-def is_code_field(name: list[str], value: str) -> bool:
+def is_code_field(name: tuple[str, ...], value: str) -> bool:
     return bool(_CODE_WORDS.intersection(name) or {"code", "token", "pin"}.intersection(name)) and _looks_typed(value)
 
 
@@ -51,7 +52,7 @@ def _named_for_it(transaction: Transaction) -> bool:
     return says_sign_in(" ".join([*transaction.path.rstrip("/").split("/")[-2:], action_of(transaction)]))
 
 
-def _typed_fields(recording: Recording, transaction: Transaction) -> list[tuple[list[str], str]]:
+def _typed_fields(recording: Recording, transaction: Transaction) -> list[tuple[tuple[str, ...], str]]:
     return [
         (label(transaction, place), value)
         for place, value in recording.sent(transaction).items()

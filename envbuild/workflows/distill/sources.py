@@ -9,9 +9,10 @@ from urllib.parse import unquote
 from jsonpointer import resolve_pointer
 
 from envbuild.capture.transaction import Transaction
+from envbuild.graph.coincidence import is_distinctive, is_id_name, is_version_name, label, names_agree
+from envbuild.graph.places import Place, is_html, produced
 from envbuild.jsontypes import JsonObject
-from envbuild.learn.graph.coincidence import is_distinctive, is_id_name, is_version_name, label, names_agree, words
-from envbuild.learn.graph.places import Place, is_html, produced
+from envbuild.names import words
 from envbuild.workflows.distill.operations import is_write, operation_of, succeeded, verb_of
 from envbuild.workflows.distill.recording import Recording, Sighting
 from envbuild.workflows.model import Extraction

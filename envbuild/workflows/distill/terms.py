@@ -1,7 +1,7 @@
 """Whether a field that no answer supplied is a parameter, and what stands for it when the caller gives none."""
 
+from envbuild.graph.coincidence import is_key_name
 from envbuild.jsontypes import JsonObject
-from envbuild.learn.graph.coincidence import is_key_name
 from envbuild.workflows.distill.operations import method_of, segments_of, verb_of
 from envbuild.workflows.distill.sent import Sent
 from envbuild.workflows.template import literal

@@ -6,8 +6,8 @@ import json
 import pytest
 import yaml
 
-from envbuild.bodies import FORM
 from envbuild.capture.read import read_captures
+from envbuild.codecs.bodies import FORM
 from envbuild.errors import EnvbuildError
 from tests.capture.readers import fixtures
 from tests.capture.readers.fixtures import SESSIONS, SHOP, call, captured, evidence, read, tnetstring, write

@@ -1,0 +1,1 @@
+"""Request in, answer out, with no I/O."""

@@ -1,0 +1,202 @@
+"""A request in, an answer out. The engine holds no changing state of its own and does no I/O."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from rapidfuzz import process
+
+from envbuild.codecs.bodies import decode_body, parse_pairs
+from envbuild.environments.engine import access, inputs, replies
+from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.environments.engine.effects import apply_effects
+from envbuild.environments.engine.lists import answer_list
+from envbuild.environments.engine.locating import locate
+from envbuild.environments.engine.messages import Answer, Refusal, Request
+from envbuild.environments.engine.queries import terms_of
+from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_key, is_fresh, touch
+from envbuild.environments.engine.router import Router
+from envbuild.environments.engine.state import State
+from envbuild.environments.engine.store import Layer
+from envbuild.environments.engine.world import WRITES_MADE, Schema, StateWorld
+from envbuild.environments.model import WRITES, Model, Operation, Reply
+from envbuild.environments.topics import route_nouns
+from envbuild.jsontypes import Json
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN
+from envbuild.wire import NO_BODY, Pairs, first
+
+
+class Engine:
+    def __init__(self, model: Model, recordings: Iterable[Recording] = ()) -> None:
+        self.model = model
+        self.schema = Schema(model)
+        self.router: Router[Operation] = Router(model.aliases)
+        self._origins = tuple(model.origins)
+        self._topics: dict[str, list[str]] = {}
+        self._recordings: dict[str, list[Recording]] = {}
+        self._shows_rows: dict[str, bool] = {}
+        for operation in model.operations:
+            self.router.add(operation.method, operation.path, operation.variant, operation)
+            self._topics[operation.name] = written_topics(operation)
+            if operation.listing and operation.reply:
+                self._shows_rows[operation.name] = any(path.name == "rows" for path in operation.reply.body.paths())
+        for recording in recordings:
+            self._recordings.setdefault(recording.key, []).append(recording)
+
+    def answer(self, request: Request, state: State, layer: Layer, strict: bool = False, auth: bool = False) -> Answer:
+        """Answer from `layer`, a layer over `state`. It is changed wholly or not at all."""
+        path, _, query = request.target.partition("?")
+        body = decode_body(request.body, first(request.headers, "content-type") or "") if request.body else NO_BODY
+        method = "GET" if request.method == "HEAD" else request.method
+        pairs = parse_pairs(query) if query else ()
+        call = decode_call(method, path if path[:1] == "/" else f"/{path}", pairs, request.headers, body)
+        answer = self.answer_call(call, request.headers, query, state, layer, strict, auth)
+        if request.origin and self._origins and answer.source != "withheld":
+            return replies.with_origin(answer, self._origins, request.origin)
+        return answer
+
+    def answer_call(
+        self,
+        call: Call,
+        headers: Pairs,
+        query: str,
+        state: State,
+        layer: Layer,
+        strict: bool = False,
+        auth: bool = False,
+    ) -> Answer:
+        operations, path_values = self.router.match(call.method, call.segments, call.variant)
+        names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
+        world = StateWorld(self.schema, state, layer, names)
+        name = operations[0].name if operations else ""
+        try:
+            if (auth or self.model.access.caller) and (denial := self._admit(call, headers, operations, world, auth)):
+                return denial
+            answer, draft = self._from_state(call, headers, query, operations, world)
+            if answer.withheld and draft is None and (recorded := self._recorded(call, layer)):
+                return recorded
+            if answer.withheld and strict:
+                raise Refusal(f"some fields are not known: {', '.join(answer.withheld[:8])}", "a read that shows them")
+        except Refusal as refusal:
+            return self._recorded(call, layer) or replies.refused(refusal, call.method, call.path, name)
+        except RecursionError:
+            circular = Refusal("the rules lead in a circle for these entities", "this call")
+            return replies.refused(circular, call.method, call.path, name)
+        if draft is not None:
+            draft.commit()
+        return answer
+
+    def _admit(
+        self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld, auth: bool
+    ) -> Answer | None:
+        known, scope = self.model.access, Scope(world, None, world.names)
+        credentials = access.presented(headers, call.query) if auth or known.credentials else []
+        if auth and operations and not operations[0].open and not access.is_admitted(known, credentials):
+            reply = operations[0].denied or known.denied
+            if reply is None:
+                refusal = Refusal("the answer to a call without credentials is not known", "one call while signed out")
+                return replies.refused(refusal, call.method, call.path, operations[0].name)
+            return replies.render(reply, scope, operations[0].name)
+        caller = next(filter(None, map(known.credentials.get, credentials)), known.caller)
+        try:
+            world.names["caller"] = caller.evaluate(scope) if caller else UNKNOWN
+        except Refusal:  # the caller was deleted
+            world.names["caller"] = UNKNOWN
+        return None
+
+    def _from_state(
+        self, call: Call, headers: Pairs, query: str, operations: list[Operation], world: StateWorld
+    ) -> tuple[Answer, Layer | None]:
+        if not operations:
+            raise self._unrouted(call)
+        for operation in operations:
+            if operation.withheld or operation.reply is None:
+                stale = call_key(call, self.router.canonical(call.segments)) in self._recordings
+                raise Refusal("a write has made its recording stale" if stale else operation.withheld or "no rule", "")
+            scope = Scope(world, None, world.names, world)
+            outcome = locate(operation, world, scope)
+            if isinstance(outcome, Reply):
+                return replies.render(outcome, scope, operation.name), None
+            if outcome and operation.when:
+                outcome = _decided(operation.when.evaluate(scope), "which of the route's behaviours applies")
+            if outcome:
+                world.names["header"] = dict(headers) if operation.effects else {}
+                return self._run(operation, operation.reply, call, query, world, scope)
+        raise Refusal("the call is like none of the route's recorded calls", "this call, and a read after it")
+
+    def _run(
+        self, operation: Operation, reply: Reply, call: Call, query: str, world: StateWorld, scope: Scope
+    ) -> tuple[Answer, Layer | None]:
+        if operation.listing:
+            sent = terms_of(call)
+        else:
+            sent = inputs.sent_inputs(call, operation.inputs)
+            if scope.this and len(sent) > 1:
+                sent = inputs.without_repeated_keys(sent, operation, scope)
+            updating = scope if operation.kind == "update" else None
+            inputs.check_known(operation.inputs, sent, call.encoding != "json", updating)
+        for guard in operation.guards:
+            world.names["value"] = guard.when.evaluate(scope)
+            if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):
+                if guard.reply is None:
+                    raise Refusal(guard.withheld or guard.name, "this call")
+                return replies.render(guard.reply, scope, operation.name), None
+        inputs.check_values(operation.inputs, sent)
+        if operation.listing:
+            terms = {name: value for name, value in sent.items() if name not in operation.inputs}
+            reply = (
+                answer_list(operation, operation.listing, terms, world, scope, self._shows_rows[operation.name])
+                or reply
+            )
+            world.names["page"]["url"] = "".join([*self._origins[:1], call.path, "?" if query else "", query])
+        if not operation.effects:
+            return replies.render(reply, scope, operation.name), None
+        draft = Layer(world.layer)
+        if operation.kind in WRITES:
+            draft.counters[WRITES_MADE] = draft.counter(WRITES_MADE) + 1
+            touch(draft, self._topics[operation.name])
+        after = StateWorld(self.schema, world.state, draft, world.names)
+        answer = replies.render(reply, scope, operation.name) if operation.reply_first else None
+        scope.world = after
+        apply_effects(operation.effects, after, scope)
+        return answer or replies.render(reply, scope, operation.name), draft
+
+    def _recorded(self, call: Call, layer: Layer) -> Answer | None:
+        key = call_key(call, self.router.canonical(call.segments))
+        recordings = self._recordings.get(key)
+        if not recordings:
+            return None
+        # Answers that differed with no write between them are a poll: they are given in turn, and the last stays.
+        turn = min(layer.counter(f"turn {key}"), len(recordings) - 1)
+        recording = recordings[turn]
+        if not is_fresh(recording, layer):
+            return None
+        if turn + 1 < len(recordings):
+            layer.counters[f"turn {key}"] = turn + 1
+        touch(layer, recording.touches)
+        headers = (
+            (replies.SOURCE, "recording"),
+            *((name, replies.header_text(value)) for name, value in recording.headers),
+        )
+        return Answer(recording.status, headers, recording.body(), "recording")
+
+    def _unrouted(self, call: Call) -> Refusal:
+        nearest = process.extractOne(f"{call.method} {call.path[:300]}", self._labels, score_cutoff=75)
+        return Refusal(
+            "no such route was recorded" + (f"; the nearest is {nearest[0]}" if nearest else ""), "this call"
+        )
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return [operation.label for operation in self.model.operations]
+
+
+def written_topics(operation: Operation) -> list[str]:
+    types = [effect.type for effect in operation.effects]
+    return list(dict.fromkeys([ANY_WRITE, *types, *route_nouns(operation.path, operation.variant)[:1]]))
+
+
+def _decided(verdict: Json, question: str) -> bool:
+    if verdict is UNKNOWN:
+        raise Refusal(f"{question} is not known", "this call, after a list of what it refers to")
+    return bool(verdict)

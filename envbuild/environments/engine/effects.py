@@ -1,0 +1,113 @@
+"""Carry out an operation's effects on a draft of the state."""
+
+from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.state import NEXT_ENTITY
+from envbuild.environments.engine.store import Record
+from envbuild.environments.engine.world import StateWorld, lost_link, retired_key
+from envbuild.environments.model import Effect
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN, Ref, as_list, holds_unknown, same
+
+
+def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> None:
+    """Afterwards `this` is the entity that the call addressed or made, and `found.made` lists those of a bulk write."""
+    found = scope.names["found"]
+    made = found["made"] = []
+    for effect in effects:
+        values = as_list(effect.each.evaluate(scope)) if effect.each else [None]
+        for value in values:
+            scope.names["value"] = value
+            found["subject"] = scope.this
+            if effect.do == "create":
+                made.append(_create(effect, world, scope))
+                scope.this = scope.this or made[0]
+                continue
+            for target in as_list(effect.target.evaluate(scope) if effect.target else scope.this):
+                if not isinstance(target, Ref):
+                    raise Refusal(f"which {effect.type} the call changes is not known", "this call and a read after it")
+                made += [target] if effect is effects[0] and effect.target else []
+                if effect.do == "update":
+                    _update(effect, world, scope.about(target), target)
+                else:
+                    _delete(world, target)
+
+
+def _create(effect: Effect, world: StateWorld, scope: Scope) -> Ref:
+    ref, record = Ref(effect.type, world.advance(NEXT_ENTITY)), Record()
+    world.layer.put(ref, record)
+    _fill(effect, world, Scope(world, ref, scope.names), record)
+    return ref
+
+
+def _update(effect: Effect, world: StateWorld, scope: Scope, ref: Ref) -> None:
+    before = world.layer.record(ref)
+    if before is None:
+        return
+    record = dict(before)
+    world.layer.put(ref, record)
+    _fill(effect, world, scope, record)
+    if world.schema.computed[ref.type] or not effect.set.keys().isdisjoint(world.schema.model.types[ref.type].keys):
+        changed = {name for name in effect.set if not same(before.get(name, UNKNOWN), record.get(name, UNKNOWN))}
+        _forget_recorded_results(world, ref, record, changed)
+        _retire_keys(world, ref, before, changed)
+
+
+def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> None:
+    """Set the fields of a record that is already in the draft, so that later rules read the earlier ones."""
+    keys, fields = world.keys(effect.type), world.schema.model.types[effect.type].fields
+    for name, rule in effect.set.items():
+        value = rule.rule.evaluate(scope)
+        if type(value) is str or not holds_unknown(value):
+            record[name] = value
+        elif name in keys and (name in record or effect.do == "create"):
+            reason = rule.withheld or "its rule is not settled for these values"
+            raise Refusal(f"{effect.type}.{name} is a key, and {reason}", "this call and a read after it")
+        else:
+            record.pop(name, None)
+            if name in fields and fields[name].link:
+                world.layer.counters[lost_link(effect.type, name)] = 1
+        world.layer.drop_index(effect.type, name)
+
+
+def _forget_recorded_results(world: StateWorld, ref: Ref, record: Record, changed: set[str]) -> None:
+    """A computed field's recorded value is stale once one of its inputs has changed."""
+    computed, stale = world.schema.computed[ref.type], set(changed)
+    while stale and not record.keys().isdisjoint(computed):
+        stale = {
+            name
+            for name, rule in computed.items()
+            if name not in changed
+            and any(path.name in stale or path.parts[0] in stale for path in rule.paths() if path.parts)
+        }
+        changed = changed | stale
+        for name in stale:
+            record.pop(name, None)
+
+
+def _retire_keys(world: StateWorld, ref: Ref, record: Record, changed: set[str] | None) -> None:
+    if frozenset() in world.state.complete.get(ref.type, ()):
+        return
+    for key in world.schema.model.types[ref.type].keys:
+        if key in record and (changed is None or key in changed):
+            world.layer.counters[retired_key(ref.type, key, record[key])] = 1
+
+
+def _delete(world: StateWorld, ref: Ref) -> None:
+    record = world.layer.record(ref)
+    if record is None:
+        return
+    world.layer.put(ref, None)
+    _retire_keys(world, ref, record, None)
+    for type_name, link in world.schema.referrers[ref.type]:
+        field = world.schema.model.types[type_name].fields[link]
+        for referrer in world.layer.lookup(type_name, link, ref):
+            held = dict(world.layer.record(referrer) or {})
+            if field.on_delete == "cascade":
+                _delete(world, referrer)
+            elif held:
+                if field.on_delete == "unknown":
+                    del held[link]
+                    _forget_recorded_results(world, referrer, held, {link})
+                else:
+                    held[link] = [each for each in held[link] if each != ref] if field.many else None
+                world.layer.put(referrer, held)

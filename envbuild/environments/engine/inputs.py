@@ -1,0 +1,85 @@
+"""Refuse a call that sends something whose effect was never seen."""
+
+from collections.abc import Iterator
+
+from envbuild.environments.engine.calls import Call, is_noise
+from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.model import Input, Operation
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.names import words
+from envbuild.rules.expressions import own
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, as_text, kind_of, same
+
+_SHORTEST_UNMISTAKABLE_KEY = 16
+
+
+def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
+    """Each sent value by its dotted name. An object is taken apart unless it is named in `whole`."""
+    sent = dict(_leaves("query", call.query, whole)) if call.query else {}
+    if call.body is not ABSENT:
+        sent.update(_leaves("body", call.body, whole))
+    return sent
+
+
+def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Iterator[tuple[str, Json]]:
+    if is_list_of_one(value) and name not in whole:
+        yield from _leaves(f"{name}.0", value[0], whole)
+    elif type(value) is not dict or name in whole or not (value or name == "body"):
+        yield name, value
+    else:
+        for key, member in value.items():
+            if type(member) in (dict, list):
+                yield from _leaves(f"{name}.{key}", member, whole)
+            else:
+                yield f"{name}.{key}", member
+
+
+def is_list_of_one(value: Json) -> bool:
+    """Some applications take one object as a list of one."""
+    return type(value) is list and len(value) == 1 and type(value[0]) is dict
+
+
+def without_repeated_keys(sent: JsonObject, operation: Operation, scope: Scope) -> JsonObject:
+    """Clients keep an older name for a key beside the newer. Sent with the same value, it asks for nothing more."""
+    rules = (rule for each in operation.find if each.name == "this" for wanted in each.by for rule in wanted.values())
+    keys = [
+        key for rule in rules if type(key := rule.evaluate(scope)) is str and len(key) >= _SHORTEST_UNMISTAKABLE_KEY
+    ]
+    unexplained = (name for name in sent if name not in operation.inputs or operation.inputs[name].only is not None)
+    repeats = [
+        name for name in unexplained if sent[name] in keys and words(name)[-1:] in (("id",), ("uuid",), ("key",))
+    ]
+    return {name: value for name, value in sent.items() if name not in repeats} if repeats else sent
+
+
+def check_known(inputs: dict[str, Input], sent: JsonObject, form: bool, updating: Scope | None = None) -> None:
+    for name, value in sent.items():
+        if name in inputs or is_noise(name.rpartition(".")[2]) or (value == {} and _holds(name, inputs)):
+            continue
+        if value == "" and form:
+            continue  # A form sends its empty inputs too.
+        # Clients often send back the whole of what they read; a field sent as it already is changes nothing.
+        parts = name.split(".")
+        fields = (".".join(parts[start:]) for start in range(1, len(parts))) if parts[0] == "body" else ()
+        if not (updating and any(_is_as_stored(own(field).evaluate(updating), value) for field in fields)):
+            raise Refusal(f"the effect of {name} is not known", f"this call with {name}, and a read after it")
+
+
+def _is_as_stored(held: Json, sent: Json) -> bool:
+    return same(held, sent) or (held is ABSENT and sent is None)
+
+
+def _holds(name: str, inputs: dict[str, Input]) -> bool:
+    return any(each.startswith(f"{name}.") for each in inputs)
+
+
+def check_values(inputs: dict[str, Input], sent: JsonObject) -> None:
+    for name, known in inputs.items():
+        if name not in sent:
+            if known.required:
+                raise Refusal(f"every recorded call sent {name}", f"this call without {name}")
+        elif known.kinds and kind_of(sent[name]) not in known.kinds:
+            raise Refusal(f"{name} was never sent as {kind_of(sent[name])}", "this call with such a value")
+        elif known.only is not None and as_text(sent[name]) not in map(as_text, known.only):
+            raise Refusal(f"the effect of this value of {name} is not known", "this call, and a read after it")

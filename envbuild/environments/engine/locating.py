@@ -1,0 +1,79 @@
+"""Find the entities that a call addresses. "Not found" is answered only where that is known."""
+
+import re
+
+from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.world import StateWorld
+from envbuild.environments.model import Locator, Operation, Reply
+from envbuild.jsontypes import Json
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key, as_list, as_text
+
+# A key such as the number 1 may repeat under every parent. Past this many, the parent's index beats reading each one.
+_MANY_NAMESAKES = 16
+
+
+def locate(operation: Operation, world: StateWorld, scope: Scope) -> Reply | bool:
+    """Put what was found in the scope. False if the operation does not apply; a reply if something is missing."""
+    for locator in operation.find:
+        ref = located(locator, scope)
+        if ref is None and locator.optional:
+            return False
+        if ref is None:
+            for wanted in _asked(locator, scope):
+                _require_known_missing(locator, wanted, world)
+            if locator.missing is None:
+                raise Refusal(f"the answer for a missing {locator.type} is not known", "this call for a missing one")
+            return locator.missing
+        remember(locator, ref, scope)
+    return True
+
+
+def remember(locator: Locator, ref: Ref, scope: Scope) -> None:
+    if locator.name == "this":
+        scope.this = ref
+    else:
+        scope.names["found"][locator.name] = ref
+
+
+def _asked(locator: Locator, scope: Scope) -> list[dict[str, Json]]:
+    return [{field: rule.evaluate(scope) for field, rule in wanted.items()} for wanted in locator.by]
+
+
+def located(locator: Locator, scope: Scope) -> Ref | None:
+    if locator.entity:
+        ref = locator.entity.evaluate(scope)
+        if not isinstance(ref, Ref):
+            raise Refusal(f"which {locator.type} the call is about is not known", "this call")
+        return ref
+    for wanted in locator.by:
+        (field, rule), *others = wanted.items()
+        key = rule.evaluate(scope)
+        if key is ABSENT or key is None:
+            continue
+        matches = scope.world.lookup(locator.type, field, key)
+        for link, condition in others:
+            target = condition.evaluate(scope)
+            if len(matches) > _MANY_NAMESAKES:
+                linked = set(scope.world.lookup(locator.type, link, target))
+                matches = [ref for ref in matches if ref in linked] or matches
+            matches = [ref for ref in matches if as_key(target) in map(as_key, as_list(scope.world.get(ref, link)))]
+        if len(matches) > 1:
+            raise Refusal(f"more than one {locator.type} has that {field}", "this call")
+        if matches:
+            return matches[0]
+    return None
+
+
+def _require_known_missing(locator: Locator, wanted: dict[str, Json], world: StateWorld) -> None:
+    (field, key), *others = wanted.items()
+    if type(key) not in (str, int) or (locator.form and not re.fullmatch(locator.form, as_text(key))):
+        raise Refusal(f"the call has no {field} of the recorded form", "this call")
+    links = {link: target for link, target in others if isinstance(target, Ref)}
+    held = world.lookup(locator.type, field, key)
+    if any(world.get(ref, link) is UNKNOWN for ref in held for link in links) or not world.rules_out(
+        locator.type, field, key, links
+    ):
+        raise Refusal(
+            f"whether that {locator.type} exists is not known", f"this call, or the whole {locator.type} list"
+        )

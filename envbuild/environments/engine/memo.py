@@ -1,0 +1,70 @@
+"""Answers that changed nothing, kept for the state that they were read from. Fresh sandboxes share theirs."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.store import Layer, Record
+from envbuild.limits import MIB
+from envbuild.rules.values import Ref
+
+MAX_MEMO_BYTES = 32 * MIB
+_ENTRY_BYTES = 1500  # the objects around a request and an answer
+
+
+class Memo:
+    """One for an environment, emptied when it is full. Threads may share it: at worst an answer is made twice."""
+
+    def __init__(self) -> None:
+        self._answers: dict[Hashable, Answer] = {}
+        self._size = 0
+
+    def get(self, key: Hashable) -> Answer | None:
+        kept = self._answers.get(key)
+        return kept and _copy(kept)
+
+    def keep(self, key: Hashable, request: Request, answer: Answer) -> None:
+        size = _ENTRY_BYTES + len(answer.body) + len(request.body) + len(request.target)
+        for name, value in request.headers:
+            size += len(name) + len(value)
+        if size > MAX_MEMO_BYTES // 16:
+            return
+        if self._size + size > MAX_MEMO_BYTES:
+            self._answers, self._size = {}, 0
+        self._answers[key] = _copy(answer)
+        self._size += size
+
+
+def _copy(answer: Answer) -> Answer:
+    return Answer(answer.status, answer.headers, answer.body, answer.source, answer.withheld, answer.operation)
+
+
+class _Counters(dict[str, int]):
+    """Even a read may move a counter, by drawing a token or by taking a recording's turn."""
+
+    __slots__ = ("version",)
+    version: object
+
+    def __setitem__(self, name: str, value: int) -> None:
+        self.version = object()
+        super().__setitem__(name, value)
+
+    def update(self, *arguments: Any, **named: int) -> None:
+        self.version = object()
+        super().update(*arguments, **named)
+
+
+class VersionedLayer(Layer):
+    """A layer whose `counters.version` is a new object after any change."""
+
+    __slots__ = ()
+    counters: _Counters
+
+    def __init__(self, parent: Layer, version: object) -> None:
+        super().__init__(parent)
+        self.counters = _Counters()
+        self.counters.version = version
+
+    def put(self, ref: Ref, record: Record | None) -> None:
+        self.counters.version = object()
+        super().put(ref, record)

@@ -1,0 +1,121 @@
+"""Turn a reply's template, a recording or a refusal into an answer."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import quote
+
+import orjson
+
+from envbuild.environments.engine.messages import Answer, Refusal
+from envbuild.environments.model import Reply
+from envbuild.jsontypes import Json
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text
+
+SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
+_LONGEST_POINTER_HEADER = 6000  # some clients refuse a header line over 8 KB
+_ESSENTIAL_HEADER = re.compile(r"location|.*(total|count|pages?).*")
+_UNSAFE_IN_HEADER = re.compile(r"[^\t\x20-\x7e]+")
+
+
+def render(reply: Reply, scope: Scope, operation: str) -> Answer:
+    headers = [(SOURCE, "state")]
+    for name, rule in reply.headers.items():
+        value = rule.evaluate(scope)
+        if type(value) is str and value.isascii() and value.isprintable():
+            headers.append((name, value.strip()))
+            continue
+        if value is UNKNOWN and _ESSENTIAL_HEADER.fullmatch(name):
+            raise Refusal(f"the answer's {name} header is not known", "this call once more, with other values")
+        if value is not None and not isinstance(value, Marker):
+            headers.append((name, header_text(as_text(value))))
+    data = reply.body.evaluate(scope)
+    pointers: tuple[str, ...] = ()
+    if reply.text or data is ABSENT:
+        body = data.encode(errors="replace") if isinstance(data, str) else b""
+        pointers = ("/*",) if data is UNKNOWN else ()
+    elif data is UNKNOWN:
+        raise Refusal("the answer's body is not known", "this call once more, keeping the body")
+    else:
+        body, pointers = _encoded(data)
+    if pointers:
+        headers.append((WITHHELD, _pointer_header(pointers)))
+    return Answer(reply.status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)
+
+
+def header_text(value: str) -> str:
+    """Captured or sent text cannot end a header or start another."""
+    return _UNSAFE_IN_HEADER.sub(lambda found: quote(found[0], errors="replace"), value).strip()
+
+
+def _encoded(data: Json) -> tuple[bytes, tuple[str, ...]]:
+    try:
+        return orjson.dumps(data), ()
+    except TypeError:  # an unknown value, an integer beyond 64 bits, or half a surrogate pair
+        pointers: list[str] = []
+        text = json.dumps(_nulled(data, "", pointers), ensure_ascii=False, separators=(",", ":"))
+        return text.encode(errors="backslashreplace"), tuple(pointers)
+
+
+def _nulled(data: Json, pointer: str, pointers: list[str]) -> Json:
+    if isinstance(data, Marker | Ref):
+        pointers += [] if data is ABSENT else [pointer]
+        return None
+    if isinstance(data, dict):
+        return {key: _nulled(value, f"{pointer}/{_escaped(key)}", pointers) for key, value in data.items()}
+    return [_nulled(item, f"{pointer}/{at}", pointers) for at, item in enumerate(data)] if type(data) is list else data
+
+
+def _escaped(key: str) -> str:
+    return key.replace("~", "~0").replace("/", "~1")
+
+
+def _pointer_header(pointers: tuple[str, ...]) -> str:
+    def spellings() -> Iterator[list[str]]:
+        exact = [
+            quote(pointer, safe="/~*:@$" if pointer == "/*" else "/~:@$", errors="replace") for pointer in pointers
+        ]
+        yield exact
+        yield [re.sub(r"/\d+(?=/|$)", "/*", pointer) for pointer in exact]
+        yield ["/*" * pointer.count("/") for pointer in exact]
+
+    for spelled in spellings():
+        if len(header := ",".join(dict.fromkeys(spelled))) <= _LONGEST_POINTER_HEADER:
+            break
+    return header
+
+
+def refused(refusal: Refusal, method: str, path: str, operation: str = "") -> Answer:
+    what = refusal.record or "this call"
+    data = {"error": "withheld", "call": f"{method} {path}", "reason": refusal.reason, "record": f"record {what}"}
+    headers = ((SOURCE, "withheld"), ("content-type", "application/json"))
+    return Answer(501, headers, json.dumps(data).encode(), "withheld", (), operation)
+
+
+def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answer:
+    """Write the stand-in's own origin wherever a recorded one stands, however it is escaped."""
+    hosts, pattern, spellings = _origin_rewriter(recorded, served)
+    for host in hosts:
+        if host in answer.body:
+            answer.body = pattern.sub(lambda found: spellings[found[0]], answer.body)
+            break
+    for at, (name, value) in enumerate(answer.headers):
+        if "//" in value or "%2F" in value:
+            rewritten = pattern.sub(lambda found: spellings[found[0]], value.encode()).decode()
+            answer.headers = (*answer.headers[:at], (name, rewritten), *answer.headers[at + 1 :])
+    return answer
+
+
+@lru_cache(maxsize=64)
+def _origin_rewriter(
+    recorded: tuple[str, ...], served: str
+) -> tuple[list[bytes], re.Pattern[bytes], dict[bytes, bytes]]:
+    def forms(origin: str) -> list[bytes]:
+        return [each.encode() for each in (origin, origin.replace("/", "\\/"), quote(origin, safe=""))]
+
+    spellings = {old: new for origin in recorded for old, new in zip(forms(origin), forms(served), strict=True)}
+    choices = b"|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    hosts = [origin.partition("://")[2].partition(":")[0].encode() for origin in recorded]
+    return hosts, re.compile(rb"(?:%s)(?![\w-]|\.\w|:\d|%%3A\d)" % choices), spellings

@@ -1,0 +1,59 @@
+"""A sandbox's latest calls. Headers and bodies are not kept, and credentials in a query are masked."""
+
+import json
+from collections import deque
+from urllib.parse import unquote_plus
+
+from envbuild.capture.secrets.names import is_credential_name
+from envbuild.environments.engine.messages import Answer, Request, Source
+from envbuild.jsontypes import JsonObject
+
+MAX_LOGGED_CALLS = 1000
+_LONGEST_TEXT = 2000
+_MOST_POINTERS = 50
+
+_Entry = tuple[str, str, int, Source, str, tuple[str, ...], bytes, bool]
+
+
+class RequestLog:
+    __slots__ = ("_count", "_entries")
+
+    def __init__(self) -> None:
+        self._entries: deque[_Entry] = deque(maxlen=MAX_LOGGED_CALLS)
+        self._count = 0
+
+    def add(self, request: Request, answer: Answer, faulted: bool) -> None:
+        refusal = _short_refusal(answer.body) if answer.source == "withheld" else b""
+        target, pointers = request.target[:_LONGEST_TEXT], answer.withheld[:_MOST_POINTERS]
+        self._count += 1
+        self._entries.append(
+            (request.method, target, answer.status, answer.source, answer.operation, pointers, refusal, faulted)
+        )
+
+    def entries(self) -> list[JsonObject]:
+        oldest = self._count - len(self._entries) + 1
+        return [_shown(number, entry) for number, entry in enumerate(self._entries, oldest)]
+
+
+def _short_refusal(body: bytes) -> bytes:
+    if len(body) <= _LONGEST_TEXT:
+        return body
+    return json.dumps({name: str(text)[:_LONGEST_TEXT] for name, text in json.loads(body).items()}).encode()
+
+
+def _shown(number: int, entry: _Entry) -> JsonObject:
+    method, target, status, source, operation, pointers, refusal, faulted = entry
+    path, _, query = target.partition("?")
+    shown: JsonObject = {"number": number, "method": method, "path": path, "query": _masked(query)}
+    shown |= {"status": status, "source": source, "operation": operation or None}
+    if refusal:
+        shown |= {name: text for name, text in json.loads(refusal).items() if name in ("reason", "record")}
+    return shown | ({"withheld": list(pointers)} if pointers else {}) | ({"fault": True} if faulted else {})
+
+
+def _masked(query: str) -> str:
+    pairs = (pair.partition("=") for pair in query.split("&"))
+    return "&".join(
+        name + sign + ("***" if value and is_credential_name(unquote_plus(name)) else value)
+        for name, sign, value in pairs
+    )

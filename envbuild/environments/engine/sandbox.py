@@ -1,0 +1,199 @@
+"""A loaded environment, and the private copies of its state that answer calls."""
+
+import copy
+import logging
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from envbuild.environments.engine import replies
+from envbuild.environments.engine.answering import Engine
+from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.changes import list_changes
+from envbuild.environments.engine.faults import Fault, decoded, make_fault, take_fault
+from envbuild.environments.engine.memo import Memo, VersionedLayer
+from envbuild.environments.engine.messages import Answer, Refusal, Request
+from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.engine.request_log import RequestLog
+from envbuild.environments.engine.state import State, dump_state, load_state
+from envbuild.environments.engine.store import Layer
+from envbuild.environments.model import Model
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules.values import ABSENT
+
+_READING_METHODS = frozenset({"GET", "HEAD", "POST"})  # Many applications search by POST.
+
+
+class Environment:
+    """A model, its starting state and its recordings. It never changes; sandboxes do."""
+
+    def __init__(
+        self, model: Model, start: State, recordings: Iterable[Recording] = (), path: Path | None = None
+    ) -> None:
+        self.model = model
+        self.start = start
+        self.recordings = list(recordings)
+        self.path = path
+        self.engine = Engine(model, self.recordings)
+        self.memo = Memo()
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    def sandbox(self, *, strict: bool = False, auth: bool = False) -> "Sandbox":
+        """A private copy of the starting state. `strict` and `auth` are the options of `envbuild serve`."""
+        return Sandbox(self, strict=strict, auth=auth)
+
+
+class Keeper(Protocol):
+    """Hears of each change to a sandbox before it is made, and stops it by raising `Refusal`."""
+
+    def changing(self, draft: Layer) -> None: ...
+
+    def starting_from(self, base: State) -> None: ...
+
+
+class Sandbox:
+    """Answers calls and keeps what they write. It holds only its own changes, and may be shared by threads."""
+
+    __slots__ = ("_faults", "_lock", "_log", "auth", "base", "environment", "keeper", "layer", "strict")
+
+    def __init__(self, environment: Environment, *, strict: bool = False, auth: bool = False) -> None:
+        self.environment, self.strict, self.auth = environment, strict, auth
+        self.keeper: Keeper | None = None
+        self._lock = threading.Lock()
+        self._start_from(environment.start)
+
+    def handle(self, request: Request) -> Answer:
+        answer, delay = self.respond(request)
+        if delay:
+            time.sleep(delay)
+        return answer
+
+    def respond(self, request: Request, call: Call | None = None) -> tuple[Answer, float]:
+        """`handle` without the waiting: the answer, and the seconds by which a fault delays it.
+
+        `call` is the request already decoded, for a caller that never had it as bytes.
+        """
+        with self._lock:
+            try:
+                fault = None
+                if self._faults:
+                    fault = take_fault(self._faults, self.environment.engine, call or decoded(request))
+                if fault is None or (answer := fault.answer()) is None:
+                    may_repeat = call is None and request.method in _READING_METHODS
+                    answer = self._remembered(request) if may_repeat else self._answer(request, call)
+            except Exception as error:
+                fault, answer = None, _unanswered(request, error)
+            self._log.add(request, answer, fault is not None)
+        return answer, fault.delay if fault else 0
+
+    def _remembered(self, request: Request) -> Answer:
+        memo, version = self.environment.memo, self.layer.counters.version
+        sent = (request.method, request.target, tuple(request.headers), request.body, request.origin)
+        key = (version, self.strict, self.auth, sent)
+        if (answer := memo.get(key)) is None:
+            answer = self._answer(request)
+            if self.layer.counters.version is version:
+                memo.keep(key, request, answer)
+        return answer
+
+    def _answer(self, request: Request, call: Call | None = None) -> Answer:
+        layer = Layer(self.layer) if self.keeper else self.layer
+        engine = self.environment.engine
+        if call is None:
+            answer = engine.answer(request, self.base, layer, self.strict, self.auth)
+        else:
+            query = request.target.partition("?")[2]
+            answer = engine.answer_call(call, request.headers, query, self.base, layer, self.strict, self.auth)
+            if request.origin and engine.model.origins:
+                answer = replies.with_origin(answer, tuple(engine.model.origins), request.origin)
+        if self.keeper and (layer.records or layer.counters):
+            self.keeper.changing(layer)
+            layer.commit()
+        return answer
+
+    def call(
+        self,
+        method: str,
+        target: str,
+        *,
+        json: Json = ABSENT,
+        form: Mapping[str, Json] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Answer:
+        """`handle`, for a request given by its parts."""
+        return self.handle(Request.build(method, target, json=json, form=form, headers=headers))
+
+    def reset(self) -> None:
+        """Return to the starting state, with an empty log and no faults."""
+        self._start_from(self.environment.start)
+
+    def state(self) -> JsonObject:
+        with self._lock:
+            return copy.deepcopy(dump_state(self.base, self.environment.model, self.layer))  # Records are shared.
+
+    def load_state(self, data: Json) -> None:
+        """Reset to a state that `state` gave. Raises `EnvbuildError`, and then changes nothing."""
+        self._start_from(load_state(copy.deepcopy(data), self.environment.model))
+
+    def changes(self) -> dict[str, list[JsonObject]]:
+        """The entities `created`, `changed` and `deleted` since the last reset."""
+        with self._lock:
+            return list_changes(self.environment.engine.schema, self.base, self.layer)
+
+    def requests(self) -> list[JsonObject]:
+        """The latest calls since the last reset, oldest first, each with the source of its answer."""
+        with self._lock:
+            return self._log.entries()
+
+    def add_fault(
+        self,
+        operation: str,
+        *,
+        status: int | None = None,
+        delay: float = 0,
+        times: int | None = 1,
+        body: Json = ABSENT,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """Answer the next `times` calls (None: all) of an operation with `status`, or `delay` seconds late, or both.
+
+        `operation` is a name, a route such as `POST /notes`, or `*`. A call that gets `status` changes nothing.
+        """
+        fault = make_fault(self.environment.model, operation, status, delay, times, body, headers)
+        with self._lock:
+            fault.join(self._faults)
+
+    def faults(self) -> list[JsonObject]:
+        """The faults that have calls left to strike."""
+        with self._lock:
+            return [fault.to_json() for fault in self._faults]
+
+    @property
+    def has_faults(self) -> bool:
+        return bool(self._faults)
+
+    def clear_faults(self) -> None:
+        with self._lock:
+            self._faults.clear()
+
+    def _start_from(self, base: State) -> None:
+        with self._lock:
+            if self.keeper:
+                self.keeper.starting_from(base)
+            self.base = base
+            self.layer = VersionedLayer(base.layer, None if base is self.environment.start else object())
+            self._faults: list[Fault] = []
+            self._log = RequestLog()
+
+
+def _unanswered(request: Request, error: Exception) -> Answer:
+    """A bug of ours is a withheld call: a 500 would pass for the application's own. Its draft was never committed."""
+    if not isinstance(error, Refusal):
+        logging.getLogger("envbuild").error("a call met a bug in envbuild, and was withheld", exc_info=error)
+        error = Refusal(f"envbuild failed on this call ({type(error).__name__}); please report it")
+    return replies.refused(error, request.method, request.target.partition("?")[0])

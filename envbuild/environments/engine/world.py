@@ -1,0 +1,130 @@
+"""The state as expressions see it: stored fields, computed fields, views and generators."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations
+
+from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.state import ALL_KEYS, State, link_term
+from envbuild.environments.engine.store import Layer
+from envbuild.environments.model import Model
+from envbuild.jsontypes import Json
+from envbuild.rules.expressions import Expr
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN, Ref, as_key, as_text
+
+WRITES_MADE = "writes"
+_TICK = 1.013127  # over a second, so that whole-second clocks move too
+_MOST_TERMS = 8
+
+
+class Schema:
+    """The model's types, arranged for quick answers."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.computed: dict[str, dict[str, Expr]] = {}
+        self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
+        for name, entity_type in model.types.items():
+            fields = entity_type.fields.items()
+            self.computed[name] = {each: field.computed.rule for each, field in fields if field.computed}
+            for each, field in fields:
+                if field.link and not field.computed:
+                    self.referrers.setdefault(field.link, []).append((name, each))
+
+
+class StateWorld:
+    __slots__ = ("layer", "names", "now", "schema", "state")
+
+    def __init__(self, schema: Schema, state: State, layer: Layer, names: dict[str, Json]) -> None:
+        self.schema, self.state, self.layer, self.names = schema, state, layer, names
+        self.now = schema.model.clock + _TICK * layer.counter(WRITES_MADE)
+
+    def fields(self, type_name: str) -> Collection[str]:
+        entity_type = self.schema.model.types.get(type_name)
+        return entity_type.fields if entity_type else ()
+
+    def keys(self, type_name: str) -> Sequence[str]:
+        return self.schema.model.types[type_name].keys
+
+    def has_lost(self, type_name: str, link: str) -> bool:
+        return bool(self.layer.counter(lost_link(type_name, link)))
+
+    def get(self, ref: Ref, field: str) -> Json:
+        rule = self.schema.computed[ref[0]].get(field)
+        if rule is not None and (value := rule.evaluate(Scope(self, ref, self.names))) is not UNKNOWN:
+            return value
+        # A computed field keeps its recorded value for as long as its inputs are unknown and untouched.
+        record = self.layer.record(ref)
+        return UNKNOWN if record is None else record.get(field, UNKNOWN)
+
+    def rank(self, ref: Ref) -> float:
+        return ref.id
+
+    def members(self, type_name: str) -> Sequence[Ref]:
+        return self.layer.members(type_name)
+
+    def lookup(self, type_name: str, field: str, value: Json) -> Sequence[Ref]:
+        key = as_key(value)
+        if field in self.schema.computed.get(type_name, ()):
+            return [ref for ref in self.members(type_name) if as_key(self.get(ref, field)) == key]
+        return self.layer.lookup(type_name, field, key)
+
+    def covers(self, type_name: str, links: dict[str, Ref], terms: Iterable[str] = ()) -> bool:
+        """Whether every entity with these links that passes these filters is known."""
+        if any(target.id >= self.state.made_from for target in links.values()):
+            return True
+        regions = self.state.complete.get(type_name, ())
+        asked = [*(link_term(link, target) for link, target in links.items()), *terms][:_MOST_TERMS]
+        parts = (frozenset(part) for size in range(len(asked) + 1) for part in combinations(asked, size))
+        return any(part in regions for part in parts)
+
+    def rules_out(self, type_name: str, field: str, value: Json, links: dict[str, Ref] | None = None) -> bool:
+        if links is None:  # A reference names no parent, but the route does.
+            parents = {ref.type: ref for ref in self.names.get("found", {}).values() if isinstance(ref, Ref)}
+            fields = self.schema.model.types[type_name].fields
+            links = {name: parents[each.link] for name, each in fields.items() if each.link in parents}
+        text = as_text(value)
+        unissued = text.isdecimal() and len(text) < 40 and 0 < self.layer.counter(f"{type_name}.{field}") <= int(text)
+        retired = self.layer.counter(retired_key(type_name, field, value))
+        return bool(unissued or retired) or self.covers(type_name, links, [ALL_KEYS])
+
+    def dangling(self, type_name: str) -> Json:
+        raise Refusal(
+            f"the call refers to a {type_name} that is not known", f"this call, or a read of that {type_name}"
+        )
+
+    def view(self, ref: Ref, name: str) -> Json:
+        view = self.schema.model.types[ref[0]].views.get(name)
+        return UNKNOWN if view is None else view.evaluate(Scope(self, ref, self.names))
+
+    def entropy(self) -> bytes:
+        seed = f"{self.schema.model.name} {self.schema.model.clock} {self._count('tokens', 0)}"
+        return hashlib.sha256(seed.encode(errors="replace")).digest()
+
+    def advance(self, sequence: str) -> Json:
+        return self._count(sequence, 1)
+
+    def advance_within(self, type_name: str, field: str, link: str, parent: Ref, first: int) -> Json:
+        sequence = f"{type_name}.{field} {link_term(link, parent)}"
+        if not self.layer.counter(sequence):
+            if not self.covers(type_name, {link: parent}, [ALL_KEYS]):
+                return UNKNOWN
+            start = self.state.layer
+            held = [(start.record(ref) or {}).get(field) for ref in start.lookup(type_name, link, parent)]
+            first = max((int(each) + 1 for each in held if each is not None), default=first)
+        return self._count(sequence, first)
+
+    def _count(self, name: str, first: int) -> int:
+        number = self.layer.counter(name, first)
+        self.layer.counters[name] = number + 1
+        return number
+
+
+def retired_key(type_name: str, field: str, value: Json) -> str:
+    """The counter that marks a key as given up by a delete or a rename."""
+    return f"retired {type_name}.{field}={as_key(value)}"
+
+
+def lost_link(type_name: str, link: str) -> str:
+    return f"lost {type_name}.{link}"

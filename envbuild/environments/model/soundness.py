@@ -1,0 +1,57 @@
+"""Check that a model's parts refer to one another properly, so that an edited model fails on load, not on a call."""
+
+import re
+from collections.abc import Iterator
+
+from envbuild.environments.engine.router import parameter_names
+from envbuild.environments.model import Model, Operation, Reply
+from envbuild.wire import HEADER_NAME
+
+
+def first_flaw(model: Model) -> str | None:
+    return next(_flaws(model), None)
+
+
+def _flaws(model: Model) -> Iterator[str]:
+    for name, entity_type in model.types.items():
+        for field_name, field in entity_type.fields.items():
+            if field.link and field.link not in model.types:
+                yield f"/types/{name}/fields/{field_name}/link: there is no type `{field.link}`"
+    names: set[str] = set()
+    for position, operation in enumerate(model.operations):
+        if operation.name in names:
+            yield f"/operations/{position}/name: `{operation.name}` is used twice"
+        names.add(operation.name)
+        yield from (f"/operations/{position}/{flaw}" for flaw in _operation_flaws(operation, model))
+    yield from (f"/access/{flaw}" for flaw in _reply_flaws(model.access.denied))
+
+
+def _operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
+    names = parameter_names(operation.path)
+    if not re.fullmatch(r"\S+ /.*", operation.route, re.DOTALL) or len(set(names)) < len(names):
+        yield "route: write a method and a path whose parameters differ, such as `GET /folders/{id}`"
+    used = [part.type for part in (*operation.find, *operation.effects)]  # type: ignore[attr-defined]
+    for name in [*used, *([operation.type] if operation.type or operation.listing else [])]:
+        if name not in model.types:
+            yield f"type: there is no type `{name}`"
+    for locator in operation.find:
+        if not all(locator.by) or not (locator.by or locator.entity):
+            yield "find: give `by` a field, or give `entity`"
+        try:
+            re.compile(locator.form or "")
+        except re.error:
+            yield "find: `form` is not a regular expression"
+    if rules := operation.listing:
+        orders = [order for each in rules.parameters.values() if each.role == "sort" for order in each.values.values()]
+        if not all(isinstance(rivals, list) and all(isinstance(each, str) for each in rivals) for rivals in orders):
+            yield "listing/parameters: each sort word stands for a list of orders"
+    guarded = [guard.reply for guard in operation.guards] + [locator.missing for locator in operation.find]
+    for reply in (operation.reply, operation.denied, rules.beyond if rules else None, *guarded):
+        yield from _reply_flaws(reply)
+
+
+def _reply_flaws(reply: Reply | None) -> Iterator[str]:
+    if reply and not 200 <= reply.status <= 599:
+        yield "reply/status: it must be from 200 to 599"
+    if reply and not all(map(HEADER_NAME.fullmatch, reply.headers)):
+        yield "reply/headers: a name is not a header name"

@@ -1,0 +1,1 @@
+"""An environment folder: reading, writing and packing it."""

@@ -1,0 +1,109 @@
+"""Read an environment's folder. It is data: nothing in it is run."""
+
+import json
+import re
+from functools import cache, partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import load_state
+from envbuild.environments.model import FORMAT, Model
+from envbuild.environments.model.soundness import first_flaw
+from envbuild.errors import EnvbuildError
+from envbuild.jsontypes import Json
+from envbuild.safe_yaml import load_yaml
+from envbuild.wording import closest
+
+MODEL, STATE, RECORDINGS, FLOWS, BODIES = "model.yaml", "state.json", "recordings.json", "flows.json", "bodies"
+_RELEARN = "restore the file, or run `envbuild learn` again"
+
+
+def load(folder: str | Path) -> Environment:
+    """Load the environment that `learn` wrote to `folder`."""
+    path = Path(folder)
+    path = path.parent if path.name == MODEL and path.is_file() else path
+    model = load_model(path)
+    state = load_state(read_json(path / STATE), model, str(path / STATE))
+    return Environment(model, state, _load_recordings(path), path)
+
+
+def load_model(folder: Path) -> Model:
+    path = folder / MODEL
+    if not path.is_file():
+        raise _not_an_environment(folder)
+    data = load_yaml(_read(path), str(path))
+    version = data.get("envbuild") if isinstance(data, dict) else None
+    if type(version) is not int:
+        raise EnvbuildError(f"cannot read {path}: it has no `envbuild` format version", _RELEARN)
+    if version != FORMAT:
+        raise EnvbuildError(f"cannot read {path}: it has format {version}, not {FORMAT}", "upgrade envbuild")
+    try:
+        model = Model.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        flaw: str | None = f"/{'/'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
+    else:
+        flaw = first_flaw(model)
+    if flaw:
+        raise EnvbuildError(f"cannot read {path}: {flaw}", "correct it there, or run `envbuild learn` again")
+    return model
+
+
+def _not_an_environment(folder: Path) -> EnvbuildError:
+    parent = folder if folder.is_dir() else folder.parent
+    nearby = sorted(str(each.parent) for each in parent.glob(f"*/{MODEL}"))
+    near = closest(str(folder), nearby, least=0)
+    cause = (
+        f"it has no {MODEL}" if folder.is_dir() else "it is not a folder" if folder.exists() else "it does not exist"
+    )
+    advice = f"did you mean {near}?" if near else "give the folder that `envbuild learn` wrote"
+    return EnvbuildError(f"{folder} is not an environment: {cause}", advice)
+
+
+def _read(path: Path) -> str:
+    try:
+        raw = path.read_bytes()
+        return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except OSError as error:
+        raise EnvbuildError(f"cannot read {path}: {error.strerror}", _RELEARN) from None
+    except UnicodeError:
+        raise EnvbuildError(f"cannot read {path}: it is not UTF-8 text", _RELEARN) from None
+
+
+def read_json(path: Path) -> Json:
+    try:
+        return json.loads(_read(path))
+    except (ValueError, RecursionError) as error:
+        place = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "it"
+        raise EnvbuildError(f"cannot read {path}: {place} is not valid JSON", _RELEARN) from None
+
+
+def _load_recordings(folder: Path) -> list[Recording]:
+    data = read_json(folder / RECORDINGS)
+    try:
+        return [_recording(folder, each) for each in data["recordings"]]
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise EnvbuildError(f"cannot read {folder / RECORDINGS}: a recording is incomplete", _RELEARN) from None
+
+
+def _recording(folder: Path, data: Json) -> Recording:
+    if "file" in data:
+        file = folder / BODIES / data["file"]
+        if not re.fullmatch(r"[0-9a-f]+\.\w+", data["file"]) or file.is_symlink() or not file.is_file():
+            raise EnvbuildError(f"cannot read {folder / RECORDINGS}: a body is missing from {BODIES}/", _RELEARN)
+        body = cache(file.read_bytes)
+    else:
+        body = cache(partial(bytes, data.get("text", "").encode()))
+    return Recording(
+        key=str(data["key"]),
+        call=str(data["call"]),
+        status=int(data["status"]),
+        headers=tuple((str(name), str(value)) for name, value in data["headers"]),
+        body=body,
+        evidence=str(data["evidence"]),
+        depends=list(map(str, data.get("depends", ()))),
+        touches=list(map(str, data.get("touches", ()))),
+    )

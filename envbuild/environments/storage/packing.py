@@ -1,0 +1,25 @@
+"""An environment's folder as bytes in memory, to carry it to an image or to another machine."""
+
+from pathlib import Path
+
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
+from envbuild.errors import EnvbuildError
+
+PARTS = (MODEL, STATE, RECORDINGS, FLOWS, BODIES, "overrides.yaml")
+
+
+def pack(environment: Environment) -> dict[str, bytes]:
+    """The environment's own files by their paths in its folder. Anything else that lies there stays behind."""
+    folder = environment.path
+    if folder is None:
+        raise EnvbuildError(f"{environment.name} has no folder", "use an environment that `envbuild.load` gave")
+    paths = [*(folder / name for name in PARTS), *sorted((folder / BODIES).glob("*"))]
+    kept = (path for path in paths if path.is_file() and not (path.is_symlink() and path.parent != folder))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in kept}
+
+
+def unpack(files: dict[str, bytes], folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)

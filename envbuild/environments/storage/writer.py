@@ -1,0 +1,134 @@
+"""Write an environment's folder: whole or not at all, and the same bytes for the same environment."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import dump_state
+from envbuild.environments.model import FORMAT, Model
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
+from envbuild.errors import EnvbuildError
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.wire import first
+
+_OURS = (MODEL, STATE, RECORDINGS, FLOWS, BODIES)
+_HEADING = "# Written by `envbuild learn`, which replaces it. Corrections go in overrides.yaml.\n"
+_LONGEST_INLINE_BODY = 2000
+_LONGEST_FLOW_NODE = 110
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: Json) -> bool:
+        return True
+
+
+def _short(data: Json) -> bool:
+    members = data.values() if isinstance(data, dict) else data
+    return not any(isinstance(each, dict) for each in members) and len(repr(data)) <= _LONGEST_FLOW_NODE
+
+
+def _mapping(dumper: Any, data: JsonObject) -> Any:
+    return dumper.represent_mapping("tag:yaml.org,2002:map", data.items(), flow_style=_short(data))
+
+
+def _sequence(dumper: Any, data: list[Json]) -> Any:
+    flat = not any(isinstance(each, dict | list) for each in data) and len(data) <= 12
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=flat or _short(data))
+
+
+def _text(dumper: Any, data: str) -> Any:
+    style = '"' if "{" in data or not data.isprintable() else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", _SURROGATE.sub("\ufffd", data), style=style)
+
+
+_Dumper.add_representer(dict, _mapping)
+_Dumper.add_representer(list, _sequence)
+_Dumper.add_representer(str, _text)
+
+
+def model_text(model: Model) -> str:
+    data = {"envbuild": model.envbuild, **model.model_dump(exclude_defaults=True)}
+    return _HEADING + str(yaml.dump(data, Dumper=_Dumper, allow_unicode=True, width=100_000, sort_keys=False))
+
+
+def require_replaceable(folder: Path) -> None:
+    """Refuse a folder that envbuild did not write. One that holds only corrections is the user's start on one."""
+    if not folder.exists() or (folder.is_dir() and all(each.name == "overrides.yaml" for each in folder.iterdir())):
+        return
+    model = folder / MODEL
+    if not (model.is_file() and re.search(rb"(?m)^envbuild: \d+", model.read_bytes())):
+        raise EnvbuildError(f"{folder} exists and envbuild did not write it", "choose another with -o or --name")
+
+
+def save(environment: Environment, folder: Path, flows: Json) -> None:
+    """Replace the folder's environment. Any other file in it, such as the corrections, is kept."""
+    try:
+        require_replaceable(folder)
+        folder = folder.resolve()
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+            draft = Path(scratch, "new")
+            if folder.exists():
+                shutil.copytree(folder, draft, symlinks=True, ignore=lambda at, _: _OURS if at == str(folder) else ())
+            draft.mkdir(exist_ok=True)
+            _write_files(environment, draft, flows)
+            _swap(draft, folder, Path(scratch, "old"))
+    except OSError as error:
+        raise EnvbuildError(f"cannot write {folder}: {error.strerror}", "choose another folder with -o") from None
+
+
+def _swap(draft: Path, folder: Path, retired: Path) -> None:
+    try:
+        if folder.exists():
+            os.rename(folder, retired)
+        os.rename(draft, folder)
+    except BaseException:
+        if retired.exists() and not folder.exists():
+            os.rename(retired, folder)
+        raise
+
+
+def _write_files(environment: Environment, folder: Path, flows: Json) -> None:
+    recordings = [_stored(recording, folder / BODIES) for recording in environment.recordings]
+    texts = {
+        MODEL: model_text(environment.model),
+        STATE: _lines(dump_state(environment.start, environment.model), 3),
+        RECORDINGS: _lines({"envbuild": FORMAT, "recordings": recordings}, 2),
+        FLOWS: _lines({"envbuild": FORMAT, "flows": flows}, 2),
+    }
+    for name, text in texts.items():
+        (folder / name).write_bytes(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
+
+
+def _lines(data: Json, levels: int, indent: str = "") -> str:
+    """JSON that is spread over lines to a depth, so that a diff shows one entity or recording on a line."""
+    if not levels or not isinstance(data, dict | list) or not data:
+        return json.dumps(data, ensure_ascii=False)
+    inner = indent + " "
+    if isinstance(data, list):
+        return "[\n" + ",\n".join(inner + _lines(item, levels - 1, inner) for item in data) + f"\n{indent}]"
+    members = (f"{inner}{json.dumps(key)}: {_lines(value, levels - 1, inner)}" for key, value in data.items())
+    return "{\n" + ",\n".join(members) + f"\n{indent}}}"
+
+
+def _stored(recording: Recording, bodies: Path) -> JsonObject:
+    data: JsonObject = {"call": recording.call, "key": recording.key, "evidence": recording.evidence}
+    data |= {"status": recording.status, "depends": recording.depends, "touches": recording.touches}
+    data["headers"], body = recording.headers, recording.body()
+    if len(body) <= _LONGEST_INLINE_BODY and (text := body.decode(errors="replace")).encode() == body:
+        return data | {"text": text}
+    extension = "json" if "json" in (first(recording.headers, "content-type") or "") else "body"
+    name = f"{hashlib.sha256(body).hexdigest()[:16]}.{extension}"
+    bodies.mkdir(exist_ok=True)
+    (bodies / name).write_bytes(body)
+    return data | {"file": name}

@@ -1,0 +1,1 @@
+"""Replay a capture through an environment, and compare the answers."""

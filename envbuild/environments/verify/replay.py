@@ -1,0 +1,171 @@
+"""Replay recorded calls in order through a fresh sandbox, and judge each answer. No I/O."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlencode
+
+from envbuild.capture.applications import is_asset
+from envbuild.capture.transaction import Transaction
+from envbuild.codecs.bodies import decode_body
+from envbuild.environments.engine.access import presented
+from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.model import WRITES, Operation
+from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
+from envbuild.environments.verify.agreement import Agreement, Place, leaves, pointer
+from envbuild.environments.verify.counterparts import Counterparts
+from envbuild.environments.verify.divergence import Divergence
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.names import words
+from envbuild.rules.values import ABSENT, kind_of
+
+Outcome = Literal["agree", "withheld", "wrong"]
+_COUNT_HEADER = re.compile(r"(?!.*(rate|limit|quer|time)).*(total|count|pages)(-.*)?")
+_CHANGE_WORDS = (CREATE_WORDS - {"new"}) | DELETE_WORDS | {"update", "set", "save", "mutation"}
+_DAY = 86400  # more than any zone puts between a time without one and the clock
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """`place` begins with `status`, `headers` or `body`. `what` says how the two differ and holds no recorded text."""
+
+    place: Place
+    what: str
+
+    @property
+    def pointer(self) -> str:
+        return pointer(self.place)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """`differences` are the wrong places of a wrong call, and the unknown or unjudged ones of a withheld call."""
+
+    transaction: Transaction
+    operation: Operation | None  # None for a route that the environment does not have
+    outcome: Outcome
+    differences: tuple[Difference, ...] = ()
+    reason: str = ""  # why it is withheld
+
+
+def replay(environment: Environment, transactions: Iterable[Transaction]) -> list[Verdict]:
+    """A verdict for each of the redacted transactions, but for assets and answers from a cache."""
+    calls = [each for each in transactions if not (is_asset(each) or each.cached or each.status == 304)]
+    session = _Session(environment, min((each.started for each in calls if each.started), default=_DAY) - _DAY)
+    return list(map(session.judge, calls))
+
+
+class _Session:
+    def __init__(self, environment: Environment, since: float) -> None:
+        self._environment, self._sandbox = environment, environment.sandbox()
+        self._operations = {each.name: each for each in environment.model.operations}
+        self._agreement = Agreement(since, ours_since=environment.model.clock - _DAY if since else math.inf)
+        self._counterparts = Counterparts(self._sandbox, self._agreement)
+        self._agreement.may_be_key = self._counterparts.may_be_key
+        self._divergence = Divergence(environment.model)
+
+    def judge(self, real: Transaction) -> Verdict:
+        call = decode_call(real.method, real.path, real.query, real.request_headers, real.request_body)
+        call.method = "GET" if call.method == "HEAD" else call.method
+        operations, path = self._environment.engine.router.match(call.method, call.segments, call.variant)
+        cause = self._divergence.cause(operations, call.path, call.variant)
+        answer = self._ask(real, call, operations, path)
+        if isinstance(answer, str):
+            verdict, in_step = Verdict(real, next(iter(operations), None), "withheld", (), answer), real.status >= 400
+        else:
+            operation = self._operations.get(answer.operation) or next(iter(operations), None)
+            verdict = self._compare(real, answer, operation, path, cause)
+            stored = answer.source == "state" and operation is not None and operation.kind != "other"
+            in_step = answer.status >= 400 if real.status >= 400 else stored and answer.status < 400
+        if not in_step and _may_write(call, operations):
+            self._divergence.lose(real.cite, operations, call.path, call.variant)
+        return verdict
+
+    def _ask(self, real: Transaction, call: Call, operations: list[Operation], path: dict[str, str]) -> Answer | str:
+        """The stand-in's answer, or why there is none to judge."""
+        denied, signed_in = real.status in (401, 403), bool(presented(real.request_headers, call.query))
+        signs_in = any(each.kind == "sign-in" for each in operations)
+        if (real.status == 401 and signed_in) or (signs_in and real.status >= 400):
+            return "the application refused its credentials, which a recording does not keep"
+        if real.status in (429, 502, 503, 504):
+            return "the application was overloaded or out of reach"
+        ours = self._counterparts.translate(call, operations, path)
+        if ours is None:
+            return "it names an id that the stand-in has given to another entity"
+        text = self._counterparts.text
+        query = urlencode([(name, text(value)) for name, value in real.query])
+        headers = tuple((name, text(value)) for name, value in real.request_headers)
+        self._sandbox.auth = denied and not signed_in
+        answer, _ = self._sandbox.respond(Request(call.method, f"{ours.path}?{query}", headers, b"", real.origin), ours)
+        return str(answer.json()["reason"]) if answer.source == "withheld" else answer
+
+    def _compare(
+        self, real: Transaction, answer: Answer, operation: Operation | None, path: dict[str, str], cause: str | None
+    ) -> Verdict:
+        theirs, ours = _comparable(real, answer)
+        self._counterparts.notice(theirs, ours, path)
+        self._counterparts.notice_cookies(real.response_headers, answer.headers)
+        if answer.status != real.status:
+            found = [Difference(("status",), f"the application answered {real.status}, the stand-in {answer.status}")]
+            wrong = [] if cause else found
+        else:
+            places = set(self._agreement.differences(theirs, ours))
+            pairs = [pair for pair in leaves(theirs, ours) if pair[0] in places] if places else []
+            unknown = {f"/body{each}" for each in answer.withheld}
+            found = [
+                Difference(at, "withheld" if pointer(at) in unknown else _described(*values)) for at, *values in pairs
+            ]
+            judged = operation if answer.source == "state" and real.status < 400 else None
+            wrong = [
+                difference
+                for difference, pair in zip(found, pairs, strict=True)
+                if difference.pointer not in unknown
+                and (not cause or (judged and self._divergence.holds_anyway(judged, *pair)))
+            ]
+        if wrong:
+            return Verdict(real, operation, "wrong", tuple(wrong))
+        if any(each.what != "withheld" for each in found):
+            reason = f"it may follow from the write {cause}, which the stand-in did not make"
+            return Verdict(real, operation, "withheld", tuple(found), reason)
+        if found:
+            return Verdict(real, operation, "withheld", tuple(found), "some fields are not known")
+        return Verdict(real, operation, "agree")
+
+
+def _may_write(call: Call, operations: list[Operation]) -> bool:
+    kinds = {each.kind for each in operations} - {"other"}
+    if kinds:
+        return bool(kinds & set(WRITES))
+    named = set(words(call.variant or call.path.rstrip("/").rpartition("/")[2]))
+    return bool(named & _CHANGE_WORDS) or (call.method not in ("GET", "OPTIONS") and not named & READ_WORDS)
+
+
+def _comparable(real: Transaction, answer: Answer) -> tuple[JsonObject, JsonObject]:
+    """What is judged beside the status: `Location`, count headers and a JSON body."""
+    headers = {
+        name: value
+        for name, value in real.response_headers
+        if value and (name == "location" or _COUNT_HEADER.fullmatch(name))
+    }
+    theirs: JsonObject = {"headers": headers}
+    ours: JsonObject = {"headers": {name: value for name in headers if (value := answer.header(name)) is not None}}
+    if real.response_body.kind == "json" and real.method != "HEAD":
+        body = decode_body(answer.body, "application/json")
+        theirs["body"] = real.response_body.data
+        if body.kind == "json":
+            ours["body"] = body.data
+    return theirs, ours
+
+
+def _described(theirs: Json, ours: Json) -> str:
+    if ours is ABSENT or theirs is ABSENT:
+        return "only the application has it" if ours is ABSENT else "only the stand-in has it"
+    if kind_of(theirs) != kind_of(ours):
+        return f"{kind_of(theirs)} in the application, {kind_of(ours)} in the stand-in"
+    if type(theirs) is list:
+        return f"{len(theirs)} items in the application, {len(ours)} in the stand-in"
+    return "another value"

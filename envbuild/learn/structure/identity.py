@@ -1,0 +1,286 @@
+"""Give every sighting and every addressed key an entity, in time order, following renames and reused keys."""
+
+from collections import defaultdict
+
+from envbuild.environments.topics import DELETE_WORDS
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.learn.exchanges import Binding, Exchange, source_of
+from envbuild.learn.naming import is_name_like, is_scalar_key, names_a_change, stem, tail
+from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.structure.sites import Sighting
+from envbuild.rules import clock
+from envbuild.rules.values import Ref, as_key
+
+_IndexEntry = tuple[LearnedType, str, Json]  # a type, one of its keys and a value
+# A name may be used again thousands of times. Its older holders are searched only if none of the latest will do.
+_RECENT = 16
+
+
+def resolve_identities(history: History) -> None:
+    resolver = _Resolver(history)
+    for exchange in history.exchanges:
+        resolver.resolve(exchange)
+    for exchange in history.exchanges if resolver.absorbed else ():
+        exchange.addressed = [resolver.absorbed.get(each, each) if each else None for each in exchange.addressed]
+    for type_ in history.types.values():
+        type_.entities = [each for each in type_.entities if each not in resolver.absorbed]
+        for position, entity in enumerate(type_.entities):
+            entity.ref = Ref(type_.name, position)
+
+
+def asks_to_delete(exchange: Exchange) -> bool:
+    route = exchange.route
+    if not route.bindings or route.reads:
+        return False
+    if route.ends_in_parameter and route.template.count("{") > len(route.bindings):
+        return False
+    direct = route.ends_in_parameter or not route.bindings[-1].in_path
+    others = route.nouns[:1] and route.nouns[0] not in route.bindings[-1].type.nouns
+    return (route.method == "DELETE" and route.ends_in_parameter) or (
+        not others and (bool(route.verbs & DELETE_WORDS) or (route.method == "DELETE" and direct))
+    )
+
+
+class _Resolver:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.index: dict[_IndexEntry, list[Entity]] = defaultdict(list)
+        self.loose: dict[tuple[_IndexEntry, LearnedType], tuple[int, list[Entity]]] = {}
+        self.deleted: dict[Entity, int] = {}
+        self.absorbed: dict[Entity, Entity] = {}
+        self.children: dict[Entity, list[Entity]] = defaultdict(list)
+        self.labels: dict[Entity, Json] = {}
+        self.stamps = {type_: _birth_stamp(type_) for type_ in history.types.values()}
+        self.scoped = {type_ for type_ in history.types.values() if type_.natural or _ids_repeat_under_parents(type_)}
+
+    def resolve(self, exchange: Exchange) -> None:
+        route, top = exchange.route, exchange.route.top
+        parent: Entity | None = None
+        for binding in route.bindings:
+            answers_it = (
+                binding is route.bindings[-1] and top is not None and top.type is binding.type and not top.listed
+            )
+            entity = self._addressed(exchange, binding, parent, answers_it)
+            exchange.addressed.append(entity)
+            if entity and parent and exchange.ok:
+                self._nest(entity, parent)
+            parent = entity
+        last = exchange.addressed[-1] if exchange.addressed else None
+        if not exchange.ok:
+            if last and route.reads and (exchange.refused or exchange.transaction.status in (404, 410)):
+                last.missed.append(exchange.t)
+            return
+        nests = (
+            bool(route.bindings)
+            and route.bindings[-1].in_path
+            and not (last and top and last.type is top.type and not top.listed and route.ends_in_parameter)
+        )
+        for sighting in exchange.sightings:
+            if sighting.site.type and sighting.entity is None:
+                sighting.entity = self._sighted(sighting, last if nests and sighting.site is top else None)
+            if sighting.site is top and sighting.entity and nests and last and last is not sighting.entity:
+                self._nest(sighting.entity, last)
+        if last and not route.reads:
+            self._follow_write(exchange, last)
+
+    def _addressed(
+        self, exchange: Exchange, binding: Binding, parent: Entity | None, answers_it: bool
+    ) -> Entity | None:
+        keys = [{name: exchange.value(source) for name, source in key.items()} for key in binding.keys]
+        keys = [key for key in keys if all(map(is_scalar_key, key.values()))]
+        known = next((entity for key in keys if (entity := self._holding(binding.type, key, parent))), None)
+        if not exchange.ok or not keys:
+            return known
+        sighting = (
+            next((each for each in exchange.sightings if each.site is exchange.route.top), None) if answers_it else None
+        )
+        if sighting and any(
+            all(as_key(sighting.data.get(name)) == as_key(value) for name, value in key.items()) for key in keys
+        ):
+            sighting.entity = self._sighted(sighting, parent)
+            return sighting.entity
+        if known is None:
+            known = self.history.new_entity(binding.type, exchange.t)
+            self._remember(known, min(keys, key=lambda key: self._misfit(binding.type, key)))
+        if sighting and exchange.route.ends_in_parameter and not binding.type.ids:
+            sighting.entity = self._sighted(sighting, parent, renamed=known)
+        return known
+
+    def _misfit(self, type_: LearnedType, key: JsonObject) -> bool:
+        """Whether a key is a word where the field holds numbers, or the other way round."""
+        name, value = next(iter(key.items()))
+        held = next(
+            (each.data[name] for site in type_.sites for each in site.sightings[:1] if name in each.data), value
+        )
+        return str(held).isdecimal() != str(value).isdecimal()
+
+    def _holding(self, type_: LearnedType, key: JsonObject, parent: Entity | None) -> Entity | None:
+        name = next(iter(key)) if len(key) == 1 else max(key, key=lambda each: not str(key[each]).isdecimal())
+        entry = (type_, name, as_key(key[name]))
+        held = self.index[entry]
+        if parent is not None and (name not in type_.ids or type_ in self.scoped):
+            # A key such as the number 1 may repeat under every parent, and one parent may hold every entity.
+            near = min(held, self.children.get(parent, []), key=len)
+            keyed = (each for each in near if each.type is type_ and name in each.keys)
+            under = [each for each in keyed if parent in each.parents.get(parent.type, ())]
+            held = self._latest(under, key) or self._latest(self._not_nested(entry, parent.type), key)
+        else:
+            held = self._latest(held, key)
+        if len(held) < 2:
+            return held[0] if held else None
+        return max(held, key=lambda each: (each not in self.deleted, each.first_seen))
+
+    def _latest(self, entities: list[Entity], key: JsonObject) -> list[Entity]:
+        """Those that have the key now, or enough of them to choose from."""
+        recent = _with_key(entities[-_RECENT:], key)
+        if len(entities) <= _RECENT or any(each not in self.deleted for each in recent):
+            return recent
+        undeleted = _with_key([each for each in entities if each not in self.deleted], key)
+        return undeleted or recent or _with_key(entities, key)
+
+    def _not_nested(self, entry: _IndexEntry, outer: LearnedType) -> list[Entity]:
+        """The entities of an entry that have no parent of that type. One that has is never looked at again."""
+        passed, loose = self.loose.get((entry, outer), (0, []))
+        loose = [each for each in (*loose, *self.index[entry][passed:]) if outer not in each.parents]
+        self.loose[entry, outer] = len(self.index[entry]), loose
+        return loose
+
+    def _sighted(self, sighting: Sighting, parent: Entity | None, renamed: Entity | None = None) -> Entity | None:
+        type_, t = sighting.site.type, sighting.exchange.t
+        assert type_
+        ids = {name: sighting.data[name] for name in sighting.site.ids if name in type_.ids and name in sighting.data}
+        stamp = self.stamps[type_]
+        keys = {
+            name: sighting.data[name] for name in (*type_.keys, stamp) if is_scalar_key(sighting.data.get(name))
+        } | ids
+        if not (ids or (type_.natural and all(name in keys for name in type_.natural))):
+            return None
+        entity = renamed or self._known(type_, ids, keys, parent)
+        label = next(
+            (value for name, value in sighting.data.items() if is_name_like(name) and name not in type_.keys), None
+        )
+        if entity and self._was_replaced(entity, sighting, keys, label):
+            entity = None
+        if not (entity and all(name in entity.keys for name in keys)) and (
+            named := self._only_named(type_, keys, parent)
+        ):
+            if entity and entity is not named:
+                self._absorb(entity, named)
+            entity = entity or named
+        entity = entity or self.history.new_entity(type_, t)
+        entity.last_seen = t
+        if label is not None:
+            self.labels[entity] = label
+        self._remember(entity, keys)
+        return entity
+
+    def _known(self, type_: LearnedType, ids: JsonObject, keys: JsonObject, parent: Entity | None) -> Entity | None:
+        stamp = self.stamps[type_]
+        if stamp in keys and (entity := self._holding(type_, {stamp: keys[stamp]}, parent)):
+            return entity
+        if type_.natural:
+            return self._holding(type_, {name: keys[name] for name in type_.natural}, parent)
+        for name, value in ids.items():
+            if entity := self._holding(type_, {name: value}, parent):
+                return entity
+        return None
+
+    def _only_named(self, type_: LearnedType, keys: JsonObject, parent: Entity | None) -> Entity | None:
+        """An entity with one of these keys that requests have named but no answer has shown."""
+        for name in type_.addresses if type_.ids else ():
+            if name in keys and (parent or not str(keys[name]).isdecimal() or name in type_.ids):
+                entity = self._holding(type_, {name: keys[name]}, parent)
+                if entity and entity.last_seen < 0:
+                    return entity
+        return None
+
+    def _was_replaced(self, entity: Entity, sighting: Sighting, keys: JsonObject, label: Json) -> bool:
+        """Whether a deleted entity's key now belongs to a new one."""
+        stamp, exchange = self.stamps[entity.type], sighting.exchange
+        if stamp in keys and as_key(entity.keys.get(stamp, keys[stamp])) != as_key(keys[stamp]):
+            return True
+        if self.deleted.get(entity, exchange.t) == exchange.t:
+            return False
+        made = exchange.transaction.status == 201 and sighting.site is exchange.route.top
+        differs = label is not None and self.labels.get(entity, label) != label and sighting.site is exchange.route.top
+        was_gone = bool(entity.missed) and entity.missed[-1] > entity.last_seen and exchange.route.ends_in_parameter
+        return made or was_gone or (differs and not str(label).startswith(str(self.labels[entity])))
+
+    def _follow_write(self, exchange: Exchange, entity: Entity) -> None:
+        if asks_to_delete(exchange):
+            self.deleted[entity] = exchange.t
+            return
+        self.deleted.pop(entity, None)
+        route = exchange.route
+        if entity.last_seen < exchange.t and (route.ends_in_parameter or route.verbs & {"rename", "update", "edit"}):
+            naming = {source for key in route.bindings[-1].keys for source in key.values()}
+            sent = {stem(name): value for name, value in exchange.sent.items() if source_of(name) not in naming}
+            mutable = [key for key in entity.type.keys if key not in entity.type.ids]
+            self._remember(entity, {key: sent[tail(key)] for key in mutable if is_scalar_key(sent.get(tail(key)))})
+
+    def _nest(self, entity: Entity, parent: Entity) -> None:
+        parents = entity.parents.setdefault(parent.type, [])
+        if parent not in parents[:8]:
+            parents.append(parent)
+            self.children[parent].append(entity)
+
+    def _absorb(self, entity: Entity, named: Entity) -> None:
+        """What requests named by one key turns out to be what answers showed by another."""
+        self.absorbed[named], named.keys = entity, {}
+        entity.first_seen = min(entity.first_seen, named.first_seen)
+        for child in self.children.pop(named, ()):
+            child.parents[named.type].remove(named)
+            self._nest(child, entity)
+
+    def _remember(self, entity: Entity, keys: JsonObject) -> None:
+        for name, value in keys.items():
+            if name not in entity.keys or not _is_same_key(entity.keys[name], value):
+                self.index[entity.type, name, as_key(value)].append(entity)
+            entity.keys[name] = value
+
+
+def _with_key(entities: list[Entity], key: JsonObject) -> list[Entity]:
+    for name, value in key.items():
+        entities = [each for each in entities if _is_same_key(each.keys.get(name), value)]
+    return entities
+
+
+def _is_same_key(ours: Json, theirs: Json) -> bool:
+    return (type(ours) is type(theirs) and ours == theirs) or as_key(ours) == as_key(theirs)
+
+
+def _birth_stamp(type_: LearnedType) -> str:
+    """For a type without ids: a time of creation fine enough to recognise an entity by after a rename."""
+    for site in type_.sites if type_.natural else ():
+        for name, value in site.sightings[0].data.items():
+            parsed = (
+                clock.parse(value)
+                if "creat" in name.lower() and not names_a_change(name) and is_scalar_key(value)
+                else None
+            )
+            if (
+                parsed
+                and clock.resolution(parsed[1]) < 1
+                and all(each.tells_apart(name) for each in type_.sites if name in each.names)
+            ):
+                return name
+    return ""
+
+
+def _ids_repeat_under_parents(type_: LearnedType) -> bool:
+    """Whether each parent numbers its children from 1, so that an id alone names no entity."""
+    seen: dict[Json, tuple[list[str], JsonObject]] = {}
+    balance = 0
+    for site in type_.sites:
+        for each in site.sample if site.route.top is site and site.ids else ():
+            parents = list(each.exchange.path.values())[: -1 if site.route.ends_in_parameter else None]
+            others, data = seen.setdefault(
+                (len(parents), site.listed, each.data.get(site.ids[0])), (parents, each.data)
+            )
+            seen[len(parents), site.listed, each.data.get(site.ids[0])] = (parents, each.data)
+            texts = [name for name, value in data.items() if type(value) is str and value and name in each.data]
+            if others != parents and texts:
+                balance += (
+                    1 if any(data[name] != each.data[name] for name in texts if not clock.parse(data[name])) else -1
+                )
+    return balance > 0

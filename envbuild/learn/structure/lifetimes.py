@@ -1,0 +1,165 @@
+"""When entities began and ended where no recorded write says so, and the order in which they were made."""
+
+from bisect import bisect_left, bisect_right
+
+from envbuild.learn.naming import names_a_change, stem
+from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.rules import clock
+from envbuild.rules.values import Ref
+
+_SLACK = 1.0
+
+
+def find_lifetimes(history: History) -> None:
+    timed = [each for each in history.exchanges if each.instant is not None]
+    instants = [each.instant or 0 for each in timed]
+    for type_ in history.types.values():
+        clocks = _birth_clocks(type_)
+        first_made = min(
+            (number for entity in type_.entities if entity.birth and (number := serial(entity)) is not None),
+            default=None,
+        )
+        counted = _is_counted(type_)
+        for entity in type_.entities:
+            made_at = _made_at(entity, clocks)
+            entity.dated = made_at is not None and bool(timed) and made_at < instants[0] + _SLACK
+            if (
+                entity.born is None
+                and made_at is not None
+                and timed
+                and instants[0] + _SLACK < made_at < instants[-1] + _SLACK
+            ):
+                entity.born = min(timed[max(bisect_left(instants, made_at) - 1, 0)].t, entity.first_seen)
+            elif entity.born is None and counted and first_made is not None and (serial(entity) or 0) > first_made:
+                entity.born, entity.doubtful = entity.first_seen - 0.5, True
+            if entity.died is None and entity.missed and entity.missed[-1] > entity.last_seen:
+                entity.died = min(t for t in entity.missed if t > entity.last_seen) - 0.5
+        _rank(history, type_, clocks)
+    for _ in range(3):  # through three generations
+        for type_ in history.types.values():
+            _follow_parents(history, type_)
+
+
+def serial(entity: Entity) -> int | None:
+    value = entity.fixed.get(entity.type.ids[0]) if entity.type.ids else None
+    return int(value) if type(value) is int or (type(value) is str and value.isdecimal() and len(value) < 25) else None
+
+
+def _is_counted(type_: LearnedType) -> bool:
+    made = [
+        serial(entity)
+        for entity in sorted((each for each in type_.entities if each.birth), key=lambda each: each.born or 0)
+    ]
+    numbers = [number for number in made if number is not None]
+    return numbers == sorted(numbers) and (len(numbers) > 1 or all(number < 10**5 for number in numbers))
+
+
+def _birth_clocks(type_: LearnedType) -> dict[str, float]:
+    """The fields that hold the time of creation, each with how far its zone is ahead."""
+    clocks = {}
+    made = [entity for entity in type_.entities if entity.birth and entity.birth.instant is not None][:50]
+    for name, field_ in type_.fields.items():
+        if not field_.clock or names_a_change(name) or ("." in name and "creat" not in name.lower()):
+            continue
+        gaps = [
+            parsed[0] - (entity.birth.instant or 0)
+            for entity in made
+            if entity.birth and (parsed := _first_time(entity, name))
+        ]
+        shift = round(gaps[0] / 900) * 900 if gaps else 0
+        if (gaps and abs(shift) < 86400 and all(abs(gap - shift) < 30 for gap in gaps)) or (
+            not gaps and "creat" in name.lower()
+        ):
+            clocks[name] = float(shift)
+    return clocks
+
+
+def _first_time(entity: Entity, name: str) -> tuple[float, str] | None:
+    values = entity.values(name)
+    return clock.parse(values[0]) if values and type(values[0]) in (str, int, float) else None
+
+
+def _made_at(entity: Entity, clocks: dict[str, float]) -> float | None:
+    return min(
+        (parsed[0] - shift for name, shift in clocks.items() if (parsed := _first_time(entity, name))), default=None
+    )
+
+
+def _rank(history: History, type_: LearnedType, clocks: dict[str, float]) -> None:
+    listed = next(
+        (
+            each.rows
+            for route in history.routes
+            if route.type is type_
+            for each in reversed(route.successes)
+            if len(each.rows) > 1 and not each.sent
+        ),
+        [],
+    )
+    newest_first = bool(listed) and listed[0].born is not None and listed[-1].born is None
+    position = {entity: -at if newest_first else at for at, entity in enumerate(listed)}
+    numbered = _is_counted(type_)
+
+    def age(entity: Entity) -> tuple[float, ...]:
+        number = serial(entity) if numbered else None
+        born = -1 if entity.born is None else entity.born
+        if number is not None:
+            return (0 if entity.born is None else 1, number, born)
+        return (0 if entity.born is None else 2, born, _made_at(entity, clocks) or 0, position.get(entity, 0))
+
+    for rank, entity in enumerate(sorted(type_.entities, key=age)):
+        entity.rank = rank
+
+
+def _follow_parents(history: History, type_: LearnedType) -> None:
+    """A child is no older than its parent, and goes with it unless it is seen afterwards."""
+    for name, target in type_.links():
+        field_ = type_.fields[name]
+        owned = target is not type_ and target.name != "user" and stem(name) == target.name and not field_.many
+        if owned and field_.on_delete == "unknown" and not _ever_outlives(history, type_, name):
+            field_.on_delete = "cascade"
+        for entity in type_.entities if not field_.many else ():
+            refs = entity.values(name)
+            if not refs or not isinstance(refs[-1], Ref):
+                continue
+            parent = history.entity(refs[-1])
+            if parent.died is not None and entity.last_seen > parent.died:
+                field_.on_delete = "unknown"
+            elif parent.died is not None and (entity.died is None or entity.died > parent.died):
+                gone = field_.on_delete == "cascade" or any(t > parent.died for t in entity.missed)
+                if gone or (entity.died is None and _left_its_list(history, entity, parent.died)):
+                    entity.died, field_.on_delete = parent.died, "cascade"
+            if (
+                field_.on_delete == "cascade"
+                and parent.born is not None
+                and entity.born is None
+                and name in entity.fixed
+            ):
+                entity.born = parent.born
+        for entity in type_.entities if field_.on_delete == "unknown" else ():
+            refs = entity.values(name)
+            if (
+                refs
+                and refs[-1] is None
+                and any(isinstance(ref, Ref) and history.entity(ref).died is not None for ref in refs)
+            ):
+                field_.on_delete = "unlink"
+
+
+def _ever_outlives(history: History, type_: LearnedType, link: str) -> bool:
+    """Whether some entity was seen without the link, or after what it links to was deleted."""
+    held = ((entity, ref) for entity in type_.entities for ref in entity.values(link)[-1:])
+    return any(
+        not isinstance(ref, Ref) or entity.last_seen > (history.entity(ref).died or entity.last_seen)
+        for entity, ref in held
+    )
+
+
+def _left_its_list(history: History, entity: Entity, moment: float) -> bool:
+    """Whether the list that last showed the entity was asked again after that moment, and had shrunk."""
+    shown = history.exchanges[int(entity.last_seen)] if entity.last_seen >= 0 else None
+    if shown is None or entity not in shown.rows or shown.action != "list":
+        return False
+    later = shown.route.successes[bisect_right(shown.route.successes, moment, key=lambda each: each.t) :][:20]
+    again = next((each for each in later if (each.sent, each.path) == (shown.sent, shown.path)), None)
+    return again is not None and len(again.rows) < len(shown.rows)

@@ -1,0 +1,217 @@
+"""Views share a field by its name, unless they show different values for it at one time."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import combinations, permutations
+
+from envbuild.jsontypes import Json
+from envbuild.learn.exchanges import spread
+from envbuild.learn.naming import is_blank
+from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
+from envbuild.rules import clock
+from envbuild.rules.values import ABSENT, kind_of
+
+_COMPARED = 400
+_WEIGHTS = {"item": 400, "row": 100, "written": 100}  # the views that a type's own routes show keep the plain name
+_LABELS = ("item", "row", "written", "embedded", "part")
+
+
+def reconcile_views(history: History) -> None:
+    for type_ in history.types.values():
+        views = sorted(type_.views.values(), key=lambda view: (_LABELS.index(view.label), -len(view.samples)))
+        _split_disputed(history, type_, views)
+        for view in views:
+            _settle_links(view)
+        samples = [sample for view in views for sample in view.samples]
+        # In time order, each reading goes at the end of its line.
+        for entity, t, values, _ in sorted(samples, key=lambda sample: sample[1]):
+            for name, value in values.items():
+                entity.observe(name, t, value)
+        _observe_keys(type_)
+        for name, field_ in type_.fields.items():
+            _classify(type_, name, field_)
+
+
+def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> None:
+    moments: dict[tuple[Entity, int], dict[View, dict[str, Json]]] = defaultdict(dict)
+    for view in views:
+        for entity, t, values, _ in spread(view.samples, _COMPARED):
+            earlier = moments[entity, history.epoch(t)].setdefault(view, values)
+            for name in earlier.keys() & values.keys() if earlier is not values else ():
+                type_.fields[name].volatile |= earlier[name] != values[name]
+    disputes: dict[str, set[frozenset[View]]] = defaultdict(set)
+    for shown in moments.values():
+        for (one, ours), (other, theirs) in combinations(shown.items(), 2):
+            for name in ours.keys() & theirs.keys():
+                if (
+                    ours[name] != theirs[name]
+                    and not _is_relative(ours[name])
+                    and (ours[name] or theirs[name] or name not in one.inner | other.inner)
+                ):
+                    disputes[name].add(frozenset((one, other)))
+    for name, pairs in _alternations(type_, views).items():
+        disputes[name] |= pairs
+    for name in list(type_.fields):
+        showing = [view for view in views if name in view.places]
+        forms = {view: _forms(view, name) for view in showing}
+        clashes = {
+            frozenset(pair)
+            for pair in combinations(showing, 2)
+            if all(map(forms.get, pair))
+            and forms[pair[0]].isdisjoint(forms[pair[1]])
+            and "link" in forms[pair[0]] | forms[pair[1]]
+        }
+        clashes |= _never_agreeing(name, showing) if len(showing) > 1 and not type_.fields[name].clock else set()
+        if clashes := clashes | (set() if type_.fields[name].volatile else disputes[name]):
+            _split(type_, name, showing, clashes)
+
+
+def _never_agreeing(name: str, views: list[View]) -> set[frozenset[View]]:
+    """Views that were never read at one time may still differ in the kind of value for every entity that both show."""
+    types = {
+        view: {
+            entity: kind_of(values[name])
+            for entity, _, values, _ in view.samples[:30]
+            if values.get(name) not in (None, ABSENT)
+        }
+        for view in views
+        if name not in view.inner
+    }
+    if len({each for held in types.values() for each in held.values()}) < 2:
+        return set()
+    pairs = ((one, other, types[one].keys() & types[other].keys()) for one, other in combinations(types, 2))
+    return {
+        frozenset((one, other))
+        for one, other, both in pairs
+        if both
+        and {*types[one].values()}.isdisjoint(types[other].values())
+        and max(len(types[one]), len(types[other])) > 1
+    }
+
+
+def _alternations(type_: LearnedType, views: list[View]) -> dict[str, set[frozenset[View]]]:
+    """Between an entity's writes, one view says a, then another says b, then the first says a again."""
+    runs: dict[tuple[Entity, int], list[tuple[float, View, dict[str, Json]]]] = defaultdict(list)
+    for view in views:
+        for entity, t, values, _ in spread(view.samples, 100):
+            runs[entity, bisect_right(entity.write_times, t)].append((t, view, values))
+    unwritten = not any(entity.writes for entity in type_.entities)
+    found: dict[str, set[frozenset[View]]] = defaultdict(set)
+    for run in runs.values():
+        first: dict[View, tuple[float, dict[str, Json]]] = {}
+        last: dict[View, tuple[float, dict[str, Json]]] = {}
+        for t, view, values in sorted(run, key=lambda each: each[0]):
+            first.setdefault(view, (t, values))
+            last[view] = (t, values)
+        for one, other in permutations(first, 2):
+            if unwritten or first[one][0] <= first[other][0] <= last[one][0]:
+                ours, again, theirs = first[one][1], last[one][1], first[other][1]
+                for name in ours.keys() & theirs.keys():
+                    if (
+                        ours[name] == again.get(name) != theirs[name]
+                        and type(ours[name]) is type(theirs[name]) is str
+                        and not _is_relative(ours[name])
+                        and not clock.parse(ours[name])
+                    ):
+                        found[name].add(frozenset((one, other)))
+    return found
+
+
+def _is_relative(value: Json) -> bool:
+    return type(value) is str and len(value) < 30 and clock.parse_ago(value) is not None
+
+
+def _forms(view: View, name: str) -> set[str]:
+    if name in view.inner:
+        return {"link"}
+    return {kind_of(values[name]) for _, _, values, _ in view.samples[:50] if not is_blank(values.get(name))}
+
+
+def _split(type_: LearnedType, name: str, views: list[View], clashes: set[frozenset[View]]) -> None:
+    shown = {
+        view: {(entity, repr(values.get(name))) for entity, _, values, _ in spread(view.samples, _COMPARED)}
+        for view in views
+    }
+    groups: list[list[View]] = []
+    for view in sorted(views, key=lambda each: not any(each in clash for clash in clashes)):
+        open_to_it = [group for group in groups if not any(frozenset((view, other)) in clashes for other in group)]
+        best = max(open_to_it, key=lambda group: len(shown[view] & set().union(*map(shown.get, group))), default=None)  # type: ignore[arg-type]
+        if best is None:
+            groups.append([view])
+        else:
+            best.append(view)
+    groups.sort(key=lambda group: -max(len(view.samples) * _WEIGHTS.get(view.label, 1) for view in group))
+    for group in groups[1:]:
+        variant = next(
+            each
+            for number in range(1, len(views) + 2)
+            if (each := f"{name}_in_{group[0].label}{number if number > 1 else ''}") not in type_.fields
+        )
+        type_.fields[variant] = replace(type_.fields[name], variant_of=name)
+        for view in group:
+            view.places = {variant if each == name else each: place for each, place in view.places.items()}
+            view.inner = {variant if each == name else each: inner for each, inner in view.inner.items()}
+            for _, _, values, _ in view.samples:
+                if name in values:
+                    values[variant] = values.pop(name)
+
+
+def _settle_links(view: View) -> None:
+    """A link is null or an empty list when it points at nothing, however a view writes that."""
+    type_ = view.type
+    for name in view.places:
+        source = next((each for each in (view, *type_.views.values()) if name in each.inner), None)
+        if source is None:
+            continue
+        field_, view.inner[name] = type_.fields[name], source.inner[name]
+        field_.link = source.inner[name].type
+        field_.many |= any(type(values.get(name)) is list for _, _, values, _ in source.samples)
+    for name in view.inner:
+        empty_out(view, name, type_.fields[name])
+
+
+def empty_out(view: View, name: str, field_: LearnedField) -> None:
+    blanks: Counter[str] = Counter()
+    for _, _, values, _ in view.samples:
+        if name in values and is_blank(values[name]):
+            blanks[repr(values[name])] += 1
+            if blanks.most_common(1)[0][0] == repr(values[name]):
+                view.blanks[name] = values[name]
+            values[name] = [] if field_.many else None
+
+
+def _observe_keys(type_: LearnedType) -> None:
+    for name in type_.keys:
+        type_.fields.setdefault(name, LearnedField(hidden=True))
+    for name in type_.keys:
+        numeric = any(type(value) is int for entity in type_.entities[:50] for value in entity.values(name))
+        for entity in type_.entities:
+            if name in entity.keys and name not in entity.lines:
+                named = entity.keys[name]
+                entity.observe(name, entity.first_seen, int(named) if numeric and str(named).isdecimal() else named)
+            if name in entity.lines and (
+                name in type_.ids or (numeric and len(set(map(repr, entity.values(name)))) == 1)
+            ):
+                entity.fixed[name] = entity.values(name)[-1]
+
+
+def _classify(type_: LearnedType, name: str, field_: LearnedField) -> None:
+    values = [
+        value for entity in spread(type_.entities, 100) for value in entity.values(name)[:4] if not is_blank(value)
+    ]
+    if not values or field_.link or name in type_.keys or any(type(value) not in (str, int, float) for value in values):
+        return
+    if all(map(_is_relative, values)):
+        field_.volatile = True
+    elif clock.parse(values[0]) and all(parsed := [clock.parse(value) for value in values]):
+        # The zero time that stands for "never" has a format of its own.
+        formats = [each[1] for each in parsed if each and each[0] > 0] or [parsed[0][1] if parsed[0] else ""]
+        field_.clock = clock.common_format(formats) or Counter(formats).most_common(1)[0][0]
+
+
+def optional_fields(type_: LearnedType) -> set[str]:
+    absent = {name for view in type_.views.values() for name, blank in view.blanks.items() if blank is ABSENT}
+    return absent | {
+        name for entity in type_.entities for name, (_, values) in entity.lines.items() if ABSENT in values
+    }

@@ -1,0 +1,182 @@
+"""The places in a route's answers where objects that may be entities stand."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from envbuild.environments.topics import noun_of
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.learn.exchanges import Exchange, Route, spread
+from envbuild.learn.naming import (
+    ID_WORDS,
+    NAME_WORDS,
+    SELF_WORDS,
+    WRAPPERS,
+    is_id_like,
+    is_name_like,
+    is_plain_id,
+    is_scalar_key,
+    stem,
+    tail,
+)
+from envbuild.rules.tokens import UUID
+from envbuild.rules.values import as_key
+
+if TYPE_CHECKING:
+    from envbuild.learn.structure.history import Entity, LearnedType
+
+_DEEPEST = 8
+_SAMPLE = 400
+
+
+@dataclass(eq=False, slots=True)
+class Sighting:
+    exchange: Exchange
+    site: Site
+    data: JsonObject  # its members, under the type's own names once the type is known
+    raw: JsonObject
+    holder: Json  # the object or list that it stands in
+    inside: Sighting | None
+    entity: Entity | None = None
+
+    def owner(self) -> Sighting | None:
+        """The nearest entity that it is embedded in."""
+        outer = self.inside
+        while outer and not outer.site.type:
+            outer = outer.inside
+        return outer
+
+
+@dataclass(eq=False)
+class Site:
+    route: Route
+    path: tuple[str, ...]  # `*` stands for each item of a list
+    sightings: list[Sighting] = field(default_factory=list)
+    type: LearnedType | None = None
+    spelling: dict[str, str] = field(
+        default_factory=dict
+    )  # the type's name for a member that is spelled otherwise here
+
+    @cached_property
+    def listed(self) -> bool:
+        """Whether it holds rows. The answer about one entity may be a list of one."""
+        about_one = (
+            self.route.ends_in_parameter
+            or not self.route.reads
+            or bool(self.route.verbs & SELF_WORDS - {"user", "account", "profile"})
+        )
+        single = (
+            self.path[-1:] == ("*",)
+            and self.path.count("*") == 1
+            and about_one
+            and all(len(each.holder) == 1 for each in self.sightings)
+        )
+        keyed = (
+            not self.route.reads
+            or not self.route.ends_in_parameter
+            or all(self._has_the_key(each) for each in self.sightings[:20])
+        )
+        return "*" in self.path and not (single and keyed)
+
+    def _has_the_key(self, sighting: Sighting) -> bool:
+        key = as_key(list(sighting.exchange.path.values())[-1])
+        return any(
+            as_key(value) == key for name, value in sighting.raw.items() if is_plain_id(name) or is_name_like(name)
+        )
+
+    @cached_property
+    def sample(self) -> list[Sighting]:
+        return spread(self.sightings, _SAMPLE)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(name for each in self.sample for name in each.data)
+
+    @cached_property
+    def embedded(self) -> bool:
+        return any(
+            self.route.sites[self.path[:at]].ids for at in range(len(self.path)) if self.path[:at] in self.route.sites
+        )
+
+    @cached_property
+    def nouns(self) -> list[str]:
+        """What it is called: by the members that lead to it, then by its route."""
+        members = [noun for step in reversed(self.path) if (noun := noun_of(step)) and noun not in WRAPPERS]
+        if not self.embedded:
+            return members[:1] + self.route.nouns[:1]
+        return [noun for step in reversed(self.path) if (noun := noun_of(step)) and noun not in WRAPPERS - {"value"}][
+            :1
+        ]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """The fields that identify its objects, the best first."""
+        if self.is_envelope:
+            return []
+        names = [name for name in self.sightings[0].data if is_id_like(name) and self.tells_apart(name)]
+        plain = [name for name in names if is_plain_id(name)]
+        own = [name for name in names if any(set(stem(name).split("_")) <= set(noun.split("_")) for noun in self.nouns)]
+        return sorted(plain or own, key=lambda name: ID_WORDS.index(tail(name).rpartition("_")[2]))
+
+    def tells_apart(self, *names: str) -> bool:
+        """Whether all of its objects have these fields, and no two in one list have the same values."""
+        seen: set[tuple[Json, ...]] = set()
+        for each in self.sample:
+            values = [each.data.get(name) for name in names]
+            if not all(map(is_scalar_key, values)):
+                if each.exchange.sent and not any(name in each.data for name in names):
+                    continue  # the call may have asked for other fields
+                return False
+            owner = id(each.inside) if self.embedded else each.exchange.t
+            if (identity := (owner, *values)) in seen:
+                return False
+            seen.add(identity)
+        return bool(seen)
+
+    @cached_property
+    def is_envelope(self) -> bool:
+        """An envelope may repeat the id of the entity inside it, or carry the id of the call."""
+        data = self.sightings[0].data
+        if self.path or any(tail(name) in NAME_WORDS for name in data):
+            return False
+        inner = [
+            value
+            for name, value in data.items()
+            if type(value) is dict and noun_of(name) in (*WRAPPERS, *self.route.nouns)
+        ]
+        return "jsonrpc" in data or any(
+            each.get(name, ...) == data[name] for each in inner for name in data if is_plain_id(name)
+        )
+
+
+def find_sites(exchanges: list[Exchange]) -> None:
+    for exchange in exchanges:
+        if exchange.ok and type(exchange.data) in (dict, list):
+            _walk(exchange, exchange.data, (), None, None, {as_key(value) for value in exchange.path.values()})
+
+
+def _walk(
+    exchange: Exchange, data: Json, path: tuple[str, ...], holder: Json, inside: Sighting | None, keys: set[Json]
+) -> None:
+    if type(data) is list:
+        for item in data:
+            if type(item) is dict:
+                _walk(exchange, item, (*path, "*"), data, inside, keys)
+        return
+    # Column labels and schemas have an `id` too, but it says only "Id".
+    if str(data.get("id")).lower() not in ("id", "integer", "string") and any(
+        type(value) in (str, int)
+        and (is_id_like(name) or is_name_like(name) or (len(path) < 2 and as_key(value) in keys))
+        for name, value in data.items()
+    ):
+        sites = exchange.route.sites
+        site = sites.get(path) or sites.setdefault(path, Site(exchange.route, path))
+        inside = Sighting(exchange, site, data, data, holder, inside)
+        site.sightings.append(inside)
+        exchange.sightings.append(inside)
+    for name, value in data.items() if len(path) < _DEEPEST else ():
+        keyed = name.isdigit() or (len(name) == 36 and UUID.fullmatch(name))
+        if value and type(value) in (dict, list) and not keyed and name not in ("_links", "links"):
+            _walk(exchange, value, (*path, name), data, inside, keys)

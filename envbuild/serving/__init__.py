@@ -1,0 +1,1 @@
+"""An environment over HTTP and MCP, and its exports."""

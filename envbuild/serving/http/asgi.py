@@ -1,0 +1,103 @@
+"""The service as an ASGI application."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from functools import lru_cache
+from typing import Any
+
+from envbuild.environments.engine.messages import Answer, Request
+from envbuild.limits import MAX_REQUEST_BODY_BYTES, MAX_STATE_BYTES
+from envbuild.serving.http.answers import Rejected
+from envbuild.serving.http.control import PREFIX
+from envbuild.serving.http.service import Service, too_large
+from envbuild.wire import Pairs
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Handler = Callable[[Message, Receive, Send], Awaitable[None]]
+
+_HOST = re.compile(r"([\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(:\d{1,5})?", re.ASCII)
+
+
+class Application:
+    """`mounts` are whole paths that another handler answers. A handler may raise `Rejected` before it sends."""
+
+    def __init__(self, service: Service, mounts: Mapping[str, Handler], origin: str = "") -> None:
+        self._service = service
+        self._mounts = mounts
+        self.origin = origin
+
+    def answer_at_once(self, request: Request) -> Answer | None:
+        """The answer, or None for a request that may have to wait and so must come through `__call__`."""
+        if request.target.partition("?")[0] in self._mounts or self._service.sandboxes.has_faults(request.headers):
+            return None
+        return self._service.respond(request)[0]
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        try:
+            if (path := scope["raw_path"].decode("latin-1")) in self._mounts:
+                return await self._mounts[path](scope, receive, send)
+            request = request_of(scope, self.origin)
+            limit = MAX_REQUEST_BODY_BYTES
+            if request.target.startswith(PREFIX) and request.method == "PUT":
+                self._service.trust.require_control(request.headers)  # before a stranger's body is read
+                limit = MAX_STATE_BYTES
+            request.body = await read_body(receive, limit)
+            answer, delay = self._service.respond(request)
+        except Rejected as rejection:
+            answer, delay = rejection.answer(), 0
+        if delay:
+            await asyncio.sleep(delay)
+        return await send_answer(answer, send)
+
+
+def request_of(scope: Message, origin: str = "") -> Request:
+    """The request without its body. Unless `origin` is given, the server is at whatever address the client used."""
+    headers = tuple([(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]])
+    target = scope["raw_path"] + b"?" + scope["query_string"] if scope["query_string"] else scope["raw_path"]
+    if not origin:
+        host = ""
+        for name, value in headers:
+            if name == "host":
+                host = value
+                break
+        origin = _origin(scope["scheme"], host, scope["server"])
+    return Request(scope["method"], target.decode(errors="replace"), headers, b"", origin)
+
+
+@lru_cache(maxsize=64)
+def _origin(scheme: str, host: str, server: tuple[str, int]) -> str:
+    # The origin is written into pages and headers, so a Host that is not one is not repeated.
+    return f"{scheme}://{host}" if _HOST.fullmatch(host) else origin_of(scheme, *server)
+
+
+def origin_of(scheme: str, host: str, port: int) -> str:
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+
+async def read_body(receive: Receive, limit: int) -> bytes:
+    chunks, size = [], 0
+    while True:
+        message = await receive()
+        if message["type"] != "http.request":
+            raise Rejected(400, "the connection closed before the body ended")
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        if size > limit:
+            raise too_large(limit)
+        if not message.get("more_body"):
+            return b"".join(chunks)
+
+
+def framed_headers(answer: Answer) -> Pairs:
+    return (
+        answer.headers if answer.status in (204, 304) else (*answer.headers, ("content-length", str(len(answer.body))))
+    )
+
+
+async def send_answer(answer: Answer, send: Send) -> None:
+    headers = [(name.encode(), value.encode()) for name, value in framed_headers(answer)]
+    await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+    await send({"type": "http.response.body", "body": answer.body})

@@ -1,0 +1,91 @@
+"""The control routes, under `/__envbuild/`."""
+
+import json
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from envbuild.codecs.bodies import parse_json
+from envbuild.environments.engine.messages import Answer, Refusal, Request
+from envbuild.environments.engine.request_log import MAX_LOGGED_CALLS
+from envbuild.environments.engine.sandbox import Sandbox
+from envbuild.errors import EnvbuildError
+from envbuild.jsontypes import Json
+from envbuild.serving.http.answers import Rejected, json_answer
+from envbuild.serving.http.sandboxes import Sandboxes
+
+PREFIX = "/__envbuild/"
+_FAULT_MEMBERS = ("operation", "status", "delay", "times", "body", "headers")
+
+
+def control(sandboxes: Sandboxes, name: str, request: Request) -> Answer:
+    """Answer a control request about the sandbox `name`. Raises `Rejected`."""
+    route, _, rest = request.target.partition("?")[0].removeprefix(PREFIX).partition("/")
+    method = "GET" if request.method == "HEAD" else request.method
+    try:
+        if route == "sandboxes":
+            return json_answer(_sandboxes(sandboxes, method, unquote(rest, "latin-1") or name))
+        if route not in _ROUTES or rest:
+            raise Rejected(404, "there is no such control route", f"there are {', '.join([*_ROUTES, 'sandboxes'])}")
+        if method not in _ROUTES[route]:
+            raise _wrong_method(*_ROUTES[route])
+        result = _ROUTES[route][method](sandboxes.get(name), request.body)
+    except Rejected:
+        raise
+    except EnvbuildError as error:
+        raise Rejected(400, error.message, error.help) from None
+    except Refusal as refusal:
+        raise Rejected(507, refusal.reason) from None
+    return json_answer({"ok": True} if result is None else result)
+
+
+def _wrong_method(*allowed: str) -> Rejected:
+    return Rejected(
+        405, "this route does not take that method", f"use {' or '.join(allowed)}", (("allow", ", ".join(allowed)),)
+    )
+
+
+def _sandboxes(sandboxes: Sandboxes, method: str, name: str) -> Json:
+    if method == "GET":
+        return {"sandboxes": sandboxes.names(), "limit": sandboxes.limit}
+    if method != "DELETE":
+        raise _wrong_method("GET", "DELETE")
+    if not name:
+        raise Rejected(400, "no sandbox is named", "DELETE /__envbuild/sandboxes/NAME")
+    return {"deleted": sandboxes.delete(name)}
+
+
+def json_body(body: bytes) -> Json:
+    try:
+        return parse_json(body.decode("utf-8-sig"))
+    except ValueError as error:
+        place = f" at line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise Rejected(400, f"the body is not valid JSON{place}", "send UTF-8 JSON") from None
+
+
+def _requests(sandbox: Sandbox, _: bytes) -> Json:
+    entries = sandbox.requests()
+    return {"requests": entries, "dropped": entries[0]["number"] - 1 if entries else 0, "limit": MAX_LOGGED_CALLS}
+
+
+def _add_fault(sandbox: Sandbox, body: bytes) -> Json:
+    asked = json_body(body)
+    if not isinstance(asked, dict) or "operation" not in asked or not asked.keys() <= set(_FAULT_MEMBERS):
+        raise Rejected(400, "a fault is an object with an `operation`", f"its members are {', '.join(_FAULT_MEMBERS)}")
+    sandbox.add_fault(**asked)
+    return {"faults": sandbox.faults()}
+
+
+_ROUTES: dict[str, dict[str, Callable[[Sandbox, bytes], Json]]] = {
+    "reset": {"POST": lambda sandbox, _: sandbox.reset()},
+    "state": {
+        "GET": lambda sandbox, _: sandbox.state(),
+        "PUT": lambda sandbox, body: sandbox.load_state(json_body(body)),
+    },
+    "changes": {"GET": lambda sandbox, _: sandbox.changes()},
+    "requests": {"GET": _requests},
+    "faults": {
+        "GET": lambda sandbox, _: {"faults": sandbox.faults()},
+        "POST": _add_fault,
+        "DELETE": lambda sandbox, _: sandbox.clear_faults(),
+    },
+}

@@ -1,0 +1,199 @@
+"""`serve --state FILE`: every change is appended to the file before it is answered, so a kill loses none.
+
+The file is JSON Lines. The first line names the format and the environment. Each later line is one sandbox's
+`change`, or its `start` from a state (null for the environment's own).
+"""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from envbuild.atomic import write_atomically
+from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.sandbox import Sandbox
+from envbuild.environments.engine.state import State, dump_entity, dump_state, load_state
+from envbuild.environments.engine.store import Layer
+from envbuild.errors import EnvbuildError
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.limits import MIB
+from envbuild.rules.values import Ref
+from envbuild.serving.http.sandboxes import DEFAULT, Sandboxes
+
+FORMAT = 1
+SLACK_BYTES = 8 * MIB  # the file is rewritten once it is twice its shortest form plus this much
+_ELSEWHERE = "give --state a new path, or remove the file to start afresh"
+
+
+class Journal:
+    """Restores `sandboxes` from the file, then keeps it current. For a server that answers from one thread."""
+
+    def __init__(self, path: Path, sandboxes: Sandboxes) -> None:
+        self._path, self._sandboxes = path, sandboxes
+        self._environment = environment = sandboxes.default.environment
+        start = json.dumps(dump_state(environment.start, environment.model), sort_keys=True, default=repr)
+        digest = hashlib.sha256(start.encode()).hexdigest()[:16]
+        self._heading = {"envbuild_journal": FORMAT, "environment": environment.name, "start": digest}
+        self._file = -1
+        try:
+            self._claim = _claim(path)
+            try:
+                self._restore(path.read_bytes() if path.exists() else b"")
+                self._rewrite()
+            except BaseException:
+                os.close(self._claim)
+                raise
+        except OSError as error:
+            raise EnvbuildError(f"cannot use {path}: {error.strerror}", "give --state a file you can write") from None
+        sandboxes.on_made = self._attach
+        for name, sandbox in sandboxes.held.items():
+            self._attach(name, sandbox)
+
+    def close(self) -> None:
+        os.close(self._file)
+        os.close(self._claim)
+
+    def _attach(self, name: str, sandbox: Sandbox) -> None:
+        sandbox.keeper = _Keeper(self, name)
+
+    def note_change(self, name: str, draft: Layer) -> None:
+        self._append(_change(name, draft))
+
+    def note_start(self, name: str, base: State) -> None:
+        self._append(self._start(name, base))
+
+    def _start(self, name: str, base: State) -> JsonObject:
+        own = base is self._environment.start
+        return {"sandbox": name, "start": None if own else dump_state(base, self._environment.model)}
+
+    def _append(self, entry: JsonObject) -> None:
+        line = _line(entry)
+        if self._size > self._rewrite_at:
+            self._rewrite_at += SLACK_BYTES
+            with suppress(EnvbuildError):  # The long form is as good, only larger.
+                self._rewrite()
+        try:
+            os.lseek(self._file, self._size, os.SEEK_SET)
+            rest = line
+            while rest:
+                rest = rest[os.write(self._file, rest) :]
+        except OSError as error:
+            with suppress(OSError):
+                os.ftruncate(self._file, self._size)
+            raise Refusal(f"the change cannot be saved to the state file: {error.strerror}") from None
+        self._size += len(line)
+
+    def _rewrite(self) -> None:
+        content = b"".join(map(_line, self._entries()))
+        if self._file >= 0:
+            os.close(self._file)
+        try:
+            write_atomically(self._path.resolve(), content, mode=0o600)  # Clients may have sent anything.
+            self._size, self._rewrite_at = len(content), 2 * len(content) + SLACK_BYTES
+        finally:
+            self._file = os.open(self._path, os.O_WRONLY | getattr(os, "O_BINARY", 0)) if self._path.exists() else -1
+
+    def _entries(self) -> Iterator[JsonObject]:
+        yield self._heading
+        for name, sandbox in self._sandboxes.held.items():
+            if sandbox.base is not self._environment.start:
+                yield self._start(name, sandbox.base)
+            if sandbox.layer.records or sandbox.layer.counters:
+                yield _change(name, sandbox.layer)
+
+    def _restore(self, content: bytes) -> None:
+        if not content.strip():
+            return
+        self._check_heading(content.partition(b"\n")[0])
+        lines = content.split(b"\n")
+        for number, line in enumerate(lines[1:], 2):
+            try:
+                if line.strip():
+                    self._replay(json.loads(line))
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError, EnvbuildError):
+                if number < len(lines):  # A last line without its end was cut short by a kill, and never answered.
+                    raise EnvbuildError(f"cannot read {self._path}: line {number} is damaged", _ELSEWHERE) from None
+
+    def _check_heading(self, line: bytes) -> None:
+        try:
+            heading = json.loads(line)
+            version = heading["envbuild_journal"]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            advice = "give --state a new path; a saved state is loaded with PUT /__envbuild/state"
+            raise EnvbuildError(f"cannot use {self._path}: `serve --state` did not write it", advice) from None
+        if version != FORMAT:
+            raise EnvbuildError(f"cannot read {self._path}: it is not format {FORMAT}", "upgrade envbuild")
+        if heading != self._heading:
+            cause = "it was written for another environment, or for another starting state of this one"
+            raise EnvbuildError(f"cannot use {self._path}: {cause}", _ELSEWHERE)
+
+    def _replay(self, entry: Json) -> None:
+        name = entry["sandbox"]
+        if not isinstance(name, str):
+            raise TypeError
+        sandbox = self._sandboxes.held.setdefault(name, self._sandboxes.blank())
+        if "change" in entry:
+            change = entry["change"]
+            written = load_state(change, self._environment.model).layer.records
+            for type_name, held in written.items():
+                for ref, record in held.items():
+                    sandbox.layer.put(ref, record)
+                for number in change["deleted"].get(type_name, ()):
+                    sandbox.layer.put(Ref(type_name, number), None)
+            sandbox.layer.counters.update(change["counters"])
+        elif entry["start"] is not None:
+            sandbox.load_state(entry["start"])
+        else:
+            sandbox.reset()
+            if name != DEFAULT:  # It is as good as new, and is made again on its next use.
+                del self._sandboxes.held[name]
+
+
+@dataclass(frozen=True, slots=True)
+class _Keeper:
+    journal: Journal
+    name: str
+
+    def changing(self, draft: Layer) -> None:
+        self.journal.note_change(self.name, draft)
+
+    def starting_from(self, base: State) -> None:
+        self.journal.note_start(self.name, base)
+
+
+def _change(name: str, layer: Layer) -> JsonObject:
+    entities: JsonObject = {}
+    deleted: JsonObject = {}
+    for type_name, held in layer.records.items():
+        entities[type_name] = [dump_entity(ref, record) for ref, record in held.items() if record is not None]
+        if gone := [ref.id for ref, record in held.items() if record is None]:
+            deleted[type_name] = gone
+    return {"sandbox": name, "change": {"entities": entities, "deleted": deleted, "counters": layer.counters}}
+
+
+def _line(entry: JsonObject) -> bytes:
+    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+
+
+def _claim(path: Path) -> int:
+    """Hold a lock that the system gives up when the process ends, however it ends."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = os.open(path.parent / f".{path.name}.lock", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(lock, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(lock)
+        raise EnvbuildError(f"cannot use {path}: another server is using it", "give each its own --state") from None
+    return lock

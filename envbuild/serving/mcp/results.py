@@ -1,0 +1,38 @@
+"""Tool results, and the stdio transport, as every MCP server of envbuild's uses them."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from envbuild.errors import EnvbuildError
+from envbuild.jsontypes import JsonObject
+from envbuild.wording import closest
+
+
+def tool_result(report: JsonObject, *, failed: bool = False) -> types.CallToolResult:
+    # Half a surrogate pair is valid in JSON but cannot be sent as UTF-8.
+    text = json.dumps(report, ensure_ascii=False).encode(errors="replace").decode()
+    content: list[types.ContentBlock] = [types.TextContent(text=text)]
+    return types.CallToolResult(content=content, structured_content=json.loads(text), is_error=failed)
+
+
+def tool_error(error: EnvbuildError) -> types.CallToolResult:
+    return tool_result({"error": error.message, "help": error.help}, failed=True)
+
+
+def no_such_tool(name: str, names: Collection[str]) -> EnvbuildError:
+    near = closest(name[:100], names)
+    return EnvbuildError(f"there is no tool {name[:100]!r}", f"did you mean {near}?" if near else "list the tools")
+
+
+def run_on_stdio(server: Server[Any]) -> None:
+    async def serve() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(serve)
