@@ -10,7 +10,7 @@ from envbuild.learn.operations.replies import ReplyFitter
 from envbuild.learn.structure.callers import credentials_of
 from envbuild.learn.structure.history import Entity, History
 from envbuild.learn.synthesis.spellings import Spellings
-from envbuild.learn.synthesis.task import Row
+from envbuild.learn.synthesis.values import Row
 from envbuild.rules.expressions import Expr, call
 
 _MOST_CREDENTIALS = 2000

@@ -14,7 +14,7 @@ from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.history import History
-from envbuild.learn.synthesis.task import makes_up
+from envbuild.learn.synthesis.values import makes_up
 from envbuild.rules.expressions import NOT_KNOWN, Array, Call, Const, Expr, Logic, Object, Path
 from envbuild.rules.syntax import to_text
 

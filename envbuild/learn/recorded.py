@@ -10,7 +10,7 @@ from envbuild.environments.engine.calls import decode_call
 from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_key
 from envbuild.environments.engine.router import Router
 from envbuild.learn.exchanges import Exchange, spread
-from envbuild.learn.naming import is_name_like
+from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.structure.history import History
 from envbuild.wire import Pairs
 

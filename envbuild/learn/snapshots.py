@@ -11,7 +11,7 @@ from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Operation
 from envbuild.jsontypes import Json
 from envbuild.learn.lists.regions import Lists
-from envbuild.learn.naming import names_a_change
+from envbuild.learn.priors.names import names_a_change
 from envbuild.learn.structure.callers import credentials_of
 from envbuild.learn.structure.history import START, Entity, History, LearnedType
 from envbuild.rules import clock

@@ -11,7 +11,7 @@ from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.search import fit
-from envbuild.learn.synthesis.task import Atom, Row, Table, Task
+from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask
 from envbuild.rules.expressions import THIS, Array, Path, call, own
 from envbuild.rules.values import UNKNOWN, as_list
 
@@ -68,7 +68,7 @@ def _companion_rules(
         if not field_.computed and name != link:
             values = (next(iter(row.entity.values(name)), UNKNOWN) if row.entity else UNKNOWN for row in rows)
             targets = {at: value for at, value in enumerate(values) if value is not UNKNOWN}
-            task = Task(history, held.spellings, table, targets, atoms, name, "create", type_, held.held(name))
+            task = ValueTask(history, held.spellings, table, targets, atoms, name, "create", type_, held.held(name))
             rules[name] = rule_from(task, field_.initial or (fit(task) if targets else field_.fill))
     return rules
 

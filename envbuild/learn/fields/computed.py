@@ -6,12 +6,12 @@ from envbuild.environments.model import Rule
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.relations import children_rule, counter_rule, counts_of, referrers
-from envbuild.learn.naming import describes_the_client, names_a_change, related, stem
+from envbuild.learn.priors.names import describes_the_client, names_a_change, related, stem
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms
 from envbuild.learn.synthesis.copies import copies_of
 from envbuild.learn.synthesis.search import fit
-from envbuild.learn.synthesis.task import Atom, Table, Task, explains
+from envbuild.learn.synthesis.values import Atom, Table, ValueTask, explains
 from envbuild.rules import clock
 from envbuild.rules.expressions import THIS, Call, Choice, Const, Expr, Path, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, same
@@ -158,7 +158,7 @@ def _never_varies(held: HeldValues, name: str) -> bool:
     )
 
 
-def _checked(held: HeldValues, task: Task) -> Expr | None:
+def _checked(held: HeldValues, task: ValueTask) -> Expr | None:
     """Propose from a sample, and check on everything."""
     expr = fit(task)
     if expr is None or len(held.everything) == len(task.table.rows):
@@ -175,7 +175,7 @@ def _checked(held: HeldValues, task: Task) -> Expr | None:
     return expr if expr and whole.fits(expr, whole.rows) else None
 
 
-def _may_outlive_a_rename(task: Task, expr: Expr) -> bool:
+def _may_outlive_a_rename(task: ValueTask, expr: Expr) -> bool:
     """A slug is often stored. It is computed only if a rename was seen to move it."""
     sources = [node.arguments[0] for node in expr.walk() if isinstance(node, Call) and node.name == "slug"]
     for source in sources:
@@ -187,20 +187,20 @@ def _may_outlive_a_rename(task: Task, expr: Expr) -> bool:
     return False
 
 
-def _same_link(task: Task, atoms: list[Atom]) -> Expr | None:
+def _same_link(task: ValueTask, atoms: list[Atom]) -> Expr | None:
     return next(
         filter(None, (copies_of(task, task.rows, atom) for atom in atoms if not atom.cost and not atom.clock)),
         None,
     )
 
 
-def _same_time(task: Task, atoms: list[Atom]) -> Expr | None:
+def _same_time(task: ValueTask, atoms: list[Atom]) -> Expr | None:
     """Another view may show the same moment under another name or in another format."""
     twins = (atom for atom in atoms if atom.clock and not atom.cost and related(atom.name, task.name))
     return next(filter(None, (copies_of(task, task.rows, atom) for atom in twins)), None)
 
 
-def _relative_time(task: Task, type_: LearnedType) -> Rule | None:
+def _relative_time(task: ValueTask, type_: LearnedType) -> Rule | None:
     texts = [value for value in task.targets.values() if type(value) is str and clock.parse_ago(value)]
     if len(texts) < len(task.targets):
         return None

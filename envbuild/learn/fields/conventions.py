@@ -8,7 +8,7 @@ from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.write_rules import resets
-from envbuild.learn.naming import is_blank, is_id_like, tail
+from envbuild.learn.priors.names import is_blank, is_id_like, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Logic, Path, agreed, call, own
 from envbuild.rules.values import ABSENT, kind_of

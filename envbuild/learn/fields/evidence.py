@@ -2,7 +2,7 @@
 
 from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
-from envbuild.learn.synthesis.task import Task
+from envbuild.learn.synthesis.values import ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, Expr
 from envbuild.rules.syntax import to_text
 from envbuild.rules.values import Marker, Ref
@@ -11,7 +11,7 @@ MOST_CITED = 4
 _LONGEST_VALUE = 70
 
 
-def rule_from(task: Task, expr: Expr | None) -> Rule:
+def rule_from(task: ValueTask, expr: Expr | None) -> Rule:
     rows = task.table.rows
     cites = {row: rows[row].exchange.cite for row in task.targets}
     rivals = list(dict.fromkeys(map(to_text, task.rivals)))[:3]
@@ -35,7 +35,7 @@ def _some(cites: list[str]) -> list[str]:
     return list(dict.fromkeys(cites))[:MOST_CITED]
 
 
-def _why_none(task: Task) -> str:
+def _why_none(task: ValueTask) -> str:
     if not task.targets:
         return "no answer shows it after this call; record a read of the entity after one"
     if len(task.targets) == 1:
@@ -43,7 +43,7 @@ def _why_none(task: Task) -> str:
     return f"no one rule explains all {len(task.targets)} examples"
 
 
-def _example(task: Task, expr: Expr, rows: list[int]) -> str | None:
+def _example(task: ValueTask, expr: Expr, rows: list[int]) -> str | None:
     inputs = list(dict.fromkeys(expr.paths()))[:3]
     if not rows or not inputs or expr in inputs:
         return None

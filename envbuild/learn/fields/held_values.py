@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from envbuild.learn.exchanges import spread
-from envbuild.learn.naming import is_blank, stem, tail
+from envbuild.learn.priors.names import is_blank, stem, tail
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.synthesis.spellings import Spellings
-from envbuild.learn.synthesis.task import Atom, Row, Table, Task
+from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, same
 
@@ -31,18 +31,18 @@ class HeldValues:
         self.moments = {id(row): t for row, (_, t) in zip(self.everything, ordered, strict=True)}
         self.table = Table(spread(self.everything, _PROPOSED_FROM))
         self.sent = _sent_fields(history, type_)
-        self._problems: dict[str, Task] = {}
+        self._problems: dict[str, ValueTask] = {}
 
-    def task(self, name: str, atoms: Sequence[Atom] = (), table: Table | None = None) -> Task:
+    def task(self, name: str, atoms: Sequence[Atom] = (), table: Table | None = None) -> ValueTask:
         table = table or self.table
         readings = (
             self.history.reading(row.entity, name, self.moments[id(row)]) if row.entity else UNKNOWN
             for row in table.rows
         )
         targets = {at: value for at, value in enumerate(readings) if value is not UNKNOWN}
-        return Task(self.history, self.spellings, table, targets, atoms, name, "read", self.type)
+        return ValueTask(self.history, self.spellings, table, targets, atoms, name, "read", self.type)
 
-    def held(self, name: str) -> Task:
+    def held(self, name: str) -> ValueTask:
         if name not in self._problems:
             self._problems[name] = self.task(name)
         return self._problems[name]

@@ -6,7 +6,7 @@ from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.fields.disturbances import Change
-from envbuild.learn.naming import is_blank
+from envbuild.learn.priors.names import is_blank
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Const, Expr, agreed, call, own
 

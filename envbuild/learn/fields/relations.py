@@ -8,9 +8,9 @@ from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.fields.evidence import rule_from
-from envbuild.learn.naming import LIFECYCLE_WORDS, is_word, related, tail
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_word, related, tail
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
-from envbuild.learn.synthesis.task import Task
+from envbuild.learn.synthesis.values import ValueTask
 from envbuild.rules.expressions import Choice, Const, Expr, agreed, call, own
 from envbuild.rules.values import UNKNOWN, same
 
@@ -24,7 +24,7 @@ def referrers(history: History, type_: LearnedType) -> list[tuple[LearnedType, s
     ]
 
 
-def counter_rule(task: Task, type_: LearnedType, linking: list[tuple[LearnedType, str]]) -> Rule | None:
+def counter_rule(task: ValueTask, type_: LearnedType, linking: list[tuple[LearnedType, str]]) -> Rule | None:
     """A count of linked entities. It may be off by a fixed number for each entity: those that no answer showed."""
     numbers = [value for value in task.targets.values() if value is not None]
     if not numbers or any(type(value) not in (int, float) for value in numbers):
@@ -58,7 +58,7 @@ def counter_rule(task: Task, type_: LearnedType, linking: list[tuple[LearnedType
     return rule_from(task, rule)
 
 
-def _sizes_and_sums(task: Task, type_: LearnedType, linking: list[tuple[LearnedType, str]]) -> Iterator[Expr]:
+def _sizes_and_sums(task: ValueTask, type_: LearnedType, linking: list[tuple[LearnedType, str]]) -> Iterator[Expr]:
     values = list(task.targets.values())
     varies = len(set(values)) > 1
     for name, field_ in type_.fields.items() if varies else ():
@@ -100,7 +100,7 @@ def _states(type_: LearnedType, name: str) -> list[Json]:
     return list(states.values()) if len(states) > 1 else []
 
 
-def _uncounted(task: Task, count: Expr) -> dict[Entity, int] | None:
+def _uncounted(task: ValueTask, count: Expr) -> dict[Entity, int] | None:
     """How far the count falls short for each entity, if that never changes."""
     column = task.table.column(count)
     gaps: dict[Entity, list[int]] = defaultdict(list)
@@ -121,7 +121,7 @@ def _uncounted(task: Task, count: Expr) -> dict[Entity, int] | None:
     return settled
 
 
-def _is_borne_out(task: Task, count: Expr, named: bool, exact: float) -> bool:
+def _is_borne_out(task: ValueTask, count: Expr, named: bool, exact: float) -> bool:
     column = task.table.column(count)
     seen: dict[Entity | None, set[int]] = defaultdict(set)
     for row in task.targets:
@@ -136,7 +136,7 @@ def _is_borne_out(task: Task, count: Expr, named: bool, exact: float) -> bool:
     )
 
 
-def children_rule(task: Task, type_: LearnedType, linking: list[tuple[LearnedType, str]]) -> Rule | None:
+def children_rule(task: ValueTask, type_: LearnedType, linking: list[tuple[LearnedType, str]]) -> Rule | None:
     field_ = task.field_
     candidates: list[Expr] = []
     for other, link in linking if field_.many else ():
@@ -175,7 +175,7 @@ def children_rule(task: Task, type_: LearnedType, linking: list[tuple[LearnedTyp
     return None
 
 
-def _is_written(task: Task, type_: LearnedType) -> bool:
+def _is_written(task: ValueTask, type_: LearnedType) -> bool:
     moments = ((entity, write) for entity in type_.entities[:200] for write in entity.writes[:10])
     sides = ([task.history.value(entity, task.name, write.t + step) for step in (-0.5, 0)] for entity, write in moments)
     return any(after and before != after for before, after in sides)

@@ -12,7 +12,7 @@ from envbuild.learn.fields.companions import SUBJECT, learn_companions, learn_se
 from envbuild.learn.fields.disturbances import Change
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.polls import learn_polls
-from envbuild.learn.naming import is_blank
+from envbuild.learn.priors.names import is_blank
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.rules import clock
 from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Expr, Path, any_of, call, own

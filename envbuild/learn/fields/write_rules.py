@@ -9,13 +9,13 @@ from envbuild.learn.exchanges import Exchange
 from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
-from envbuild.learn.naming import is_blank, is_name_like, names_a_change, stem, tail
+from envbuild.learn.priors.names import is_blank, is_name_like, names_a_change, stem, tail
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, is_identifying, request_atoms
 from envbuild.learn.synthesis.copies import slug_of
 from envbuild.learn.synthesis.made_up import clock_rule, generated_rule
 from envbuild.learn.synthesis.search import fit, partial_rule
-from envbuild.learn.synthesis.task import Atom, Row, Table, Task, makes_up
+from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, makes_up
 from envbuild.names import words
 from envbuild.rules import clock, slug
 from envbuild.rules.expressions import (
@@ -185,7 +185,7 @@ class _Learner:
             tail(name) == "slug"
         )
 
-    def _problem(self, name: str, atoms: list[Atom], settled: set[str]) -> Task:
+    def _problem(self, name: str, atoms: list[Atom], settled: set[str]) -> ValueTask:
         rows = [(at, row.entity, row.exchange.t) for at, row in enumerate(self.table.rows) if row.entity]
         known = {at: value for at, entity, t in rows if (value := self.history.value(entity, name, t)) is not UNKNOWN}
         # A value read much later may have been moved by other calls, if it is of the sort that they move.
@@ -206,7 +206,7 @@ class _Learner:
         hints = [rule for rule in rules if rule != NOT_KNOWN and self._stored_inputs(rule) <= settled]
         if not self.creating and is_identifying(self.type, name):
             atoms = [*atoms, Atom(own(name, "old"), name, True)]
-        return Task(
+        return ValueTask(
             self.history,
             self.held.spellings,
             self.table,
@@ -237,7 +237,7 @@ class _Learner:
 
         return expr.map(prune)
 
-    def _create_rule(self, task: Task) -> Rule:
+    def _create_rule(self, task: ValueTask) -> Rule:
         field_ = task.field_
         if field_.initial:
             return Rule(rule=field_.initial)
@@ -261,11 +261,11 @@ class _Learner:
             return self._key_like_a_slug(task, title)
         return rule_from(task, fit(task) or partial_rule(task))
 
-    def _others(self, task: Task) -> set[Entity | None]:
+    def _others(self, task: ValueTask) -> set[Entity | None]:
         made = {self.table.rows[row].entity for row in task.targets}
         return {task.held.table.rows[row].entity for row in task.held.targets} - made if task.held else set()
 
-    def _title_behind(self, task: Task) -> Atom | None:
+    def _title_behind(self, task: ValueTask) -> Atom | None:
         """The name or title whose slug the key of the only recorded create happens to be."""
         for atom in task.atoms if len(task.targets) == 1 else ():
             title, key = self.table.column(atom.expr)[task.rows[0]], task.targets[task.rows[0]]
@@ -279,7 +279,7 @@ class _Learner:
                 return atom
         return None
 
-    def _key_like_a_slug(self, task: Task, title: Atom) -> Rule:
+    def _key_like_a_slug(self, task: ValueTask, title: Atom) -> Rule:
         """Such a key may be the slug, or only look like it. The entities that the type holds tell which."""
         held, others = self.held.held(task.name), self._others(task)
         titles = held.table.column(title.expr)
@@ -301,7 +301,7 @@ class _Learner:
         sent = [path for path in expr.paths() if path.root in ("body", "query", "path", "found")]
         return not sent or (not makes_up(expr) and not isinstance(self.table.column(expr)[0], Marker))
 
-    def _update_rule(self, task: Task) -> Rule | None:
+    def _update_rule(self, task: ValueTask) -> Rule | None:
         name, old = task.name, own(task.name, "old")
         if name in self.type.ids or task.field_.volatile or task.field_.initial:
             return None
@@ -321,7 +321,7 @@ class _Learner:
         expr = self._guard_unseen_changes(task, expr) if expr else None
         return None if expr == old else rule_from(task, expr)
 
-    def _without_a_before(self, task: Task) -> Expr | None:
+    def _without_a_before(self, task: ValueTask) -> Expr | None:
         """No example shows the field on both sides of the call."""
         old, field_ = own(task.name, "old"), task.field_
         if (
@@ -339,7 +339,7 @@ class _Learner:
             return call("now", field_.clock)
         return old
 
-    def _guard_unseen_changes(self, task: Task, expr: Expr) -> Expr:
+    def _guard_unseen_changes(self, task: ValueTask, expr: Expr) -> Expr:
         """A field made of others at creation may or may not follow them. If no update showed which, say so then."""
         if expr != own(task.name, "old") and not (isinstance(expr, Choice) and expr.otherwise == own(task.name, "old")):
             return expr

@@ -9,7 +9,7 @@ from envbuild.learn.lists.meanings import BOUNDS, by_words, candidate_tests, wor
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.lists.task import DEFAULT, SEARCH_WORDS, ListTask, agrees
 from envbuild.learn.lists.text_search import text_search
-from envbuild.learn.naming import LIFECYCLE_WORDS, tail
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, tail
 from envbuild.names import words
 from envbuild.rules.expressions import Expr, agreed, call
 from envbuild.rules.values import as_text

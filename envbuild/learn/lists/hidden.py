@@ -5,7 +5,7 @@ from envbuild.environments.model import Parameter
 from envbuild.jsontypes import Json
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.lists.task import DEFAULT, SEARCH_WORDS, ListTask, agrees
-from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, tail
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_blank, tail
 from envbuild.names import words
 from envbuild.rules.expressions import Expr, Not, call, own
 from envbuild.rules.values import UNKNOWN

@@ -9,7 +9,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.lists.task import DEFAULT, SEARCH_WORDS, ListTask
-from envbuild.learn.naming import LIFECYCLE_WORDS, is_name_like
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_name_like
 from envbuild.names import words
 from envbuild.rules.expressions import Compare, Expr, Not, any_of, call
 from envbuild.rules.values import UNKNOWN, Ref, as_text

@@ -19,7 +19,7 @@ from envbuild.environments.model import Listing
 from envbuild.learn.exchanges import spread
 from envbuild.learn.lists.paging import value_of
 from envbuild.learn.lists.samples import Sample
-from envbuild.learn.naming import is_name_like, names_a_change, related, tail
+from envbuild.learn.priors.names import is_name_like, names_a_change, related, tail
 from envbuild.learn.structure.history import LearnedType
 from envbuild.names import words
 from envbuild.rules.values import UNKNOWN, Ref

@@ -7,7 +7,7 @@ from envbuild.environments.engine.queries import is_descending
 from envbuild.environments.model import Listing, Parameter, Role
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.lists.samples import Sample
-from envbuild.learn.naming import tail
+from envbuild.learn.priors.names import tail
 from envbuild.names import words
 from envbuild.rules.values import as_text
 

@@ -15,7 +15,7 @@ from envbuild.learn.lists.paging import (
 )
 from envbuild.learn.lists.samples import Sample, make_sample
 from envbuild.learn.lists.task import agrees
-from envbuild.learn.naming import LIFECYCLE_WORDS
+from envbuild.learn.priors.names import LIFECYCLE_WORDS
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.lifetimes import serial
 from envbuild.names import words

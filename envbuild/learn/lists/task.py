@@ -9,7 +9,7 @@ from envbuild.environments.model import Listing, Parameter
 from envbuild.jsontypes import Json
 from envbuild.learn.lists.paging import sent_values
 from envbuild.learn.lists.samples import Sample
-from envbuild.learn.naming import PERSON_WORDS, is_name_like, related, stem, tail
+from envbuild.learn.priors.names import PERSON_WORDS, is_name_like, related, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.names import words
 from envbuild.rules.expressions import Path, own

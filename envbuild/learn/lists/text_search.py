@@ -10,7 +10,7 @@ from envbuild.learn.exchanges import spread
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.lists.task import ListTask
-from envbuild.learn.naming import is_name_like, tail
+from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.structure.history import LearnedType
 from envbuild.rules.expressions import Expr, Path, agreed, any_of, call
 from envbuild.rules.tokens import looks_random

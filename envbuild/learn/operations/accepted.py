@@ -9,7 +9,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.conventions import sent_paths
-from envbuild.learn.naming import is_blank, is_name_like
+from envbuild.learn.priors.names import is_blank, is_name_like
 from envbuild.rules.expressions import Call, Choice, Expr, Logic, Path
 from envbuild.rules.values import ABSENT, as_text, kind_of
 

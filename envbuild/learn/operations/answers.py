@@ -14,7 +14,7 @@ from envbuild.learn.structure.history import History, View
 from envbuild.learn.structure.observations import place_of
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.spellings import Spellings
-from envbuild.learn.synthesis.task import Atom, Row
+from envbuild.learn.synthesis.values import Atom, Row
 from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, call, own
 from envbuild.rules.values import ABSENT
 

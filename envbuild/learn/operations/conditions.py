@@ -11,7 +11,7 @@ from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.conventions import input_branches
 from envbuild.learn.fields.relations import referrers
-from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, is_name_like, is_word, stem, tail
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_blank, is_name_like, is_word, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.names import words
 from envbuild.rules.expressions import Call, Compare, Const, Expr, Logic, Not, Path, all_of, call, own

@@ -8,13 +8,13 @@ from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange
-from envbuild.learn.naming import is_name_like
 from envbuild.learn.operations.conditions import Condition, Proposer, mentions
 from envbuild.learn.operations.replies import ReplyFitter
+from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.spellings import Spellings
-from envbuild.learn.synthesis.task import Atom, Row
+from envbuild.learn.synthesis.values import Atom, Row
 from envbuild.rules.expressions import THIS, Compare, Const, Expr, Path, agreed, all_of
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref

@@ -7,7 +7,7 @@ from envbuild.environments.model import Locator, Reply
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Binding, source_of, spread
 from envbuild.learn.fields.conventions import sent_paths
-from envbuild.learn.naming import SELF_WORDS, is_name_like, is_scalar_key, stem
+from envbuild.learn.priors.names import SELF_WORDS, is_name_like, is_scalar_key, stem
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import Expr, Path, call
 from envbuild.rules.syntax import to_text

@@ -7,10 +7,10 @@ from envbuild.environments.model import Listing, Operation
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.lists.samples import Sample
-from envbuild.learn.naming import is_blank
+from envbuild.learn.priors.names import is_blank
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
-from envbuild.learn.synthesis.task import Atom, Task
+from envbuild.learn.synthesis.values import Atom, ValueTask
 from envbuild.names import words
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Not, Path, call
 from envbuild.rules.values import ABSENT, UNKNOWN
@@ -34,7 +34,7 @@ class PageFacts:
             transaction = sample.exchange.transaction
             sample.scope.names["page"]["url"] = transaction.origin + transaction.path + _query_text(transaction.query)
 
-    def rule(self, place: Place, task: Task) -> Expr | None:
+    def rule(self, place: Place, task: ValueTask) -> Expr | None:
         said = {word for step in place[-2:] for word in words(str(step))} | set(words(task.name))
         text = "".join(words(task.name))
         values = list(task.targets.values())
@@ -64,7 +64,7 @@ class PageFacts:
                         )
         return None
 
-    def _stands_in(self, task: Task, variant: Expr, rule: Expr) -> bool:
+    def _stands_in(self, task: ValueTask, variant: Expr, rule: Expr) -> bool:
         """A cursor of envbuild's own making only has to be there when the recorded one was."""
         if rule != _page("cursor") or not any(type(value) is str and value for value in task.targets.values()):
             return False

@@ -11,7 +11,7 @@ from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.spellings import Spellings
-from envbuild.learn.synthesis.task import Atom, Row, Table, Task
+from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, Array, Const, Expr, Object, Path
 from envbuild.rules.values import ABSENT, UNKNOWN, as_text
 from envbuild.wire import first
@@ -22,7 +22,7 @@ _LEARNED_HEADER = re.compile(
 _LONGEST_TEXT = 2000
 _MOST_ITEMS = 30
 # Sees a place and its examples' values; returns the rule for it, if it knows one.
-Shortcut = Callable[[Place, Task], Expr | None]
+Shortcut = Callable[[Place, ValueTask], Expr | None]
 
 
 @dataclass
@@ -91,9 +91,9 @@ class ReplyFitter:
                 return atom.expr
         return NOT_KNOWN
 
-    def task(self, place: Place, targets: dict[int, Json]) -> Task:
+    def task(self, place: Place, targets: dict[int, Json]) -> ValueTask:
         name = next((step for step in reversed(place) if type(step) is str), "body")
-        return Task(self.history, self.spellings, self.table, targets, self.atoms, name, "reply")
+        return ValueTask(self.history, self.spellings, self.table, targets, self.atoms, name, "reply")
 
     def _leaf(self, place: Place, targets: dict[int, Json], depth: int = 2) -> Expr:
         task = self.task(place, targets)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.naming import is_blank
+from envbuild.learn.priors.names import is_blank
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History, LearnedType, View
 from envbuild.learn.structure.reconcile import optional_fields

@@ -7,7 +7,7 @@ from functools import cache
 
 from envbuild.environments.topics import CREATE_WORDS, noun_of
 from envbuild.learn.exchanges import Binding, Route, source_of, spread
-from envbuild.learn.naming import is_id_like, is_name_like, is_plain_id, is_scalar_key, stem, tail
+from envbuild.learn.priors.names import is_id_like, is_name_like, is_plain_id, is_scalar_key, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.types import echoed_sources, register
 from envbuild.rules.expressions import Path

@@ -5,7 +5,7 @@ from collections import Counter
 from envbuild.capture.secrets import is_stand_in
 from envbuild.environments.engine.access import presented
 from envbuild.learn.exchanges import Exchange
-from envbuild.learn.naming import PERSON_WORDS, SELF_WORDS, is_name_like
+from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_name_like
 from envbuild.learn.structure.history import Entity, History
 from envbuild.names import words
 from envbuild.rules.values import Ref, as_list

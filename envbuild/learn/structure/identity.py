@@ -5,7 +5,7 @@ from collections import defaultdict
 from envbuild.environments.topics import DELETE_WORDS
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Binding, Exchange, source_of
-from envbuild.learn.naming import is_name_like, is_scalar_key, names_a_change, stem, tail
+from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_change, stem, tail
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.structure.sites import Sighting
 from envbuild.rules import clock

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 
-from envbuild.learn.naming import names_a_change, stem
+from envbuild.learn.priors.names import names_a_change, stem
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.rules import clock
 from envbuild.rules.values import Ref

@@ -9,7 +9,7 @@ from networkx.utils import UnionFind
 
 from envbuild.environments.engine.queries import plain_name
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.learn.naming import PERSON_WORDS, is_blank, is_id_like, is_name_like
+from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_name_like
 from envbuild.learn.structure.sites import Site
 from envbuild.names import words
 from envbuild.rules import clock

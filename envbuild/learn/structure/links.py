@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.naming import PERSON_WORDS, is_blank, is_id_like, is_scalar_key, stem, tail
+from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_scalar_key, stem, tail
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.structure.reconcile import empty_out
 from envbuild.names import words

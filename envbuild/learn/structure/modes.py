@@ -6,7 +6,7 @@ from envbuild.environments.engine.queries import terms_of
 from envbuild.environments.topics import READ_WORDS
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Binding, Exchange, Route, spread
-from envbuild.learn.naming import SELF_WORDS, is_scalar_key
+from envbuild.learn.priors.names import SELF_WORDS, is_scalar_key
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.structure.types import register
 from envbuild.rules.values import as_key, as_list, as_text

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange
-from envbuild.learn.naming import is_id_like, is_name_like, is_scalar_key, names_a_change
+from envbuild.learn.priors.names import is_id_like, is_name_like, is_scalar_key, names_a_change
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.rules import clock
 from envbuild.rules.values import as_key

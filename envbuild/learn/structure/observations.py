@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from envbuild.environments.topics import noun_of
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, Route, spread
-from envbuild.learn.naming import WRAPPERS
+from envbuild.learn.priors.names import WRAPPERS
 from envbuild.learn.structure.flatten import Anatomy, Place
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.learn.structure.sites import Sighting, Site

@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.naming import is_blank
+from envbuild.learn.priors.names import is_blank
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
 from envbuild.rules.values import ABSENT, kind_of

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from envbuild.environments.topics import noun_of
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Exchange, Route, spread
-from envbuild.learn.naming import (
+from envbuild.learn.priors.names import (
     ID_WORDS,
     NAME_WORDS,
     SELF_WORDS,

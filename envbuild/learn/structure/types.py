@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS
 from envbuild.learn.exchanges import Route, source_of, spread
-from envbuild.learn.naming import PERSON_WORDS, SELF_WORDS, is_id_like, is_name_like, is_scalar_key, tail
+from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_id_like, is_name_like, is_scalar_key, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.likeness import cluster_sites
 from envbuild.learn.structure.sites import Site

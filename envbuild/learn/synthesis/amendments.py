@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from envbuild.jsontypes import Json
-from envbuild.learn.naming import related, stem
+from envbuild.learn.priors.names import related, stem
 from envbuild.learn.synthesis.copies import copies_of
-from envbuild.learn.synthesis.task import Rows, Task
+from envbuild.learn.synthesis.values import Rows, ValueTask
 from envbuild.rules.expressions import Choice, Const, Expr, Logic, Not, Object, agreed, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, as_list
 
 
-def amended(task: Task, rows: Rows) -> Expr | None:
+def amended(task: ValueTask, rows: Rows) -> Expr | None:
     if task.mode not in ("create", "update"):
         return None
     blank: Json = next(
@@ -27,14 +27,14 @@ def amended(task: Task, rows: Rows) -> Expr | None:
     return None
 
 
-def _always_sorted(task: Task) -> bool:
+def _always_sorted(task: ValueTask) -> bool:
     held = (
         [value for value in task.held.targets.values() if type(value) is list and len(value) > 1] if task.held else []
     )
     return bool(held) and all(value == sorted(value, key=lambda item: str(item.get("key"))) for value in held)
 
 
-def _candidates(task: Task, rows: Rows) -> Iterator[Expr]:
+def _candidates(task: ValueTask, rows: Rows) -> Iterator[Expr]:
     old, values = own(task.name, "old"), task.values(rows)
     sent = [atom for atom in task.atoms if atom.sent]
     updating = task.mode == "update"
@@ -69,7 +69,7 @@ def _candidates(task: Task, rows: Rows) -> Iterator[Expr]:
                 yield call("merge", _defaults(task, rows, atom.expr), atom.expr)
 
 
-def _defaults(task: Task, rows: Rows, source: Expr) -> Json:
+def _defaults(task: ValueTask, rows: Rows, source: Expr) -> Json:
     """The members that the application adds to a sent object, or to each of a sent list."""
     column = task.table.column(source)
     pairs = [pair for row in rows for pair in zip(as_list(column[row]), as_list(task.targets[row]), strict=False)]
@@ -82,7 +82,7 @@ def _defaults(task: Task, rows: Rows, source: Expr) -> Json:
     }
 
 
-def _entries(task: Task, rows: Rows, base: Expr) -> Iterator[Expr]:
+def _entries(task: ValueTask, rows: Rows, base: Expr) -> Iterator[Expr]:
     """Each write puts one entry into a list: learn that entry member by member."""
     column = task.table.column(base)
     added = {
@@ -96,7 +96,7 @@ def _entries(task: Task, rows: Rows, base: Expr) -> Iterator[Expr]:
     members = []
     for key in next(iter(entries.values())):
         targets = {row: entry.get(key, ABSENT) for row, entry in entries.items()}
-        member = Task(task.history, task.spellings, task.table, targets, task.atoms, key, "reply")
+        member = ValueTask(task.history, task.spellings, task.table, targets, task.atoms, key, "reply")
         atoms = sorted(
             (atom for atom in task.atoms if not atom.cost),
             key=lambda atom: (stem(atom.name) != stem(key), atom.sent),

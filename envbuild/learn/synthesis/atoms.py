@@ -7,9 +7,9 @@ from envbuild.environments.engine.calls import is_noise
 from envbuild.environments.engine.inputs import is_list_of_one
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, spread
-from envbuild.learn.naming import is_blank, is_name_like
+from envbuild.learn.priors.names import is_blank, is_name_like
 from envbuild.learn.structure.history import LearnedType
-from envbuild.learn.synthesis.task import Atom
+from envbuild.learn.synthesis.values import Atom
 from envbuild.rules.expressions import Const, Logic, Path
 
 _identifying: WeakKeyDictionary[LearnedType, dict[str, bool]] = WeakKeyDictionary()

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from envbuild.jsontypes import Json
-from envbuild.learn.naming import LIFECYCLE_WORDS, is_blank, is_word, related
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_blank, is_word, related
 from envbuild.learn.synthesis.compose import compose
-from envbuild.learn.synthesis.task import Atom, Rows, Task, makes_up
+from envbuild.learn.synthesis.values import Atom, Rows, ValueTask, makes_up
 from envbuild.names import words
 from envbuild.rules.expressions import (
     NOT_KNOWN,
@@ -29,7 +29,7 @@ _MOST_WORDS = 6
 Sides = tuple[Rows, Rows]
 
 
-def lookup_table(task: Task, rows: Rows) -> Expr | None:
+def lookup_table(task: ValueTask, rows: Rows) -> Expr | None:
     """Each word that one field holds has its own rule for this one, as a role has its permissions."""
     for atom in task.atoms:
         if atom.cost or atom.clock or (atom.identifying and not atom.sent) or "." in atom.name:
@@ -60,12 +60,12 @@ def lookup_table(task: Task, rows: Rows) -> Expr | None:
     return None
 
 
-def _quotes(task: Task, groups: dict[str, list[int]], column: list[Json]) -> bool:
+def _quotes(task: ValueTask, groups: dict[str, list[int]], column: list[Json]) -> bool:
     """Whether each word stands in the value that goes with it."""
     return all(as_list(column[group[0]])[0].lower() in str(task.targets[group[0]]).lower() for group in groups.values())
 
 
-def conditions_on(task: Task, rows: Rows) -> Iterator[tuple[Expr, Atom]]:
+def conditions_on(task: ValueTask, rows: Rows) -> Iterator[tuple[Expr, Atom]]:
     for atom in task.atoms:
         if atom.cost or (atom.clock and task.mode == "read"):
             continue
@@ -91,7 +91,7 @@ def conditions_on(task: Task, rows: Rows) -> Iterator[tuple[Expr, Atom]]:
         yield Not(own(task.name, "old")), Atom(own(task.name, "old"), task.name)
 
 
-def close_off(task: Task, rule: Choice, others: Rows) -> Choice:
+def close_off(task: ValueTask, rule: Choice, others: Rows) -> Choice:
     """Where each word has its own constant, the last one seen is not the constant of every other word."""
     condition, particular = rule.condition, (rule.then, rule.otherwise)
     if not isinstance(condition, Compare) or condition.operator != "==" or any(each.paths() for each in particular):
@@ -106,7 +106,7 @@ def close_off(task: Task, rule: Choice, others: Rows) -> Choice:
     return Choice(condition, rule.then, last)
 
 
-def merit_of(task: Task, rule: Choice, atom: Atom, sides: Sides, tried: int) -> tuple[int, ...] | None:
+def merit_of(task: ValueTask, rule: Choice, atom: Atom, sides: Sides, tried: int) -> tuple[int, ...] | None:
     """How good a choice is; None if so few examples could well split that way by chance."""
     subject = next(iter(atom.expr.paths()), THIS)
     used = any(
@@ -157,7 +157,7 @@ def _says_the_word(condition: Expr, name: str) -> bool:
     )
 
 
-def with_presence(task: Task, condition: Expr, then: Expr, otherwise: Expr) -> tuple[Expr, Expr]:
+def with_presence(task: ValueTask, condition: Expr, then: Expr, otherwise: Expr) -> tuple[Expr, Expr]:
     """A field that every entity on one side of the condition leaves blank is cleared there, not merely kept."""
     held, old = task.held, own(task.name, "old")
     branches = [then, otherwise]
@@ -177,7 +177,7 @@ def with_presence(task: Task, condition: Expr, then: Expr, otherwise: Expr) -> t
     return branches[0], branches[1]
 
 
-def merge_rivals(task: Task, rules: list[Expr]) -> Expr:
+def merge_rivals(task: ValueTask, rules: list[Expr]) -> Expr:
     """Rivals that agree on every held entity are one rule under several names."""
     if task.mode == "read" or (task.held and task.held_support(rules[0]) > len(task.targets) + 2):
         own_only = [rule for rule in rules if all(path.root == "this" for path in rule.paths())]
@@ -185,7 +185,7 @@ def merge_rivals(task: Task, rules: list[Expr]) -> Expr:
     return agreed(rules[:4])
 
 
-def disorder(task: Task, sides: tuple[Rows, Rows]) -> float:
+def disorder(task: ValueTask, sides: tuple[Rows, Rows]) -> float:
     """How mixed the sides are, judged by the look of their values."""
     old = task.table.column(own(task.name, "old")) if task.mode == "update" else None
 

@@ -7,8 +7,8 @@ from functools import partial
 from urllib.parse import quote
 
 from envbuild.jsontypes import Json
-from envbuild.learn.naming import is_name_like, tail
-from envbuild.learn.synthesis.task import Atom, Rows, Task
+from envbuild.learn.priors.names import is_name_like, tail
+from envbuild.learn.synthesis.values import Atom, Rows, ValueTask
 from envbuild.rules import slug, tokens
 from envbuild.rules.expressions import Concat, Const, Expr, Logic, agreed, call, own
 from envbuild.rules.values import UNKNOWN
@@ -28,7 +28,7 @@ class _Piece:
     quoted: bool = False
 
 
-def compose(task: Task, rows: Rows) -> Expr | None:
+def compose(task: ValueTask, rows: Rows) -> Expr | None:
     values = task.values(rows)
     if task.field_.clock or not all(type(value) is str and 0 < len(value) <= _LONGEST for value in values):
         return None
@@ -45,7 +45,7 @@ def compose(task: Task, rows: Rows) -> Expr | None:
     return None
 
 
-def _no_held_entity_follows(task: Task, expr: Expr) -> bool:
+def _no_held_entity_follows(task: ValueTask, expr: Expr) -> bool:
     """Any one held entity may have been renamed. If none fits, what looked like fixed text in a create was not."""
     held, made = task.held, {row.entity for row in task.table.rows}
     if held is None or task.mode != "create" or any(path.root != "this" for path in expr.paths()):
@@ -59,7 +59,7 @@ def _no_held_entity_follows(task: Task, expr: Expr) -> bool:
 
 
 class _Alignment:
-    def __init__(self, task: Task, examples: Rows, rows: Rows) -> None:
+    def __init__(self, task: ValueTask, examples: Rows, rows: Rows) -> None:
         self.task, self.examples, self.rows = task, examples, rows
         self.targets: list[str] = task.values(examples)
         self.varies = len(set(self.targets)) > 1
@@ -241,7 +241,7 @@ def _inside_a_word(text: str, position: int) -> bool:
     )
 
 
-def rank_atoms(task: Task, atoms: list[Atom], rows: Rows) -> list[Atom]:
+def rank_atoms(task: ValueTask, atoms: list[Atom], rows: Rows) -> list[Atom]:
     """Of atoms that agree on the examples, those that still stand: the nearest, and any that may yet differ from it."""
 
     def faults(atom: Atom) -> int:

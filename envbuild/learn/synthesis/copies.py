@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from envbuild.jsontypes import Json
-from envbuild.learn.naming import is_blank, is_name_like, related, tail
+from envbuild.learn.priors.names import is_blank, is_name_like, related, tail
 from envbuild.learn.structure.history import LearnedType
-from envbuild.learn.synthesis.task import Atom, Rows, Task
+from envbuild.learn.synthesis.values import Atom, Rows, ValueTask
 from envbuild.names import words
 from envbuild.rules import clock, slug, text
 from envbuild.rules.expressions import Array, Const, Expr, agreed, call, own
@@ -17,7 +17,7 @@ _AMOUNT = re.compile(r"-?\d+\.(\d+)")
 _SUFFIX = re.compile(r"(.+?)([-_])(\d{1,3})")
 
 
-def copies_of(task: Task, rows: Rows, atom: Atom, *, spelled: bool = True) -> Expr | None:
+def copies_of(task: ValueTask, rows: Rows, atom: Atom, *, spelled: bool = True) -> Expr | None:
     column = task.table.column(atom.expr)
     known = [row for row in rows if column[row] is not UNKNOWN]
     if not known or not task.is_decisive(tuple(known), rows):
@@ -38,7 +38,7 @@ def copies_of(task: Task, rows: Rows, atom: Atom, *, spelled: bool = True) -> Ex
     return _respelled(task, rows, atom, source, target) if spelled else None
 
 
-def _as_an_amount(task: Task, atom: Atom, target: Json) -> Expr | None:
+def _as_an_amount(task: ValueTask, atom: Atom, target: Json) -> Expr | None:
     """Prices are padded to their decimal places, whatever was sent. Versions such as `1.2` only look like them."""
     if type(target) is not str or not (found := _AMOUNT.fullmatch(target)):
         return None
@@ -48,7 +48,7 @@ def _as_an_amount(task: Task, atom: Atom, target: Json) -> Expr | None:
     return call("fixed", atom.expr, len(found[1])) if padded and places == {len(found[1])} else None
 
 
-def _conversions(task: Task, atom: Atom, source: Json, target: Json) -> Iterator[Expr]:
+def _conversions(task: ValueTask, atom: Atom, source: Json, target: Json) -> Iterator[Expr]:
     link = task.field_.link
     if link and atom.sent:
         keys = [atom.expr]
@@ -94,7 +94,7 @@ def _lookup_fields(type_: LearnedType) -> list[str]:
     )
 
 
-def _in_their_order(task: Task, rows: Rows, expr: Expr) -> Expr | None:
+def _in_their_order(task: ValueTask, rows: Rows, expr: Expr) -> Expr | None:
     """A list may be kept as it was sent, or sorted. The lists that the type holds say which."""
     type_, link = task.type, task.field_.link
     as_sent = task.fits(expr, rows)
@@ -123,7 +123,7 @@ def _in_their_order(task: Task, rows: Rows, expr: Expr) -> Expr | None:
     return agreed(rivals) if rivals else None
 
 
-def _sorted_lists(task: Task, type_: LearnedType, name: str, key: str) -> int | None:
+def _sorted_lists(task: ValueTask, type_: LearnedType, name: str, key: str) -> int | None:
     """How many held lists are sorted by the key; None if one is not."""
     if (name, key) in task.sorted_lists:
         return task.sorted_lists[name, key]
@@ -139,7 +139,7 @@ def _sorted_lists(task: Task, type_: LearnedType, name: str, key: str) -> int | 
     return task.sorted_lists.setdefault((name, key), len(known) if all(known) else None)
 
 
-def _text_pairs(task: Task, rows: Rows, source: Expr) -> list[tuple[Json, Json]]:
+def _text_pairs(task: ValueTask, rows: Rows, source: Expr) -> list[tuple[Json, Json]]:
     column = task.table.column(source)
     return [
         (column[row], task.targets[row])
@@ -148,7 +148,7 @@ def _text_pairs(task: Task, rows: Rows, source: Expr) -> list[tuple[Json, Json]]
     ]
 
 
-def _sluglike(task: Task, rows: Rows, atom: Atom) -> Expr | None:
+def _sluglike(task: ValueTask, rows: Rows, atom: Atom) -> Expr | None:
     """A slug that equals its title so far may still be a slug of it."""
     if (
         tail(task.name) == "slug"
@@ -159,7 +159,7 @@ def _sluglike(task: Task, rows: Rows, atom: Atom) -> Expr | None:
     return None
 
 
-def _respelled(task: Task, rows: Rows, atom: Atom, source: Json, target: Json) -> Expr | None:
+def _respelled(task: ValueTask, rows: Rows, atom: Atom, source: Json, target: Json) -> Expr | None:
     if type(source) not in (str, int, float) or type(target) not in (str, int, float) or not source or not target:
         return None
     if (task.field_.clock or task.mode == "reply") and (atom.clock or atom.sent) and clock.resembles(source, target):
@@ -188,14 +188,14 @@ def _respelled(task: Task, rows: Rows, atom: Atom, source: Json, target: Json) -
     return spelled
 
 
-def _outlived(task: Task, row: int, atom: Atom) -> bool:
+def _outlived(task: ValueTask, row: int, atom: Atom) -> bool:
     """A slug that stayed as it was while its title grew was kept, not cut to length."""
     if task.mode != "update" or task.table.column(own(task.name, "old"))[row] != task.targets[row]:
         return False
     return len(words(task.table.column(atom.expr)[row].lower())) > len(words(task.targets[row]))
 
 
-def slug_of(task: Task, rows: Rows, atom: Atom) -> Expr | None:
+def slug_of(task: ValueTask, rows: Rows, atom: Atom) -> Expr | None:
     column, unique_in = task.table.column(atom.expr), _slug_field(task)
     pairs, suffixes = [], set()
     for row in rows:
@@ -238,12 +238,12 @@ def slug_of(task: Task, rows: Rows, atom: Atom) -> Expr | None:
     )
 
 
-def _slug_field(task: Task) -> str:
+def _slug_field(task: ValueTask) -> str:
     """The stored field in which a slug has to be free."""
     return "slug" if task.mode == "read" and task.type and "slug" in task.type.fields else task.name
 
 
-def _gave_way(task: Task, row: int, source: str, field: str) -> bool:
+def _gave_way(task: ValueTask, row: int, source: str, field: str) -> bool:
     """Whether the value begins with the title's slug, which another entity already had."""
     target, scope = task.targets[row], task.table.rows[row].scope
     starts = (target[: found.start()] for found in re.finditer(r"[-_]", target))
@@ -251,7 +251,7 @@ def _gave_way(task: Task, row: int, source: str, field: str) -> bool:
     return task.type is not None and any(scope.world.lookup(task.type.name, field, start) for start in taken)
 
 
-def _repeats(task: Task) -> bool:
+def _repeats(task: ValueTask) -> bool:
     """Whether two entities were ever seen with one value of the field at one time."""
     type_ = task.type
     for entity in type_.entities[:300] if type_ else ():
@@ -262,7 +262,7 @@ def _repeats(task: Task) -> bool:
     return False
 
 
-def _held_pairs(task: Task, atom: Atom, also_sent: bool = False) -> list[tuple[str, str]]:
+def _held_pairs(task: ValueTask, atom: Atom, also_sent: bool = False) -> list[tuple[str, str]]:
     """With `also_sent`, a sent text is judged by the field that stores it."""
     held, stored = task.held, tail(atom.name)
     if held is None or (atom.sent and not (also_sent and stored != tail(task.name))):

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 
 from envbuild.jsontypes import Json
-from envbuild.learn.naming import is_blank, is_id_like, names_a_change, stem, tail
+from envbuild.learn.priors.names import is_blank, is_id_like, names_a_change, stem, tail
 from envbuild.learn.structure.history import Entity, LearnedType
-from envbuild.learn.synthesis.task import Rows, Task, clock_lag, is_prompt
+from envbuild.learn.synthesis.values import Rows, ValueTask, clock_lag, is_prompt
 from envbuild.rules import clock, tokens
 from envbuild.rules.expressions import Concat, Const, Expr, call, own
 from envbuild.rules.values import UNKNOWN, Ref
@@ -17,7 +17,7 @@ from envbuild.rules.values import UNKNOWN, Ref
 _NUMBERED = re.compile(r"(\D*)([1-9]\d{0,18}|0)")
 
 
-def clock_rule(task: Task, rows: Rows) -> Expr | None:
+def clock_rule(task: ValueTask, rows: Rows) -> Expr | None:
     table, values = task.table, task.values(rows)
     lags = [clock_lag(value, table.rows[row]) for row, value in zip(rows, values, strict=True)]
     known = [lag for lag in lags if lag is not None]
@@ -53,7 +53,7 @@ def clock_rule(task: Task, rows: Rows) -> Expr | None:
     return None
 
 
-def generated_rule(task: Task, rows: Rows) -> Expr | None:
+def generated_rule(task: ValueTask, rows: Rows) -> Expr | None:
     values = task.values(rows)
     if task.mode == "read" or any(map(is_blank, values)) or len({type(value) for value in values}) > 1:
         return None
@@ -89,7 +89,7 @@ def generated_rule(task: Task, rows: Rows) -> Expr | None:
     return None
 
 
-def _draws_an_id(task: Task, type_: LearnedType, rows: Rows) -> bool:
+def _draws_an_id(task: ValueTask, type_: LearnedType, rows: Rows) -> bool:
     """Whether each update made something unseen, such as a revision, with the next of the type's own ids."""
     values = task.values(rows)
     if not type_.ids or tail(task.name) != "id" or any(type(value) is not int for value in values):
@@ -103,7 +103,7 @@ def _draws_an_id(task: Task, type_: LearnedType, rows: Rows) -> bool:
     return unused and all(0 < value - top <= 10 for value, top in zip(values, highest, strict=True))
 
 
-def _sequence(task: Task, type_: LearnedType, rows: Rows) -> Expr | None:
+def _sequence(task: ValueTask, type_: LearnedType, rows: Rows) -> Expr | None:
     values, name = task.values(rows), task.name
     found = [_NUMBERED.fullmatch(str(value)) for value in values]
     if (
@@ -120,7 +120,7 @@ def _sequence(task: Task, type_: LearnedType, rows: Rows) -> Expr | None:
     return Concat((Const(prefix), rule)) if prefix else call("text", rule)
 
 
-def _counter(task: Task, type_: LearnedType, rows: Rows, numbers: list[int], prefix: str) -> Expr | None:
+def _counter(task: ValueTask, type_: LearnedType, rows: Rows, numbers: list[int], prefix: str) -> Expr | None:
     name, key = task.name, task.name in (*type_.keys, *type_.ids)
     links = [
         link
@@ -166,7 +166,7 @@ def _counter(task: Task, type_: LearnedType, rows: Rows, numbers: list[int], pre
     return None
 
 
-def _highest(task: Task, type_: LearnedType, rows: Rows, link: str, prefix: str) -> Iterator[tuple[int, int]]:
+def _highest(task: ValueTask, type_: LearnedType, rows: Rows, link: str, prefix: str) -> Iterator[tuple[int, int]]:
     """For each create: the highest number among the peers alive just before it, and among all that there had been."""
     history, name = task.history, task.name
 

@@ -1,12 +1,12 @@
 """Rules without a condition, tried from the simplest up."""
 
 from envbuild.jsontypes import Json
-from envbuild.learn.naming import describes_the_client, is_blank, is_word, related, stem, tail
+from envbuild.learn.priors.names import describes_the_client, is_blank, is_word, related, stem, tail
 from envbuild.learn.synthesis.amendments import amended
 from envbuild.learn.synthesis.compose import compose
 from envbuild.learn.synthesis.copies import copies_of
 from envbuild.learn.synthesis.made_up import clock_rule, generated_rule
-from envbuild.learn.synthesis.task import Atom, Rows, Task
+from envbuild.learn.synthesis.values import Atom, Rows, ValueTask
 from envbuild.names import words
 from envbuild.rules import tokens
 from envbuild.rules.expressions import Array, Call, Const, Expr, Logic, Not, agreed, call, own
@@ -15,7 +15,7 @@ from envbuild.rules.values import UNKNOWN, Ref, as_list, same
 _COUNTS_CHANGES = frozenset({"revision", "rev", "version", "count", "generation", "seq", "edits"})
 
 
-def plain_rule(task: Task, rows: Rows) -> Expr | None:
+def plain_rule(task: ValueTask, rows: Rows) -> Expr | None:
     for propose in (
         _kept,
         _hinted,
@@ -35,22 +35,22 @@ def plain_rule(task: Task, rows: Rows) -> Expr | None:
     return None
 
 
-def keeps(task: Task, rows: Rows) -> bool:
+def keeps(task: ValueTask, rows: Rows) -> bool:
     return task.mode == "update" and task.fits(own(task.name, "old"), rows)
 
 
-def _kept(task: Task, rows: Rows) -> Expr | None:
+def _kept(task: ValueTask, rows: Rows) -> Expr | None:
     return own(task.name, "old") if keeps(task, rows) else None
 
 
-def _hinted(task: Task, rows: Rows) -> Expr | None:
+def _hinted(task: ValueTask, rows: Rows) -> Expr | None:
     before = task.table.column(own(task.name, "old"))
     unchanged = task.mode == "update" and any(before[row] == task.targets[row] for row in rows)
     usable = (hint for hint in task.hints if not (unchanged and hint.calls("token", "next")))
     return next((hint for hint in usable if task.fits(hint, rows)), None)
 
 
-def _clock(task: Task, rows: Rows) -> Expr | None:
+def _clock(task: ValueTask, rows: Rows) -> Expr | None:
     rule = clock_rule(task, rows)
     old = own(task.name, "old")
     # A time that was only ever filled in, such as when something was closed, is not known to move again.
@@ -63,12 +63,12 @@ def _clock(task: Task, rows: Rows) -> Expr | None:
     return rule
 
 
-def _is_constant(task: Task, rows: Rows) -> bool:
+def _is_constant(task: ValueTask, rows: Rows) -> bool:
     first = task.targets[rows[0]]
     return all(same(task.targets[row], first) for row in rows)
 
 
-def _credible(task: Task, rows: Rows, atom: Atom) -> bool:
+def _credible(task: ValueTask, rows: Rows, atom: Atom) -> bool:
     """Whether a match with this atom would be more than chance."""
     named = stem(atom.name) == stem(task.name) or tail(atom.name) == tail(task.field_.variant_of or "?")
     if not _is_constant(task, rows):
@@ -88,7 +88,7 @@ def _credible(task: Task, rows: Rows, atom: Atom) -> bool:
     return (atom.identifying or echoes) and (named or type(value) is not str or len(value) > 2)
 
 
-def _are_telling(task: Task, rows: Rows) -> bool:
+def _are_telling(task: ValueTask, rows: Rows) -> bool:
     """Small numbers and flags match by chance, unless there are several different ones."""
     small = set()
     for row in rows:
@@ -99,7 +99,7 @@ def _are_telling(task: Task, rows: Rows) -> bool:
     return len(small) > 2
 
 
-def _best_copies(task: Task, rows: Rows, spelled: bool) -> Expr | None:
+def _best_copies(task: ValueTask, rows: Rows, spelled: bool) -> Expr | None:
     example = next((row for row in rows if not is_blank(task.targets[row])), rows[0])
     target, found = task.targets[example], []
     if spelled and type(target) not in (str, int, float):
@@ -141,36 +141,36 @@ def _best_copies(task: Task, rows: Rows, spelled: bool) -> Expr | None:
     return agreed(best[:3]) if found[merits.index(max(merits))][0].sent else best[0]
 
 
-def _copied(task: Task, rows: Rows) -> Expr | None:
+def _copied(task: ValueTask, rows: Rows) -> Expr | None:
     return _best_copies(task, rows, spelled=False)
 
 
-def _respelled(task: Task, rows: Rows) -> Expr | None:
+def _respelled(task: ValueTask, rows: Rows) -> Expr | None:
     return _best_copies(task, rows, spelled=True)
 
 
-def _counted(task: Task, rows: Rows) -> Expr | None:
+def _counted(task: ValueTask, rows: Rows) -> Expr | None:
     """A key that counts up is a sequence before it is anything else."""
     is_key = task.type is not None and task.name in (*task.type.keys, *task.type.ids)
     counts = all(str(value).isdecimal() for value in task.values(rows))
     return generated_rule(task, rows) if task.mode == "create" and is_key and counts else None
 
 
-def _stepped(task: Task, rows: Rows) -> Expr | None:
+def _stepped(task: ValueTask, rows: Rows) -> Expr | None:
     """A count of changes that went from 1 to 2 in every example is not the constant 2."""
     counts = not _COUNTS_CHANGES.isdisjoint(words(task.name)) and all(type(each) is int for each in task.values(rows))
     step = call("plus", own(task.name, "old"), 1)
     return step if counts and task.mode == "update" and task.fits(step, rows) else None
 
 
-def _toggled(task: Task, rows: Rows) -> Expr | None:
+def _toggled(task: ValueTask, rows: Rows) -> Expr | None:
     """One call of a toggle looks like setting a flag, so there the route's name decides."""
     toggles = task.mode == "update" and "toggle" in words(task.table.rows[rows[0]].exchange.route.template)
     flipped = Not(own(task.name, "old"))
     return flipped if toggles and task.fits(flipped, rows) else None
 
 
-def _constant(task: Task, rows: Rows) -> Expr | None:
+def _constant(task: ValueTask, rows: Rows) -> Expr | None:
     value = task.targets[rows[0]]
     if not _is_constant(task, rows) or not _is_a_default(task, rows, value):
         return None
@@ -181,13 +181,13 @@ def _constant(task: Task, rows: Rows) -> Expr | None:
     return None if None in found else Array(tuple(filter(None, found))) if type(value) is list else found[0]
 
 
-def reference_to(task: Task, ref: Ref) -> Expr | None:
+def reference_to(task: ValueTask, ref: Ref) -> Expr | None:
     entity = task.history.entity(ref)
     key = next((name for name in entity.type.keys if name in entity.keys), None)
     return call("find", ref.type, key, entity.fixed.get(key, entity.keys[key])) if key and entity.born is None else None
 
 
-def _is_a_default(task: Task, rows: Rows, value: Json) -> bool:
+def _is_a_default(task: ValueTask, rows: Rows, value: Json) -> bool:
     """A value seen once is a constant only if it does not look made up, and the type's other entities allow it."""
     if is_blank(value) or value is True:
         return True

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from envbuild.learn.naming import is_blank, is_name_like, is_word, related, stem, tail
+from envbuild.learn.priors.names import is_blank, is_name_like, is_word, related, stem, tail
 from envbuild.learn.synthesis.choices import (
     Sides,
     close_off,
@@ -17,7 +17,7 @@ from envbuild.learn.synthesis.choices import (
 from envbuild.learn.synthesis.compose import compose
 from envbuild.learn.synthesis.copies import copies_of
 from envbuild.learn.synthesis.plain import keeps, plain_rule
-from envbuild.learn.synthesis.task import Atom, Rows, Task
+from envbuild.learn.synthesis.values import Atom, Rows, ValueTask
 from envbuild.rules.expressions import (
     NOT_KNOWN,
     Call,
@@ -35,7 +35,7 @@ from envbuild.rules.values import ABSENT, UNKNOWN, Marker, same
 _MOST_SPLITS = 20
 
 
-def fit(task: Task, rows: Rows | None = None, depth: int = 2) -> Expr | None:
+def fit(task: ValueTask, rows: Rows | None = None, depth: int = 2) -> Expr | None:
     rows = task.rows if rows is None else rows
     if (rows, depth) not in task.solved:
         task.solved[rows, depth] = None
@@ -46,7 +46,7 @@ def fit(task: Task, rows: Rows | None = None, depth: int = 2) -> Expr | None:
     return task.solved[rows, depth]
 
 
-def names_the_field(task: Task, atom: Atom) -> bool:
+def names_the_field(task: ValueTask, atom: Atom) -> bool:
     name = task.field_.variant_of or task.name
     if not isinstance(atom.expr, Path) or atom.expr.root == "path":
         return False
@@ -62,7 +62,7 @@ def names_the_field(task: Task, atom: Atom) -> bool:
     )
 
 
-def _by_input(task: Task, rows: Rows, depth: int) -> Expr | None:
+def _by_input(task: ValueTask, rows: Rows, depth: int) -> Expr | None:
     """What was sent, where it was sent; and for the other rows, whatever explains them."""
     if task.mode == "read":
         return None
@@ -93,7 +93,7 @@ def _by_input(task: Task, rows: Rows, depth: int) -> Expr | None:
     return None
 
 
-def _may_flow(task: Task, atom: Atom, filled: Rows, rows: Rows) -> bool:
+def _may_flow(task: ValueTask, atom: Atom, filled: Rows, rows: Rows) -> bool:
     """Whether an input of another name could be the source by more than chance."""
     column = task.table.column(atom.expr)
     theirs = (
@@ -121,13 +121,13 @@ def _may_flow(task: Task, atom: Atom, filled: Rows, rows: Rows) -> bool:
     ) or (bool(filled) and related(atom.name, task.name) and len(filled) < len(rows))
 
 
-def _echoes(task: Task, atom: Atom, rows: list[int]) -> bool:
+def _echoes(task: ValueTask, atom: Atom, rows: list[int]) -> bool:
     column = task.table.column(atom.expr)
     taken = any(stem(atom.name) == stem(name) for name in task.type.fields) if task.type else False
     return not taken and all(same(column[row], task.targets[row]) for row in rows)
 
 
-def _from_input(task: Task, rows: Rows, atom: Atom, named: bool) -> Expr | None:
+def _from_input(task: ValueTask, rows: Rows, atom: Atom, named: bool) -> Expr | None:
     # Another operation may have shown how the field treats what it is sent, under this name or another.
     branches = (branch for hint in task.hints for branch in (hint, *hint.children()) if isinstance(branch, Call))
     sources = ((branch, {path for path in branch.paths() if path.root in ("body", "query")}) for branch in branches)
@@ -138,7 +138,7 @@ def _from_input(task: Task, rows: Rows, atom: Atom, named: bool) -> Expr | None:
     return rule or (compose(replace(task, atoms=[atom]), rows) if named else None)
 
 
-def _unsent(task: Task, atom: Atom, rows: Rows, some_blank: bool, depth: int) -> Expr | None:
+def _unsent(task: ValueTask, atom: Atom, rows: Rows, some_blank: bool, depth: int) -> Expr | None:
     column = task.table.column(atom.expr)
     blank = tuple(row for row in rows if column[row] is not ABSENT)
     rest = fit(task, rows, depth) or _default_word(task, atom, rows)
@@ -150,7 +150,7 @@ def _unsent(task: Task, atom: Atom, rows: Rows, some_blank: bool, depth: int) ->
     return rest
 
 
-def _default_word(task: Task, atom: Atom, rows: Rows) -> Expr | None:
+def _default_word(task: ValueTask, atom: Atom, rows: Rows) -> Expr | None:
     """The one word that a field of few words got when a create did not send it."""
     values = task.values(rows)
     held = [each for each in task.held.targets.values() if each] if task.held else []
@@ -160,7 +160,7 @@ def _default_word(task: Task, atom: Atom, rows: Rows) -> Expr | None:
     return Const(values[0]) if len(set(values)) == 1 and len(set(held)) < len(held) else None
 
 
-def _by_default(task: Task, atom: Atom, rule: Expr) -> Expr | None:
+def _by_default(task: ValueTask, atom: Atom, rule: Expr) -> Expr | None:
     """Every example sent the input. An update keeps what it is not sent; a create leaves the blank that others hold."""
     if task.mode == "update":
         return own(task.name, "old")
@@ -177,7 +177,7 @@ def _by_default(task: Task, atom: Atom, rule: Expr) -> Expr | None:
     return Const(next(iter(blanks.values()))) if len(blanks) == 1 and alike else None
 
 
-def _choice(task: Task, rows: Rows, depth: int) -> Expr | None:
+def _choice(task: ValueTask, rows: Rows, depth: int) -> Expr | None:
     splits: dict[Sides, list[tuple[Expr, Atom]]] = defaultdict(list)
     for condition, atom in conditions_on(task, rows):
         column = task.table.column(condition)
@@ -206,7 +206,7 @@ def _choice(task: Task, rows: Rows, depth: int) -> Expr | None:
     return None
 
 
-def partial_rule(task: Task) -> Expr | None:
+def partial_rule(task: ValueTask) -> Expr | None:
     """A field that is explained except where certain inputs were sent is withheld only there."""
     rows = task.rows
     if task.mode == "update":

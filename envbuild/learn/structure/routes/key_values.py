@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from envbuild.jsontypes import Json
-from envbuild.learn.naming import is_id_like, is_name_like
+from envbuild.learn.priors.names import is_id_like, is_name_like
 from envbuild.rules.values import as_key
 
 _DEEPEST = 4

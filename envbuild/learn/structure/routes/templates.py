@@ -9,7 +9,7 @@ from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.router import Router, escape_segment
 from envbuild.environments.topics import VERBS, noun_of
-from envbuild.learn.naming import SELF_WORDS
+from envbuild.learn.priors.names import SELF_WORDS
 from envbuild.learn.structure.routes.key_values import KeyValues
 from envbuild.rules.tokens import looks_random
 
