@@ -76,7 +76,7 @@ class Assembler:
             Guards(self.history, self.spellings, behaviour, operation).learn(failures[at])
             operation.inputs = accepted_inputs(behaviour, operation, failures[at])
             operation.withheld, operation.against = behaviour.withheld, [each.cite for each in behaviour.against][:4]
-        for operation in operations if {"create", "update"} <= {each.type for each in operations} else ():
+        for operation in operations if {"create", "update"} <= {each.kind for each in operations} else ():
             # What an upsert may be sent does not depend on whether the entity is there yet.
             operation.inputs = {
                 name: known.model_copy(update={"required": False})
