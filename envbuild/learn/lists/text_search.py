@@ -3,6 +3,7 @@
 from collections import Counter
 
 from envbuild.environments.engine.listing import make_plan, passes
+from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.queries import VALUE
 from envbuild.environments.model import Parameter
 from envbuild.jsontypes import Json
@@ -92,15 +93,15 @@ def _is_prose(type_: LearnedType, name: str) -> bool:
 def _adds_nothing(task: ListTask, name: str, test: Expr, uses: list[tuple[Sample, Json]]) -> bool:
     """Whether the test lets through no entity that the samples leave out."""
     for sample, value in uses:
-        filters = make_plan(
-            task.listing,
-            {
-                key: each
-                for key, each in sample.terms.items()
-                if key != name and task.listing.parameters[key].role in ("filter", "query")
-            },
-            task.type.fields,
-        ).filters
+        rest = {
+            key: each
+            for key, each in sample.terms.items()
+            if key != name and task.listing.parameters[key].role in ("filter", "query")
+        }
+        try:
+            filters = make_plan(task.listing, rest, task.type.fields).filters
+        except Refusal:  # A call that the rules so far do not cover says nothing about this test.
+            continue
         others = (ref for ref in sample.pool if ref not in sample.shown and ref not in sample.unsure)
         if sample.whole and any(passes(sample.scope, ref, [*filters, (test, value)]) is True for ref in others):
             return False
