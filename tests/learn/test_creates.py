@@ -165,7 +165,7 @@ def test_a_taken_slug_gets_the_next_suffix():
 
     twins = learned(Folders(make), session([*CREATED, "Blue Kettle"])).twins()
     twins.agree(create("North Tower"), create("North Tower"), create("Lamp Oil"))
-    learned(Folders(make), session()).twins().never_wrong(create("North Tower"))
+    learned(Folders(make), session()).twins().never_wrong(create("Lamp Oil"), create("North Tower"))
 
 
 @cases(

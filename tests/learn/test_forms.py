@@ -95,4 +95,4 @@ def test_forms_and_the_api_share_a_type(calls):
 def test_a_form_whose_effect_was_never_read_does_not_leave_the_list_wrong():
     calls = ["GET /api/recipes", "GET /api/recipes/61", form("new", name="Pea Risotto", serves=2)]
     twins = learned(Cookbook("/recipes"), calls).twins()
-    twins.never_wrong(form("new", name="Pea Risotto", serves=2), "GET /api/recipes")
+    twins.never_wrong("GET /api/recipes", form("new", name="Pea Risotto", serves=2), "GET /api/recipes")

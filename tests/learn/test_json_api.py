@@ -60,7 +60,7 @@ def test_a_plain_read_has_no_included_member(journal):
 
 
 def test_what_one_list_included_is_not_served_with_another(journal):
-    journal.twins().never_wrong("GET /articles?filter[status]=draft&include=author")
+    journal.twins().never_wrong("GET /articles?include=author", "GET /articles?filter[status]=draft&include=author")
 
 
 def test_an_identifier_and_the_resource_that_it_names_are_one_type(journal):

@@ -199,7 +199,7 @@ def test_a_write_whose_effect_was_never_read_does_not_leave_reads_wrong():
 
 
 def test_the_recorded_calls_are_never_answered_wrongly(chores):
-    chores.twins().never_wrong(*RECORDED)
+    chores.twins().never_wrong(*RECORDED, answered=len(RECORDED))
 
 
 def test_the_starting_state_is_from_before_the_recorded_writes(chores):

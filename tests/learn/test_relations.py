@@ -69,4 +69,5 @@ def test_errors_are_the_applications_own(tracker, calls):
 )
 def test_what_was_never_shown_is_not_guessed(calls):
     childless = [("POST /projects", {"name": "Shed"}), "DELETE /projects/6", "GET /projects"]
-    learned(Tracker(), [*LOOK, *BUILD, *childless]).twins().never_wrong(*calls)
+    twins = learned(Tracker(), [*LOOK, *BUILD, *childless]).twins()
+    twins.never_wrong("GET /projects/2", ("POST /projects", {"name": "Quay"}), *calls, answered=2)

@@ -92,14 +92,25 @@ class Twins:
         if comparison.outcome != "withheld" or not (refused or field in comparison.answer.withheld):
             pytest.fail(f"{field or 'the call'} should be withheld, but {comparison}", pytrace=False)
 
-    def never_wrong(self, *calls):
-        """Up to the first refused write, after which the two states differ."""
+    def never_wrong(self, *calls, answered=1):
+        """No answer is wrong, and at least `answered` calls get one, whole or with withheld fields.
+
+        The comparison ends at the first refused write, after which the two states differ.
+        """
+        assert answered > 0, "a stand-in that refuses everything is never wrong"
+        refused, compared = [], 0
         for call in calls:
             comparison = self.compare(call)
+            compared += 1
             if comparison.outcome == "wrong":
                 pytest.fail(str(comparison), pytrace=False)
-            if comparison.answer.source == "withheld" and not comparison.call.line.startswith("GET"):
-                break
+            if comparison.answer.source == "withheld":
+                refused.append(comparison)
+                if not comparison.call.line.startswith("GET"):
+                    break
+        if compared - len(refused) < answered:
+            shortfall = f"{compared - len(refused)} of {len(calls)} calls were answered, and {answered} must be"
+            pytest.fail("\n".join([shortfall, *map(str, refused)]), pytrace=False)
 
     def _misses(self, expected, actual, pointer):
         if isinstance(expected, dict) and isinstance(actual, dict):
