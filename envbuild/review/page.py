@@ -13,6 +13,7 @@ from envbuild.review import diagram, explain, wording
 from envbuild.review.coverage import Coverage
 from envbuild.review.flows import read_flows
 from envbuild.review.suggest.ranking import rank_suggestions
+from envbuild.wording import counted, some
 
 
 def render_page(environment: Environment) -> str:
@@ -27,6 +28,8 @@ def render_page(environment: Environment) -> str:
     anchors |= {("field", each.label): f"f{number}" for number, each in enumerate(survey.all_fields())}
     anchors |= {("operation", each.name): f"o{number}" for number, each in enumerate(survey.model.operations)}
     return templates.from_string(_asset("page.html")).render(
+        counted=counted,
+        some=some,
         survey=survey,
         model=survey.model,
         coverage=Coverage(survey),
