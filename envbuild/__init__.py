@@ -1,7 +1,10 @@
 """Record a web application once and get a stand-in that behaves like it."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
+
+from envbuild.moved import FormerPaths
 
 if TYPE_CHECKING:
     from envbuild.environments.engine.messages import Answer, Request
@@ -12,6 +15,9 @@ if TYPE_CHECKING:
     from envbuild.learn.run import learn
 
 __all__ = ["Answer", "EnvbuildError", "Environment", "Report", "Request", "Sandbox", "learn", "load"]
+
+# It goes first, or the modules of a moved package would be loaded a second time under their former names.
+sys.meta_path.insert(0, FormerPaths())
 
 _HOMES = {
     "Answer": "environments.engine.messages",
