@@ -9,8 +9,9 @@ import re
 import sys
 from pathlib import Path
 
+from envbuild import pointers
 from envbuild.capture.read import read_captures
-from envbuild.capture.secrets import is_credential_name, pointers
+from envbuild.capture.secrets import is_credential_name
 from envbuild.capture.secrets.personal import fields_of
 
 PEER = re.compile("pass|pwd|token|secret|key|auth|session|csrf|xsrf|nonce|jwt|otp|credential|cookie", re.IGNORECASE)

@@ -16,6 +16,8 @@ _GROUPS = [
     ("environments.", "environments.storage.", "files overrides packing writer"),
     ("environments.", "environments.verify.", "agreement counterparts divergence replay"),
     ("environments.", "serving.", "exports interface mcp"),
+    ("capture.secrets.", "", "pointers"),
+    ("capture.scenario.", "capture.secrets.", "spellings"),
     ("learn.", "", "graph"),
     ("review.", "environments.", "lookup openness survey"),
 ]

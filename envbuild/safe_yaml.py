@@ -1,26 +1,34 @@
 """Load YAML as plain data: no objects are built, and nesting and aliases are limited before anything is."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
 from envbuild.errors import EnvbuildError
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_NESTING, MAX_YAML_ALIAS_BYTES, MAX_YAML_ALIAS_VALUES, in_mib
 
 # A document's own structure stands above the deepest JSON value that it may hold.
 _MAX_DEPTH = MAX_NESTING + 32
+_MAX_STRICT_DEPTH = 64
+_STRICT_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"-?(?:0|[1-9][0-9]{0,99})",
+    "float": r"-?[0-9]{1,99}\.[0-9]+(?:e[-+][0-9]{1,2})?",
+}
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class YamlSyntaxError(EnvbuildError):
     """The text is not YAML from `line` on, counted from 1."""
 
-    def __init__(self, name: str, line: int, problem: str) -> None:
+    def __init__(self, name: str, line: int, problem: str, column: int = 1) -> None:
         super().__init__(f"cannot read {name}: line {line} is not valid YAML ({problem})", "correct that line")
-        self.line = line
+        self.line, self.column, self.problem = line, column, problem
 
 
 class _PlainLoader(_Loader):  # type: ignore[misc]
@@ -29,6 +37,33 @@ class _PlainLoader(_Loader):  # type: ignore[misc]
 
 class _TagDroppingLoader(_PlainLoader):
     """Reads a value under a tag such as `!!python/tuple` as the text, list or mapping that it is written as."""
+
+
+class _StrictLoader(_Loader):  # type: ignore[misc]
+    yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {}
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> JsonObject:
+        members: JsonObject = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _refusal("a key must be text; inside { } and [ ], put quotes around ${name}", key)
+            if key.value in members:
+                raise _refusal(f"the key {key.value!r} stands twice", key)
+            members[key.value] = self.construct_object(value, deep=True)
+        return members
+
+
+def _require_json(event: Any, depth: int) -> None:
+    if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None) is not None:
+        raise _refusal("tags and aliases are not allowed; quote text that starts with ! or *", event)
+    if isinstance(event, yaml.NodeEvent) and depth > _MAX_STRICT_DEPTH:
+        raise _refusal(f"nested more than {_MAX_STRICT_DEPTH} levels deep", event)
+    if re.search("[\ud800-\udfff]", getattr(event, "value", "")):
+        raise _refusal("holds half of a Unicode surrogate pair", event)
+
+
+def _refusal(problem: str, place: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=place.start_mark)
 
 
 def _without_tag(loader: Any, node: yaml.Node) -> Json:
@@ -42,11 +77,18 @@ def _without_tag(loader: Any, node: yaml.Node) -> Json:
 _PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", _without_tag)
 _TagDroppingLoader.add_constructor(None, _without_tag)
 _TagDroppingLoader.add_constructor("tag:yaml.org,2002:python/bytes", yaml.SafeLoader.construct_yaml_binary)
+for _kind, _pattern in _STRICT_SCALARS.items():
+    _StrictLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(rf"(?:{_pattern})\Z"), None)
 
 
 def load_yaml(text: str, name: str, *, drop_tags: bool = False) -> Json:
     """The one document in `text`. Raises `EnvbuildError`, naming `name` and the line and quoting nothing."""
     return _guarded(text, name, lambda: yaml.load(text, _TagDroppingLoader if drop_tags else _PlainLoader))
+
+
+def load_strict_yaml(text: str | bytes, name: str) -> Json:
+    """As `load_yaml`, for the values of JSON alone: no tag, alias or repeated key, and `no` and `012` are text."""
+    return _guarded(text, name, lambda: yaml.load(text, _StrictLoader), strict=True)
 
 
 def compose_yaml(text: str, name: str) -> yaml.Node | None:
@@ -55,19 +97,19 @@ def compose_yaml(text: str, name: str) -> yaml.Node | None:
     return node
 
 
-def _guarded(text: str, name: str, build: Callable[[], Any]) -> Any:
+def _guarded(text: str | bytes, name: str, build: Callable[[], Any], strict: bool = False) -> Any:
     try:
-        _check_limits(text, name)
+        _check_limits(text, name, strict)
         return build()
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        line, column = (mark.line + 1, mark.column + 1) if (mark := error.problem_mark) else (1, 1)
         quotes_input = isinstance(error, yaml.constructor.ConstructorError)
         problem = "a tag or key that is not plain data" if quotes_input else error.problem or "malformed"
-        raise YamlSyntaxError(name, line, problem) from None
-    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError):
+        raise YamlSyntaxError(name, line, problem, column) from None
+    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
         # PyYAML lets these through for a control character, or a value that does not fit its tag.
         message = f"cannot read {name}: it holds a character or value that YAML does not allow"
-        raise EnvbuildError(message, "restore the file, or write it again") from None
+        raise EnvbuildError(message, "restore the file, or write it again as UTF-8 text") from None
 
 
 @dataclass(slots=True)
@@ -80,7 +122,7 @@ class _Extent:
     anchor: str | None = None
 
 
-def _check_limits(text: str, name: str) -> None:
+def _check_limits(text: str | bytes, name: str, strict: bool) -> None:
     anchors: dict[str, _Extent] = {}
     open_nodes = [_Extent()]
     added = _Extent(values=0)
@@ -90,6 +132,8 @@ def _check_limits(text: str, name: str) -> None:
         return EnvbuildError(message, "write the data out plainly, or split it into several files")
 
     for event in yaml.parse(text, _Loader):
+        if strict:
+            _require_json(event, len(open_nodes))
         if isinstance(event, yaml.ScalarEvent):
             node = _Extent(characters=len(event.value), anchor=event.anchor)
         elif isinstance(event, yaml.CollectionStartEvent):

@@ -1,11 +1,9 @@
 """Read capture files and folders. What comes back still holds its secrets."""
 
-import gc
 import importlib
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -18,6 +16,7 @@ from envbuild.capture.readers.exchange import as_text
 from envbuild.capture.readers.payloads import CUT_SHORT, DAMAGED
 from envbuild.capture.readers.timeline import in_start_order
 from envbuild.capture.transaction import Capture
+from envbuild.collector import collector_paused
 from envbuild.diagnostic import Diagnostic
 from envbuild.errors import EnvbuildError
 
@@ -37,7 +36,7 @@ _NOT_CAPTURE_FOLDERS = ("__MACOSX", "__pycache__", "node_modules")
 
 def read_capture(path: Path) -> Capture:
     """Read one file, even one with nothing to learn from. The captures of a bundle or archive are joined."""
-    with _collector_paused():
+    with collector_paused():
         whole, *others = [builder.finish() for builder in _read_file(path, AssetStore())]
     for part in others:
         whole.transactions += [replace(each, entry=each.entry + whole.entries) for each in part.transactions]
@@ -61,7 +60,7 @@ def read_captures(
     assets = AssetStore()
     builders: list[CaptureBuilder] = []
     failures: list[tuple[Path, EnvbuildError]] = []
-    with _collector_paused():
+    with collector_paused():
         for file, named in _files(paths, failures):
             try:
                 builders += _read_file(file, assets, progress)
@@ -176,15 +175,3 @@ def _nothing_usable(paths: list[Path], errors: list[EnvbuildError]) -> EnvbuildE
         return errors[0]
     causes = "".join(f"\n  {error.message}" for error in errors)
     return EnvbuildError(f"none of the {len(errors)} captures is usable:{causes}", errors[0].help)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles; looking for cycles among them would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -7,3 +7,8 @@ def utf8_or_latin1(raw: bytes) -> str:
         return raw.decode()
     except UnicodeDecodeError:
         return raw.decode("latin-1")
+
+
+def to_bytes(text: str) -> bytes:
+    """UTF-8, also for half a surrogate pair, which JSON and JavaScript allow."""
+    return text.encode("utf-8", "surrogatepass")

@@ -1,10 +1,8 @@
 """`learn`: read captures, redact them, learn each application and write its environment."""
 
-import gc
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +11,7 @@ from envbuild.capture.read import read_captures
 from envbuild.capture.secrets import redact_captures
 from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.transaction import Capture
+from envbuild.collector import collector_paused
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Source
@@ -52,7 +51,7 @@ def learn(
         raise EnvbuildError(f"{start!r} is not a starting state", "use `first` or `last`")
     paths = [Path(captures)] if isinstance(captures, str | Path) else list(map(Path, captures))
     tell = progress or (lambda message: None)
-    with _collector_paused():
+    with collector_paused():
         read, warnings = read_captures(paths, progress)
         warnings += [*(warning for capture in read for warning in capture.warnings), *capture_warnings(read, mask=mask)]
         warnings += _unmatched(read, mask)
@@ -127,18 +126,3 @@ def _learn_one(
     mark_applied(folder, corrections.text)
     environment.path = folder
     return environment
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nearly all that learning makes lives to the end, so collecting would only walk it again and again."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            if not gc.get_freeze_count():  # Makes it all old at once, which spares the next collection that walk.
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from envbuild import pointers
 from envbuild.capture.read import read_capture
 from envbuild.capture.scrub.documents import DamagedError, Package, load_package
 from envbuild.capture.scrub.rewrite import rewrite_package
 from envbuild.capture.scrub.scrub import replacer_for
-from envbuild.capture.secrets import pointers
 from envbuild.capture.secrets.redact import Redactor
 from envbuild.capture.secrets.saves import objects, recorded_saves
 from envbuild.capture.secrets.wording import counted, listed

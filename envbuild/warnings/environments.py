@@ -8,15 +8,15 @@ from typing import TypeAlias
 import yaml
 from pydantic import BaseModel
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.personal import scalars
-from envbuild.capture.secrets.pointers import Steps
 from envbuild.capture.secrets.wording import counted, listed, safe_name, safe_pointer
 from envbuild.codecs.bodies import decode_body
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.model import Guard, Model, Operation, Rule
 from envbuild.environments.storage.files import MODEL, RECORDINGS, STATE, load, read_json
+from envbuild.pointers import Steps
 from envbuild.safe_yaml import compose_yaml
 from envbuild.warnings.codes import SINGLE_EXAMPLE, WITHHELD_RULE
 from envbuild.warnings.personal import PersonalFields

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.secrets.personal import emails_in, phones_in, scalars
-from envbuild.capture.secrets.pointers import Steps
 from envbuild.capture.secrets.wording import listed, safe_name
 from envbuild.capture.transaction import Capture
 from envbuild.diagnostic import Diagnostic
 from envbuild.jsontypes import Json
+from envbuild.pointers import Steps
 from envbuild.warnings.codes import PERSONAL_DATA
 from envbuild.wire import Body
 

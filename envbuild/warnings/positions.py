@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(strict=False)

@@ -1,6 +1,6 @@
 """Checks of the values that a scenario saves."""
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.capture.secrets.saves import Save
 from envbuild.capture.secrets.values import has_credential_form

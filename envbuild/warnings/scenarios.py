@@ -1,6 +1,6 @@
 """Checks of a scenario."""
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.literals import literal_credentials
 from envbuild.capture.secrets.saves import saves_of
 from envbuild.capture.secrets.wording import counted, safe_pointer

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.warnings.codes import CODES

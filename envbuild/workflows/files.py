@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-from rapidfuzz import process
 
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
+from envbuild.wording import closest
 from envbuild.workflows import model
 from envbuild.workflows.model import FORMAT_VERSION, Workflow
 from envbuild.workflows.template import names_in
@@ -70,8 +69,8 @@ def parse_workflow(document: Json, path: Path) -> Workflow:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    nearest = process.extractOne(name, sorted(set(known) - {name}), score_cutoff=75)
-    return f"; did you mean {nearest[0]}?" if nearest else ""
+    nearest = closest(name, sorted(set(known) - {name}))
+    return f"; did you mean {nearest}?" if nearest else ""
 
 
 def _read_document(path: Path) -> Json:
@@ -83,16 +82,7 @@ def _read_document(path: Path) -> Json:
         raise EnvbuildError(f"cannot read {str(path)!r}: {reason}", "give a file from `envbuild distill`") from None
     if len(content) > MAX_FILE_BYTES:
         raise EnvbuildError(f"{path} is not a workflow: it is over 8 MiB", "make one with `envbuild distill`")
-    try:
-        return parse_yaml(content)
-    except yaml.MarkedYAMLError as error:
-        # The library's own message quotes the line, where someone may have typed a password.
-        place = f":{error.problem_mark.line + 1}:{error.problem_mark.column + 1}" if error.problem_mark else ""
-        raise EnvbuildError(f"{path}{place}: {error.problem}", _MEND) from None
-    except yaml.YAMLError:
-        raise EnvbuildError(f"{path} is not UTF-8 text, or holds control characters", "save it as UTF-8") from None
-    except (ValueError, OverflowError):
-        raise EnvbuildError(f"{path} holds an escape that names no character", _MEND) from None
+    return parse_yaml(content, str(path))
 
 
 def _invalid(path: Path, problems: Iterable[str]) -> EnvbuildError:

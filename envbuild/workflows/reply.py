@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from jsonpointer import JsonPointerException, resolve_pointer
-
+from envbuild import pointers
 from envbuild.jsontypes import Json
 from envbuild.wire import Body, Pairs, first
 from envbuild.workflows.model import Extraction
@@ -40,11 +39,7 @@ class Reply:
 
     def at(self, pointer: str) -> Json:
         """The JSON value at `pointer`, or None."""
-        try:
-            value = resolve_pointer(self.body.data, pointer, None) if self.body.kind == "json" else None
-        except (JsonPointerException, TypeError, ValueError):
-            return None
-        return value if isinstance(value, str | int | float | list | dict) else None
+        return pointers.resolve(self.body.data, pointer) if self.body.kind == "json" else None
 
 
 def extract(extraction: Extraction, reply: Reply, lookup: Lookup) -> Json:

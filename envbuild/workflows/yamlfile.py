@@ -5,47 +5,9 @@ from typing import Any
 
 import yaml
 
+from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
-
-MAX_DEPTH = 64
-_TAG = "tag:yaml.org,2002:"
-
-
-class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers = {}  # noqa: RUF012
-    _depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        if isinstance(event, yaml.AliasEvent) or event.tag is not None:
-            raise _refusal("tags and aliases are not allowed; quote text that starts with ! or *", event.start_mark)
-        if self._depth >= MAX_DEPTH:
-            raise _refusal(f"nested more than {MAX_DEPTH} levels deep", event.start_mark)
-        if re.search("[\ud800-\udfff]", getattr(event, "value", "")):
-            raise _refusal("holds half of a Unicode surrogate pair", event.start_mark)
-        self._depth += 1
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        return node
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        members: JsonObject = {}
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise _refusal("a key must be text; inside { } and [ ], put quotes around ${name}", key.start_mark)
-            if key.value in members:
-                raise _refusal(f"the key {key.value!r} stands twice", key.start_mark)
-            members[key.value] = self.construct_object(value, deep=True)
-        return members
-
-
-for _kind, _pattern in {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"-?(?:0|[1-9][0-9]{0,99})",
-    "float": r"-?[0-9]{1,99}\.[0-9]+(?:e[-+][0-9]{1,2})?",
-}.items():
-    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"(?:{_pattern})\Z"), None)
+from envbuild.safe_yaml import YamlSyntaxError, load_strict_yaml
 
 
 class _Dumper(yaml.SafeDumper):
@@ -55,19 +17,19 @@ class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> Any:
         # Only double quotes can spell the line breaks that are not `\n`.
         style = '"' if re.search("[\x85\u2028\u2029]", data) else "|" if "\n" in data else None
-        return self.represent_scalar(_TAG + "str", data, style)
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def _refusal(problem: str, mark: Any) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
-
-
-def parse_yaml(content: bytes) -> Json:
-    """Raises `yaml.YAMLError`."""
-    return yaml.load(content, _Loader)
+def parse_yaml(content: bytes, name: str = "the workflow") -> Json:
+    """Raises `EnvbuildError`."""
+    try:
+        return load_strict_yaml(content, name)
+    except YamlSyntaxError as error:
+        advice = "correct the file, or write it again with `envbuild distill`"
+        raise EnvbuildError(f"{name}:{error.line}:{error.column}: {error.problem}", advice) from None
 
 
 def dump_yaml(document: JsonObject) -> str:

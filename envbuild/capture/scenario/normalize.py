@@ -8,7 +8,7 @@ from functools import partial
 
 from envbuild.capture.scenario.fields import whole
 from envbuild.capture.scenario.observed import digest
-from envbuild.capture.scenario.spellings import to_bytes
+from envbuild.codecs.text import to_bytes
 from envbuild.jsontypes import Json, JsonObject
 
 ARTIFACTS = ("screenshot", "dom", "accessibility", "url", "history", "storage")

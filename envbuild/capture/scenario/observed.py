@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
 from envbuild.capture.scenario.redaction import Redactor
-from envbuild.capture.scenario.spellings import to_bytes
 from envbuild.capture.scenario.urls import origin_of, without_userinfo
+from envbuild.codecs.text import to_bytes
 from envbuild.jsontypes import Json, JsonObject
 
 CREDENTIAL_HEADERS = frozenset({"authorization", "proxy-authorization", "cookie", "set-cookie"})

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from envbuild.capture.scenario.fields import ID_PATTERN
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.capture.scenario.scalars import Scalar, as_text
-from envbuild.capture.scenario.spellings import percent_encode
 from envbuild.capture.scenario.urls import before_query
+from envbuild.capture.secrets.spellings import percent_encode
 from envbuild.jsontypes import Json
 
 PLACEHOLDER = re.compile(rf"\{{saved:({ID_PATTERN})\}}")

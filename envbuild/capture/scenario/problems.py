@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from envbuild import pointers
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
+from envbuild.wording import closest
 
 Place: TypeAlias = tuple[str | int, ...]
 
@@ -25,8 +27,7 @@ class Problem:
         return "".join(steps).removeprefix(".") or "(scenario)"
 
     def to_json(self) -> JsonObject:
-        pointer = "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in self.place)
-        return {"path": self.path, "pointer": pointer, "message": self.message}
+        return {"path": self.path, "pointer": pointers.join(self.place), "message": self.message}
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}"
@@ -45,14 +46,8 @@ class InvalidScenario(EnvbuildError):
 
 def did_you_mean(word: object, choices: Iterable[str]) -> str:
     """A question that names the nearest choice, or "" when none is near."""
-    from rapidfuzz import fuzz, process, utils  # only an invalid scenario pays for this import
-
-    if not isinstance(word, str):
-        return ""
-    match = process.extractOne(
-        word, sorted(choices), scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=60
-    )
-    return f'; did you mean "{match[0]}"?' if match else ""
+    near = closest(word, sorted(choices)) if isinstance(word, str) else None
+    return f'; did you mean "{near}"?' if near else ""
 
 
 class StepFailed(Exception):

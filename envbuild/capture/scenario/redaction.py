@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from envbuild.capture.scenario.spellings import Spellings, to_bytes
+from envbuild.capture.secrets.spellings import Spellings
+from envbuild.codecs.text import to_bytes
 
 _JSON_SCALAR = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]+')
 

@@ -7,8 +7,8 @@ from envbuild.capture.scenario import schema
 from envbuild.capture.scenario.fields import HEADER_TEXT
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.capture.scenario.scalars import as_text, parse_json, scalar_at
-from envbuild.capture.scenario.spellings import to_bytes
 from envbuild.capture.scenario.stage import Stage
+from envbuild.codecs.text import to_bytes
 
 # Hiding anything shorter would rewrite ids, ports and hosts throughout the capture.
 SHORTEST_PAGE_SECRET = 8

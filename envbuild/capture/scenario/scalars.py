@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import NoReturn, TypeAlias
 
+from envbuild import pointers
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.jsontypes import Json
 
@@ -30,20 +31,8 @@ def parse_json(text: str, what: str) -> Json:
         raise StepFailed(f"{what} is not JSON") from None
 
 
-def find(document: Json, pointer: str) -> Json:
-    """What `pointer` names in `document`, or None."""
-    for token in pointer.split("/")[1:]:
-        if isinstance(document, list) and re.fullmatch("0|[1-9][0-9]{0,9}", token) and int(token) < len(document):
-            document = document[int(token)]
-        elif isinstance(document, dict):
-            document = document.get(token.replace("~1", "/").replace("~0", "~"))
-        else:
-            return None
-    return document
-
-
 def scalar_at(document: Json, pointer: str, what: str) -> Scalar:
-    found = find(document, pointer)
+    found = pointers.resolve(document, pointer)
     if isinstance(found, str):
         return found
     if not isinstance(found, Number):

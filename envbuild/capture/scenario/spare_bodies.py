@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from playwright.async_api import Error, Page, Request
 
-from envbuild.capture.scenario.spellings import to_bytes
+from envbuild.codecs.text import to_bytes
 from envbuild.jsontypes import JsonObject
 
 _BUFFERS = {"maxTotalBufferSize": 200_000_000, "maxResourceBufferSize": 50_000_000}

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
+from envbuild import pointers
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.capture.scenario.redaction import Redactor
-from envbuild.capture.scenario.scalars import Number, Scalar, as_text, find, parse_json, scalar_at
+from envbuild.capture.scenario.scalars import Number, Scalar, as_text, parse_json, scalar_at
 from envbuild.capture.scenario.schema import LiteralValue, NamedValue, Save, Secret, SecretValue
-from envbuild.capture.scenario.spellings import standard_spellings, to_bytes
+from envbuild.capture.secrets.spellings import standard_spellings
+from envbuild.codecs.text import to_bytes
 from envbuild.errors import EnvbuildError
 
 MAX_RESPONSE_CHARACTERS = 4_000_000
@@ -47,7 +49,7 @@ class Values:
         secrets = [save for save in saves if save.secret]
         # The page may already be using a secret, so it is hidden even when the step goes on to fail.
         for save in secrets:
-            if isinstance(found := find(document, save.json_pointer), str | Number):
+            if isinstance(found := pointers.resolve(document, save.json_pointer), str | Number):
                 self.redactor.protect(found if isinstance(found, str) else found.text, f"page:{step_id}.{save.name}")
         picked = [(save, scalar_at(document, save.json_pointer, "the response")) for save in saves]
         saved = self.saved | {save.name: value for save, value in picked}

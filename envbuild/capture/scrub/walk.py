@@ -12,13 +12,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias
 
+from envbuild import pointers
 from envbuild.capture.readers.exchange import as_text, from_base64, header_pairs
 from envbuild.capture.scrub.codings import rewrite_bytes
-from envbuild.capture.secrets import pointers
 from envbuild.capture.secrets.literals import literal_credentials, typed_into
-from envbuild.capture.secrets.pointers import Steps
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.names import word_set
+from envbuild.pointers import Steps
 
 Part: TypeAlias = Literal["url", "header", "cookie", "parameter", "body", "member", "key"]
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.detector import Detector
 from envbuild.capture.secrets.names import Role, role_of
-from envbuild.capture.secrets.pointers import Steps
 from envbuild.capture.secrets.saves import objects
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.pointers import Steps
 
 _SELECTED_NAMES = re.compile(r"[A-Za-z_][\w-]*")
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.personal import EMAIL, MASK_DIALLING_CODE, MASK_DOMAIN, fields_of, phones_in
-from envbuild.capture.secrets.pointers import Steps
 from envbuild.capture.secrets.replacer import Substitute
 from envbuild.capture.secrets.search import Needle
 from envbuild.capture.secrets.standins import UUID, is_stand_in
 from envbuild.capture.transaction import Capture
 from envbuild.jsontypes import Json
+from envbuild.pointers import Steps
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?=\Z|[T ]\d)")

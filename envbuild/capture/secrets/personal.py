@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from envbuild.capture.secrets import pointers
-from envbuild.capture.secrets.pointers import Steps
+from envbuild import pointers
 from envbuild.jsontypes import Json
 from envbuild.names import words_as_written
+from envbuild.pointers import Steps
 
 if TYPE_CHECKING:
     from envbuild.capture.transaction import Transaction

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.detector import Detector
 from envbuild.capture.secrets.literals import literal_credentials
 from envbuild.capture.secrets.masks import Masks

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.jsontypes import Json, JsonObject
 

@@ -4,17 +4,20 @@ Escaping leaves ASCII letters and digits alone. So each string is indexed by one
 compared outwards from wherever that run turns up.
 """
 
-import html
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
-from urllib.parse import quote, quote_plus
 
 from ahocorasick_rs import AhoCorasick
 
-from envbuild.capture.secrets.spellings import any_spelling, is_word_start, spelled_from, spelled_until
+from envbuild.capture.secrets.spellings import (
+    any_spelling,
+    common_spellings,
+    is_word_start,
+    spelled_from,
+    spelled_until,
+)
 
 T = TypeVar("T")
 
@@ -66,7 +69,8 @@ class Search(Generic[T]):
                 entry = _Indexed(needle, whole, sum(map(len, pieces[:anchor])), anchor)
                 by_anchor.setdefault(pieces[anchor], []).append(entry)
             else:
-                for opening in _openings(whole if runs else whole[:8]):
+                # A string with no run of its own to index, such as a name in Cyrillic, goes by its start.
+                for opening in common_spellings(_well_formed(whole if runs else whole[:8])):
                     by_anchor.setdefault(opening, []).append(_Indexed(needle, whole, 0, 0))
         if by_anchor:
             self._indexes.append((AhoCorasick(list(by_anchor), store_patterns=False), list(by_anchor.values())))
@@ -94,18 +98,6 @@ class Search(Generic[T]):
 
 def _well_formed(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
-
-
-def _openings(start: str) -> list[str]:
-    """For a string with no run of its own to index, such as a name in Cyrillic: its start in each common spelling."""
-    head = _well_formed(start)
-    encoded = [quote(head, safe=""), quote(head, safe="!*'()"), quote_plus(head)]
-    escaped = json.dumps(head)[1:-1]
-    other_case = [re.sub(r"%..|(?<=\\u)....", lambda code: code[0].swapcase(), each) for each in (encoded[0], escaped)]
-    entities = [html.escape(head), head.encode("ascii", "xmlcharrefreplace").decode()]
-    return list(
-        dict.fromkeys([head, escaped, json.dumps(head, ensure_ascii=False)[1:-1], *encoded, *other_case, *entities])
-    )
 
 
 def _pieces(needle: Needle[T]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from envbuild.capture.secrets import pointers
+from envbuild import pointers
 from envbuild.capture.secrets.values import has_credential_form, looks_generated
 
 _NAME = re.compile(r"[\w ./:$\[\]-]{1,80}")

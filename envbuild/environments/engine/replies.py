@@ -7,6 +7,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 import orjson
+from jsonpointer import escape
 
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
@@ -64,12 +65,8 @@ def _nulled(data: Json, pointer: str, pointers: list[str]) -> Json:
         pointers += [] if data is ABSENT else [pointer]
         return None
     if isinstance(data, dict):
-        return {key: _nulled(value, f"{pointer}/{_escaped(key)}", pointers) for key, value in data.items()}
+        return {key: _nulled(value, f"{pointer}/{escape(key)}", pointers) for key, value in data.items()}
     return [_nulled(item, f"{pointer}/{at}", pointers) for at, item in enumerate(data)] if type(data) is list else data
-
-
-def _escaped(key: str) -> str:
-    return key.replace("~", "~0").replace("/", "~1")
 
 
 def _pointer_header(pointers: tuple[str, ...]) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from envbuild import pointers
 from envbuild.jsontypes import Json
 from envbuild.rules import clock
 from envbuild.rules.tokens import looks_random
@@ -104,4 +105,4 @@ def leaves(real: Json, got: Json, place: Place = ()) -> Iterator[tuple[Place, Js
 
 
 def pointer(place: Place) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in place)
+    return pointers.join(place)

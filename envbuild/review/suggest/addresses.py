@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import TypeAlias
 
+from jsonpointer import escape
+
 from envbuild.environments.model import Locator, Model, Operation
 from envbuild.environments.survey import Survey
 from envbuild.jsontypes import Json, JsonObject
@@ -76,5 +78,5 @@ def pointer_to(model: Model, type_name: str, template: Expr, field: str) -> str 
         case Object(members=members):
             for key, member in members:
                 if (rest := pointer_to(model, type_name, member, field)) is not None:
-                    return "/" + key.replace("~", "~0").replace("/", "~1") + rest
+                    return f"/{escape(key)}{rest}"
     return None

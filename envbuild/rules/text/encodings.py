@@ -5,6 +5,8 @@ import hashlib
 import json
 from urllib.parse import quote, quote_plus, unquote
 
+from envbuild.codecs.text import to_bytes
+
 # What each way of percent-encoding leaves alone, beyond letters, digits and `-._~`.
 PERCENT_SAFE = {"strict": "", "component": "!*'()", "path": "/", "segment": "$&+:=@", "uri": "!*'();/?:@&=+$,#"}
 PERCENT_KINDS = (*PERCENT_SAFE, "form")
@@ -12,12 +14,8 @@ DIGEST_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
 JSON_LAYOUTS = ("compact", "spaced", "indent2", "indent4")
 
 
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
 def percent_encode(text: str, kind: str = "strict") -> str:
-    return quote_plus(_utf8(text)) if kind == "form" else quote(_utf8(text), safe=PERCENT_SAFE[kind])
+    return quote_plus(to_bytes(text)) if kind == "form" else quote(to_bytes(text), safe=PERCENT_SAFE[kind])
 
 
 def percent_decode(text: str) -> str | None:
@@ -28,7 +26,7 @@ def percent_decode(text: str) -> str | None:
 
 
 def base64_encode(text: str, *flags: str) -> str:
-    encoded = (base64.urlsafe_b64encode if "url" in flags else base64.b64encode)(_utf8(text)).decode()
+    encoded = (base64.urlsafe_b64encode if "url" in flags else base64.b64encode)(to_bytes(text)).decode()
     return encoded.rstrip("=") if "unpadded" in flags else encoded
 
 
@@ -41,7 +39,7 @@ def base64_decode(text: str) -> str | None:
 
 
 def digest(algorithm: str, text: str) -> str:
-    return hashlib.new(algorithm, _utf8(text), usedforsecurity=False).hexdigest()
+    return hashlib.new(algorithm, to_bytes(text), usedforsecurity=False).hexdigest()
 
 
 def reserialise_json(text: str, *flags: str) -> str | None:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from jsonpointer import escape
+
 from envbuild.environments.model import Field, Model, Operation
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import Array, Call, Choice, Concat, Const, Expr, Object, Path
@@ -72,8 +74,7 @@ class Outputs:
         match expr:
             case Object(members=members):
                 for key, member in members:
-                    pointer = f"{at}/{key.replace('~', '~0').replace('/', '~1')}"
-                    yield from self.keys_shown(member, subject, pointer, depth)
+                    yield from self.keys_shown(member, subject, f"{at}/{escape(key)}", depth)
             case Call(name="pick", arguments=(shown, _)):
                 yield from self.keys_shown(shown, subject, at, depth)
             case Call(name="view", arguments=(entity, Const(value=str() as view))) if depth:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from urllib.parse import unquote
 
-from jsonpointer import resolve_pointer
-
+from envbuild import pointers
 from envbuild.capture.transaction import Transaction
 from envbuild.graph.coincidence import is_distinctive, is_id_name, is_version_name, label, names_agree
 from envbuild.graph.places import Place, is_html, produced
@@ -89,7 +88,7 @@ class Sources:
         }
         envelope = max(unchanged, key=unchanged.__getitem__)
         # A read may show as an object what a write takes as text or an id.
-        shown, given = reply.at(envelope + place.name), resolve_pointer(consumer.request_body.data, place.name, None)
+        shown, given = reply.at(envelope + place.name), pointers.resolve(consumer.request_body.data, place.name)
         is_alike = type(shown) is type(given) and (not isinstance(shown, list | dict) or shown == given)
         return (
             Source(read, {"json": envelope + place.name})

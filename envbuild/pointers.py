@@ -1,25 +1,30 @@
 """JSON pointers (RFC 6901), and a walk over decoded JSON that yields them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
+
+from jsonpointer import escape, unescape
 
 from envbuild.jsontypes import Json
 
 Steps: TypeAlias = tuple[str | int, ...]
 
+_INDEX = re.compile("0|[1-9][0-9]{0,9}")
+
 
 def join(steps: Iterable[str | int]) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+    return "".join("/" + escape(str(step)) for step in steps)
 
 
 def split(pointer: str) -> list[str]:
-    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+    return [unescape(step) for step in pointer.split("/")[1:]]
 
 
 def resolve(value: Json, pointer: str) -> Json:
-    """The value at the pointer, or None."""
+    """The value at the pointer, or None. Unlike the library's own, it never takes a text for a list of letters."""
     for step in split(pointer):
-        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+        if isinstance(value, list) and _INDEX.fullmatch(step) and int(step) < len(value):
             value = value[int(step)]
         else:
             value = value.get(step) if isinstance(value, dict) else None
