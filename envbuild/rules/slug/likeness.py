@@ -10,6 +10,7 @@ from envbuild.rules.slug.speller import ENTITY, TAG
 # A shorter prefix of a title is more likely a name of its own than a slug cut to a limit.
 SHORTEST_LIMIT = 20
 _LONGEST_TITLE = 2000
+_MOST_GROWTH = 16  # a character becomes at most a word, or four percent-encoded bytes, between separators
 _PIECE = re.compile(r"([^a-z0-9]*)([a-z0-9]*)")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _WHITESPACE = re.compile(r"\s")
@@ -18,7 +19,7 @@ _WORDY_SYMBOLS = frozenset("&@%$+<>|#=*")
 
 def resembles(source: str, result: str) -> bool:
     """True when the ASCII letters and digits of `source` are in `result`, with little else between them."""
-    if not result or len(source) > _LONGEST_TITLE:
+    if not result or len(source) > _LONGEST_TITLE or len(result) > _MOST_GROWTH * (len(source) + 1):
         return False
     letters = _letters(result)
     if not letters:
