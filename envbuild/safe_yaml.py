@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, ClassVar
 
 import yaml
 
+from envbuild.decimals import LongDecimal, parse_decimal
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_NESTING, MAX_YAML_ALIAS_BYTES, MAX_YAML_ALIAS_VALUES, in_mib
@@ -74,6 +76,19 @@ def _without_tag(loader: Any, node: yaml.Node) -> Json:
     return loader.construct_scalar(node)
 
 
+def _decimal(loader: Any, node: yaml.ScalarNode) -> Json:
+    is_plain = re.fullmatch(_STRICT_SCALARS["float"], node.value)
+    return parse_decimal(node.value) if is_plain else loader.construct_yaml_float(node)
+
+
+def represent_decimal(dumper: Any, number: LongDecimal) -> Any:
+    """For a dumper's `add_representer`, so that the number is loaded again with all its digits."""
+    whole, _, fraction = format(Decimal(number.text), "f").partition(".")
+    return dumper.represent_scalar("tag:yaml.org,2002:float", f"{whole}.{fraction or 0}")
+
+
+_StrictLoader.add_constructor("tag:yaml.org,2002:float", _decimal)
+_PlainLoader.add_constructor("tag:yaml.org,2002:float", _decimal)
 _PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", _without_tag)
 _TagDroppingLoader.add_constructor(None, _without_tag)
 _TagDroppingLoader.add_constructor("tag:yaml.org,2002:python/bytes", yaml.SafeLoader.construct_yaml_binary)

@@ -1,6 +1,5 @@
 """Views of a capture as JSON: a summary, its steps, its transactions, or one entry. No view holds a secret."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode
 
+from envbuild import decimals
 from envbuild.capture.applications import group_applications, is_asset
 from envbuild.capture.browsing.patterns import Pattern
 from envbuild.capture.read import read_capture, read_captures
@@ -170,7 +170,7 @@ def _message(headers: Pairs, body: Body, offset: int, limit: int) -> JsonObject:
     if body.kind == "text":
         text = body.data
     elif body.kind in ("json", "form", "multipart"):
-        text = body.prefix + json.dumps(body.data, indent=2, ensure_ascii=False)
+        text = body.prefix + decimals.dumps(body.data, indent=2, ensure_ascii=False)
     else:
         text = ""
     described = {"kind": body.kind, "media_type": body.media_type, "bytes": len(body.raw)}

@@ -1,11 +1,11 @@
 """`envbuild inspect`."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+from envbuild import decimals
 from envbuild.jsontypes import JsonObject
 
 
@@ -45,7 +45,7 @@ def command(
         view, render = inspect.list_steps(path, offset, limit or inspect.ROWS_PER_PAGE), _steps
     else:
         view, render = inspect.summarize(path), _summary
-    click.echo(json.dumps(view, indent=2) if as_json else "\n".join(map(_printable, render(view))))
+    click.echo(decimals.dumps(view, indent=2) if as_json else "\n".join(map(_printable, render(view))))
 
 
 def _printable(line: str) -> str:

@@ -1,11 +1,11 @@
 """`envbuild run`: run a workflow against an application."""
 
-import json
 import sys
 from pathlib import Path
 
 import click
 
+from envbuild import decimals
 from envbuild.wording import printable
 from envbuild.workflows.connection import DEFAULT_TIMEOUT
 from envbuild.workflows.files import load_tool
@@ -43,7 +43,7 @@ def command(
         report = preview(tool, target_origin(url), check_arguments(tool.workflow, given))
     else:
         report = finish(start(tool, url, given, new_session=new_session, timeout=timeout), _ask)
-    click.echo(json.dumps(report, indent=2))
+    click.echo(decimals.dumps(report, indent=2))
     if "failure" in report:
         click.echo("error: " + "\n".join(map(printable, explain_failure(report).split("\n"))), err=True)
         sys.exit(1)

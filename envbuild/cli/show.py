@@ -1,12 +1,12 @@
 """`envbuild show`."""
 
-import json
 import shlex
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from envbuild import decimals
 from envbuild.cli.reviewing import environment_argument, print_table, say
 from envbuild.environments.lookup import require_type
 from envbuild.environments.model import Operation
@@ -32,7 +32,7 @@ def command(folder: Path, type_name: str | None, as_json: bool) -> None:
     if type_name is not None:
         require_type(survey.model, type_name)
     if as_json:
-        click.echo(json.dumps(_as_json(survey, type_name), indent=2))
+        click.echo(decimals.dumps(_as_json(survey, type_name), indent=2))
         return
     if type_name is None:
         _print_overview(survey)

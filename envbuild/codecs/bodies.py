@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,6 +10,7 @@ from urllib.parse import unquote_to_bytes
 import orjson
 
 from envbuild.codecs.text import utf8_or_latin1
+from envbuild.decimals import parse_decimal
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_JSON_VALUES, MAX_NESTING
 from envbuild.wire import NO_BODY, Body, Pairs
@@ -18,7 +18,7 @@ from envbuild.wire import NO_BODY, Body, Pairs
 FORM = "application/x-www-form-urlencoded"
 
 _SHORT_BODY = 2 * MAX_NESTING  # too short to nest too deeply
-_LONG_NUMBER = re.compile(rb"\d{19}")
+_LONG_NUMBER = re.compile(rb"[\d.]{16}")
 _XSSI_GUARD = re.compile(r"(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&|throw 1; <[^>\n]{0,40}>)\s*")
 _OPENS_CONTAINER = re.compile(r"\s*[\[{]")
 # `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
@@ -73,7 +73,7 @@ def is_binary_type(media_type: str) -> bool:
 
 
 def parse_json(text: str) -> Json:
-    """Parse strict JSON with exact integers. Raises `ValueError`, also for NaN and past the limits."""
+    """Parse strict JSON with exact numbers. Raises `ValueError`, also for NaN and past the limits."""
     if has_too_many_values(text):
         raise ValueError(f"more than {MAX_JSON_VALUES:,} values")
     if nests_too_deeply(text):
@@ -160,11 +160,4 @@ def _as_text(raw: bytes, content_type: str) -> str | None:
     return None
 
 
-def _finite(spelling: str) -> float:
-    number = float(spelling)
-    if not math.isfinite(number):
-        raise ValueError("a number that JSON cannot hold")
-    return number
-
-
-_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+_DECODER = json.JSONDecoder(parse_float=parse_decimal, parse_constant=parse_decimal)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from envbuild.jsontypes import Json
 from envbuild.rules.functions import FUNCTIONS
 from envbuild.rules.scope import ROOTS, Scope, World
-from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, same
+from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, as_list, as_text, same
 
 
 class Expr:
@@ -141,7 +141,7 @@ class Concat(Expr):
         text = ""
         for piece in self.pieces:
             value = piece.evaluate(scope)
-            if type(value) not in (str, int, float):
+            if type(value) is not str and type(value) not in NUMBERS:
                 return UNKNOWN
             text += as_text(value)
         return text

@@ -10,6 +10,7 @@ import re
 import sys
 import warnings
 
+from envbuild.decimals import LongDecimal
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.rules.expressions import Array, Call, Choice, Compare, Concat, Const, Expr, Logic, Not, Object, Path
@@ -237,6 +238,8 @@ def _literal(value: Json) -> str:
         return "{" + ", ".join(f"{_key(key)!r}: {_literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, LongDecimal):
+        return f"number({value.text!r})"
     if isinstance(value, float) and not math.isfinite(value):
         return "unknown"
     return next((word for word, meant in _WORDS.items() if value is meant), None) or repr(value)

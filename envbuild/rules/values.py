@@ -3,6 +3,7 @@
 from typing import Final, NamedTuple
 from urllib.parse import unquote
 
+from envbuild.decimals import LongDecimal
 from envbuild.jsontypes import Json
 
 
@@ -35,7 +36,8 @@ class Ref(NamedTuple):
     id: int
 
 
-_KINDS = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object", Ref: "link"}
+NUMBERS: Final[tuple[type, ...]] = (int, float, LongDecimal)
+_KINDS = dict.fromkeys(NUMBERS, "number") | {bool: "boolean", str: "string", list: "array", dict: "object", Ref: "link"}
 
 
 def kind_of(value: Json) -> str:

@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from envbuild import decimals
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules.values import NUMBERS
 from envbuild.workflows.files import did_you_mean
 from envbuild.workflows.model import Parameter, Workflow
 from envbuild.workflows.template import UNSET, Upload, names_in, to_json
@@ -13,11 +15,11 @@ from envbuild.workflows.template import UNSET, Upload, names_in, to_json
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "string": ((str,), "text"),
     "integer": ((int,), "a whole number"),
-    "number": ((int, float), "a number"),
+    "number": (NUMBERS, "a number"),
     "boolean": ((bool,), "true or false"),
     "array": ((list,), 'a JSON array such as ["a", "b"]'),
     "object": ((dict,), 'a JSON object such as {"a": 1}'),
-    "any": ((str, int, float, bool, list, dict, type(None)), "a JSON value"),
+    "any": ((str, *NUMBERS, bool, list, dict, type(None)), "a JSON value"),
     "file": ((Upload,), "a file"),
 }
 _FILE_SCHEMA = {
@@ -80,7 +82,7 @@ def _from_text(parameter: Parameter, text: str) -> Json:
         except OSError as error:
             raise EnvbuildError(f"cannot read {text}: {error.strerror}", "give the path of the file to send") from None
     try:
-        return json.loads(text.lower() if parameter.type == "boolean" else text)
+        return decimals.loads(text.lower() if parameter.type == "boolean" else text)
     except (ValueError, RecursionError):
         return text
 

@@ -1,9 +1,9 @@
 """The requests that a run would send. Nothing is sent, and no credential is read."""
 
-import json
 from collections.abc import Mapping
 from http.cookiejar import CookieJar
 
+from envbuild import decimals
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.workflows.files import Tool
 from envbuild.workflows.model import Workflow, variable_name
@@ -38,5 +38,5 @@ def _requests(workflow: Workflow, origin: str, given: JsonObject) -> list[JsonOb
             url = url.replace(f"%3C{shown[1:-1]}%3E", shown)
         headers = outgoing.headers | ({"authorization": "Basic <credentials>"} if step.basic_auth else {})
         request = {"step": step.id, "method": step.method, "url": url, "writes": step.is_write}
-        requests.append(request | ({"headers": headers} if headers else {}) | json.loads(to_json(outgoing.body)))
+        requests.append(request | ({"headers": headers} if headers else {}) | decimals.loads(to_json(outgoing.body)))
     return requests

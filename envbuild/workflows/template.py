@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import prison
 
+from envbuild import decimals
 from envbuild.jsontypes import Json
 from envbuild.workflows.model import NAME_PATTERN
 
@@ -67,7 +68,7 @@ def as_text(value: Json) -> str:
 
 
 def to_json(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=lambda upload: upload.filename)
+    return decimals.dumps(value, ensure_ascii=False, separators=(",", ":"), default=lambda upload: upload.filename)
 
 
 def render_text(template: str, lookup: Lookup, encode: Callable[[str], str] = str) -> str:

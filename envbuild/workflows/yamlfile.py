@@ -5,9 +5,10 @@ from typing import Any
 
 import yaml
 
+from envbuild import decimals
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.safe_yaml import YamlSyntaxError, load_strict_yaml
+from envbuild.safe_yaml import YamlSyntaxError, load_strict_yaml, represent_decimal
 
 
 class _Dumper(yaml.SafeDumper):
@@ -21,6 +22,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(decimals.LongDecimal, represent_decimal)
 
 
 def parse_yaml(content: bytes, name: str = "the workflow") -> Json:

@@ -1,8 +1,8 @@
 """vcrpy cassettes, in YAML or JSON."""
 
-import json
 from urllib.parse import urlencode
 
+from envbuild import decimals
 from envbuild.capture.readers.builder import CaptureBuilder, StartCapture
 from envbuild.capture.readers.containers import Source
 from envbuild.capture.readers.exchange import Exchange, Payload, as_list, as_object, as_size, as_text, header_pairs
@@ -79,7 +79,7 @@ def _request_payload(body: Json, content_type: str) -> Payload:
     if media_type_of(content_type) == FORM:
         return Payload(urlencode(body, doseq=True))
     try:
-        return Payload(json.dumps(body), "application/json")
+        return Payload(decimals.dumps(body), "application/json")
     except TypeError:  # An open file or another object.
         return Payload()
 

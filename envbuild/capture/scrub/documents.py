@@ -12,6 +12,7 @@ from pathlib import Path
 
 import yaml
 
+from envbuild import decimals
 from envbuild.capture.readers.containers import Source, open_sources
 from envbuild.capture.readers.detect import NotACaptureError, detect_format
 from envbuild.capture.readers.tnetstring import BrokenRecordError, read_records
@@ -19,7 +20,7 @@ from envbuild.codecs.compression import TooLargeError
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.limits import MAX_BODY_BYTES, in_mib
-from envbuild.safe_yaml import load_yaml
+from envbuild.safe_yaml import load_yaml, represent_decimal
 
 _DECODER = json.JSONDecoder(strict=False)
 _INDENT = re.compile(r"\s*\{\r?\n([ \t]*)")
@@ -151,8 +152,15 @@ def _dump_lines(lines: list[Json]) -> bytes:
     return b"".join(map(_dump_json, lines))
 
 
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Our own, so that the representer below does not reach other users of the library."""
+
+
+_Dumper.add_representer(decimals.LongDecimal, represent_decimal)
+
+
 def _dump_yaml(data: Json) -> bytes:
-    return yaml.dump(data, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False).encode()
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False).encode()
 
 
 def _tnetstring(value: Json) -> bytes:

@@ -61,7 +61,7 @@ class Masks:
                     self._add(route[-1], value)
 
     def _add(self, name: str, value: Json) -> None:
-        text = str(value).strip() if type(value) in (str, int, float) else ""
+        text = str(value).strip() if isinstance(value, str | int | float) and type(value) is not bool else ""
         if not _MASKED.fullmatch(text) and not is_stand_in(text):
             self.values.setdefault(text, {})[name] = None
 

@@ -1,12 +1,11 @@
 """Replace the secrets of captures that have been read."""
 
 import copy
-import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from envbuild import pointers
+from envbuild import decimals, pointers
 from envbuild.capture.secrets.detector import Detector
 from envbuild.capture.secrets.literals import literal_credentials
 from envbuild.capture.secrets.masks import Masks
@@ -78,7 +77,7 @@ def body_text(body: Body) -> str:
     if body.kind == "text" and isinstance(body.data, str):
         return body.data
     if body.kind == "json" and (not body.raw or b"\0" in body.raw[:4]):
-        return body.prefix + json.dumps(body.data, ensure_ascii=False)
+        return body.prefix + decimals.dumps(body.data, ensure_ascii=False)
     return body.raw.decode("utf-8", "surrogateescape")
 
 

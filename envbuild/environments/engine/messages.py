@@ -1,11 +1,11 @@
 """What goes into the engine and what comes out. Neither knows of sockets."""
 
-import json as jsonlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlencode
 
+from envbuild import decimals
 from envbuild.jsontypes import Json
 from envbuild.rules.values import ABSENT
 from envbuild.wire import Pairs, first
@@ -36,7 +36,7 @@ class Request:
     ) -> "Request":
         body, sent = b"", {name.lower(): value for name, value in (headers or {}).items()}
         if json is not ABSENT:
-            body, sent = jsonlib.dumps(json).encode(), {"content-type": "application/json", **sent}
+            body, sent = decimals.dumps(json).encode(), {"content-type": "application/json", **sent}
         elif form is not None:
             body = urlencode(form, doseq=True).encode()
             sent = {"content-type": "application/x-www-form-urlencoded", **sent}
@@ -55,7 +55,7 @@ class Answer:
     operation: str = ""  # the name of the operation that the call was taken for
 
     def json(self) -> Json:
-        return jsonlib.loads(self.body)
+        return decimals.loads(self.body)
 
     def header(self, name: str) -> str | None:
         return first(self.headers, name.lower())

@@ -63,7 +63,7 @@ def sort_values(scope: Scope, rows: Sequence[Ref], name: str) -> list[Json]:
 def comparable(value: Json, collation: str, blanks_high: bool, numeric: bool) -> tuple[int, Json]:
     if type(value) is str:
         return (1, int(value)) if numeric else (2, COLLATIONS[collation](value))
-    if type(value) in (int, float, bool):
+    if isinstance(value, int | float):
         return 1, value
     return (1, value.id) if type(value) is Ref else (3 if blanks_high else 0, 0)
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 import orjson
 from jsonpointer import escape
 
+from envbuild import decimals
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
@@ -54,9 +55,9 @@ def header_text(value: str) -> str:
 def _encoded(data: Json) -> tuple[bytes, tuple[str, ...]]:
     try:
         return orjson.dumps(data), ()
-    except TypeError:  # an unknown value, an integer beyond 64 bits, or half a surrogate pair
+    except TypeError:  # an unknown value, a long decimal, an integer beyond 64 bits, or half a surrogate pair
         pointers: list[str] = []
-        text = json.dumps(_nulled(data, "", pointers), ensure_ascii=False, separators=(",", ":"))
+        text = decimals.dumps(_nulled(data, "", pointers), ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="backslashreplace"), tuple(pointers)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from envbuild import decimals
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import load_state
@@ -75,7 +76,7 @@ def _read(path: Path) -> str:
 
 def read_json(path: Path) -> Json:
     try:
-        return json.loads(_read(path))
+        return decimals.loads(_read(path))
     except (ValueError, RecursionError) as error:
         place = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "it"
         raise EnvbuildError(f"cannot read {path}: {place} is not valid JSON", _RELEARN) from None

@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from envbuild import decimals
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state
@@ -18,6 +19,7 @@ from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.safe_yaml import represent_decimal
 from envbuild.wire import first
 
 _OURS = (MODEL, STATE, RECORDINGS, FLOWS, BODIES)
@@ -54,6 +56,7 @@ def _text(dumper: Any, data: str) -> Any:
 _Dumper.add_representer(dict, _mapping)
 _Dumper.add_representer(list, _sequence)
 _Dumper.add_representer(str, _text)
+_Dumper.add_representer(decimals.LongDecimal, represent_decimal)
 
 
 def model_text(model: Model) -> str:
@@ -113,7 +116,7 @@ def _write_files(environment: Environment, folder: Path, flows: Json) -> None:
 def _lines(data: Json, levels: int, indent: str = "") -> str:
     """JSON that is spread over lines to a depth, so that a diff shows one entity or recording on a line."""
     if not levels or not isinstance(data, dict | list) or not data:
-        return json.dumps(data, ensure_ascii=False)
+        return decimals.dumps(data, ensure_ascii=False)
     inner = indent + " "
     if isinstance(data, list):
         return "[\n" + ",\n".join(inner + _lines(item, levels - 1, inner) for item in data) + f"\n{indent}]"

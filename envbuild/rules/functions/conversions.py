@@ -6,6 +6,7 @@ from base64 import b64encode
 from urllib.parse import parse_qsl, urlencode
 from urllib.parse import quote as percent_encode
 
+from envbuild.decimals import LongDecimal, parse_decimal
 from envbuild.jsontypes import Json
 from envbuild.rules import clock
 from envbuild.rules import slug as slugs
@@ -93,13 +94,14 @@ def number(scope: Scope, value: Json) -> Json:
     try:
         return int(value)
     except ValueError:
-        return parsed if math.isfinite(parsed := float(value)) else UNKNOWN
+        return parse_decimal(value) if math.isfinite(float(value)) else UNKNOWN
 
 
 @function
 def decimal(scope: Scope, value: Json) -> Json:
     """The number with a fraction: `2` becomes `2.0`."""
-    return value if value is None or value is ABSENT else float(number(scope, value))
+    amount = number(scope, value)
+    return amount if amount is None or amount is ABSENT or type(amount) is LongDecimal else float(amount)
 
 
 @function
@@ -127,4 +129,6 @@ def plus(scope: Scope, value: Json, amount: Json) -> Json:
 @function
 def times(scope: Scope, value: Json, factor: float) -> Json:
     """The product of two numbers, rounded if the first is whole."""
+    if type(value) is LongDecimal:
+        return UNKNOWN
     return round(value * factor) if type(value) is int else round(value * factor, 9) if value is not None else None

@@ -3,11 +3,12 @@
 import fnmatch
 import re
 
+from envbuild.decimals import parse_decimal
 from envbuild.jsontypes import Json
 from envbuild.rules import clock
 from envbuild.rules.functions.registry import function
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, kind_of
+from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, as_list, as_text, kind_of
 
 _TRUTHS = {"True": "true", "False": "false", "1": "true", "0": "false"}
 
@@ -97,8 +98,8 @@ def fits(scope: Scope, value: Json, pattern: str) -> Json:
 def measure(scope: Scope, value: Json) -> Json:
     """A number or a time as a number, for comparing; null for anything else."""
     if type(value) is not str:
-        return value if type(value) in (int, float) else None
+        return value if type(value) in NUMBERS else None
     try:
-        return float(value)
+        return parse_decimal(value)
     except ValueError:
         return parsed[0] if (parsed := clock.parse(value)) else None

@@ -2,6 +2,7 @@
 
 import json
 
+from envbuild import decimals
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.replies import SOURCE
 from envbuild.errors import EnvbuildError
@@ -25,4 +26,4 @@ class Rejected(EnvbuildError):
 
 
 def json_answer(data: Json, status: int = 200) -> Answer:
-    return Answer(status, ((SOURCE, "state"), *_JSON), json.dumps(data).encode(), "state")
+    return Answer(status, ((SOURCE, "state"), *_JSON), decimals.dumps(data).encode(), "state")

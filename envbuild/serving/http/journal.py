@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from envbuild import decimals
 from envbuild.atomic import write_atomically
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.sandbox import Sandbox
@@ -35,7 +36,7 @@ class Journal:
     def __init__(self, path: Path, sandboxes: Sandboxes) -> None:
         self._path, self._sandboxes = path, sandboxes
         self._environment = environment = sandboxes.default.environment
-        start = json.dumps(dump_state(environment.start, environment.model), sort_keys=True, default=repr)
+        start = decimals.dumps(dump_state(environment.start, environment.model), sort_keys=True, default=repr)
         digest = hashlib.sha256(start.encode()).hexdigest()[:16]
         self._heading = {"envbuild_journal": FORMAT, "environment": environment.name, "start": digest}
         self._file = -1
@@ -113,7 +114,7 @@ class Journal:
         for number, line in enumerate(lines[1:], 2):
             try:
                 if line.strip():
-                    self._replay(json.loads(line))
+                    self._replay(decimals.loads(line))
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError, EnvbuildError):
                 if number < len(lines):  # A last line without its end was cut short by a kill, and never answered.
                     raise EnvbuildError(f"cannot read {self._path}: line {number} is damaged", _ELSEWHERE) from None
@@ -176,7 +177,7 @@ def _change(name: str, layer: Layer) -> JsonObject:
 
 
 def _line(entry: JsonObject) -> bytes:
-    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+    return decimals.dumps(entry, separators=(",", ":")).encode() + b"\n"
 
 
 def _claim(path: Path) -> int:

@@ -9,6 +9,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from envbuild import decimals
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 from envbuild.wording import closest
@@ -16,7 +17,7 @@ from envbuild.wording import closest
 
 def tool_result(report: JsonObject, *, failed: bool = False) -> types.CallToolResult:
     # Half a surrogate pair is valid in JSON but cannot be sent as UTF-8.
-    text = json.dumps(report, ensure_ascii=False).encode(errors="replace").decode()
+    text = decimals.dumps(report, ensure_ascii=False).encode(errors="replace").decode()
     content: list[types.ContentBlock] = [types.TextContent(text=text)]
     return types.CallToolResult(content=content, structured_content=json.loads(text), is_error=failed)
 

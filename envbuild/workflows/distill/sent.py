@@ -9,6 +9,7 @@ from jsonpointer import unescape
 
 from envbuild.capture.secrets.standins import UUID
 from envbuild.capture.transaction import Transaction
+from envbuild.decimals import LongDecimal
 from envbuild.graph.coincidence import is_id_name
 from envbuild.graph.places import Place
 from envbuild.jsontypes import Json
@@ -28,6 +29,7 @@ _JSON_TYPES: dict[type, ParameterType] = {
     str: "string",
     int: "integer",
     float: "number",
+    LongDecimal: "number",
     bool: "boolean",
     list: "array",
     dict: "object",
