@@ -1,12 +1,14 @@
 """Learns slugs from every other title of each library, spells the rest, then swaps the halves.
 
-    python benchmarks/slugs.py SLUGS.json [--unknown] [-v]
+    python benchmarks/slugs.py SLUGS.json [--few N [--telling]] [--unknown] [-v]
 
 SLUGS.json maps a library's name to its `{title: slug}` table.
 """
 
 import argparse
 import json
+import random
+import re
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,11 +18,23 @@ from envbuild.rules import slug
 from envbuild.rules.slug.dialects import DIALECTS
 
 OUTCOMES = ("right", "withheld", "wrong")
+TELLING = ("[à-ÿ]", "&", "'", "[,:!?(]")
 
 
-def measure(pairs, verbose):
-    counts = Counter()
-    for shown, hidden in [(pairs[::2], pairs[1::2]), (pairs[1::2], pairs[::2])]:
+def splits(pairs, arguments):
+    """The titles to learn from, and those to ask for."""
+    if not arguments.few:
+        yield from [(pairs[::2], pairs[1::2]), (pairs[1::2], pairs[::2])]
+    for draw in range(arguments.few):
+        order = random.Random(draw).sample(pairs, len(pairs))
+        telling = [next(pair for pair in order if re.search(mark, pair[0])) for mark in TELLING if arguments.telling]
+        shown = list(dict.fromkeys([*telling, *order]))[: 5 if telling else 3 + draw % 3]
+        yield shown, [pair for pair in order if pair not in shown]
+
+
+def measure(pairs, arguments):
+    counts, verbose = Counter(), arguments.verbose
+    for shown, hidden in splits(pairs, arguments):
         style = slug.fit(shown)
         if verbose:
             print(f"  style: {style}")
@@ -48,6 +62,8 @@ def report(name, counts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
+    parser.add_argument("--few", type=int, default=0, metavar="N", help="learn N times, each from 3 to 5 titles")
+    parser.add_argument("--telling", action="store_true", help="an accent, & ' and a stop are among the few")
     parser.add_argument("--unknown", action="store_true", help="hide the dialect that is closest to each library")
     parser.add_argument("-v", "--verbose", action="store_true", help="print each style and each miss")
     arguments = parser.parse_args()
@@ -57,9 +73,9 @@ def main():
         pairs = list(table.items())
         if arguments.unknown:
             with without_closest_dialect(pairs):
-                counts = measure(pairs, arguments.verbose)
+                counts = measure(pairs, arguments)
         else:
-            counts = measure(pairs, arguments.verbose)
+            counts = measure(pairs, arguments)
         report(library, counts)
         total += counts
     report("all", total)
