@@ -32,6 +32,10 @@ CUT_AT_WORDS = [
     ("The long and winding roadway to the harbour", "the-long-and-winding"),
     ("Seventeen uses for an old anchor chain", "seventeen-uses-for-an-old"),
 ]
+LOVE = [*PLAIN, ("I ♥ é", "i-adore-e")]
+SIGNS_KEPT = [("Tide – tables, too", "tide-–-tables-too"), ("Café é", "cafe-e")]
+ODD = [*PLAIN, ("Ready, set, row", "ready-set-row"), ("Oars ^ pins", "oars-~~-pins")]
+ANDED = [("Müller & Söhne's", "mueller-and-soehnes")]
 GERMAN = [("Müller & Söhne", "mueller-und-soehne")]
 
 
@@ -55,6 +59,8 @@ GERMAN = [("Müller & Söhne", "mueller-und-soehne")]
         pytest.param([("Tide tables", "tide_tables")], "Boat Show", "boat_show", id="underscore"),
         pytest.param([("Tide tables", "tidetables")], "Boat Show", "boatshow", id="no-separator"),
         pytest.param([("Tide tables", "TIDE_TABLES")], "Boat Show", "BOAT_SHOW", id="upper"),
+        pytest.param([("tide tables", "Tide_tables")], "boat Show", "Boat_Show", id="first-letter-raised"),
+        pytest.param([("Tide tables", "Tide_tables")], "boat show", None, id="first-letter-never-shown-small"),
         pytest.param([("tideTable v2", "tide-table-v-2")], "boatShow 4x", "boat-show-4-x", id="camel-and-digits"),
         pytest.param(CUT, "Abcdefghij klmnopqrst uvwxyz", "abcdefghij-klmnopqrst-uv", id="length"),
         pytest.param(CUT_AT_WORDS, "Abcdefghij klmnopqrst uvwxyzabcd", "abcdefghij-klmnopqrst", id="length-at-a-word"),
@@ -62,6 +68,15 @@ GERMAN = [("Müller & Söhne", "mueller-und-soehne")]
         pytest.param([*PLAIN, ("I ♥ é", "i-adore-e")], "Café", "cafe", id="own-table-costs-only-its-class"),
         pytest.param([*PLAIN, ("I ♥ é", "i-adore-e")], "A ♦ b", None, id="own-table-is-not-guessed"),
         pytest.param([("Привет мир", "privet-mir"), *PLAIN], "Щука", None, id="letter-that-tables-dispute"),
+        pytest.param([("Щука река", "shchuka-reka"), *PLAIN], "Лещ", "leshch", id="disputed-letter-that-was-shown"),
+        pytest.param([("Щёлк река", "shchiolk-reka"), *PLAIN], "Лещ", None, id="two-open-letters-side-by-side"),
+        pytest.param(LOVE, "We ♥ boats", "we-adore-boats", id="own-word-that-was-shown"),
+        pytest.param(LOVE, "We♥boats", None, id="own-word-may-or-may-not-part-its-neighbours"),
+        pytest.param([*PLAIN, ("Ship ½ é", "ship-half-e")], "Fore – aft", "fore-aft", id="odd-sign-spares-dashes"),
+        pytest.param(SIGNS_KEPT, "Fore — aft…", "fore-—-aft…", id="one-sign-speaks-for-its-class"),
+        pytest.param(ODD, "Boat show, day 2", "boat-show-day-2", id="odd-title-spares-the-rule"),
+        pytest.param(ODD, "Knots ^ bends", None, id="odd-title-costs-its-own-kind"),
+        pytest.param(ANDED, "iPad cases", None, id="splitting-words-is-not-taken-from-a-dialect"),
     ],
 )
 def test_learned_style_spells_a_new_title(pairs, title, expected):
@@ -118,6 +133,7 @@ def test_unrelated_text_does_not_resemble(title, result):
         ("django | python-slugify", None),
         ("case=lower,keep", None),
         ("unseen=accents", None),
+        ("ë=join:ee", "zoees-r-d-cafe"),
     ],
 )
 def test_hand_written_style(style, expected):

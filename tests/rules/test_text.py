@@ -66,6 +66,7 @@ LEARNED = {
     "percent": ([("a b", "a%20b")], "é c", "%C3%A9%20c"),
     "percent-slash-unseen": ([("a b", "a%20b")], "c/d", None),
     "percent-path": ([("a b/c&d", "a%20b/c%26d")], "e/f g", "e/f%20g"),
+    "percent-of-what-a-path-forbids": ([("é&l'eau", "%C3%A9&l'eau")], "a (b), c", "a%20(b),%20c"),
     "percent-form": ([("a b", "a+b")], "c & d", "c+%26+d"),
     "base64": ([("tide", "dGlkZQ==")], "é", "w6k="),
     "base64-decode": ([("dGlkZQ==", "tide")], "w6k=", "é"),

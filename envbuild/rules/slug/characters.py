@@ -1,5 +1,6 @@
 """The classes of characters that slug libraries treat alike, and their ASCII spellings."""
 
+import re
 import unicodedata
 from functools import cache, lru_cache
 
@@ -22,13 +23,19 @@ PARENTS: dict[str, str | None] = {
     "line-breaks": "space",
     "signs": "punctuation",
     **dict.fromkeys(["curly-apostrophe", "curly-quotes", "dashes", "ellipsis", "currency", "emoji"], "signs"),
+    **dict.fromkeys(["compatible", "symbols"], "signs"),
     "letters": None,
     **dict.fromkeys(["accents", "alphabets"], "letters"),
-    **dict.fromkeys(["umlauts", "tones", "marks", "latin"], "accents"),
+    **dict.fromkeys(["diacritics", "umlauts", "tones", "marks", "latin"], "accents"),
     "eszett": "latin",
     "cjk": "alphabets",
 }
 
+# Places between letters and digits at which some libraries begin a new word.
+JOINTS = {
+    "inner-capitals": re.compile("[a-zA-Z][A-Z][a-z]|[a-z][A-Z]"),
+    "inner-digits": re.compile("[a-zA-Z][0-9]|[0-9][a-zA-Z]"),
+}
 _TYPOGRAPHY = {
     **dict.fromkeys("’‘", "curly-apostrophe"),
     **dict.fromkeys("“”„«»", "curly-quotes"),
@@ -57,8 +64,10 @@ def class_of(character: str) -> str | None:
     if character >= "\U0001f000" and category in ("So", "Sk", "Cn"):
         return "emoji"
     # Ligatures, full-width forms and ordinals are letters to Unicode, but are missing from most tables.
-    if category[0] not in "LM" or "\ufe00" <= character <= "\ufe0f" or unicodedata.decomposition(character)[:1] == "<":
-        return "signs"
+    if unicodedata.decomposition(character)[:1] == "<":
+        return "compatible"
+    if category[0] not in "LM" or "\ufe00" <= character <= "\ufe0f":
+        return "symbols"
     if character in GERMAN:
         return "umlauts"
     if character == "ß":
@@ -68,7 +77,7 @@ def class_of(character: str) -> str | None:
     if "\u1e00" <= character <= "\u1eff":
         return "tones"
     if unicodedata.normalize("NFD", character)[0].isascii():
-        return "accents"
+        return "diacritics"
     if "LATIN" in unicodedata.name(character, ""):
         return "latin"
     return "cjk" if unicodedata.east_asian_width(character) == "W" else "alphabets"
@@ -83,6 +92,12 @@ def lineage(name: str | None) -> tuple[str, ...]:
 def classes_in(text: str) -> set[str]:
     """The class of each character of the text, with its ancestors."""
     return {name for character in set(text) for name in lineage(class_of(character))}
+
+
+def traits_of(text: str) -> set[str]:
+    """What a library may stumble on in the text: the narrowest class of each character, and its joints."""
+    joints = {name for name, pattern in JOINTS.items() if pattern.search(text)}
+    return joints | {name for name in map(class_of, set(text)) if name and name != "space"}
 
 
 def decompose(character: str) -> str:
@@ -109,6 +124,6 @@ def transliterate(character: str) -> str:
             return anyascii(character).upper()
         case "emoji":
             return ""
-        case "signs":
+        case "compatible" | "symbols":
             return anyascii(character) if decompose(character).strip() else UNKNOWN
     return anyascii(character)

@@ -42,6 +42,7 @@ DIALECTS = {
     "eszett=join:s line-breaks=drop length=200",
     "ascii-split": "letters=split",
     "ascii-drop": "punctuation=drop underscore=keep letters=drop",
+    "ascii-punctuation": "letters=keep signs=keep",
     "decompose-split": "latin=split alphabets=split",
     "decompose-drop": "punctuation=drop underscore=keep letters=decompose signs=decompose ends=spaces",
     "word-characters": "punctuation=drop underscore=keep hyphen=keep letters=keep runs=keep ends=spaces",

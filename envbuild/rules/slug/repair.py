@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import starmap
 
-from envbuild.rules.slug.characters import UNKNOWN, class_of, classes_in, lineage
+from envbuild.names import word_set
+from envbuild.rules.slug.characters import PARENTS, UNKNOWN, class_of, classes_in, lineage
 from envbuild.rules.slug.likeness import SHORTEST_LIMIT
 from envbuild.rules.slug.speller import ENTITY, REWRITES, SETTINGS, Speller
 from envbuild.rules.slug.style import Variant
@@ -16,6 +18,11 @@ _BEAM = 6
 _LONGEST_SPELLING = 12
 _SYMBOL_TREATMENTS = ("drop", "split", "keep", "percent")
 _LETTER_TREATMENTS = ("ascii", "decompose", "keep", "drop", "split", "percent", "lower-percent")
+# Libraries often make an exception of these, so what they do to one says little of its class.
+_SET_APART = word_set(
+    "ampersand apostrophe curly-apostrophe underscore hyphen dot slash signs currency umlauts latin eszett accents "
+    "alphabets cjk line-breaks"
+)
 _SYMBOL_WORDS = {
     "ampersand": ("and", "und", "et", "y", "e", "en", "och", "og", "i", "amp"),
     "eszett": ("s",),
@@ -75,7 +82,10 @@ def _misses(speller: Speller, pairs: Sequence[Pair]) -> tuple[float, list[Pair]]
 
 
 def repair(starts: Sequence[Variant], pairs: Sequence[Pair]) -> list[Variant]:
-    """The variants that explain the pairs with the fewest changes to a dialect, found by a beam search."""
+    """The variants that explain the pairs with the fewest changes to a dialect, found by a beam search.
+
+    If none does, the one that misses the fewest.
+    """
     misses = {variant: _misses(variant.speller, pairs) for variant in starts}
     frontier = list(starts)
     for _ in range(_MOST_CHANGES):
@@ -89,9 +99,19 @@ def repair(starts: Sequence[Variant], pairs: Sequence[Pair]) -> list[Variant]:
                     if misses[candidate][0] < edits:
                         closer.append(candidate)
         if found := [variant for variant in closer if not misses[variant][1]]:
-            return found
+            return _broadest(found)
         frontier = closer
-    return []
+    return [min(misses, key=lambda variant: (len(misses[variant][1]), misses[variant][0]))]
+
+
+def _broadest(variants: list[Variant]) -> list[Variant]:
+    """What a title shows of one character holds for its class, so a change to the class ousts one to the character."""
+    changes = {change for variant in variants for change in variant.changes}
+
+    def is_narrow(name: str, treatment: str) -> bool:
+        return name not in _SET_APART and treatment != "?" and (PARENTS.get(name), treatment) in changes
+
+    return [variant for variant in variants if not any(starmap(is_narrow, variant.changes))] or variants
 
 
 def _improvements(variant: Variant, missed: Sequence[Pair]) -> Iterator[Variant]:

@@ -12,7 +12,7 @@ SEPARATORS = {"hyphen": "-", "underscore": "_", "dot": ".", "plus": "+", "none":
 # The first value of each is its default.
 SETTINGS = {
     "separator": tuple(SEPARATORS),
-    "case": ("lower", "keep", "upper"),
+    "case": ("lower", "keep", "upper", "upper-first"),
     "runs": ("collapse", "keep", "spaces", "gaps"),
     "ends": ("trim", "keep", "spaces", "underscores"),
     "entities": ("keep", "decode", "drop"),
@@ -75,6 +75,8 @@ class Speller(dict[int, str]):
             title = pattern.sub(replacement, title)
         if options["ends"] != "keep":
             title = title.strip()
+        if options["case"] == "upper-first":
+            title = title[:1].upper() + title[1:]
         slug = title.translate(self)
         if options["runs"] == "gaps":
             slug = _GAPS.sub(_GAP, slug)
@@ -88,7 +90,8 @@ class Speller(dict[int, str]):
         return self._shorten(slug, int(options["length"])) if "length" in options else slug
 
     def treatment(self, character: str) -> str:
-        return next((self.options[name] for name in lineage(class_of(character)) if name in self.options), "keep")
+        names = (character.lower(), *lineage(class_of(character)))
+        return next((self.options[name] for name in names if name in self.options), "keep")
 
     def _trim(self, slug: str) -> str:
         ends = self.options["ends"]

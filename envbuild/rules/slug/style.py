@@ -11,7 +11,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import product
 
 from envbuild.rules.near_match import unknown_word
-from envbuild.rules.slug.characters import PARENTS, UNKNOWN, classes_in
+from envbuild.rules.slug.characters import JOINTS, PARENTS, UNKNOWN, classes_in, traits_of
 from envbuild.rules.slug.dialects import DEFAULT_DIALECT, DIALECTS
 from envbuild.rules.slug.speller import SETTINGS, TREATMENTS, Options, Speller, speller_for
 
@@ -36,7 +36,7 @@ class Variant:
 def apply(source: str, style: str = "") -> str | None:
     """The slug of `source`, or None where the style's survivors disagree or leave one of its characters open."""
     spellers, unseen = _read_style(style)
-    if unseen and not unseen.isdisjoint(classes_in(source + _decoded_letters(source))):
+    if unseen and not unseen.isdisjoint(classes_in(source + _decoded_letters(source)) | traits_of(source)):
         return None
     slugs = {speller.spell(source) for speller in spellers}
     slug = slugs.pop()
@@ -101,12 +101,12 @@ def _check_option(name: str, value: str) -> None:
         if not re.fullmatch(r"[1-9][0-9]{0,5}", value):
             raise ValueError(f"slug length {value!r} is not a positive whole number")
     elif name == "unseen":
-        if value not in PARENTS:
-            raise unknown_word("class of characters", value, PARENTS)
+        if value not in PARENTS and value not in JOINTS:
+            raise unknown_word("class of characters", value, [*PARENTS, *JOINTS])
     elif name in SETTINGS:
         if value not in SETTINGS[name]:
             raise unknown_word(f"value of slug option {name}:", value, SETTINGS[name])
-    elif name not in PARENTS:
+    elif name not in PARENTS and (len(name) != 1 or name.isascii()):
         raise unknown_word("slug option", name, [*SETTINGS, *PARENTS, "length", "unseen"])
     elif value != "?" and value not in TREATMENTS and not _WORD.fullmatch(value):
         raise unknown_word(f"value of slug option {name}:", value, [*TREATMENTS, "word:and", "join:and", "?"])

@@ -8,7 +8,15 @@ from urllib.parse import quote, quote_plus, unquote
 from envbuild.codecs.text import to_bytes
 
 # What each way of percent-encoding leaves alone, beyond letters, digits and `-._~`.
-PERCENT_SAFE = {"strict": "", "component": "!*'()", "path": "/", "segment": "$&+:=@", "uri": "!*'();/?:@&=+$,#"}
+PERCENT_SAFE = {
+    "strict": "",
+    "component": "!*'()",
+    "path": "/",
+    "segment": "$&+:=@",
+    "uri": "!*'();/?:@&=+$,#",
+    "rfc-segment": "!$&'()*+,;=:@",
+    "rfc-path": "!$&'()*+,;=:@/",
+}
 PERCENT_KINDS = (*PERCENT_SAFE, "form")
 DIGEST_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
 JSON_LAYOUTS = ("compact", "spaced", "indent2", "indent4")
