@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from envbuild.learn.report import Report
 
 _QUIET_SECONDS = 1.0
+_BAR = 20
 _MOST_NAMED = 12
 
 
@@ -84,11 +85,14 @@ def command(
 
 def _progress() -> Callable[[str], None]:
     """Short work stays quiet."""
-    began = time.monotonic()
+    began, done = time.monotonic(), 0.0
 
     def tell(message: str) -> None:
+        nonlocal done
+        done = max(done, getattr(message, "share", 0))
         if (elapsed := time.monotonic() - began) > _QUIET_SECONDS:
-            click.echo(f"[{elapsed:4.0f}s] {printable(message)}", file=sys.stderr)
+            bar = ("#" * round(done * _BAR)).ljust(_BAR, "-")
+            click.echo(f"[{bar}] {elapsed:4.0f}s {printable(message)}", file=sys.stderr)
 
     return tell
 

@@ -35,7 +35,7 @@ def find_operations(model: Model, text: str) -> list[Operation]:
     if named := [each for each in model.operations if text == each.name or (each.variant and text == each.label)]:
         return named
     method, _, path = text.strip().rpartition(" ") if text.lstrip().startswith("/") else text.strip().partition(" ")
-    router: Router[Operation] = Router(model.aliases)
+    router: Router[Operation] = Router(model.aliases, model.routing.deep)
     for operation in model.operations:
         router.add(operation.method if method else "", operation.path, "", operation)
     segments = [unquote(each) for each in path.strip().partition("?")[0].split("/")[1:]]

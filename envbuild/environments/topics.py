@@ -1,6 +1,8 @@
 """The words of routes and names, which tie a write to the recordings that it may make stale."""
 
-from envbuild.names import words
+import re
+
+from envbuild.names import words, words_as_written
 
 _FILLER = frozenset(["api", "v", "rest", "json", "php", "ajax", "index", "by", "of", "and", "admin", "app", "html"])
 CREATE_WORDS = frozenset(["create", "new", "add", "insert", "register", "upload", "import"])
@@ -13,15 +15,23 @@ VERBS = CREATE_WORDS | DELETE_WORDS | READ_WORDS | {"update", "edit", "set", "sa
 
 def noun_of(text: str) -> str:
     """`work_pool` for `work-pools`; empty for a verb or a version."""
-    kept = [word for word in words(text) if word not in VERBS and word not in _FILLER]
-    # In `saved_query` or `task-lists` the verb is a noun.
-    if kept and text.islower() and words(text)[-1] in READ_WORDS - {"get", "count", "all"}:
-        kept.append(words(text)[-1])
+    said = words(text)
+    kept = [word for word in said if word not in VERBS and word not in _FILLER]
+    # In `saved_query`, `task-lists` or `uploads` the verb is a noun.
+    plural = bool(said) and said[-1] in VERBS and said[-1] != words_as_written(text)[-1]
+    if plural or (kept and text.islower() and "." not in text and said[-1] in READ_WORDS - {"get", "count", "all"}):
+        kept.append(said[-1])
     return "_".join(kept)
+
+
+def operation_named(variant: str) -> str:
+    """What a variant calls its operation, without a GraphQL document's digest or the names of inputs."""
+    return variant.split()[1] if " " in variant else re.sub(r"[^/=]+=", "", variant)
 
 
 def route_nouns(path: str, variant: str = "") -> list[str]:
     """The things that a route names, the nearest first."""
     segments = [segment for segment in path.split("/") if not segment.startswith("{")]
-    named = variant.split()[1] if variant.count(" ") else variant
-    return [noun for segment in reversed([*segments, named]) if (noun := noun_of(segment))]
+    return [
+        noun for segment in reversed([*segments, *operation_named(variant).split("/")]) if (noun := noun_of(segment))
+    ]

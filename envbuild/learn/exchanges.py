@@ -11,9 +11,12 @@ from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.calls import Call, is_noise
 from envbuild.environments.engine.inputs import sent_inputs
-from envbuild.environments.topics import route_nouns
+from envbuild.environments.engine.locating import one_key
+from envbuild.environments.lookup import route_shape
+from envbuild.environments.topics import VERBS, operation_named, route_nouns
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.names import words
+from envbuild.learn.priors.names import is_scalar_key
+from envbuild.names import singular, words_as_written
 from envbuild.rules.expressions import Path
 from envbuild.rules.values import ABSENT, UNKNOWN
 
@@ -41,6 +44,7 @@ class Exchange:
     rows: list[Entity] = field(default_factory=list)
     shape: tuple[tuple[str, str], ...] = ()  # the parameters that changed which fields it shows
     partial: bool = False  # it asked for some fields only
+    counts: bool = False  # it asked how many rows there are, not for the rows
     view: View | None = None
 
     @property
@@ -72,8 +76,8 @@ class Exchange:
     def value(self, source: Path) -> Json:
         held: Json = {"path": self.path, "query": self.call.query, "body": self.call.body}[source.root]
         for part in source.parts:
-            if type(held) is list and part == "0":
-                held = held[0] if held else ABSENT
+            if type(held) is list and part.isdecimal():
+                held = held[int(part)] if int(part) < len(held) else ABSENT
             elif type(held) is list:
                 held = [each.get(part, ABSENT) for each in held if type(each) is dict]
             else:
@@ -92,6 +96,18 @@ class Binding:
     def in_path(self) -> bool:
         return all(source.root == "path" for key in self.keys for source in key.values())
 
+    def asked(self, exchange: Exchange) -> list[JsonObject]:
+        """The keys that a call gives. A list of one key stands for that key, and a form's 0 for none."""
+        keys = [{name: one_key(exchange.value(source)) for name, source in key.items()} for key in self.keys]
+        return [
+            key
+            for key in keys
+            if all(
+                is_scalar_key(value) and (value != "0" or self.in_path or exchange.route.reads)
+                for value in key.values()
+            )
+        ]
+
 
 @dataclass(eq=False)
 class Route:
@@ -100,7 +116,10 @@ class Route:
     variant: str
     exchanges: list[Exchange] = field(default_factory=list)
     reads: bool = False
+    deep: bool = False  # its first parameter is a path of any depth
     signs_in: bool = False
+    deletes: bool = False  # its calls were seen to delete what they name
+    failure: str = ""  # learning it went wrong inside envbuild, so it is only served as recorded
     sites: dict[tuple[str, ...], Site] = field(default_factory=dict)
     top: Site | None = None  # where its answers hold the entity, or the rows, that it is about
     bindings: list[Binding] = field(default_factory=list)
@@ -111,6 +130,10 @@ class Route:
     selectors: list[str] = field(default_factory=list)  # parameters that name the fields to show
 
     @cached_property
+    def identity(self) -> str:
+        return f"{self.method} {route_shape(self.template)} {self.variant}".rstrip()
+
+    @cached_property
     def nouns(self) -> list[str]:
         return route_nouns(self.template, self.variant)
 
@@ -118,8 +141,10 @@ class Route:
     def verbs(self) -> frozenset[str]:
         """The words of its last segment and of its operation's name."""
         last = self.template.rstrip("/").rpartition("/")[2]
-        named = self.variant.split()[1] if " " in self.variant else self.variant
-        return frozenset(words(named) if named else () if last.startswith("{") else words(last))
+        last = last.partition(":")[2] if last.startswith("{") else last
+        said = words_as_written(operation_named(self.variant) or last)
+        # `uploads` names things, not an action.
+        return frozenset(word if singular(word) in VERBS else singular(word) for word in said)
 
     @cached_property
     def successes(self) -> list[Exchange]:
@@ -127,7 +152,8 @@ class Route:
 
     @property
     def ends_in_parameter(self) -> bool:
-        return self.template.rstrip("/").rpartition("/")[2].startswith("{")
+        last = self.template.rstrip("/").rpartition("/")[2]
+        return last.startswith("{") and ":" not in last
 
 
 def source_of(name: str) -> Path:

@@ -10,7 +10,7 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import EntityType, Field, Model
 from envbuild.learn.access import learn_access
 from envbuild.learn.behaviours import Behaviour, find_behaviours
-from envbuild.learn.check import answer_to, check_model
+from envbuild.learn.check import answer_to, check_model, differences
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.fields.computed import learn_computed
 from envbuild.learn.fields.conventions import share_conventions
@@ -26,25 +26,31 @@ from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.validation import share_validation
 from envbuild.learn.operations.views import Views
 from envbuild.learn.recorded import choose_recordings
+from envbuild.learn.rounds import EVERY_ROUTE, Round, failure_warnings, learn_in_rounds
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.bindings import bind_routes
 from envbuild.learn.structure.callers import find_callers
+from envbuild.learn.structure.choices import Choices
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.identity import resolve_identities
+from envbuild.learn.structure.keys import find_ids
 from envbuild.learn.structure.lifetimes import find_lifetimes
 from envbuild.learn.structure.links import find_links
 from envbuild.learn.structure.modes import find_modes
 from envbuild.learn.structure.observations import collect_views
 from envbuild.learn.structure.reconcile import reconcile_views
-from envbuild.learn.structure.routes.aliases import find_aliases
-from envbuild.learn.structure.routes.grouping import group_routes
+from envbuild.learn.structure.routes.grouping import group_routes, routing_of
 from envbuild.learn.structure.sites import find_sites
+from envbuild.learn.structure.timeline import in_order
 from envbuild.learn.structure.types import find_types
-from envbuild.learn.structure.writes import classify_writes
+from envbuild.learn.structure.writes import classify_writes, revise_routes
 from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.progress import Progress
 from envbuild.rules import clock
 from envbuild.rules.values import kind_of
 
+_REPLAYED = 8  # calls of each route, to compare two rounds by
+_WRONG = 3  # as many withheld answers as one wrong answer weighs
 Start = Literal["first", "last"]
 _TIMELESS = 1_767_225_600.0  # the clock of captures that hold no times: the start of 2026
 
@@ -58,18 +64,28 @@ def learn_application(
 ) -> Environment:
     """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`."""
     # An answer from a cache does not prove the state at that moment, so it is only ever served as recorded.
-    calls = [each for each in application.transactions if not (is_asset(each) or each.cached)]
-    assets = [each for each in application.transactions if is_asset(each) or each.cached]
-    progress(f"{name}: finding routes in {len(calls):,} calls")
-    aliases = find_aliases(calls)
-    history = History(*group_routes(calls, aliases, templates))
-    history.origins = application.origins
-    progress(f"{name}: finding entities")
+    calls = in_order([each for each in application.transactions if not (is_asset(each) or each.cached)])
+
+    def learn(choices: Choices) -> Round:
+        progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
+        history = group_routes(calls, templates)
+        history.origins, history.choices = application.origins, choices
+        for route in history.routes:
+            route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
+        return _learn_round(application, history, name, start, progress)
+
+    return learn_in_rounds(learn)
+
+
+def _learn_round(
+    application: Application, history: History, name: str, start: Start, progress: Callable[[str], None]
+) -> Round:
+    progress(Progress(f"{name}: finding entities", 0.45))
     _find_entities(history)
-    progress(f"{name}: learning rules")
+    progress(Progress(f"{name}: learning rules", 0.55))
     behaviours, spellings = find_behaviours(history), Spellings()
     _learn_fields(history, behaviours, spellings)
-    progress(f"{name}: learning lists and answers")
+    progress(Progress(f"{name}: learning lists and answers", 0.7))
     lists, views = learn_lists(history, behaviours), Views(history)
     assembler = Assembler(history, spellings, views, lists)
     operations = assembler.assemble(behaviours)
@@ -80,15 +96,17 @@ def learn_application(
         origins=application.origins,
         start=start,
         clock=_clock(history),
-        aliases=aliases,
+        aliases=history.aliases,
+        routing=routing_of(history),
         access=learn_access(history, spellings, operations),
         types={
             type_.name: _entity_type(type_, views)
             for type_ in sorted(history.types.values(), key=lambda each: each.name)
         },
         operations=operations,
+        warnings=[each.to_json() for each in failure_warnings(history.routes)],
     )
-    progress(f"{name}: checking the rules against the captures")
+    progress(Progress(f"{name}: checking the rules against the captures", 0.8))
     snapshots = Snapshots(history, lists, operations)
     check_model(history, snapshots, model, assembler.behaviours)
     state, engine = snapshots.starting_state(start), Engine(model)
@@ -97,16 +115,29 @@ def learn_application(
         answer = answer_to(engine, exchange, state)
         return answer.source == "state" and not answer.withheld
 
-    return Environment(model, state, choose_recordings(history, aliases, assets, start, answered))
+    def misses() -> Counter[str]:
+        found: Counter[str] = Counter()
+        for exchange in (each for route in history.routes for each in spread(route.successes, _REPLAYED)):
+            answer = answer_to(engine, exchange, snapshots.before(exchange.t))
+            wrong = answer.source != "withheld" and differences(history, exchange, answer)
+            found[exchange.route.identity] += _WRONG if wrong else answer.source == "withheld" or bool(answer.withheld)
+        return found
+
+    assets = [each for each in application.transactions if is_asset(each) or each.cached]
+    recordings = choose_recordings(history, history.aliases, assets, start, answered)
+    return Round(Environment(model, state, recordings), len(history.exchanges), misses)
 
 
 def _find_entities(history: History) -> None:
-    find_sites(history.exchanges)
+    find_sites(history)
+    find_ids(history)
     find_types(history)
-    bind_routes(history)
+    flows = bind_routes(history)
     resolve_identities(history)
+    if revise_routes(history, flows):
+        resolve_identities(history)
     find_modes(history)
-    classify_writes(history)
+    classify_writes(history, flows)
     collect_views(history)
     reconcile_views(history)
     find_links(history)

@@ -24,6 +24,7 @@ from envbuild.learn.corrections.reading import Corrections, read_corrections
 from envbuild.learn.exchanges import spread
 from envbuild.learn.pipeline import Start
 from envbuild.learn.report import CaptureReport, Report
+from envbuild.progress import Progress
 from envbuild.warnings import capture_warnings
 
 _GRAPHED_CALLS = 2000
@@ -55,7 +56,7 @@ def learn(
         read, warnings = read_captures(paths, progress)
         warnings += [*(warning for capture in read for warning in capture.warnings), *capture_warnings(read, mask=mask)]
         warnings += _unmatched(read, mask)
-        tell("removing credentials")
+        tell(Progress("removing credentials", 0.3))
         redacted = redact_captures(read, mask).captures
         applications = group_applications(redacted, include, exclude, origins)
         folders = [Path(output, each) for each in _names(applications, name)]
@@ -98,7 +99,6 @@ def _learn_one(
 ) -> Environment:
     """Learn and write one environment. The warnings about its corrections are added to `warnings`."""
     environment, of_corrections = learn_corrected(application, folder.name, start, corrections, tell)
-    warnings += of_corrections
     used = Counter(each.capture for each in application.transactions)
     sources = {
         each.transactions[0].capture: each
@@ -108,6 +108,11 @@ def _learn_one(
     environment.model.captures = [
         Source(name=name, entries=each.entries, used=used[name]) for name, each in sorted(sources.items())
     ]
+    failed = environment.model.warnings
+    warnings += [
+        Diagnostic(each["code"], each["message"], str(sources[each["file"]].path), (), each["help"]) for each in failed
+    ]
+    warnings += of_corrections
     # A model must not depend on where it was learned, so its warnings name captures without their folders.
     names = {str(each.path): name for name, each in sources.items()} | {str(corrections.path): OVERRIDES}
     environment.model.warnings = [
@@ -120,7 +125,7 @@ def _learn_one(
         for each in warnings
         if each.file in names
     ]
-    tell(f"{folder.name}: writing {folder}")
+    tell(Progress(f"{folder.name}: writing {folder}", 0.9))
     calls = spread([each for each in application.transactions if not is_asset(each)], _GRAPHED_CALLS)
     save(environment, folder, value_flows(build_graph(calls), redacted=True))
     mark_applied(folder, corrections.text)

@@ -116,10 +116,10 @@ def verify(
 
 def _routed_calls(environment: Environment, application: Application) -> int:
     calls = (
-        decode_call(each.method, each.path, each.query, each.request_headers, each.request_body)
+        (decode_call(each.method, each.path, each.query, each.request_headers, each.request_body), each.request_headers)
         for each in application.transactions
     )
-    return sum(bool(environment.engine.router.match(each.method, each.segments, each.variant)[0]) for each in calls)
+    return sum(bool(environment.engine.router.of(*each)[0]) for each in calls)
 
 
 def label(verdict: Verdict) -> str:

@@ -20,10 +20,10 @@ LAYERS = [
     "graph",
     "environments",
     "serving",
+    "warnings",
     "learn",
     "review",
     "workflows",
-    "warnings",
     "testing",
     "cli",
 ]

@@ -14,7 +14,7 @@ from envbuild.environments.engine.locating import locate
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.queries import terms_of
 from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_key, is_fresh, touch
-from envbuild.environments.engine.router import Router
+from envbuild.environments.engine.routing import Routes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, Schema, StateWorld
@@ -30,13 +30,12 @@ class Engine:
     def __init__(self, model: Model, recordings: Iterable[Recording] = ()) -> None:
         self.model = model
         self.schema = Schema(model)
-        self.router: Router[Operation] = Router(model.aliases)
+        self.router = Routes(model)
         self._origins = tuple(model.origins)
         self._topics: dict[str, list[str]] = {}
         self._recordings: dict[str, list[Recording]] = {}
         self._shows_rows: dict[str, bool] = {}
         for operation in model.operations:
-            self.router.add(operation.method, operation.path, operation.variant, operation)
             self._topics[operation.name] = written_topics(operation)
             if operation.listing and operation.reply:
                 self._shows_rows[operation.name] = any(path.name == "rows" for path in operation.reply.body.paths())
@@ -65,7 +64,7 @@ class Engine:
         strict: bool = False,
         auth: bool = False,
     ) -> Answer:
-        operations, path_values = self.router.match(call.method, call.segments, call.variant)
+        operations, path_values = self.router.of(call, headers)
         names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
         world = StateWorld(self.schema, state, layer, names)
         name = operations[0].name if operations else ""

@@ -105,7 +105,7 @@ def decoded(request: Request) -> Call:
 
 def take_fault(faults: list[Fault], engine: Engine, call: Call) -> Fault | None:
     """The oldest fault that applies to the call, with one of its times used up."""
-    names = [operation.name for operation in engine.router.match(call.method, call.segments, call.variant)[0]]
+    names = [operation.name for operation in engine.router.of(call)[0]]
     for position, fault in enumerate(faults):
         if fault.operation == ANY_OPERATION or not fault.names.isdisjoint(names):
             if fault.times == 1:

@@ -36,8 +36,13 @@ def remember(locator: Locator, ref: Ref, scope: Scope) -> None:
         scope.names["found"][locator.name] = ref
 
 
+def one_key(sent: Json) -> Json:
+    """Calls that could name several entities send a list, also for one."""
+    return sent[0] if type(sent) is list and len(sent) == 1 else sent
+
+
 def _asked(locator: Locator, scope: Scope) -> list[dict[str, Json]]:
-    return [{field: rule.evaluate(scope) for field, rule in wanted.items()} for wanted in locator.by]
+    return [{field: one_key(rule.evaluate(scope)) for field, rule in wanted.items()} for wanted in locator.by]
 
 
 def located(locator: Locator, scope: Scope) -> Ref | None:
@@ -48,7 +53,9 @@ def located(locator: Locator, scope: Scope) -> Ref | None:
         return ref
     for wanted in locator.by:
         (field, rule), *others = wanted.items()
-        key = rule.evaluate(scope)
+        key = one_key(rule.evaluate(scope))
+        if type(key) is list:
+            raise Refusal(f"every recorded call named one {locator.type}", "this call")
         if key is ABSENT or key is None:
             continue
         matches = scope.world.lookup(locator.type, field, key)

@@ -1,12 +1,14 @@
 """Match a call to a route. A literal segment wins over a parameter."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Generic, TypeVar
 
 Target = TypeVar("Target")
 _PARAMETER = re.compile(r"\{(\w+)\}(.*)")
+_DEEPEST = 64
 
 
 @dataclass(slots=True)
@@ -14,28 +16,34 @@ class _Node(Generic[Target]):
     literals: dict[str, "_Node[Target]"] = field(default_factory=dict)
     parameters: dict[str, "_Node[Target]"] = field(default_factory=dict)  # by suffix, as in `{id}.json`
     ends: dict[tuple[str, str], tuple[list[str], list[Target]]] = field(default_factory=dict)
+    deep: bool = False  # the parameter that leads here takes any number of segments
 
 
 class Router(Generic[Target]):
-    def __init__(self, aliases: dict[str, str] | None = None) -> None:
+    def __init__(self, aliases: dict[str, str] | None = None, deep: Iterable[str] = ()) -> None:
         self._root: _Node[Target] = _Node()
         self._fixed: dict[tuple[str, ...], list[Target]] = {}  # routes without parameters need no search
         self._aliases = [(alias.split("/")[1:], main.split("/")[1:]) for alias, main in (aliases or {}).items()]
+        for template in deep:
+            self._node_of(template).deep = True
 
     def add(self, method: str, template: str, variant: str, target: Target) -> None:
-        node, names = self._root, []
+        node, names = self._node_of(template), parameter_names(template)
+        node.ends.setdefault((method, variant), (names, []))[1].append(target)
+        literals = list(map(unescape_segment, template.split("/")[1:]))
+        if not names and self.canonical(literals) == literals:
+            self._fixed[method, variant, *literals] = node.ends[method, variant][1]
+
+    def _node_of(self, template: str) -> _Node[Target]:
+        node = self._root
         for segment in template.split("/")[1:]:
             if parameter := _PARAMETER.fullmatch(segment):
-                names.append(parameter[1])
                 node.parameters.setdefault(parameter[2], _Node())
                 node.parameters = dict(sorted(node.parameters.items(), key=lambda item: -len(item[0])))
                 node = node.parameters[parameter[2]]
             else:
                 node = node.literals.setdefault(unescape_segment(segment), _Node())
-        node.ends.setdefault((method, variant), (names, []))[1].append(target)
-        literals = list(map(unescape_segment, template.split("/")[1:]))
-        if not names and self.canonical(literals) == literals:
-            self._fixed[method, variant, *literals] = node.ends[method, variant][1]
+        return node
 
     def canonical(self, segments: list[str]) -> list[str]:
         for alias, main in self._aliases:
@@ -65,11 +73,13 @@ class Router(Generic[Target]):
         if segment in node.literals and (end := self._descend(node.literals[segment], segments, at + 1, values)):
             return end
         for suffix, child in node.parameters.items():
-            if len(segment) > len(suffix) and segment.endswith(suffix):
-                values.append(segment.removesuffix(suffix))
-                if end := self._descend(child, segments, at + 1, values):
-                    return end
-                values.pop()
+            for until in range(at + 1, min(len(segments), at + _DEEPEST) + 1) if child.deep else (at + 1,):
+                taken = "/".join(segments[at:until]) if child.deep else segment
+                if len(taken) > len(suffix) and taken.endswith(suffix):
+                    values.append(taken.removesuffix(suffix))
+                    if end := self._descend(child, segments, until, values):
+                        return end
+                    values.pop()
         return None
 
 

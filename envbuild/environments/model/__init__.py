@@ -19,6 +19,7 @@ from envbuild.environments.model.schema import (
     Part,
     Reply,
     Role,
+    Routing,
     Rule,
     Source,
 )
@@ -42,6 +43,7 @@ __all__ = [
     "Part",
     "Reply",
     "Role",
+    "Routing",
     "Rule",
     "Source",
 ]

@@ -168,6 +168,14 @@ class Access(Part):
     denied: Reply | None = None
 
 
+class Routing(Part):
+    """What a route's template does not say."""
+
+    deep: list[str] = []  # paths whose last parameter takes any number of segments
+    either_slash: list[str] = []  # paths that answer alike with and without a slash at the end
+    chosen_by: dict[str, list[str]] = {}  # for a route's label: the inputs that name one of its operations
+
+
 class Source(Part):
     name: str
     entries: int
@@ -182,6 +190,7 @@ class Model(Part):
     start: Literal["first", "last"] = "first"
     clock: float = 0  # seconds since the epoch at a reset
     aliases: dict[str, str] = {}  # a path prefix, and the one whose API it fronts
+    routing: Routing = Routing()
     access: Access = Access()
     types: dict[str, EntityType] = {}
     operations: list[Operation] = []

@@ -71,7 +71,7 @@ class _Session:
     def judge(self, real: Transaction) -> Verdict:
         call = decode_call(real.method, real.path, real.query, real.request_headers, real.request_body)
         call.method = "GET" if call.method == "HEAD" else call.method
-        operations, path = self._environment.engine.router.match(call.method, call.segments, call.variant)
+        operations, path = self._environment.engine.router.of(call, real.request_headers)
         cause = self._divergence.cause(operations, call.path, call.variant)
         answer = self._ask(real, call, operations, path)
         if isinstance(answer, str):

@@ -23,7 +23,7 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
     locators: list[Locator] = []
     for at, binding in enumerate(route.bindings):
         is_subject = at == len(route.bindings) - 1 and subject is not None and addressed[at] is subject
-        if is_subject and behaviour.action == "create":
+        if (is_subject and behaviour.action == "create") or addressed[at] is None:
             continue
         parent = route.bindings[at - 1].type if at else None
         within = (
@@ -41,6 +41,8 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
         ):
             within = {}  # It answered under another parent than its own.
         locators += _by_binding(binding, "this" if is_subject else binding.type.name, within)
+        if route.deep and not at:  # What does not look like a path may be an action that nobody recorded.
+            locators[-1].form = "|".join(f"{tree.form.pattern}(?:/{tree.form.pattern})*" for tree in history.trees)
     if subject and behaviour.action != "create" and not any(each.name == "this" for each in locators):
         locators.append(_by_other_means(history, behaviour))
     return locators

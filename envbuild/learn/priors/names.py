@@ -38,13 +38,15 @@ LIFECYCLE_WORDS = frozenset(
         "type",
     ]
 )
+# Not the end of an English word, such as `valid`, `paid`, `hybrid` or `android`.
+_GLUED_ID = re.compile(r"(?<=[a-z]{3})(?<!val|sol|rap)(?<!pa|br|gr|vo)(?<!andro)(?<!u)id$")
 _CHANGED = re.compile(r"updat|modif|chang|edit|last|touch|mtime", re.IGNORECASE)
 
 
 @lru_cache(maxsize=16384)
 def tail(name: str) -> str:
-    """The last step of a dotted name, in snake case."""
-    return "_".join(words(name.rpartition(".")[2]))
+    """The last step of a dotted name, in snake case: `host_id` for `params.hostId` and for `hostid`."""
+    return _GLUED_ID.sub("_id", "_".join(words(re.sub(r"(\.\d+)+$", "", name).rpartition(".")[2])))
 
 
 @lru_cache(maxsize=16384)

@@ -12,14 +12,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from envbuild.environments.model import Rule
+from envbuild.environments.model import Routing, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, Route
+from envbuild.learn.structure.choices import Choices
 from envbuild.rules.expressions import Expr
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key, as_list, same
 
 if TYPE_CHECKING:
+    from envbuild.learn.structure.routes.trees import Tree
     from envbuild.learn.structure.sites import Site
 
 START = -1.0
@@ -125,6 +127,10 @@ class Entity:
 class History:
     def __init__(self, routes: list[Route], exchanges: list[Exchange]) -> None:
         self.routes, self.exchanges = routes, exchanges
+        self.aliases: dict[str, str] = {}
+        self.routing = Routing()
+        self.choices = Choices()
+        self.trees: list[Tree] = []
         self.types: dict[str, LearnedType] = {}
         self.write_times: list[int] = []
         self.unexplained: list[float] = []  # writes of unknown effect, and the gaps between captures

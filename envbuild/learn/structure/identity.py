@@ -6,6 +6,7 @@ from envbuild.environments.topics import DELETE_WORDS
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Binding, Exchange, source_of
 from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_change, stem, tail
+from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.structure.sites import Sighting
 from envbuild.rules import clock
@@ -17,6 +18,9 @@ _RECENT = 16
 
 
 def resolve_identities(history: History) -> None:
+    """Begins afresh each time, since what the writes turn out to do bears on who is who."""
+    for type_ in history.types.values():
+        type_.entities = []
     resolver = _Resolver(history)
     for exchange in history.exchanges:
         resolver.resolve(exchange)
@@ -26,12 +30,16 @@ def resolve_identities(history: History) -> None:
         type_.entities = [each for each in type_.entities if each not in resolver.absorbed]
         for position, entity in enumerate(type_.entities):
             entity.ref = Ref(type_.name, position)
+            if above := str(entity.keys.get(TREE_PATH, "")).rpartition("/")[0]:
+                earlier = resolver.index[type_, TREE_PATH, as_key(above)]
+                holders = [each for each in earlier if each.first_seen <= entity.first_seen] or earlier[:1]
+                entity.parents = {type_: holders[-1:]} if holders else {}
 
 
 def asks_to_delete(exchange: Exchange) -> bool:
     route = exchange.route
-    if not route.bindings or route.reads:
-        return False
+    if not route.bindings or route.reads or route.deletes:
+        return route.deletes
     if route.ends_in_parameter and route.template.count("{") > len(route.bindings):
         return False
     direct = route.ends_in_parameter or not route.bindings[-1].in_path
@@ -56,6 +64,9 @@ class _Resolver:
     def resolve(self, exchange: Exchange) -> None:
         route, top = exchange.route, exchange.route.top
         parent: Entity | None = None
+        exchange.addressed = []
+        for sighting in exchange.sightings:
+            sighting.entity = None
         for binding in route.bindings:
             answers_it = (
                 binding is route.bindings[-1] and top is not None and top.type is binding.type and not top.listed
@@ -73,6 +84,7 @@ class _Resolver:
         nests = (
             bool(route.bindings)
             and route.bindings[-1].in_path
+            and not route.deep
             and not (last and top and last.type is top.type and not top.listed and route.ends_in_parameter)
         )
         for sighting in exchange.sightings:
@@ -86,8 +98,7 @@ class _Resolver:
     def _addressed(
         self, exchange: Exchange, binding: Binding, parent: Entity | None, answers_it: bool
     ) -> Entity | None:
-        keys = [{name: exchange.value(source) for name, source in key.items()} for key in binding.keys]
-        keys = [key for key in keys if all(map(is_scalar_key, key.values()))]
+        keys = binding.asked(exchange)
         known = next((entity for key in keys if (entity := self._holding(binding.type, key, parent))), None)
         if not exchange.ok or not keys:
             return known
@@ -99,12 +110,20 @@ class _Resolver:
         ):
             sighting.entity = self._sighted(sighting, parent)
             return sighting.entity
-        if known is None:
+        if known is None or (binding is exchange.route.bindings[-1] and self._is_put_anew(known, exchange)):
             known = self.history.new_entity(binding.type, exchange.t)
             self._remember(known, min(keys, key=lambda key: self._misfit(binding.type, key)))
-        if sighting and exchange.route.ends_in_parameter and not binding.type.ids:
+        moved = exchange.route.ends_in_parameter and exchange.transaction.status != 201 and not exchange.route.deep
+        if sighting and moved and not binding.type.ids:
             sighting.entity = self._sighted(sighting, parent, renamed=known)
         return known
+
+    def _is_put_anew(self, known: Entity, exchange: Exchange) -> bool:
+        """Whether a write to the address of something that was deleted makes another of that name."""
+        route = exchange.route
+        puts = route.method in ("PUT", "POST") and route.ends_in_parameter and not route.reads
+        gone = exchange.transaction.status == 201 or (bool(known.missed) and known.missed[-1] > known.last_seen)
+        return puts and known in self.deleted and gone
 
     def _misfit(self, type_: LearnedType, key: JsonObject) -> bool:
         """Whether a key is a word where the field holds numbers, or the other way round."""

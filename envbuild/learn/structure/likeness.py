@@ -10,6 +10,7 @@ from networkx.utils import UnionFind
 from envbuild.environments.engine.queries import plain_name
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_name_like
+from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.sites import Site
 from envbuild.names import words
 from envbuild.rules import clock
@@ -181,10 +182,12 @@ def _pairs_by_route(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
 
 
 def _pairs_by_stated_type(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
-    """JSON:API's resource objects and identifiers say what they are."""
+    """JSON:API's resource objects and identifiers say what they are, and so does what lies in a tree."""
     homes: dict[str, Site] = {}
     for site in sites:
-        if {"type", "id"} <= site.names <= _RESOURCE_MEMBERS:
+        if site.stated_key == TREE_PATH:
+            yield site, homes.setdefault(TREE_PATH, site)
+        elif {"type", "id"} <= site.names <= _RESOURCE_MEMBERS:
             stated = {str(each.data.get("type")) for each in site.sample}
             if len(stated) == 1:
                 yield site, homes.setdefault(stated.pop(), site)

@@ -1,17 +1,13 @@
 """What each reading route shows: one entity, a list, a count, or a part of the entity that it addresses."""
 
-from collections import defaultdict
-
-from envbuild.environments.engine.queries import terms_of
 from envbuild.environments.topics import READ_WORDS
 from envbuild.jsontypes import Json
-from envbuild.learn.exchanges import Binding, Exchange, Route, spread
+from envbuild.learn.exchanges import Binding, Exchange, Route
 from envbuild.learn.priors.names import SELF_WORDS, is_scalar_key
 from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.structure.shapes import find_shapes
 from envbuild.learn.structure.types import register
-from envbuild.rules.values import as_key, as_list, as_text
-
-_SIDELOADS = ("included", "includes", "linked", "_embedded")
+from envbuild.rules.values import as_key, as_list
 
 
 def find_modes(history: History) -> None:
@@ -19,10 +15,12 @@ def find_modes(history: History) -> None:
     for route in history.routes:
         if (
             route.reads
+            and not route.failure
             and route.method != "OPTIONS"
             and any(type(each.data) in (dict, list, int) for each in route.successes)
         ):
             _find_mode(history, route, written)
+    write_times = [each.t for each in history.exchanges if not each.route.reads]
     lists = {tuple(route.nouns): route for route in history.routes if route.mode == "list"}
     for route in history.routes:
         sibling = lists.get(tuple(route.nouns))
@@ -31,6 +29,7 @@ def find_modes(history: History) -> None:
     for route in history.routes:
         for exchange in route.successes if route.mode else ():
             exchange.action = "list" if route.mode in ("list", "count") else "read"
+            exchange.counts = route.mode == "count"
             if route.mode == "list":
                 exchange.rows = top_entities(exchange)
             elif route.mode != "count":
@@ -39,7 +38,7 @@ def find_modes(history: History) -> None:
                     next(iter(top_entities(exchange)), None) if route.mode == "item" else exchange.subject
                 )
         if route.mode in ("item", "list") or (route.top and not route.reads):
-            _find_shapes(route)
+            find_shapes(route, write_times)
 
 
 def top_entities(exchange: Exchange) -> list[Entity]:
@@ -123,79 +122,3 @@ def _make_singleton(history: History, route: Route) -> None:
             each.bindings = [Binding(type_, [])]
             for exchange in each.exchanges:
                 exchange.addressed = [entity]
-
-
-def _find_shapes(route: Route) -> None:
-    """Find the parameters that select fields, and those that switch to another view."""
-    naming = {
-        f"{source.root}.{source.name}" for binding in route.bindings for key in binding.keys for source in key.values()
-    }
-    shown: dict[Exchange, dict[Entity, frozenset[str]]] = defaultdict(dict)
-    for each in route.top.sightings if route.top else ():
-        if each.entity:
-            inner = [f"{name}.{key}" for name, value in each.data.items() if type(value) is dict for key in value]
-            # `include=author` may add a member beside the entity rather than inside it.
-            beside = each.exchange.data if type(each.exchange.data) is dict and each.site.path else {}
-            inner += [f".{name}" for name in beside if name in _SIDELOADS]
-            shown[each.exchange][each.entity] = frozenset([*each.data, *inner])
-    asked = {
-        each: {
-            name: value
-            for name, value in terms_of(each.call).items()
-            if name not in naming and (route.reads or name.startswith("query."))
-        }
-        for each in route.successes
-    }
-    selecting = {name for each, rows in shown.items() for name, value in asked[each].items() if _selects(value, rows)}
-    for exchange, terms in asked.items():
-        exchange.partial = not selecting.isdisjoint(terms)
-    route.selectors = sorted(selecting)
-    whole = spread([each for each in shown if not each.partial], 60)
-    texts = {each: {(name, as_text(value)) for name, value in asked[each].items()} for each in asked}
-    switches = {term for each in whole for term in texts[each] if _switches(term, whole, texts, shown)}
-    for exchange in asked:
-        # Of parameters that always came together, the one that is named for it is the switch.
-        named = {term for term in texts[exchange] & switches if _is_named_as_a_switch(term[0])}
-        exchange.shape = tuple(sorted(named or texts[exchange] & switches))
-
-
-def _is_named_as_a_switch(name: str) -> bool:
-    return name.rpartition(".")[2].lstrip("_$") in (
-        "context",
-        "expand",
-        "include",
-        "view",
-        "embed",
-        "with",
-        "populate",
-        "format",
-        "formats",
-    )
-
-
-def _selects(value: Json, rows: dict[Entity, frozenset[str]]) -> bool:
-    names = value.split(",") if type(value) is str else value if type(value) is list else []
-    wanted = {each.partition(".")[0] for each in names if type(each) is str}
-    shown = {name for keys in rows.values() for name in keys if "." not in name}
-    return len(shown & wanted) >= max(2, len(shown) - 1) or shown == wanted
-
-
-def _switches(
-    term: tuple[str, str],
-    whole: list[Exchange],
-    texts: dict[Exchange, set[tuple[str, str]]],
-    shown: dict[Exchange, dict[Entity, frozenset[str]]],
-) -> bool:
-    if term[1].isdecimal() and term[1] not in ("0", "1"):
-        return False
-    sides = [
-        [keys for each in whole if (term in texts[each]) is side for keys in shown[each].values()]
-        for side in (True, False)
-    ]
-    if not all(sides):
-        return False
-    differing = any(frozenset.intersection(*ours).difference(*theirs) for ours, theirs in (sides, sides[::-1]))
-    entities = [
-        {entity for each in whole if (term in texts[each]) is side for entity in shown[each]} for side in (True, False)
-    ]
-    return differing and (bool(entities[0] & entities[1]) or _is_named_as_a_switch(term[0]))

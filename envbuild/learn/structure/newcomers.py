@@ -1,13 +1,17 @@
 """Find the entity of a write whose answer does not show it."""
 
 import html
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 
+from envbuild.environments.engine.locating import one_key
 from envbuild.jsontypes import Json
-from envbuild.learn.exchanges import Exchange
-from envbuild.learn.priors.names import is_id_like, is_name_like, is_scalar_key, names_a_change
+from envbuild.learn.exchanges import Exchange, Route
+from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_change
 from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.structure.identity import asks_to_delete
+from envbuild.learn.structure.modes import top_entities
+from envbuild.learn.structure.sites import Sighting
 from envbuild.rules import clock
 from envbuild.rules.values import as_key
 from envbuild.wire import first
@@ -38,20 +42,29 @@ class Newcomers:
         self.names: dict[Entity, set[str]] = defaultdict(set)
         self.created: dict[Entity, float | None] = {}
         self.missing: dict[str, int] = {}
+        self.sightings: dict[Entity, list[Sighting]] = defaultdict(list)
+        self.listed: dict[tuple[LearnedType, tuple[Entity | None, ...]], int] = {}  # when all were first asked for
         for exchange in history.exchanges:
             if exchange.transaction.status == 404:
                 self.missing.setdefault(exchange.call.path, exchange.t)
+            top = exchange.route.top
+            if exchange.ok and exchange.route.reads and top and top.type and top.listed and not exchange.sent:
+                self.listed.setdefault((top.type, tuple(exchange.addressed)), exchange.t)
             for each in exchange.sightings:
-                if (
-                    each.entity
-                    and (each.entity not in self.created or each.site is exchange.route.top)
-                    and len(self.names[each.entity]) < 3
-                ):
-                    self._add(each.entity, each.data)
+                if each.entity and (each.entity not in self.created or each.site is top):
+                    self.sightings[each.entity].append(each)
+                    if len(self.names[each.entity]) < 3:
+                        self._add(each.entity, each.data)
         for type_ in history.types.values():
             for entity in type_.entities:
-                for name in type_.keys:
-                    self.by_key[type_, as_key(entity.keys.get(name))].append(entity)
+                shown = [each.data for each in self.sightings.get(entity, ())[:3]]
+                for key in {
+                    as_key(data[name])
+                    for data in (entity.keys, *shown)
+                    for name in type_.keys
+                    if is_scalar_key(data.get(name))
+                }:
+                    self.by_key[type_, key].append(entity)
         self.by_noun = {
             noun: type_ for type_ in reversed(history.types.values()) for noun in type_.nouns
         } | history.types
@@ -68,8 +81,79 @@ class Newcomers:
                     if is_name_like(name):
                         self.names[entity].add(_plain(text))
 
-    def made_by(self, exchange: Exchange) -> Entity | None:
-        texts = {_plain(value) for value in exchange.sent.values() if type(value) is str and not value.isdecimal()}
+    def around(self, entity: Entity, t: int) -> tuple[Sighting | None, Sighting | None]:
+        """The entity's last sighting before the moment, and its first from then on."""
+        seen = self.sightings.get(entity, [])
+        at = bisect_left(seen, t, key=lambda each: each.exchange.t)
+        return seen[at - 1] if at else None, seen[at] if at < len(seen) else None
+
+    def is_other(self, entity: Entity, t: int, later: Sighting) -> bool:
+        """Whether a later sighting is of something made since, or goes by another name."""
+        before = self.around(entity, t)[0]
+        names = [name for name in later.data if is_name_like(name) and before and name in before.data]
+        return before is not None and bool(names) and all(before.data[name] != later.data[name] for name in names)
+
+    def holder(self, type_: LearnedType, key: dict[str, Json], t: int) -> Entity | None:
+        """The entity that had the key at that time."""
+
+        def had(entity: Entity) -> bool:
+            shown = [entity.keys, *(each.data for each in self.around(entity, t) if each)]
+            return any(all(as_key(data.get(name)) == as_key(value) for name, value in key.items()) for data in shown)
+
+        value = max(key.values(), key=lambda each: len(str(each)))
+        held = self.by_key.get((type_, as_key(value))) or self.by_text.get(_plain(str(value)), [])
+        at = bisect_right(held, t, key=lambda each: each.first_seen)
+        near = [*held[max(at - _MOST_CANDIDATES, 0) : at][::-1], *held[at : at + _MOST_CANDIDATES]]
+        return next((each for each in near if each.type is type_ and had(each)), None)
+
+    def is_bulk(self, exchange: Exchange) -> bool:
+        """Whether the call sends several objects and is answered with as many keys."""
+        sizes = {
+            len(value) for value in exchange.sent.values() if type(value) is list and value and type(value[0]) is dict
+        }
+        return any(
+            1 < size == len(value) for size in sizes for value in _answered(exchange.data) if type(value) is list
+        )
+
+    def made_by_each(self, route: Route) -> dict[Exchange, Entity]:
+        """The entity that each call made, if the route creates."""
+        claimed = set(self.claimed) if not route.top else None
+        made = {each: entity for each in route.successes if (entity := self._made_by(each))}
+        if not route.top:
+            made |= self._next_to(made, route.successes)
+        self.claimed = self.claimed if claimed is None else claimed  # They are only taken once the route is judged.
+        return made
+
+    def _made_by(self, exchange: Exchange) -> Entity | None:
+        route = exchange.route
+        if asks_to_delete(exchange) or route.method == "DELETE" or route.template.count("{") > len(route.bindings) > 0:
+            return None
+        addressed = exchange.addressed[-1] if exchange.addressed else None
+        shown = next(iter(top_entities(exchange)), None) if route.top and not route.top.listed else None
+        if addressed and (shown is addressed or (route.ends_in_parameter and not shown)):
+            return (
+                addressed if addressed.first_seen == exchange.t and self._was_not_there(addressed, exchange) else None
+            )
+        if shown:
+            return shown if shown.first_seen == exchange.t else None
+        return self._shown_later(exchange) if route.method != "PATCH" and not self.is_bulk(exchange) else None
+
+    def _was_not_there(self, entity: Entity, exchange: Exchange) -> bool:
+        """An entity that a call names before any answer has shown it may as well be an old one."""
+        born, t = self.created.get(entity), exchange.t
+        young = born is not None and exchange.instant is not None and abs(born - exchange.instant) < 3
+        chosen = not all(str(value).isdecimal() for value in entity.keys.values())
+        unlisted = any(self.listed.get((entity.type, scope), t) < t for scope in ((), tuple(exchange.addressed[:-1])))
+        missed = self.missing.get(exchange.call.path, t) < t and exchange.route.ends_in_parameter
+        made = exchange.transaction.status == 201 or young or missed or (chosen and unlisted)
+        return made and exchange.route.method != "PATCH"
+
+    def _shown_later(self, exchange: Exchange) -> Entity | None:
+        texts = {
+            _plain(value)
+            for value in exchange.sent.values()
+            if type(value) is str and not value.lstrip("-").isdecimal()
+        }
         scores: Counter[Entity] = Counter()
         for text in sorted(texts):
             holders = self.by_text.get(text, [])
@@ -87,7 +171,7 @@ class Newcomers:
             self.claimed.add(best)
         return best
 
-    def next_to(self, made: dict[Exchange, Entity], creates: list[Exchange]) -> dict[Exchange, Entity]:
+    def _next_to(self, made: dict[Exchange, Entity], creates: list[Exchange]) -> dict[Exchange, Entity]:
         """What was renamed or deleted before any answer showed it has an id next to that of a create that was found."""
         found: dict[Exchange, Entity] = {}
         for step in (1, -1):
@@ -120,20 +204,6 @@ class Newcomers:
             and entity not in exchange.addressed
         )
 
-    def renamed_by(self, exchange: Exchange) -> tuple[str, Entity] | None:
-        ids = {
-            as_key(value): name for name, value in exchange.sent.items() if is_id_like(name) and is_scalar_key(value)
-        }
-        texts = [_plain(value) for value in exchange.sent.values() if type(value) is str] if ids else []
-        named = (
-            entity
-            for text in texts
-            for entity in self.by_text.get(text, [])[-_MOST_CANDIDATES:]
-            if text in self.names[entity]
-        )
-        keys = ((as_key(entity.keys.get(entity.type.ids[0])), entity) for entity in named if entity.type.ids)
-        return next(((ids[key], entity) for key, entity in keys if key in ids), None)
-
     def existing(self, exchange: Exchange, type_: LearnedType) -> Entity | None:
         """The entity that a create route changed instead, because it already had the name that was sent."""
         texts = [_plain(value) for name, value in exchange.sent.items() if type(value) is str and is_name_like(name)]
@@ -146,13 +216,20 @@ class Newcomers:
         )
 
 
-def _answered_keys(exchange: Exchange) -> list[Json]:
-    """The values of a write's answer that could be the key of what it made."""
-    values, pending = [first(exchange.transaction.response_headers, "location")], [exchange.data]
+def _answered(data: Json) -> list[Json]:
+    values: list[Json] = []
+    pending = [data]
     while pending and len(values) < 50:
         data = pending.pop()
         pending += data.values() if type(data) is dict else []
-        values += [data] if is_scalar_key(data) else []
+        values += [] if type(data) is dict else [data]
+    return values
+
+
+def _answered_keys(exchange: Exchange) -> list[Json]:
+    """The values of a write's answer that could be the key of what it made."""
+    values = [first(exchange.transaction.response_headers, "location")]
+    values += [key for value in _answered(exchange.data) if is_scalar_key(key := one_key(value))]
     sent = {as_key(value) for value in [*exchange.path.values(), *exchange.sent.values()] if is_scalar_key(value)}
     keys = [
         part

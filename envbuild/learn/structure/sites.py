@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from envbuild.environments.topics import noun_of
+from envbuild.graph.coincidence import is_distinctive
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Exchange, Route, spread
 from envbuild.learn.priors.names import (
-    ID_WORDS,
     NAME_WORDS,
     SELF_WORDS,
     WRAPPERS,
@@ -18,14 +18,14 @@ from envbuild.learn.priors.names import (
     is_name_like,
     is_plain_id,
     is_scalar_key,
-    stem,
     tail,
 )
+from envbuild.learn.structure.addresses import Addresses
 from envbuild.rules.tokens import UUID
 from envbuild.rules.values import as_key
 
 if TYPE_CHECKING:
-    from envbuild.learn.structure.history import Entity, LearnedType
+    from envbuild.learn.structure.history import Entity, History, LearnedType
 
 _DEEPEST = 8
 _SAMPLE = 400
@@ -54,6 +54,7 @@ class Site:
     route: Route
     path: tuple[str, ...]  # `*` stands for each item of a list
     sightings: list[Sighting] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)  # the fields that identify its objects, the best first
     type: LearnedType | None = None
     spelling: dict[str, str] = field(
         default_factory=dict
@@ -96,9 +97,13 @@ class Site:
 
     @cached_property
     def embedded(self) -> bool:
-        return any(
-            self.route.sites[self.path[:at]].ids for at in range(len(self.path)) if self.path[:at] in self.route.sites
-        )
+        outer = (self.route.sites.get(self.path[:at]) for at in range(len(self.path)))
+        return any(each and (each.ids or each.stated_key) for each in outer)
+
+    @cached_property
+    def stated_key(self) -> str:
+        """The hidden field for a key that its objects show only inside their address."""
+        return next((name for name in self.sightings[0].data if name not in self.sightings[0].raw), "")
 
     @cached_property
     def nouns(self) -> list[str]:
@@ -109,16 +114,6 @@ class Site:
         return [noun for step in reversed(self.path) if (noun := noun_of(step)) and noun not in WRAPPERS - {"value"}][
             :1
         ]
-
-    @cached_property
-    def ids(self) -> list[str]:
-        """The fields that identify its objects, the best first."""
-        if self.is_envelope:
-            return []
-        names = [name for name in self.sightings[0].data if is_id_like(name) and self.tells_apart(name)]
-        plain = [name for name in names if is_plain_id(name)]
-        own = [name for name in names if any(set(stem(name).split("_")) <= set(noun.split("_")) for noun in self.nouns)]
-        return sorted(plain or own, key=lambda name: ID_WORDS.index(tail(name).rpartition("_")[2]))
 
     def tells_apart(self, *names: str) -> bool:
         """Whether all of its objects have these fields, and no two in one list have the same values."""
@@ -137,46 +132,65 @@ class Site:
 
     @cached_property
     def is_envelope(self) -> bool:
-        """An envelope may repeat the id of the entity inside it, or carry the id of the call."""
+        """An envelope may repeat the id of the entity inside it, or carry the id or the address of the call."""
         data = self.sightings[0].data
-        if self.path or any(tail(name) in NAME_WORDS for name in data):
+        if self.path or self.stated_key or any(tail(name) in NAME_WORDS for name in data):
             return False
         inner = [
             value
             for name, value in data.items()
             if type(value) is dict and noun_of(name) in (*WRAPPERS, *self.route.nouns)
         ]
+        path = self.sightings[0].exchange.call.path
+        listing = any(type(value) is list for value in data.values()) and not self.route.ends_in_parameter
+        if listing and any(is_plain_id(name) and path in str(value) for name, value in data.items()):
+            return True
         return "jsonrpc" in data or any(
             each.get(name, ...) == data[name] for each in inner for name in data if is_plain_id(name)
         )
 
 
-def find_sites(exchanges: list[Exchange]) -> None:
-    for exchange in exchanges:
-        if exchange.ok and type(exchange.data) in (dict, list):
-            _walk(exchange, exchange.data, (), None, None, {as_key(value) for value in exchange.path.values()})
+def find_sites(history: History) -> None:
+    addresses = Addresses(history)
+    # A value that only chance could put in both a path and an answer makes its object a candidate too.
+    addressed = {as_key(value) for each in history.exchanges for value in each.path.values() if is_distinctive(value)}
+    for exchange in history.exchanges:
+        if exchange.ok and type(exchange.data) in (dict, list) and not exchange.route.failure:
+            _Walk(exchange, addresses, addressed).into(exchange.data, (), None, None)
 
 
-def _walk(
-    exchange: Exchange, data: Json, path: tuple[str, ...], holder: Json, inside: Sighting | None, keys: set[Json]
-) -> None:
-    if type(data) is list:
-        for item in data:
-            if type(item) is dict:
-                _walk(exchange, item, (*path, "*"), data, inside, keys)
-        return
-    # Column labels and schemas have an `id` too, but it says only "Id".
-    if str(data.get("id")).lower() not in ("id", "integer", "string") and any(
-        type(value) in (str, int)
-        and (is_id_like(name) or is_name_like(name) or (len(path) < 2 and as_key(value) in keys))
-        for name, value in data.items()
-    ):
-        sites = exchange.route.sites
-        site = sites.get(path) or sites.setdefault(path, Site(exchange.route, path))
-        inside = Sighting(exchange, site, data, data, holder, inside)
-        site.sightings.append(inside)
-        exchange.sightings.append(inside)
-    for name, value in data.items() if len(path) < _DEEPEST else ():
-        keyed = name.isdigit() or (len(name) == 36 and UUID.fullmatch(name))
-        if value and type(value) in (dict, list) and not keyed and name not in ("_links", "links"):
-            _walk(exchange, value, (*path, name), data, inside, keys)
+class _Walk:
+    def __init__(self, exchange: Exchange, addresses: Addresses, addressed: set[Json]) -> None:
+        self.exchange, self.addresses, self.addressed = exchange, addresses, addressed
+        self.asked = {as_key(value) for value in exchange.path.values()}
+
+    def into(self, data: Json, path: tuple[str, ...], holder: Json, inside: Sighting | None) -> None:
+        if type(data) is list:
+            for item in data:
+                if type(item) is dict:
+                    self.into(item, (*path, "*"), data, inside)
+            return
+        stated = self.addresses.key_of(data)
+        if stated or self._may_have_a_key(data, len(path)):
+            sites = self.exchange.route.sites
+            site = sites.get(path) or sites.setdefault(path, Site(self.exchange.route, path))
+            inside = Sighting(self.exchange, site, data | stated if stated else data, data, holder, inside)
+            site.sightings.append(inside)
+            self.exchange.sightings.append(inside)
+        for name, value in data.items() if len(path) < _DEEPEST else ():
+            keyed = name.isdigit() or (len(name) == 36 and UUID.fullmatch(name))
+            if value and type(value) in (dict, list) and not keyed and name not in ("_links", "links"):
+                self.into(value, (*path, name), data, inside)
+
+    def _may_have_a_key(self, data: JsonObject, depth: int) -> bool:
+        # Column labels and schemas have an `id` too, but it says only "Id".
+        return str(data.get("id")).lower() not in ("id", "integer", "string") and any(
+            type(value) in (str, int)
+            and (
+                is_id_like(name)
+                or is_name_like(name)
+                or (depth < 2 and as_key(value) in self.asked)
+                or (depth < 3 and value in self.addressed)
+            )
+            for name, value in data.items()
+        )

@@ -6,6 +6,7 @@ from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS
 from envbuild.learn.exchanges import Route, source_of, spread
 from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_id_like, is_name_like, is_scalar_key, tail
+from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.likeness import cluster_sites
 from envbuild.learn.structure.sites import Site
@@ -22,7 +23,7 @@ def find_types(history: History) -> None:
         noun for sites in clusters for site in sites if site.route.reads and not site.embedded for noun in site.nouns
     }
     written = {noun for route in history.routes if not route.reads for noun in route.nouns[:2]}
-    types = [type_ for sites in clusters if (type_ := _kind_of(sites, read_nouns, written))]
+    types = [type_ for sites in clusters if (type_ := _type_of(sites, read_nouns, written))]
     for type_ in types:
         for site in type_.sites:
             site.type = type_
@@ -48,7 +49,7 @@ def register(history: History, type_: LearnedType, wanted: str) -> str:
     return name
 
 
-def _kind_of(sites: list[Site], read_nouns: set[str], written: set[str]) -> LearnedType | None:
+def _type_of(sites: list[Site], read_nouns: set[str], written: set[str]) -> LearnedType | None:
     type_ = LearnedType("", {noun for site in sites for noun in site.nouns}, sites)
     if not any(site.route.reads for site in sites) and any(
         not site.embedded and read_nouns.intersection(site.nouns) for site in sites
@@ -57,11 +58,25 @@ def _kind_of(sites: list[Site], read_nouns: set[str], written: set[str]) -> Lear
     if not sites[0].ids and not _natural_key(sites, type_.nouns & written):
         return None
     _unify_spelling(sites)
-    if sites[0].ids:
-        type_.ids = _identity_fields(sites)
-    else:
+    if not sites[0].ids:
         type_.natural = _natural_key(sites, type_.nouns & written)
+    elif _changes_on_update(sites, (ids := _identity_fields(sites))[0]):
+        type_.natural = (ids[0],)
+    else:
+        type_.ids = ids
     return type_
+
+
+def _changes_on_update(sites: list[Site], name: str) -> bool:
+    """Whether an update that is sent one of the type's ids answers with another, which then takes its place."""
+    held = {as_key(each.data.get(name)): each.exchange.t for site in sites for each in site.sample}
+    updates = [
+        (as_key(list(each.exchange.path.values())[-1]), as_key(each.data.get(name)), each.exchange.t)
+        for site in sites
+        if site.route.method in ("PUT", "PATCH") and site.route.ends_in_parameter and not (site.embedded or site.listed)
+        for each in site.sample
+    ]
+    return bool(updates) and all(old != new and held.get(old, t) < t for old, new, t in updates)
 
 
 def _unify_spelling(sites: list[Site]) -> None:
@@ -77,7 +92,7 @@ def _unify_spelling(sites: list[Site]) -> None:
         site.ids = [site.spelling.get(name, name) for name in site.ids]
         site.names = frozenset(site.spelling.get(name, name) for name in site.names)
         for each in site.sightings if site.spelling else ():
-            each.data = {site.spelling.get(name, name): value for name, value in each.raw.items()}
+            each.data = {site.spelling.get(name, name): value for name, value in each.data.items()}
 
 
 def _identity_fields(sites: list[Site]) -> list[str]:
@@ -122,6 +137,8 @@ def echoed_sources(site: Site) -> dict[Path, list[str]]:
 
 
 def _natural_key(sites: list[Site], written: set[str]) -> tuple[str, ...]:
+    if sites[0].stated_key:
+        return (sites[0].stated_key,)
     sites = [site for site in sites if not site.embedded]
     items = [site for site in sites if not site.listed and (site.route.reads or site.route.ends_in_parameter)]
     for site in sorted(items, key=lambda each: (not each.route.reads, -len(each.sightings))):
@@ -209,12 +226,16 @@ def _is_query_by_post(route: Route, readable: set[str]) -> bool:
 
 
 def _name_of(type_: LearnedType) -> str:
-    votes: Counter[str] = Counter()
+    votes: dict[str, float] = defaultdict(float)
+    if type_.natural == (TREE_PATH,):
+        return next((noun for site in type_.sites if site.route.ends_in_parameter for noun in site.route.nouns), "node")
     if all(site.embedded and PERSON_WORDS.intersection(words(" ".join(site.path[-2:]))) for site in type_.sites):
         return "user"
     for site in type_.sites:
         for noun in site.nouns:
             if noun == "user" or noun not in SELF_WORDS:
-                votes[noun] += 20 * (site.route.top is site) * (1 + site.listed) + 1
+                votes[noun] += (
+                    20 * (site.route.top is site) * (1 + site.listed) + 1 + min(len(site.sightings), 100) / 1000
+                )
     unnamed = "user" if any(site.route.verbs & SELF_WORDS for site in type_.sites) else "item"
     return max(votes, key=lambda noun: (votes[noun], -len(noun)), default=unnamed)

@@ -1,25 +1,49 @@
 """What each write did. The method does not tell: the entities seen before and after it do."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import pairwise
 
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.environments.engine.inputs import sent_inputs
-from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS
-from envbuild.learn.exchanges import Binding, Exchange, Route, source_of
+from envbuild.learn.exchanges import Exchange, Route, source_of
+from envbuild.learn.structure.bindings import bind, bind_reads
+from envbuild.learn.structure.flows import Flows
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.structure.identity import asks_to_delete
+from envbuild.learn.structure.meanings import Meanings
 from envbuild.learn.structure.modes import top_entities
-from envbuild.learn.structure.newcomers import Newcomers, created_at
+from envbuild.learn.structure.newcomers import Newcomers
 from envbuild.names import words
-from envbuild.rules.values import as_key, as_list
 
 _SIGN_IN_WORDS = frozenset(["login", "signin", "session", "auth", "authenticate", "token", "oauth", "jwt", "sign"])
 
 
-def classify_writes(history: History) -> None:
-    writing = [route for route in history.routes if not route.reads]
+def revise_routes(history: History, flows: Flows) -> bool:
+    """Adopt what the writes show of their routes: that they only read, delete, or name their subject in the body."""
+    newcomers, revised = Newcomers(history), False
+    for route in history.routes:
+        route.signs_in = not route.reads and any(map(_signs_in, route.exchanges[:20]))
+        if route.reads or route.signs_in or route.failure or (route.ends_in_parameter and route.method != "POST"):
+            continue
+        meanings = Meanings(history, flows, newcomers, route, creating=True)
+        chosen = meanings.chosen()
+        actions = {each.action for each in chosen.values()}
+        namings = Counter(meaning.naming for meaning in chosen.values() if meaning.naming)
+        if actions == {"read"} and len(chosen) == len(route.successes):
+            route.reads = revised = True
+            bind_reads([route], flows)
+        elif namings and all(len(meanings.subjects(meaning, each)) < 2 for each, meaning in chosen.items()):
+            naming = namings.most_common(1)[0][0]
+            # A create that finds its entity by name does not make that name a key.
+            if "create" not in actions or naming.keys[0].keys() <= set(naming.type.ids):
+                bind(route, naming)
+                route.deletes, revised = actions == {"delete"}, True
+    return revised
+
+
+def classify_writes(history: History, flows: Flows) -> None:
+    writing = [route for route in history.routes if not route.reads and not route.failure]
     newcomers = Newcomers(history)
     singles = {route.template: route for route in history.routes if route.mode == "item" and not route.bindings}
     parts = {route.template.rstrip("/") for route in history.routes if route.mode == "part" and route.top}
@@ -30,14 +54,18 @@ def classify_writes(history: History) -> None:
             and len(route.bindings) > 1
         ):
             _address_the_group(route)
-        route.signs_in = any(map(_signs_in, route.exchanges[:20]))
         if route.signs_in:
             for exchange in route.successes:
                 exchange.action = "sign-in"
         elif route.template in singles:
             _update_singleton(route, singles[route.template])
         else:
-            _classify(route, newcomers, history, creating=route.template.rstrip("/") not in parts)
+            creating = route.template.rstrip("/") not in parts
+            if not (
+                creating and route.top and route.top.listed and route.top.type and _classify_bulk(route, route.top.type)
+            ):
+                _find_refusals(route)
+                _classify(history, Meanings(history, flows, newcomers, route, creating))
     for exchange in history.exchanges:
         if not exchange.ok:
             exchange.action = "failed"
@@ -92,59 +120,37 @@ def _update_singleton(route: Route, reading: Route) -> None:
         exchange.action, exchange.subject = "update", next(iter(top_entities(exchange)), subject)
 
 
-def _classify(route: Route, newcomers: Newcomers, history: History, creating: bool) -> None:
-    made = {each: entity for each in route.successes if creating and (entity := _made_by(each, newcomers))}
-    if route.verbs & CREATE_WORDS and not route.top:
-        made |= newcomers.next_to(made, route.successes)
-    if route.bindings and 2 * len(made) < len(route.successes) and not route.top:
-        made = {}  # A chance likeness between what an update sent and some later entity.
-    types = Counter(entity.type for entity in made.values())
+def _classify(history: History, meanings: Meanings) -> None:
+    route, chosen = meanings.route, meanings.chosen()
+    types = Counter(meaning.type for meaning in chosen.values())
     route.type = types.most_common(1)[0][0] if types else route.bindings[-1].type if route.bindings else None
-    if route.top and route.top.listed and route.top.type and creating and _classify_bulk(route, route.top.type):
-        return
     for exchange in route.successes:
-        shown = next((each for each in top_entities(exchange) if each.type is route.type or not route.type), None)
-        addressed = exchange.addressed[-1] if exchange.addressed else None
-        if exchange in made and made[exchange].type is route.type:
-            exchange.action, exchange.subject = "create", made[exchange]
-            newcomers.claimed.add(made[exchange])
-        elif made and route.type and not (addressed and addressed.type is route.type):
-            existing = shown or newcomers.existing(exchange, route.type)
-            exchange.action = "update" if existing else "create"
-            exchange.subject = existing or _phantom(history, route.type, exchange)
-        elif addressed and not (
-            route.verbs & CREATE_WORDS
-            and route.nouns[:1]
-            and route.nouns[0] in history.types
-            and history.types[route.nouns[0]] is not addressed.type
-            and not route.variant
-        ):
-            exchange.action, exchange.subject = "update", addressed
-    if not made and not route.bindings:
-        _bind_by_sent_name(route, newcomers)
-    if (
-        route.successes
-        and not made
-        and (
-            route.type is None
-            or (route.nouns[:1] and route.nouns[0] not in route.type.nouns and route.nouns[0] in history.types)
-        )
-    ):
-        _classify_by_listed_ids(route, newcomers)
-    _find_deletes(route)
+        if (meaning := chosen.get(exchange)) is None or meaning.type is not route.type:
+            continue
+        if meaning.action == "create":
+            made = meanings.made.get(exchange) or _phantom(history, meaning.type, exchange)
+            exchange.action, exchange.subject = "create", made
+            meanings.newcomers.claimed.add(made)
+        elif subjects := [each for each in meanings.subjects(meaning, exchange) if each]:
+            exchange.action = "update" if meaning.action == "read" else meaning.action
+            source = next(iter(meaning.naming.keys[0].values())) if meaning.naming else None
+            if source and type(exchange.value(source)) is list:
+                route.each, exchange.rows = source, subjects
+            else:
+                exchange.subject = subjects[0]
 
 
-def _bind_by_sent_name(route: Route, newcomers: Newcomers) -> None:
-    """A call that sends an entity's id along with a name that the entity then has is an update of it."""
-    subjects = [newcomers.renamed_by(each) for each in route.successes]
-    found = [each for each in subjects if each]
-    if found and len(found) == len(subjects) and len({(name, entity.type) for name, entity in found}) == 1:
-        route.type = found[0][1].type
-        route.bindings = [Binding(route.type, [{route.type.ids[0]: source_of(found[0][0])}])]
-        for exchange in route.exchanges:
-            exchange.addressed = [None]
-        for exchange, (_, entity) in zip(route.successes, found, strict=True):
-            exchange.action, exchange.subject, exchange.addressed = "update", entity, [entity]
+def _find_refusals(route: Route) -> None:
+    """A delete that left its entity there, and answered otherwise than those that removed theirs, was refused."""
+    deletes = [(each, entity) for each in route.successes if asks_to_delete(each) and (entity := each.addressed[-1])]
+    removed = [
+        (each.sent.keys(), each.data) for each, entity in deletes if entity.missed and entity.last_seen <= each.t
+    ]
+    for exchange, entity in deletes:
+        alike = [data for inputs, data in removed[:20] if inputs == exchange.sent.keys()]
+        if alike and entity.last_seen > exchange.t and exchange.data not in alike and not top_entities(exchange):
+            exchange.refused = True
+            route.successes.remove(exchange)
 
 
 def _classify_bulk(route: Route, type_: LearnedType) -> bool:
@@ -174,34 +180,6 @@ def _classify_bulk(route: Route, type_: LearnedType) -> bool:
     return True
 
 
-def _classify_by_listed_ids(route: Route, newcomers: Newcomers) -> None:
-    """A write that sends a list of ids changes or deletes each of those entities."""
-    type_ = newcomers.by_noun.get(route.nouns[0]) if route.nouns else None
-    type_ = next((newcomers.by_noun[noun] for noun in route.nouns[:2] if noun in newcomers.by_noun), type_)
-    for name in route.successes[0].sent if type_ and type_.ids else ():
-        assert type_
-        keys = [as_list(each.sent.get(name)) for each in route.successes]
-        listed = all(type(each.sent.get(name)) is list for each in route.successes)
-        found = [
-            [next(reversed(newcomers.by_key.get((type_, as_key(key)), [])), None) for key in each] for each in keys
-        ]
-        if listed and all(each and all(each) for each in found):
-            route.type, route.each = type_, source_of(name)
-            gone = all(
-                entity and entity.last_seen <= each.t
-                for each, entities in zip(route.successes, found, strict=True)
-                for entity in entities
-            )
-            deleting = gone and (
-                route.method == "DELETE"
-                or bool(route.verbs & DELETE_WORDS)
-                or any(str(value) in DELETE_WORDS for value in route.successes[0].sent.values())
-            )
-            for exchange, entities in zip(route.successes, found, strict=True):
-                exchange.action, exchange.rows = "delete" if deleting else "update", list(filter(None, entities))
-            return
-
-
 def _phantom(history: History, type_: LearnedType, exchange: Exchange) -> Entity:
     """A create whose entity no answer shows. Requests may still name it."""
     unseen = (
@@ -210,58 +188,3 @@ def _phantom(history: History, type_: LearnedType, exchange: Exchange) -> Entity
     entity = next((each for each in unseen if not type_.natural), None) or history.new_entity(type_, exchange.t)
     entity.birth = exchange
     return entity
-
-
-def _made_by(exchange: Exchange, newcomers: Newcomers) -> Entity | None:
-    route = exchange.route
-    if asks_to_delete(exchange) or route.method == "DELETE" or route.template.count("{") > len(route.bindings) > 0:
-        return None
-    addressed = exchange.addressed[-1] if exchange.addressed else None
-    shown = next(iter(top_entities(exchange)), None) if route.top and not route.top.listed else None
-    if addressed and (shown is addressed or (route.ends_in_parameter and not shown)):
-        fresh = addressed.first_seen == exchange.t and route.method != "PATCH"
-        was_missing = newcomers.missing.get(exchange.call.path, exchange.t) < exchange.t
-        young = route.method == "PUT" and _is_young(exchange)
-        return addressed if fresh and (exchange.transaction.status == 201 or young or was_missing) else None
-    if shown:
-        return shown if shown.first_seen == exchange.t else None
-    return newcomers.made_by(exchange) if route.method != "PATCH" else None
-
-
-def _is_young(exchange: Exchange) -> bool:
-    shown = next((each.data for each in exchange.sightings if each.site is exchange.route.top), {})
-    born = created_at(shown)
-    return born is not None and exchange.instant is not None and abs(born - exchange.instant) < 3
-
-
-def _find_deletes(route: Route) -> None:
-    """A delete is an update if the entity is seen again, and so are the deletes that were asked in the same way."""
-    ways: dict[str, list[Exchange]] = defaultdict(list)
-    for exchange in route.successes:
-        if exchange.action == "update" and exchange.subject:
-            ways[str(sorted(exchange.sent))].append(exchange)
-    for exchanges in ways.values():
-        _find_refusals(exchanges)
-        subjects = [(each, each.subject) for each in exchanges if each.subject]
-        if any(subject.last_seen > each.t for each, subject in subjects):
-            continue
-        vanished = all(any(0 < t - each.t <= 3 for t in subject.missed) for each, subject in subjects)
-        if asks_to_delete(exchanges[0]) or (vanished and len(exchanges[0].sent) <= 1 and not route.ends_in_parameter):
-            for exchange, _ in subjects:
-                exchange.action = "delete"
-
-
-def _find_refusals(exchanges: list[Exchange]) -> None:
-    """A delete that left its entity there, and answered otherwise than those that removed theirs, was refused."""
-    removed = [
-        each.data for each in exchanges if each.subject and each.subject.missed and each.subject.last_seen <= each.t
-    ]
-    for exchange in exchanges if removed and asks_to_delete(exchanges[0]) else ():
-        if (
-            exchange.subject
-            and exchange.subject.last_seen > exchange.t
-            and exchange.data not in removed
-            and not top_entities(exchange)
-        ):
-            exchange.refused, exchange.subject = True, None
-            exchange.route.successes.remove(exchange)

@@ -6,14 +6,15 @@ from math import inf
 from typing import Generic, TypeVar
 
 Rule = TypeVar("Rule")
+Proposed = TypeVar("Proposed", covariant=True)
 Example = TypeVar("Example", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True)
-class Proposal(Generic[Rule]):
+class Proposal(Generic[Proposed]):
     """What a proposer suggests. It never judges: `cost` is only the rule's size, less the priors that favour it."""
 
-    rule: Rule
+    rule: Proposed
     cost: float = 0
 
 

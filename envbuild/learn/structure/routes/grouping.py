@@ -1,50 +1,96 @@
 """Put each transaction on its route and its place in time."""
 
 import statistics
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
 
 from envbuild.capture.transaction import Transaction
-from envbuild.environments.engine.calls import decode_call
+from envbuild.environments.engine.calls import Call, decode_call
 from envbuild.environments.engine.router import Router
+from envbuild.environments.engine.routing import take_choice
+from envbuild.environments.lookup import route_shape
+from envbuild.environments.model import Routing
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.learn.exchanges import Exchange, Route, spread
+from envbuild.learn.structure.history import History
+from envbuild.learn.structure.routes.aliases import find_aliases
+from envbuild.learn.structure.routes.dispatch import find_choosers
 from envbuild.learn.structure.routes.failures import is_soft_failure
-from envbuild.learn.structure.routes.templates import find_templates
+from envbuild.learn.structure.routes.templates import Placed, find_templates
+from envbuild.learn.structure.routes.trees import find_trees
 from envbuild.wire import first
 
 
-def group_routes(
-    transactions: list[Transaction], aliases: dict[str, str], templates: Sequence[str] = ()
-) -> tuple[list[Route], list[Exchange]]:
+def group_routes(transactions: list[Transaction], templates: Sequence[str] = ()) -> History:
     """`templates` are a reviewer's: a path that fits one belongs to it, whatever the evidence suggests."""
     calls = [
         (each, decode_call(each.method, each.path, each.query, each.request_headers, each.request_body))
         for each in transactions
     ]
+    aliases, trees = find_aliases(transactions), find_trees(calls)
     given: Router[str] = Router(aliases)
     for template in templates:
         given.add("", template, "", template)
+    placed = find_templates(calls, aliases, trees)
+    for at, (_, call) in enumerate(calls):
+        fitting, values = given.match("", call.segments, "")
+        placed[at] = Placed(fitting[0], values) if fitting else placed[at]
+    routing = Routing(either_slash=_join_slashes(calls, placed), chosen_by=_dispatch(calls, placed))
     routes: dict[tuple[str, str, str], Route] = {}
-    matchers: dict[str, Router[str]] = {}
     exchanges: list[Exchange] = []
     skew = _clock_skew(transactions)
-    for (transaction, call), template in zip(calls, find_templates(calls, aliases), strict=True):
-        template = next(iter(given.match("", call.segments, "")[0]), template)
-        if template not in matchers:
-            matchers[template] = Router(aliases)
-            matchers[template].add("", template, "", template)
+    for (transaction, call), (template, path, deep) in zip(calls, placed, strict=True):
         key = (call.method, template, call.variant)
-        route = routes.get(key) or routes.setdefault(key, Route(*key))
-        instant = _dated(transaction) if transaction.started is None else transaction.started + skew
-        path = matchers[template].match("", call.segments, "")[1]
+        route = routes.get(key) or routes.setdefault(key, Route(*key, deep=deep))
+        instant = dated(transaction) if transaction.started is None else transaction.started + skew
         exchanges.append(
             Exchange(len(exchanges), transaction, call, route, path, instant, is_soft_failure(transaction, call))
         )
         route.exchanges.append(exchanges[-1])
     for route in routes.values():
         route.reads = _reads(route)
-    return list(routes.values()), exchanges
+    history = History(list(routes.values()), exchanges)
+    history.aliases, history.routing, history.trees = aliases, routing, trees
+    return history
+
+
+def _join_slashes(calls: list[tuple[Transaction, Call]], placed: list[Placed]) -> list[str]:
+    """Give one template to twins that differ in a last slash, if a method works on both and neither redirects."""
+    worked: dict[str, set[str]] = defaultdict(set)
+    redirects, uses = set(), Counter(each.template for each in placed)
+    for (real, call), each in zip(calls, placed, strict=True):
+        worked[each.template] |= {call.method} if real.status < 300 else set()
+        redirects |= {each.template} if real.status in (301, 307, 308) else set()
+    twins = [(each, f"{each}/") for each in list(worked) if worked[each] and worked.get(f"{each}/")]
+    twins = [pair for pair in twins if redirects.isdisjoint(pair)]
+    # One pair that a method works on shows that the application ignores the slash.
+    twins = twins if any(worked[one] & worked[other] for one, other in twins) else []
+    usual = {each: max(pair, key=uses.__getitem__) for pair in twins for each in pair}
+    placed[:] = [each._replace(template=usual.get(each.template, each.template)) for each in placed]
+    return sorted(set(usual.values()))
+
+
+def _dispatch(calls: list[tuple[Transaction, Call]], placed: list[Placed]) -> dict[str, list[str]]:
+    shared: dict[str, list[tuple[Transaction, Call]]] = defaultdict(list)
+    for (real, call), each in zip(calls, placed, strict=True):
+        if " " not in call.variant:  # A GraphQL document says all.
+            shared[f"{call.method} {each.template}" + (f" ({call.variant})" if call.variant else "")].append(
+                (real, call)
+            )
+    chosen_by = {label: names for label, held in shared.items() if len(held) > 1 and (names := find_choosers(held))}
+    for label, names in chosen_by.items():
+        for real, call in shared[label]:
+            take_choice(call, real.request_headers, names)
+    return chosen_by
+
+
+def routing_of(history: History) -> Routing:
+    """The routing of the model, under the names that the parameters have by now."""
+    named = {route_shape(route.template): route.template for route in history.routes}
+    deep = {route.template.partition("}")[0] + "}" for route in history.routes if route.deep}
+    either_slash = [named[route_shape(each)] for each in history.routing.either_slash]
+    return Routing(deep=sorted(deep), either_slash=either_slash, chosen_by=history.routing.chosen_by)
 
 
 def _reads(route: Route) -> bool:
@@ -59,7 +105,7 @@ def _reads(route: Route) -> bool:
     return route.method == "POST" and bool(route.verbs & READ_WORDS - {"all"}) and not changes and not created
 
 
-def _dated(transaction: Transaction) -> float | None:
+def dated(transaction: Transaction) -> float | None:
     try:
         return parsedate_to_datetime(first(transaction.response_headers, "date") or "").timestamp() + 0.5
     except (ValueError, OverflowError):
@@ -69,6 +115,6 @@ def _dated(transaction: Transaction) -> float | None:
 def _clock_skew(transactions: list[Transaction]) -> float:
     """How far the application's clock is ahead of the recorder's."""
     timed = [each for each in spread(transactions, 200) if not each.cached]
-    gaps = [dated - each.started for each in timed if each.started is not None and (dated := _dated(each)) is not None]
+    gaps = [date - each.started for each in timed if each.started is not None and (date := dated(each)) is not None]
     skew = statistics.median(gaps) if gaps else 0
     return skew if abs(skew) > 2 else 0

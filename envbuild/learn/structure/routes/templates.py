@@ -3,17 +3,20 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import Call
-from envbuild.environments.engine.router import Router, escape_segment
+from envbuild.environments.engine.router import Router, escape_segment, parameter_names
 from envbuild.environments.topics import VERBS, noun_of
 from envbuild.learn.priors.names import SELF_WORDS
 from envbuild.learn.structure.routes.key_values import KeyValues
+from envbuild.learn.structure.routes.trees import Tree
 from envbuild.rules.tokens import looks_random
 
 _EXTENSION = re.compile(r"(.+)(\.(?:json|xml|html|csv|yaml|atom))")
+_ACTION = re.compile(r"(.+)(:[a-z][A-Za-z]{2,})")
 _VERSION = re.compile(r"v?\d+(\.\d+)*([a-z]+\d*)?|\d{4}-\d\d-\d\d")
 _PLAIN_WORD = re.compile(r"[\w.:~$@+,=()-]*", re.ASCII)
 _VERSION_HOLDERS = ("api", "rest", "v", "version")
@@ -25,46 +28,83 @@ class _Member:
     call: Call
     segments: list[str]
     shown: set[str]  # the segments that its answer or its own body repeats
-    template: list[str]
+    deep: int = -1  # which segment is a path of any depth
+    template: list[str] = field(default_factory=list)
+    values: list[str] = field(default_factory=list)
 
 
-def find_templates(calls: Sequence[tuple[Transaction, Call]], aliases: dict[str, str]) -> list[str]:
-    """A path template for each call."""
+class Placed(NamedTuple):
+    template: str
+    values: dict[str, str]
+    deep: bool = False
+
+
+def find_templates(
+    calls: Sequence[tuple[Transaction, Call]], aliases: dict[str, str], trees: list[Tree]
+) -> list[Placed]:
+    """A path template for each call, and the values of its parameters."""
     router: Router[str] = Router(aliases)
-    paths = [router.canonical(call.segments) for _, call in calls]
-    keys = KeyValues({_split(segment)[0] for path in paths for segment in path})
-    members = []
-    for (transaction, call), path in zip(calls, paths, strict=True):
-        shown = keys.add(transaction.response_body.data) | keys.add(call.body) if transaction.status < 400 else set()
-        members.append(_Member(transaction, call, path, shown, []))
+    members = [_Member(real, call, router.canonical(call.segments), set()) for real, call in calls]
+    for member in members:
+        for tree in trees:
+            if member.deep < 0 and (depth := tree.depth_of(member.segments, member.call, member.transaction.status)):
+                at, path = len(tree.prefix), member.segments
+                member.deep, member.segments = at, [*path[:at], "/".join(path[at : at + depth]), *path[at + depth :]]
+    segments = {segment for member in members for segment in member.segments}
+    suffixes = _suffixes(segments)
+    keys = KeyValues({segment.removesuffix(suffixes[segment]) for segment in segments})
+    for member in members:
+        if member.transaction.status < 400:
+            member.shown = keys.add(member.transaction.response_body.data) | keys.add(member.call.body)
     # A name that one route proves to be a value is then known in routes that prove nothing, such as pages.
     proven: set[str] = set()
     for _ in range(2):
         for member in members:
-            member.template = []
-        _divide(members, 0, keys, proven)
-    return ["/" + "/".join(_named(member.template)) for member in members]
+            member.template, member.values = [], []
+        _divide(members, suffixes, keys, proven)
+    templates = ["/" + "/".join(_named(member.template)) for member in members]
+    return [
+        Placed(template, dict(zip(parameter_names(template), member.values, strict=True)), member.deep >= 0)
+        for template, member in zip(templates, members, strict=True)
+    ]
 
 
-def _split(segment: str) -> tuple[str, str]:
+def _suffixes(segments: set[str]) -> dict[str, str]:
+    """What follows the value in each segment: a file type, or an action, as in `ID:rename`."""
+    actions = {each: found for each in segments if ":" in each and (found := _ACTION.fullmatch(each))}
+    # In `user:alice` or `!room:server` the colon is part of the value, whose first part then never stands alone.
+    verbs = {found[2] for found in actions.values() if found[1] in segments and not found[1].isalpha()}
+    verbs |= {found[2] for found in actions.values() if looks_random(found[1]) and found[1][0].isalnum()}
+    return {
+        each: actions[each][2] if each in actions and actions[each][2] in verbs else _extension(each)
+        for each in segments
+    }
+
+
+def _extension(segment: str) -> str:
     found = _EXTENSION.fullmatch(segment) if "." in segment else None
-    return (found[1], found[2]) if found else (segment, "")
+    return found[2] if found else ""
 
 
-def _divide(members: list[_Member], depth: int, keys: KeyValues, proven: set[str]) -> None:
-    pending = [(members, depth)]
+def _divide(members: list[_Member], suffixes: dict[str, str], keys: KeyValues, proven: set[str]) -> None:
+    pending = [(members, 0)]
     while pending:
         members, depth = pending.pop()
         children: dict[str, list[_Member]] = defaultdict(list)
-        for member in members:
-            if len(member.segments) > depth:
-                children[_split(member.segments[depth])[0]].append(member)
-        values = _values_among(children, depth, keys, proven)
         groups: dict[str, list[_Member]] = defaultdict(list)
+        for member in members:
+            if member.deep == depth:
+                member.template.append("{}")
+                member.values.append(member.segments[depth])
+                groups["{}"].append(member)
+            elif len(member.segments) > depth:
+                children[member.segments[depth].removesuffix(suffixes[member.segments[depth]])].append(member)
+        values = set() if groups else _values_among(children, depth, keys, proven)
         for name, held in children.items():
             for member in held:
                 segment = member.segments[depth]
-                member.template.append("{}" + _split(segment)[1] if name in values else escape_segment(segment))
+                member.template.append("{}" + suffixes[segment] if name in values else escape_segment(segment))
+                member.values += [name] if name in values else []
                 groups["{}" if name in values else name].append(member)
         pending += [(group, depth + 1) for group in groups.values()]
 
@@ -104,7 +144,7 @@ def _is_evidently_a_value(name: str, held: list[_Member], depth: int, siblings: 
 
 def _is_echoed(name: str, held: list[_Member], depth: int, keys: KeyValues) -> bool:
     """Whether a call that ends in the segment answers with an object that has it as its key."""
-    if name in VERBS or not depth:
+    if name in VERBS or not depth or _is_a_collection(name, held, depth):
         return False
     if any(name in member.shown and _is_about(member, name, depth) for member in held):
         return bool(keys.origins(name) or keys.lone_origins(name))
@@ -116,6 +156,14 @@ def _is_echoed(name: str, held: list[_Member], depth: int, keys: KeyValues) -> b
         and noun_of(name) != ""
         and _owns(name, held, depth)
     )
+
+
+def _is_a_collection(name: str, held: list[_Member], depth: int) -> bool:
+    """Whether things that lie under the segment, each at a key of its own, repeat it, as they would their type."""
+    below = (member for member in held if len(member.segments) == depth + 2 and name in member.shown)
+    posted = any(member.call.method == "POST" and len(member.segments) == depth + 1 for member in held)
+    read = any(member.call.method == "GET" and _is_about(member, name, depth) for member in held)
+    return posted and not read and any(_is_about(member, member.segments[-1], depth + 1) for member in below)
 
 
 def _owns(name: str, held: list[_Member], depth: int) -> bool:

@@ -1,0 +1,60 @@
+"""Find the operations of a call: by its method and path, and by the inputs that name an operation."""
+
+from collections.abc import Sequence
+
+from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.router import Router
+from envbuild.environments.model import Model, Operation
+from envbuild.jsontypes import Json
+from envbuild.rules.values import ABSENT, as_text
+from envbuild.wire import Pairs, first
+
+
+class Routes(Router[Operation]):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model.aliases, model.routing.deep)
+        either_slash = set(model.routing.either_slash)
+        for operation in model.operations:
+            self.add(operation.method, operation.path, operation.variant, operation)
+            if operation.path in either_slash:
+                twin = operation.path[:-1] if operation.path.endswith("/") else f"{operation.path}/"
+                self.add(operation.method, twin, operation.variant, operation)
+        self._dispatches = bool(model.routing.chosen_by)
+        self._choosers: Router[list[str]] = Router(model.aliases, model.routing.deep)
+        for label, names in model.routing.chosen_by.items():
+            method, _, rest = label.partition(" ")
+            path, _, variant = rest.partition(" ")
+            self._choosers.add(method, path, variant[1:-1], names)
+
+    def of(self, call: Call, headers: Pairs = ()) -> tuple[list[Operation], dict[str, str]]:
+        """The call's operations and path values. Inputs that name the operation move into its variant."""
+        for names in self._choosers.match(call.method, call.segments, call.variant)[0] if self._dispatches else ():
+            take_choice(call, headers, names)
+        return self.match(call.method, call.segments, call.variant)
+
+
+def chosen(call: Call, headers: Pairs, name: str) -> Json:
+    """The value of an input such as `query.list`, `body.params.model` or `header.x-target`."""
+    root, *parts = name.split(".")
+    if root == "header":
+        return first(headers, ".".join(parts)) or ABSENT
+    value: Json = call.query if root == "query" else call.body
+    for part in parts:
+        value = value.get(part, ABSENT) if type(value) is dict else ABSENT
+    return value
+
+
+def take_choice(call: Call, headers: Pairs, names: Sequence[str]) -> None:
+    for name in names:
+        if (value := chosen(call, headers, name)) is not ABSENT:
+            root, *parts = name.split(".")
+            word = as_text(value).replace(" ", "+")  # A space marks a GraphQL document.
+            call.variant = f"{call.variant}/{parts[-1]}={word}".removeprefix("/")
+            call.query = _without(call.query, parts) if root == "query" else call.query
+            call.body = _without(call.body, parts) if root == "body" else call.body
+
+
+def _without(data: Json, parts: list[str]) -> Json:
+    if len(parts) > 1:
+        return {**data, parts[0]: _without(data[parts[0]], parts[1:])}
+    return {name: value for name, value in data.items() if name != parts[0]}

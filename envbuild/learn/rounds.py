@@ -1,0 +1,83 @@
+"""Learn again where a round went wrong: without a route that broke it, or with a close rival for one that missed."""
+
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+from envbuild.diagnostic import Diagnostic
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.errors import EnvbuildError
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.exchanges import Exchange, Route
+from envbuild.learn.structure.choices import Choices
+from envbuild.learn.structure.history import LearnedType
+from envbuild.learn.structure.sites import Site
+
+_MOST_FAILURES = 12
+# Past this many calls a route's meaning is seldom in doubt, and a second round costs more than it gives.
+_MOST_CALLS_RETRIED = 2000
+EVERY_ROUTE = "*"
+
+
+@dataclass
+class Round:
+    environment: Environment
+    calls: int
+    misses: Callable[[], Counter[str]]  # by route: how badly its recorded calls are answered by the rules
+
+
+def learn_in_rounds(learn: Callable[[Choices], Round]) -> Environment:
+    choices = Choices()
+    first = _without_failures(learn, choices)
+    misses = first.misses() if choices.open and first.calls <= _MOST_CALLS_RETRIED else Counter()
+    if refuted := {route: taken for route, taken in choices.open.items() if misses[route]}:
+        second = _without_failures(learn, Choices(refuted, deepcopy(choices.failures)))
+        if second.misses().total() < misses.total():
+            return second.environment
+    return first.environment
+
+
+def _without_failures(learn: Callable[[Choices], Round], choices: Choices) -> Round:
+    while True:
+        try:
+            return learn(choices)
+        except (EnvbuildError, MemoryError, OSError):
+            raise
+        except Exception as error:
+            if EVERY_ROUTE in choices.failures:
+                raise
+            # The error's own text could quote a capture, so only its kind and its place are kept.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+            routes = [each.identity for each in _at_fault(error) if each.identity not in choices.failures]
+            few = len(set(choices.failures.values())) < _MOST_FAILURES and len(choices.failures) < 20 * _MOST_FAILURES
+            choices.failures |= dict.fromkeys(routes if routes and few else [EVERY_ROUTE], cause)
+
+
+def _at_fault(error: Exception) -> list[Route]:
+    """The route that the innermost pass was working on, or else the routes of its type."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    for frame in reversed(frames):
+        for value in frame.f_locals.values():
+            route = value.route if isinstance(value, Behaviour | Exchange | Site) else value
+            if isinstance(route, Route) and not route.failure:
+                return [route]
+    types = (value for frame in reversed(frames) for value in frame.f_locals.values() if isinstance(value, LearnedType))
+    return next(([site.route for site in each.sites] for each in types), [])
+
+
+def failure_warnings(routes: list[Route]) -> list[Diagnostic]:
+    return [
+        Diagnostic(
+            "learning-failed",
+            f"{route.method} {route.template} is served only as recorded: learning it failed ({route.failure})",
+            route.exchanges[0].transaction.capture,
+            (),
+            "this is a fault in envbuild; please report it with this message",
+        )
+        for route in routes
+        if route.failure
+    ]

@@ -1,0 +1,76 @@
+"""Which field identifies the objects of a site: one that tells rows apart, and that later calls send back."""
+
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.learn.exchanges import spread
+from envbuild.learn.priors import structure as priors
+from envbuild.learn.priors.names import ID_WORDS, is_id_like, is_name_like, is_plain_id, is_scalar_key, stem, tail
+from envbuild.learn.structure.addresses import URL_ID
+from envbuild.learn.structure.history import History
+from envbuild.learn.structure.sites import Site
+from envbuild.learn.synthesis.solve import best
+from envbuild.learn.synthesis.task import Proposal, Task
+from envbuild.rules.values import as_key, as_list
+
+
+def find_ids(history: History) -> None:
+    sites = sorted((site for route in history.routes for site in route.sites.values()), key=lambda each: len(each.path))
+    nouns = {noun for route in history.routes for noun in route.nouns}
+    sent: set[tuple[str, Json]] = set()  # values with the name of their input; path values have none
+    for exchange in (each for route in history.routes for each in spread(route.successes, 200)):
+        # What a write only stores does not count: it comes back in the answer, but names nothing.
+        inputs = exchange.sent.items() if exchange.route.reads or not exchange.sightings else ()
+        for name, value in [*inputs, ("", list(exchange.path.values()))]:
+            sent.update((tail(name), as_key(each)) for each in as_list(value) if is_scalar_key(each))
+    for site in sites:
+        if site.stated_key:
+            site.ids = [URL_ID] if site.stated_key == URL_ID else []
+        elif not site.is_envelope:
+            site.ids = _ids_of(site, nouns, sent)
+    _adopt_ids(sites)
+
+
+def _ids_of(site: Site, nouns: set[str], sent: set[tuple[str, Json]]) -> list[str]:
+    names = [name for name in site.sightings[0].data if is_id_like(name) and "." not in name and site.tells_apart(name)]
+    if not names:
+        return []
+
+    def cost(name: str) -> float:
+        if is_plain_id(name):
+            named = priors.PLAIN_ID - ID_WORDS.index(tail(name).rpartition("_")[2]) / 2
+        else:
+            own = any(priors.is_called(stem(name), noun) for noun in site.nouns)
+            named = priors.OWN_ID if own else -priors.FOREIGN_ID if stem(name) in nouns else priors.OTHER_ID
+        used = any((as_, as_key(each.data.get(name))) in sent for each in site.sample for as_ in ("", tail(name)))
+        first = name == next(iter(site.sightings[0].data))
+        return priors.KEY - named - priors.SENT_BACK * used - priors.FIRST_MEMBER * first
+
+    lists = list({id(each.holder) for each in site.sample if site.path[-1:] == ("*",) and len(each.holder) > 1})[:3]
+    proposals = [Proposal(""), *(Proposal(name, cost(name)) for name in names)]
+    chosen = best(Task(range(len(lists)), proposals, lambda name, _: bool(name) or None))
+    return list(dict.fromkeys([chosen, *filter(is_plain_id, names)])) if chosen else []
+
+
+def _adopt_ids(sites: list[Site]) -> None:
+    """A field that is the id elsewhere is the id here too, if the objects that have one value there are alike."""
+    known = {
+        (name, each.data.get(name)): each.data
+        for site in sites
+        for name in site.ids[:1]
+        for each in site.sample
+        if not is_plain_id(name) and is_scalar_key(each.data.get(name))
+    }
+    names = {name for name, _ in known}
+    for site in (each for each in sites if not (each.stated_key or each.is_envelope)):
+        for name in sorted(names.intersection(site.names).difference(site.ids)):
+            shown = site.sample[:20] if site.tells_apart(name) else []
+            pairs = [(each.data, known.get((name, each.data.get(name)))) for each in shown]
+            alike = [_are_alike(ours, theirs, name) for ours, theirs in pairs if theirs]
+            if 2 * sum(alike) > len(alike) and not any(each.lower() == "id" for each in site.ids):
+                site.ids = [name, *filter(is_plain_id, site.ids)]
+
+
+def _are_alike(ours: JsonObject, theirs: JsonObject, key: str) -> bool:
+    named = any(
+        is_name_like(name) and name != key and value and value == theirs.get(name) for name, value in ours.items()
+    )
+    return named or ours.keys() <= theirs.keys()

@@ -1,0 +1,91 @@
+"""Inputs that name the operation, where one address serves many, as `?list=users` or `{"op": "add"}` do."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+
+from envbuild.capture.transaction import Transaction
+from envbuild.environments.engine.calls import Call, is_noise
+from envbuild.environments.engine.routing import chosen
+from envbuild.graph.places import is_transport_header
+from envbuild.jsontypes import Json
+from envbuild.learn.exchanges import spread
+from envbuild.learn.priors import structure as priors
+from envbuild.learn.structure.routes.failures import is_soft_failure
+from envbuild.learn.synthesis.solve import best
+from envbuild.learn.synthesis.task import Proposal, Task
+from envbuild.rules.values import ABSENT
+
+_SAMPLE = 200
+_MOST_INPUTS = 4
+_Pair = tuple[int, int]
+
+
+def find_choosers(calls: list[tuple[Transaction, Call]]) -> list[str]:
+    """The inputs that tell apart the calls of one route which evidently do different things."""
+    calls = [each for each in spread(calls, _SAMPLE) if each[0].status < 400 and not is_soft_failure(*each)]
+    offered = [dict(_words_sent(*each)) for each in calls]
+    names = list(dict.fromkeys(name for each in offered for name in each))
+    values = {name: [chosen(call, real.request_headers, name) for real, call in calls] for name in names}
+    names = [name for name in names if all(each is ABSENT or priors.may_name_a_call(each) for each in values[name])]
+    outlines = [frozenset(_outline(real.response_body.data)) for real, _ in calls] if names else []
+    # One call stands for all that are alike in their words and in the outline of their answers.
+    kinds = {(outline, *(values[name][at] for name in names)): at for at, outline in enumerate(outlines)}
+    pairs = list(combinations(spread(list(kinds.values()), 40), 2))
+    unlike = {pair for pair in pairs if _are_unlike(outlines[pair[0]], outlines[pair[1]])}
+    for name in names:
+        intents = [priors.intent_of(value) if value else "" for value in values[name]]
+        if calls[0][1].method != "GET" or name in priors.CHOOSERS:
+            unlike |= {(one, other) for one, other in pairs if "" != intents[one] != intents[other] != ""}
+    found: list[str] = []
+    while unlike and len(found) < _MOST_INPUTS and (chooser := _best_chooser(names, values, unlike, pairs)):
+        found.append(chooser)
+        pairs = [(one, other) for one, other in pairs if values[chooser][one] == values[chooser][other]]
+        unlike &= set(pairs)
+    return found
+
+
+def _best_chooser(
+    names: list[str], values: dict[str, list[Json]], unlike: set[_Pair], pairs: list[_Pair]
+) -> str | None:
+    def separates(name: str, pair: _Pair) -> bool | None:
+        return (bool(name) and values[name][pair[0]] != values[name][pair[1]]) or None
+
+    def cost(name: str) -> float:
+        needless = sum(pair not in unlike for pair in pairs if separates(name, pair))
+        named = Counter(values[name][at] for at in {at for pair in pairs for at in pair})
+        if len(named.keys() - {ABSENT}) < 2:
+            return float("inf")
+        return priors.CHOOSER * (name not in priors.CHOOSERS) + priors.NEEDLESS_SPLIT * needless
+
+    proposals = [Proposal(""), *(Proposal(name, cost(name)) for name in names)]
+    return best(Task(sorted(unlike), proposals, separates, lambda pair: priors.UNLIKE_CALLS))
+
+
+def _words_sent(real: Transaction, call: Call) -> Iterator[tuple[str, Json]]:
+    pending: list[tuple[str, Json]] = [("query", call.query), ("body", call.body)]
+    for place, data in pending:
+        for name, value in data.items() if type(data) is dict else ():
+            if "." in name or is_noise(name):
+                continue
+            if type(value) is dict and "." not in place:
+                pending.append((f"{place}.{name}", value))
+            elif priors.may_name_a_call(value):
+                yield f"{place}.{name}", value
+    for name, value in real.request_headers:
+        if name.endswith(priors.CHOOSING_HEADERS) and not is_transport_header(name):
+            yield f"header.{name}", value
+
+
+def _outline(data: Json, place: str = "", depth: int = 3) -> Iterator[str]:
+    """The places in an answer that hold a list, or an object that is more than an envelope."""
+    for name, value in data.items() if type(data) is dict and depth else ():
+        if type(value) in (dict, list):
+            yield from _outline(value, f"{place}/{name}", depth - 1)
+    own = sum(type(value) not in (dict, list) for value in data.values()) if type(data) is dict else 0
+    if (type(data) is list and place) or own > (1 if place else 3):
+        yield f"{place}/"
+
+
+def _are_unlike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    return bool(ours and theirs) and ours.isdisjoint(theirs)

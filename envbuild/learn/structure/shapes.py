@@ -1,0 +1,159 @@
+"""The parameters that change what an answer shows of an entity: they select fields, switch the view, or count."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+
+from envbuild.environments.engine.queries import terms_of
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.learn.exchanges import Exchange, Route, spread
+from envbuild.learn.priors.names import related, tail
+from envbuild.learn.priors.structure import SIDELOADS, SWITCH_WORDS
+from envbuild.learn.structure.history import Entity
+from envbuild.learn.structure.sites import Sighting
+from envbuild.rules import clock
+from envbuild.rules.values import as_text
+
+_Term = tuple[str, str]
+_Shown = dict[Entity, frozenset[str]]
+
+
+def find_shapes(route: Route, write_times: list[int]) -> None:
+    shown = _members_shown(route)
+    sources = (source for binding in route.bindings for key in binding.keys for source in key.values())
+    naming = {f"{source.root}.{source.name}" for source in sources}
+    asked = {
+        each: {
+            name: value
+            for name, value in terms_of(each.call).items()
+            if name not in naming and (route.reads or name.startswith("query."))
+        }
+        for each in route.successes
+    }
+    route.selectors = sorted(
+        {name for each, rows in shown.items() for name, value in asked[each].items() if _selects(value, rows)}
+    )
+    fixed = _fixed_selections(route, asked, shown)
+    texts = {each: {(name, as_text(value)) for name, value in terms.items()} for each, terms in asked.items()}
+    for exchange, terms in asked.items():
+        exchange.partial = not terms.keys().isdisjoint(route.selectors) and fixed.isdisjoint(texts[exchange])
+    whole = spread([each for each in shown if not each.partial], 60)
+    switches = fixed | _switches(whole, fixed, texts, shown) | _counting(route, texts)
+    switches |= _changing_values(route, texts, write_times)
+    for exchange in asked:
+        exchange.shape = tuple(sorted(texts[exchange] & switches))
+
+
+def _members_shown(route: Route) -> dict[Exchange, _Shown]:
+    shown: dict[Exchange, _Shown] = defaultdict(dict)
+    for each in route.top.sightings if route.top else ():
+        if each.entity:
+            inner = [f"{name}.{key}" for name, value in each.raw.items() if type(value) is dict for key in value]
+            # `include=author` may add a member beside the entity rather than inside it.
+            beside = each.exchange.data if type(each.exchange.data) is dict and each.site.path else {}
+            inner += [f".{name}" for name in beside if name in SIDELOADS]
+            shown[each.exchange][each.entity] = frozenset([*each.raw, *inner])
+    return dict(shown)
+
+
+def _wanted(value: Json) -> set[str]:
+    names = value.split(",") if type(value) is str else value if type(value) is list else []
+    return {each.partition(".")[0] for each in names if type(each) is str}
+
+
+def _outermost(rows: _Shown) -> set[str]:
+    return {name for keys in rows.values() for name in keys if "." not in name}
+
+
+def _selects(value: Json, rows: _Shown) -> bool:
+    shown, wanted = _outermost(rows), _wanted(value)
+    return len(shown & wanted) >= max(2, len(shown) - 1) or shown == wanted
+
+
+def _fixed_selections(route: Route, asked: dict[Exchange, JsonObject], shown: dict[Exchange, _Shown]) -> set[_Term]:
+    """Values of a selector that showed more than they name, such as `all`. Each is a view of its own."""
+    return {
+        (name, as_text(asked[each][name]))
+        for each, rows in shown.items()
+        for name in route.selectors
+        if name in asked[each] and not _outermost(rows) <= _wanted(asked[each][name])
+    }
+
+
+def _switches(
+    whole: list[Exchange], fixed: set[_Term], texts: dict[Exchange, set[_Term]], shown: dict[Exchange, _Shown]
+) -> set[_Term]:
+    """The fewest terms that tell the views apart: those that are named for it and those sent most often go first."""
+    uses = Counter(term for each in texts for term in texts[each])
+    members = {name for rows in shown.values() for name in _outermost(rows)}
+
+    def is_named(term: _Term) -> bool:
+        adds = (
+            tail(term[0]).count("_")
+            and any(related(tail(term[0]), name) for name in members)
+            and not term[1][-1:].isdigit()
+        )
+        return tail(term[0]) in SWITCH_WORDS or (tail(term[0]).partition("_")[0] in SWITCH_WORDS and bool(adds))
+
+    found: set[_Term] = set()
+    for term in sorted(
+        {term for each in whole for term in texts[each]}, key=lambda each: (not is_named(each), -uses[each], each)
+    ):
+        alike: dict[frozenset[_Term], list[Exchange]] = defaultdict(list)
+        for each in whole:
+            alike[frozenset(texts[each] & (found | fixed))].append(each)
+        groups = [list(shown)[:200]] if is_named(term) else list(alike.values())
+        if term not in fixed and any(_changes_the_view(term, group, texts, shown, is_named(term)) for group in groups):
+            found.add(term)
+    return found
+
+
+def _changes_the_view(
+    term: _Term, group: list[Exchange], texts: dict[Exchange, set[_Term]], shown: dict[Exchange, _Shown], named: bool
+) -> bool:
+    if term[1].isdecimal() and term[1] not in ("0", "1"):
+        return False
+    sides = [
+        [shown[each] for each in group if (term in texts[each]) is side and not (named and side and each.partial)]
+        for side in (True, False)
+    ]
+    if not all(sides):
+        return False
+    members = [[keys for rows in side for keys in rows.values()] for side in sides]
+    differing = any(frozenset.intersection(*ours).difference(*theirs) for ours, theirs in (members, members[::-1]))
+    entities = [{entity for rows in side for entity in rows} for side in sides]
+    return differing and (bool(entities[0] & entities[1]) or named)
+
+
+def _changing_values(route: Route, texts: dict[Exchange, set[_Term]], write_times: list[int]) -> set[_Term]:
+    """The terms under which one entity has other values, as in another language, with no write in between."""
+    latest: dict[Entity | None, Sighting] = {}
+    differing: dict[frozenset[str], set[str]] = defaultdict(set)  # members, by the inputs that differed
+    for each in route.top.sample if route.top and route.mode == "item" else ():
+        last, latest[each.entity] = latest.get(each.entity), each
+        if last and bisect_left(write_times, last.exchange.t) == bisect_left(write_times, each.exchange.t):
+            inputs = frozenset(name for name, _ in texts[last.exchange] ^ texts[each.exchange])
+            moved = (name for name, value in each.raw.items() if last.raw.get(name, value) != value)
+            differing[inputs].update(
+                name for name in moved if not (type(each.raw[name]) is dict or clock.parse(each.raw[name]))
+            )
+    names = {
+        name for inputs, members in differing.items() if members - differing.get(frozenset(), set()) for name in inputs
+    }
+    return {term for terms in texts.values() for term in terms if term[0] in names.difference(route.selectors)}
+
+
+def _counting(route: Route, texts: dict[Exchange, set[_Term]]) -> set[_Term]:
+    """The term that has a list answered with a number in the place of its rows."""
+    if route.mode != "list" or route.top is None:
+        return set()
+    counted = []
+    for exchange in texts:
+        value = exchange.data
+        for step in route.top.path[: route.top.path.index("*")]:
+            value = value.get(step) if type(value) is dict else None
+        counted += [exchange] if type(value) in (int, str) and str(value).isdecimal() else []
+    others = [texts[each] for each in texts.keys() - set(counted)]
+    terms = set.intersection(*(texts[each] for each in counted)).difference(*others) if counted else set()
+    for exchange in counted if terms else ():
+        exchange.counts = True
+    return {min(terms, key=lambda term: ("count" not in tail(term[0]), term))} if terms else set()
