@@ -22,7 +22,7 @@ _LONG_NUMBER = re.compile(rb"[\d.]{16}")
 _XSSI_GUARD = re.compile(r"(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&|throw 1; <[^>\n]{0,40}>)\s*")
 _OPENS_CONTAINER = re.compile(r"\s*[\[{]")
 # `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
-_LOOKS_LIKE_FORM = re.compile(r"[\w.%\[\]-]+=[^\s&=]*(?:&[\w.%\[\]-]+=[^\s&=]*|(?!))*+")
+_LOOKS_LIKE_FORM = re.compile(r"[\w.%\[\]-][\w.%+*$:\[\]-]*=[^\s&=]*(?:&[\w.%+*$:\[\]-]+=[^\s&]*|(?!))*+")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _BINARY_TYPES = ("image/", "font/", "audio/", "video/", "application/pdf", "application/zip", "application/wasm")

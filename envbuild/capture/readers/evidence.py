@@ -191,7 +191,9 @@ def _sent_a_body(request: JsonObject, content: JsonObject, headers: list[tuple[s
     """For a request whose body the file does not hold."""
     if request.get("method") in ("GET", "HEAD") or ("content-length", "0") in headers:
         return False
-    return as_object(content.get("body")).get("state") == "unavailable" or "content-type" in dict(headers)
+    # Clients put a type on every call, and seldom send a DELETE the kind of body that a browser does not expose.
+    sign = "content-length" if request.get("method") in ("DELETE", "OPTIONS") else "content-type"
+    return as_object(content.get("body")).get("state") == "unavailable" or sign in dict(headers)
 
 
 def _payload(body: Json) -> Payload:

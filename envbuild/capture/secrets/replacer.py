@@ -7,10 +7,11 @@ from functools import partial
 from typing import NamedTuple
 
 from envbuild.capture.secrets.detector import Findings, Secret, identity
-from envbuild.capture.secrets.names import Role, role_of
+from envbuild.capture.secrets.names import Role, is_credential_name, role_of
 from envbuild.capture.secrets.search import Needle, Search
 from envbuild.capture.secrets.spellings import spelled_like, unescape_url
 from envbuild.capture.secrets.standins import StandIns
+from envbuild.capture.secrets.values import could_be_token, is_words
 from envbuild.capture.secrets.wrappers import wrap_like
 
 _SELF_EVIDENT = 10  # from this length on, a secret is also replaced inside a longer word
@@ -67,7 +68,8 @@ class Replacer:
 
     def name(self, name: str) -> str:
         """A key or a parameter's name. It may be a token or an address, but a plain word is only a name."""
-        return name if re.fullmatch(r"[A-Za-z_-]{0,13}|[a-z]+(?:-[a-z]+)+", name) else self.text(name)
+        is_plain = re.fullmatch(r"[A-Za-z_-]{0,13}|[a-z]+(?:-[a-z]+)+", name) or _is_field_name(name)
+        return name if is_plain else self.text(name)
 
     def names_in(self, text: str) -> list[str]:
         """What the secrets in a text were called."""
@@ -81,7 +83,7 @@ class Replacer:
             return text
         parts, position = [], 0
         for start, end, needle in found:
-            if needle.meaning.is_masked and needle.value.isalpha() and _NAMES_A_VALUE.match(text, end):
+            if _may_be_a_name(needle) and _NAMES_A_VALUE.match(text, end):
                 continue  # the user `admin` is not the field `"admin": true`
             parts += [text[position:start], spelled_like(needle.meaning.make(), needle.value, text[start:end])]
             position = end
@@ -116,3 +118,12 @@ class Replacer:
 
     def _rewrap(self, run: str, text: str) -> str:
         return wrap_like(run, self.text(text))
+
+
+def _may_be_a_name(needle: Needle[Substitute]) -> bool:
+    return needle.value.isalpha() if needle.meaning.is_masked else _is_field_name(needle.value)
+
+
+def _is_field_name(text: str) -> bool:
+    """Test suites fill a credential with its own name, as in `"clientSecret": "clientSecret"`."""
+    return is_words(text) and not could_be_token(text) and is_credential_name(text)

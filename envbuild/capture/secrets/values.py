@@ -27,7 +27,7 @@ PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:[\w+/=:
 _PLACEHOLDER = re.compile(
     r"[*•●·xX.#_\s…-]*|(?i:true|false|null|none|nil|undefined|nan|deleted|\W*(?:redacted|filtered|hidden|masked)\W*)"
     r"|.*(?:\{saved:|\[REDACTED|\*{4}|\{\{[^{]*\}\}|\$\{[^{]*\}).*|[<{]%.+%[>}]"
-    r"|<[\w -]+>|\{[\w.]+\}|\$[A-Z_]+|%s|(?:YOUR|your)[_ -].*",
+    r"|<[\w -]+>|\{[\w.]+\}|\$[A-Z_]+|%s|(?:YOUR|your)[_ -].*|[a-z]{1,12}[_-](?:\.{3}|…|[xX]{3,})",
     re.DOTALL,
 )
 _TOKEN_TEXT = re.compile(r"[!#-&*-;=?-Z^_a-z|~]+")
