@@ -27,7 +27,6 @@ class Behaviour:
         default_factory=list
     )  # borrowed: from whom, as what, to what
     listing: Listing | None = None
-    reply_first: bool = False
     withheld: str | None = None
     against: list[Exchange] = field(default_factory=list)
 

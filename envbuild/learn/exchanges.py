@@ -71,7 +71,7 @@ class Exchange:
     def sent(self) -> JsonObject:
         """Every leaf of the query and the body by its dotted name, without credentials and cache busters."""
         leaves = sent_inputs(self.call, set()).items()
-        return {name: value for name, value in leaves if not is_noise(name.rpartition(".")[2])}
+        return {name: value for name, value in leaves if not is_noise(name.rpartition(".")[2], value)}
 
     def value(self, source: Path) -> Json:
         held: Json = {"path": self.path, "query": self.call.query, "body": self.call.body}[source.root]

@@ -23,7 +23,6 @@ from envbuild.learn.fields.write_rules import learn_write_rules
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.pages import share_page_addresses
-from envbuild.learn.operations.validation import share_validation
 from envbuild.learn.operations.views import Views
 from envbuild.learn.recorded import choose_recordings
 from envbuild.learn.rounds import EVERY_ROUTE, Round, failure_warnings, learn_in_rounds
@@ -90,7 +89,6 @@ def _learn_round(
     assembler = Assembler(history, spellings, views, lists)
     operations = assembler.assemble(behaviours)
     share_page_addresses(operations)
-    share_validation(history, operations, assembler.behaviours)
     model = Model(
         name=name,
         origins=application.origins,

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from urllib.parse import unquote
 
 import prison
@@ -19,6 +18,7 @@ _OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-ove
 _VARIANT_NAMES = frozenset({"jsonrpc", "query", "operationName", "action"})
 _METHODS = frozenset({"GET", "POST", "PUT", "PATCH", "DELETE"})
 _CACHE_BUSTER = re.compile(r"_+|_+(t|ts|dc|cb|r|v|time|timestamp)|cb|no_?cache|cache_?bust(er)?|rnd", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[a-z]{2,12}\d?|\d{1,6}")
 _BRACKETED = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\]){1,16})")
 _GRAPHQL = re.compile(r"\s*(?:(query|mutation|subscription)\b\s*(\w*)|\{|fragment\b)")
 _GRAPHQL_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
@@ -54,10 +54,13 @@ def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body
     return call
 
 
-@lru_cache(maxsize=4096)
-def is_noise(name: str) -> bool:
-    """Whether a parameter only defeats a cache or proves who is calling."""
-    return bool(_CACHE_BUSTER.fullmatch(name)) or is_credential_name(name)
+def is_noise(name: str, recorded: Json = None) -> bool:
+    """Whether a parameter only defeats a cache or proves who is calling.
+
+    Every credential in a redacted capture is a stand-in, so a `recorded` flag, number or plain word is a real input.
+    """
+    plain = type(recorded) in (bool, int, float) or (type(recorded) is str and bool(_PLAIN_WORD.fullmatch(recorded)))
+    return bool(_CACHE_BUSTER.fullmatch(name)) or (is_credential_name(name) and not plain)
 
 
 def _overridden(headers: Pairs, data: Json) -> tuple[str, Json]:

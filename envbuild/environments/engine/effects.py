@@ -3,8 +3,9 @@
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import NEXT_ENTITY
 from envbuild.environments.engine.store import Record
-from envbuild.environments.engine.world import StateWorld, lost_link, retired_key
+from envbuild.environments.engine.world import StateWorld, lost_link, retired_key, untold
 from envbuild.environments.model import Effect
+from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_list, holds_unknown, same
 
@@ -13,14 +14,17 @@ def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> Non
     """Afterwards `this` is the entity that the call addressed or made, and `found.made` lists those of a bulk write."""
     found = scope.names["found"]
     made = found["made"] = []
-    for effect in effects:
+    for effect in sorted(effects, key=lambda each: not each.first):
         values = as_list(effect.each.evaluate(scope)) if effect.each else [None]
         for value in values:
             scope.names["value"] = value
             found["subject"] = scope.this
+            if effect.when and not _applies(effect, effect.when.evaluate(scope), world):
+                continue
             if effect.do == "create":
-                made.append(_create(effect, world, scope))
-                scope.this = scope.this or made[0]
+                ref = _create(effect, world, scope)
+                made += [] if effect.first else [ref]
+                scope.this = scope.this or next(iter(made), None)
                 continue
             for target in as_list(effect.target.evaluate(scope) if effect.target else scope.this):
                 if not isinstance(target, Ref):
@@ -30,6 +34,14 @@ def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> Non
                     _update(effect, world, scope.about(target), target)
                 else:
                     _delete(world, target)
+
+
+def _applies(effect: Effect, verdict: Json, world: StateWorld) -> bool:
+    if verdict is UNKNOWN and effect.first:
+        raise Refusal(f"whether the call makes a {effect.type} is not known", f"the whole {effect.type} list")
+    if verdict is UNKNOWN:
+        world.layer.counters[untold(effect.type)] = 1
+    return bool(verdict)
 
 
 def _create(effect: Effect, world: StateWorld, scope: Scope) -> Ref:

@@ -1,5 +1,6 @@
 """Refuse a call that sends something whose effect was never seen."""
 
+import re
 from collections.abc import Iterator
 
 from envbuild.environments.engine.calls import Call, is_noise
@@ -12,6 +13,7 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, as_text, kind_of, same
 
 _SHORTEST_UNMISTAKABLE_KEY = 16
+_MOST_ARGUMENTS = 6
 
 
 def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
@@ -23,8 +25,9 @@ def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
 
 
 def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Iterator[tuple[str, Json]]:
-    if is_list_of_one(value) and name not in whole:
-        yield from _leaves(f"{name}.0", value[0], whole)
+    if is_positional(value) and name not in whole:
+        for at, item in enumerate(value):
+            yield from _leaves(f"{name}.{at}", item, whole)
     elif type(value) is not dict or name in whole or not (value or name == "body"):
         yield name, value
     else:
@@ -38,6 +41,13 @@ def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Itera
 def is_list_of_one(value: Json) -> bool:
     """Some applications take one object as a list of one."""
     return type(value) is list and len(value) == 1 and type(value[0]) is dict
+
+
+def is_positional(value: Json) -> bool:
+    """Whether a list is taken apart by position: a list of one object, or the arguments of a procedure."""
+    if type(value) is not list or len(value) > _MOST_ARGUMENTS:
+        return False
+    return is_list_of_one(value) or len(set(map(kind_of, value)) - {"null"}) > 1
 
 
 def without_repeated_keys(sent: JsonObject, operation: Operation, scope: Scope) -> JsonObject:
@@ -83,3 +93,12 @@ def check_values(inputs: dict[str, Input], sent: JsonObject) -> None:
             raise Refusal(f"{name} was never sent as {kind_of(sent[name])}", "this call with such a value")
         elif known.only is not None and as_text(sent[name]) not in map(as_text, known.only):
             raise Refusal(f"the effect of this value of {name} is not known", "this call, and a read after it")
+        elif (known.within or known.form) and not _is_like_the_recorded(known, sent[name]):
+            raise Refusal(f"this value of {name} is unlike all that were recorded", "this call with such a value")
+
+
+def _is_like_the_recorded(known: Input, value: Json) -> bool:
+    size = len(value) if type(value) is str else value
+    if known.within and type(size) in (int, float) and not known.within[0] <= size <= known.within[1]:
+        return False
+    return not (known.form and value and type(value) is str) or bool(re.fullmatch(known.form or "", value))

@@ -48,7 +48,7 @@ class StateWorld:
         return self.schema.model.types[type_name].keys
 
     def has_lost(self, type_name: str, link: str) -> bool:
-        return bool(self.layer.counter(lost_link(type_name, link)))
+        return bool(self.layer.counter(lost_link(type_name, link)) or self.layer.counter(untold(type_name)))
 
     def get(self, ref: Ref, field: str) -> Json:
         rule = self.schema.computed[ref[0]].get(field)
@@ -72,6 +72,8 @@ class StateWorld:
 
     def covers(self, type_name: str, links: dict[str, Ref], terms: Iterable[str] = ()) -> bool:
         """Whether every entity with these links that passes these filters is known."""
+        if self.layer.counter(untold(type_name)):
+            return False
         if any(target.id >= self.state.made_from for target in links.values()):
             return True
         regions = self.state.complete.get(type_name, ())
@@ -128,3 +130,8 @@ def retired_key(type_name: str, field: str, value: Json) -> str:
 
 def lost_link(type_name: str, link: str) -> str:
     return f"lost {type_name}.{link}"
+
+
+def untold(type_name: str) -> str:
+    """The counter that marks a type of which some call may have made entities that the state lacks."""
+    return f"untold {type_name}"

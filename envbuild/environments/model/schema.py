@@ -81,6 +81,8 @@ class Input(Part):
     kinds: list[str] = []  # the JSON kinds that are answered; empty for any
     required: bool = False  # no recorded call succeeded without it
     only: list[Json] | None = None  # its effect is unknown, so only these values are answered
+    within: tuple[float, float] | None = None  # the least and the most that a number, or a text's length, may be
+    form: str | None = None  # a pattern that a text fits, unless it is empty
     assumed: bool = False  # never sent, but named like a field of a type that stores what it is sent
 
 
@@ -98,6 +100,8 @@ class Effect(Part):
     type: str
     target: Expression | None = None  # the entity or entities; by default the one addressed, or a new one
     each: Expression | None = None  # a list: the effect happens once for each `value` of it
+    when: Expression | None = None  # it happens only where this holds
+    first: bool = False  # it happens before the others, so that they can refer to what it makes
     set: dict[str, Rule] = {}  # in the order they are worked out
 
 

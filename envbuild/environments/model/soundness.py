@@ -37,10 +37,12 @@ def _operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
     for locator in operation.find:
         if not all(locator.by) or not (locator.by or locator.entity):
             yield "find: give `by` a field, or give `entity`"
+    forms = [("find", each.form) for each in operation.find]
+    for place, form in [*forms, *(("inputs", each.form) for each in operation.inputs.values())]:
         try:
-            re.compile(locator.form or "")
+            re.compile(form or "")
         except re.error:
-            yield "find: `form` is not a regular expression"
+            yield f"{place}: `form` is not a regular expression"
     if rules := operation.listing:
         orders = [order for each in rules.parameters.values() if each.role == "sort" for order in each.values.values()]
         if not all(isinstance(rivals, list) and all(isinstance(each, str) for each in rivals) for rivals in orders):

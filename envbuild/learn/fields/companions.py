@@ -1,69 +1,59 @@
-"""What else a create makes: a default child, or the children that it is sent."""
+"""What else a write makes: the children that it is sent, the entities that it names, and children of its own accord."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 
 from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of
+from envbuild.learn.fields.conventions import sent_paths
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
+from envbuild.learn.fields.relations import referrers
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask
-from envbuild.rules.expressions import THIS, Array, Path, call, own
-from envbuild.rules.values import UNKNOWN, as_list
+from envbuild.rules.expressions import NOT_KNOWN, THIS, Array, Call, Const, Expr, Path, call, own
+from envbuild.rules.values import UNKNOWN, Ref, as_list
 
 SUBJECT = Path("found", ("subject",))
+VALUE = Path("value")
+_MOST_CHILDREN = 6
+_Held = dict[LearnedType, HeldValues]
 
 
-def learn_companions(history: History, behaviour: Behaviour, held_values: dict[LearnedType, HeldValues]) -> None:
-    """A create may make a second thing, such as a default child."""
-    made = [each for each in behaviour.examples if each.subject]
-    for type_ in history.types.values():
-        for link in (name for name, target in type_.links() if target is behaviour.type and type_.fields[name].scoping):
-            pairs = [
-                (
-                    each,
-                    [
-                        child
-                        for child in history.holders(type_, link, each.subject.ref)
-                        if child.birth is None and child.born is not None and child.born <= each.t + 1
-                    ],
-                )
-                for each in made
-                if each.subject
-            ]
-            pairs = [(each, children) for each, children in pairs if children]
-            if (
-                any(effect.do == "create" and effect.type == type_.name for effect in behaviour.side_effects)
-                or not pairs
-                or 2 * len(pairs) < len(made)
-                or len({len(children) for _, children in pairs}) > 1
-                or len(pairs[0][1]) > 6
-            ):
-                continue
-            for position in range(len(pairs[0][1])):
-                rows = [
-                    Row(history.scope(each, child := sorted(children, key=lambda one: one.rank)[position]), each, child)
-                    for each, children in pairs
-                ]
-                behaviour.side_effects.append(
-                    Effect(do="create", type=type_.name, set=_companion_rules(history, held_values[type_], link, rows))
-                )
-            if len(pairs[0][1]) == 1:
-                _point_at_companion(history, behaviour, type_, link, pairs)
+def learn_companions(history: History, behaviours: list[Behaviour], held_values: _Held) -> None:
+    writing = [each for each in behaviours if each.action in ("create", "update")]
+    made_alone = {each.type for each in writing if each.action == "create"}
+    for behaviour in writing:
+        if behaviour.action == "create":
+            _learn_sent_children(history, behaviour, made_alone, held_values)
+    _learn_named_entities(history, writing, held_values)
+    for behaviour in writing:
+        for type_, link in referrers(history, behaviour.type):
+            if not type_.fields[link].many and all(each.type != type_.name for each in _creates(behaviour)):
+                _learn_own_children(history, behaviour, held_values[type_], link)
 
 
-def _companion_rules(
-    history: History, held: HeldValues, link: str | None, rows: list[Row], sent: Sequence[Atom] = ()
+def _creates(behaviour: Behaviour) -> list[Effect]:
+    return [each for each in behaviour.side_effects if each.do == "create"]
+
+
+def made_rules(
+    history: History, held: HeldValues, rows: list[Row], atoms: Sequence[Atom], link: str | None = None
 ) -> dict[str, Rule]:
-    type_, table, atoms = held.type, Table(rows), list(sent)
-    rules = {}
+    """The rules for the entities of the rows, which their calls made on the side; `link` leads to a call's own."""
+    type_, table, rules = held.type, Table(rows), {}
+    for row in rows:
+        if row.entity:
+            row.entity.born = row.exchange.t
     if link:
         rules[link] = Rule(rule=SUBJECT, support=len(rows), evidence=[row.exchange.cite for row in rows][:4])
-        atoms += [Atom(own(link), link, True, True), *entity_atoms(type_.fields[link].link or type_, own(link), 1, 0)]
+        parent = entity_atoms(type_.fields[link].link or type_, own(link), 1, 0)
+        atoms = [*atoms, Atom(own(link), link, True, True), *parent]
     for name, field_ in type_.fields.items():
         if not field_.computed and name != link:
             values = (next(iter(row.entity.values(name)), UNKNOWN) if row.entity else UNKNOWN for row in rows)
@@ -73,61 +63,118 @@ def _companion_rules(
     return rules
 
 
-def _point_at_companion(
-    history: History, behaviour: Behaviour, type_: LearnedType, link: str, pairs: list[tuple[Exchange, list[Entity]]]
-) -> None:
-    for name, target in behaviour.type.links():
-        if target is type_ and all(
-            each.subject and history.value(each.subject, name, each.t) == children[0].ref for each, children in pairs
-        ):
-            rule = Rule(
-                rule=call("only", call("related", type_.name, link)), support=len(pairs), evidence=[pairs[0][0].cite]
-            )
-            behaviour.rules.pop(name, None)
-            behaviour.side_effects.append(Effect(do="update", type=behaviour.type.name, set={name: rule}))
+def _item_row(history: History, exchange: Exchange, entity: Entity, item: Json) -> Row:
+    row = Row(history.scope(exchange, entity), exchange, entity)
+    row.scope.names["value"] = item
+    return row
 
 
-def learn_sent_children(
-    history: History, behaviour: Behaviour, behaviours: list[Behaviour], held_values: dict[LearnedType, HeldValues]
-) -> None:
+def _item_atoms(rows: list[Row], source: Path) -> list[Atom]:
+    atoms = request_atoms((row.exchange for row in rows), each=source)
+    return [atom for atom in atoms if atom.expr.paths()[0].root == "value"]
+
+
+def _learn_sent_children(history: History, behaviour: Behaviour, made_alone: set[LearnedType], held: _Held) -> None:
     """A create that is sent a list of objects, such as an order's lines, makes one new entity of each."""
-    made = [each for each in behaviour.examples if each.subject]
-    sources = dict.fromkeys(name for each in made for name, value in each.sent.items() if _holds_objects(value))
+    made = [(each, each.subject) for each in behaviour.examples if each.subject]
+    lists = (name for each, _ in made for name, value in each.sent.items() if type(value) is list and value)
+    sources = [source_of(name) for name in dict.fromkeys(lists)]
     for name, type_ in behaviour.type.links():
         link = next((each for each, to in type_.links() if to is behaviour.type and not type_.fields[each].many), None)
         # Entities that are also made on their own may be looked up by what is sent, rather than made.
-        shared = link is None and any(each.action == "create" and each.type is type_ for each in behaviours)
-        for source in map(source_of, sources) if behaviour.type.fields[name].many and not shared else ():
-            if not (rows := _sent_children(history, made, name, source)):
+        for source in sources if behaviour.type.fields[name].many and (link or type_ not in made_alone) else ():
+            shown = ((each, history.value(subject, name, each.t)) for each, subject in made)
+            pairs = [(each, as_list(each.value(source)), as_list(refs)) for each, refs in shown if refs is not UNKNOWN]
+            if any(len(items) != len(refs) or {type(item) for item in items} - {dict} for _, items, refs in pairs):
                 continue
-            for row in rows:
-                if row.entity:
-                    row.entity.born = row.exchange.t
-            sent = [atom for atom in request_atoms(made, each=source) if atom.expr.paths()[0].root == "value"]
-            rules = _companion_rules(history, held_values[type_], link, rows, sent)
-            behaviour.side_effects.append(Effect(do="create", type=type_.name, each=source, set=rules))
-            if not behaviour.type.fields[name].computed:
-                behaviour.rules[name] = Rule(rule=Array(()), support=len(made))
-                children = Rule(rule=call("without", Path("found", ("made",)), THIS), support=len(made))
-                behaviour.side_effects.append(Effect(do="update", type=behaviour.type.name, set={name: children}))
-            return
+            trios = [
+                (each, history.entity(ref), item)
+                for each, items, refs in pairs
+                for item, ref in zip(items, refs, strict=True)
+            ]
+            if trios and not any(child.birth or child.first_seen < each.t for each, child, _ in trios):
+                rows = [_item_row(history, *each) for each in trios]
+                rules = made_rules(history, held[type_], rows, _item_atoms(rows, source), link)
+                behaviour.side_effects.append(Effect(do="create", type=type_.name, each=source, set=rules))
+                if not behaviour.type.fields[name].computed:
+                    _set_afterwards(behaviour, name, Array(()), call("without", Path("found", ("made",)), THIS))
+                return
 
 
-def _holds_objects(value: Json) -> bool:
-    return type(value) is list and bool(value) and all(type(each) is dict for each in value)
+def _set_afterwards(behaviour: Behaviour, name: str, meanwhile: Expr, rule: Expr) -> None:
+    behaviour.rules[name] = Rule(rule=meanwhile, support=len(behaviour.examples))
+    rules = {name: Rule(rule=rule, support=len(behaviour.examples))}
+    behaviour.side_effects.append(Effect(do="update", type=behaviour.type.name, set=rules))
 
 
-def _sent_children(history: History, creates: list[Exchange], name: str, source: Path) -> list[Row]:
-    """Each sent object beside the entity that it became; nothing unless all of them became new entities."""
-    rows = []
-    for exchange in creates:
-        held = history.value(exchange.subject, name, exchange.t) if exchange.subject else UNKNOWN
-        if held is UNKNOWN:
-            continue
-        items, children = as_list(exchange.value(source)), [history.entity(ref) for ref in as_list(held)]
-        if len(items) != len(children) or any(each.first_seen < exchange.t or each.birth for each in children):
-            return []
-        for item, child in zip(items, children, strict=True):
-            rows.append(Row(history.scope(exchange, child), exchange, child))
-            rows[-1].scope.names["value"] = item
-    return rows
+def _learn_named_entities(history: History, writing: list[Behaviour], held: _Held) -> None:
+    """A write that refers to something by a name that nothing has, as to a new tag, may make it."""
+    effects: dict[tuple[LearnedType, str], Effect] = {}
+    finds = dict.fromkeys(
+        (behaviour, name, node)
+        for behaviour in writing
+        for name, rule in behaviour.rules.items()
+        for node in rule.rule.walk()
+        if isinstance(node, Call) and node.name == "find" and [node.arguments[2]] == sent_paths(node)
+    )
+    for behaviour, name, node in finds:
+        type_, source = behaviour.type.fields[name].link, sent_paths(node)[0]
+        key, rows = node.arguments[1], []
+        for exchange in behaviour.examples if type_ else ():
+            for item in as_list(exchange.value(source)):
+                ref = Call("find", (node.arguments[0], key, Const(item))).evaluate(history.scope(exchange))
+                entity = history.entity(ref) if isinstance(ref, Ref) else None
+                if entity and not entity.birth and entity.born and exchange.t - 2 <= entity.born <= entity.first_seen:
+                    rows += [_item_row(history, exchange, entity, item)] if entity.first_seen >= exchange.t else []
+        if type_ and rows:
+            rules = made_rules(history, held[type_], rows, _item_atoms(rows, source))
+            for field, rule in rules.items():
+                if isinstance(rule.rule, Path) and rule.rule.root == "value":
+                    when = call("missing", type_.name, field, rule.rule)
+                    effect = Effect(do="create", type=type_.name, when=when, first=True, set=rules)
+                    effects.setdefault((behaviour.type, name), effect)
+    for behaviour, name, node in finds:
+        if making := effects.get((behaviour.type, name)):
+            behaviour.side_effects.append(making.model_copy(update={"each": node.arguments[2]}))
+
+
+def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues, link: str) -> None:
+    """Children that no call asked for, such as a default child or a log entry, came with a write of their parent."""
+    type_, children = held.type, defaultdict(list)
+    for exchange in behaviour.examples:
+        for child in history.holders(type_, link, exchange.subject.ref) if exchange.subject else ():
+            if exchange.subject and not child.birth and _maker(child, exchange.subject) is exchange:
+                children[exchange].append(child)
+    counts = {len(each) for each in children.values()}
+    looked = [each for each in behaviour.examples if each in children or _was_listed_after(history, each, type_)]
+    if not children or not (type_.fields[link].scoping or len(children) > 1):
+        return
+    if len(counts) > 1 or len(looked) > len(children) or max(counts) > _MOST_CHILDREN:
+        behaviour.side_effects.append(Effect(do="create", type=type_.name, when=NOT_KNOWN))
+        return
+    for at in range(max(counts)):
+        nth = {exchange: sorted(made, key=lambda each: each.rank)[at] for exchange, made in children.items()}
+        rows = [Row(history.scope(exchange, child), exchange, child) for exchange, child in nth.items()]
+        rules = made_rules(history, held, rows, request_atoms(children), link)
+        behaviour.side_effects.append(Effect(do="create", type=type_.name, set=rules))
+        for name in (name for name, target in behaviour.type.links() if target is type_ and counts == {1}):
+            if all(each.subject and history.value(each.subject, name, each.t) == nth[each].ref for each in nth):
+                _set_afterwards(
+                    behaviour, name, Const(None), call("first", call("last", call("related", type_.name, link)))
+                )
+
+
+def _maker(child: Entity, parent: Entity) -> Exchange | None:
+    """The parent's last write before the child was there, unless the child may be older than the captures."""
+    at = bisect_right(parent.write_times, min(child.first_seen, child.born + 1)) if child.born is not None else 0
+    return parent.writes[at - 1] if at else None
+
+
+def _was_listed_after(history: History, write: Exchange, type_: LearnedType) -> bool:
+    """Whether the children of the call's entity were asked for before it was written again."""
+    until = next((t for t in write.subject.write_times if t > write.t), None) if write.subject else None
+    later = history.exchanges[write.t + 1 : until][:50]
+    return any(
+        each.action == "list" and each.route.type is type_ and write.subject in each.addressed and not each.sent
+        for each in later
+    )

@@ -1,101 +1,139 @@
-"""Statuses that move on by themselves while they are polled."""
+"""Statuses that move on by themselves while they are polled, and what comes about when they do."""
 
-from collections import defaultdict
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 
 from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.fields.disturbances import Change
-from envbuild.learn.priors.names import is_blank
-from envbuild.learn.structure.history import History, LearnedType
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Const, Expr, agreed, call, own
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.fields.companions import made_rules
+from envbuild.learn.fields.conventions import sent_paths
+from envbuild.learn.fields.evidence import rule_from
+from envbuild.learn.fields.held_values import HeldValues
+from envbuild.learn.priors.names import is_word
+from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
+from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.search import fit
+from envbuild.learn.synthesis.values import Row, Table, ValueTask
+from envbuild.rules.expressions import THIS, Choice, Compare, Concat, Const, Expr, Path, agreed, all_of, call, own
+from envbuild.rules.values import UNKNOWN, Ref
 
 
-def learn_polls(behaviours: list[Behaviour], changes: list[Change], history: History) -> None:
-    """A status that moves on from one read to the next, with no write between, does so for each entity."""
-    polled: dict[tuple[LearnedType, str], list[Change]] = defaultdict(list)
-    for change in changes:
-        reading = history.exchanges[int(change.until)]
-        if (
-            reading.action == "read"
-            and reading.subject is change.entity
-            and not any(
-                history.exchanges[t].subject is change.entity or history.exchanges[t].action == "other"
-                for t in history.write_times[history.epoch(change.since) : history.epoch(change.until)][:5]
-            )
-        ) and change.entity.type.fields[change.name].volatile:
-            polled[change.entity.type, change.name].append(change)
-    for behaviour in behaviours:
-        stages = {name: _stages(history, cases) for (type_, name), cases in polled.items() if type_ is behaviour.type}
-        status = next(
-            (
-                name
-                for name, steps in stages.items()
-                if steps and all(type(each) is str and each.replace(" ", "_").isidentifier() for each in steps)
-            ),
-            None,
-        )
-        if behaviour.action != "read" or behaviour.route.mode != "item" or status is None:
-            continue
-        # If the first read after a create has already moved on, a read moves on before it answers.
-        made = [
-            each
-            for each in behaviour.type.entities[:200]
-            if each.birth and len(each.values(status)) > 1 and each.lines[status][0][0] == each.birth.t
-        ]
-        behaviour.reply_first = not made or any(each.values(status)[0] == each.values(status)[1] for each in made)
-        rules = {status: _advance(status, status, stages[status], polled[behaviour.type, status], history)}
-        for name in stages.keys() - {status}:
-            with_status = {
-                history.value(each.entity, status, each.until): each.value for each in polled[behaviour.type, name]
-            }
-            rules[name] = _follow_status(
-                behaviour.type, name, status, with_status, polled[behaviour.type, name], history
-            )
-        behaviour.side_effects.append(
-            Effect(
-                do="update",
-                type=behaviour.type.name,
-                set=dict(sorted(rules.items(), key=lambda item: item[0] != status)),
-            )
-        )
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """A poll that showed another stage than the reading before it."""
+
+    poll: Exchange
+    entity: Entity
+    since: float
+    before: Json
+    after: Json
+    polls: int  # how many it took, this one included
 
 
-def _stages(history: History, cases: list[Change]) -> dict[Json, list[Json]]:
-    stages: dict[Json, list[Json]] = defaultdict(list)
-    for change in cases:
-        before = history.value(change.entity, change.name, change.since)
-        if type(before) in (list, dict):
-            return {}
-        stages[before].append(change.value)
-    return stages
+def learn_polls(history: History, behaviours: list[Behaviour], held_values: dict[LearnedType, HeldValues]) -> None:
+    for behaviour in (each for each in behaviours if each.action == "read" and each.route.mode == "item"):
+        type_ = behaviour.type
+        polls = {each.t: each for each in behaviour.exchanges}
+        moving = {name: _steps(history, type_, name, polls) for name, each in type_.fields.items() if each.volatile}
+        stages = [name for name, steps in moving.items() if steps and all(_is_stage(each.after) for each in steps)]
+        if status := max(stages, key=lambda name: len(moving[name]), default=None):
+            cites = [each.poll.cite for each in moving[status]][:4]
+            rule = Rule(rule=_next_stage(type_, status, moving[status]), support=len(moving[status]), evidence=cites)
+            behaviour.side_effects.append(Effect(do="update", type=type_.name, set={status: rule}))
+            creates = [each for each in behaviours if each.type is type_ and each.action == "create"]
+            for stage in dict.fromkeys(each.after for each in moving[status]):
+                steps = [each for each in moving[status] if each.after == stage]
+                behaviour.side_effects += _on_entering(history, held_values, creates, status, steps)
 
 
-def _advance(name: str, status: str, stages: dict[Json, list[Json]], cases: list[Change], history: History) -> Rule:
-    expr: Expr = own(name, "old")
-    for before, afters in stages.items():
+def _is_stage(value: Json) -> bool:
+    return type(value) is bool or (type(value) is str and is_word(value.replace(" ", "_")))
+
+
+def _steps(history: History, type_: LearnedType, name: str, polls: dict[int, Exchange]) -> list[_Step]:
+    steps = []
+    for entity in spread(type_.entities, 200):
+        times, values = entity.lines.get(name, ((), ()))
+        waited = 0
+        for at, t in enumerate(times):
+            poll = polls.get(int(t))
+            waited = 0 if t in entity.write_times else waited + bool(poll and poll.subject is entity)
+            if at and values[at] != values[at - 1]:
+                written = any(times[at - 1] < each <= t for each in entity.write_times)
+                if poll and waited and not written and not history.has_unexplained_write(times[at - 1], t):
+                    steps.append(_Step(poll, entity, times[at - 1], values[at - 1], values[at], waited))
+                waited = 0
+    return steps
+
+
+def _next_stage(type_: LearnedType, status: str, steps: list[_Step]) -> Expr:
+    leaving: dict[Json, list[_Step]] = defaultdict(list)
+    for step in steps:
+        leaving[step.before].append(step)
+    old = own(status, "old")
+    expr: Expr = old
+    for stage, taken in leaving.items():
         # Polls come at any pace, so a stage may be skipped: the nearest one is next.
-        nearest = [each for each in afters if not any(each in stages.get(other, ()) for other in afters)]
-        expr = Choice(
-            Compare("==", own(status, "old"), Const(before)), agreed([Const(each) for each in nearest or afters]), expr
-        )
-    return Rule(rule=expr, support=len(cases), evidence=[history.exchanges[int(each.until)].cite for each in cases][:4])
+        further = {each.after for step in taken for each in leaving.get(step.after, ())}
+        nearest = [each for each in taken if each.after not in further] or taken
+        moved = agreed([Const(each.after) for each in nearest])
+        if (polls := Counter(each.polls for each in nearest).most_common(1)[0][0]) > 1 and type_.keys:
+            count = call("next", Concat((Const(f"polls of {stage} {type_.name} "), own(type_.keys[0]))))
+            moved = Choice(Compare(">=", count, Const(polls)), moved, old)
+        expr = Choice(Compare("==", old, Const(stage)), moved, expr)
+    return expr
 
 
-def _follow_status(
-    type_: LearnedType, name: str, status: str, values: dict[Json, Json], cases: list[Change], history: History
-) -> Rule:
-    expr: Expr = own(name, "old")
-    for stage, value in values.items():
-        seen = {repr(each.value) for each in cases if history.value(each.entity, status, each.until) == stage}
-        fixed = len(seen) == 1 and (
-            len({each.entity for each in cases}) > 1 or type(value) in (bool, int, float) or is_blank(value)
-        )
-        result = (
-            call("now", type_.fields[name].clock) if type_.fields[name].clock else Const(value) if fixed else NOT_KNOWN
-        )
-        expr = Choice(Compare("==", own(status), Const(stage)), result, expr)
-    moved = Choice(Compare("!=", own(status), own(status, "old")), expr, own(name, "old"))
-    return Rule(
-        rule=moved, support=len(cases), evidence=[history.exchanges[int(each.until)].cite for each in cases][:4]
-    )
+def _on_entering(
+    history: History, held: dict[LearnedType, HeldValues], creates: list[Behaviour], status: str, steps: list[_Step]
+) -> list[Effect]:
+    """The fields that change with the status, and the new entity that one of them then points at."""
+    type_, effects, rules = steps[0].entity.type, [], {}
+    when = all_of([Compare("==", own(status), Const(steps[0].after)), Compare("!=", own(status, "old"), own(status))])
+    for name, field_ in list(type_.fields.items()):
+        values = [history.value(each.entity, name, each.poll.t) for each in steps]
+        if name == status or field_.computed or values == [_reading(each.entity, name, each.since) for each in steps]:
+            continue
+        made = [history.entity(each) for each in values if isinstance(each, Ref)]
+        if field_.link and len(made) == len(steps) and all(_came_of(*pair) for pair in zip(made, steps, strict=True)):
+            outcome = _outcome(history, held[field_.link], creates, steps, made)
+            effects.append(Effect(do="create", type=field_.link.name, when=when, set=outcome))
+            rules[name] = Rule(rule=call("first", call("last", Path("found", ("made",)))), support=len(steps))
+            continue
+        table = Table([Row(history.scope(each.poll, each.entity), each.poll, each.entity) for each in steps])
+        atoms = [each for each in entity_atoms(type_, THIS, depth=0) if each.name != name]
+        task = ValueTask(history, held[type_].spellings, table, dict(enumerate(values)), atoms, name, "create", type_)
+        rules[name] = rule_from(task, fit(task))
+    return [*effects, Effect(do="update", type=type_.name, when=when, set=rules)] if rules else []
+
+
+def _reading(entity: Entity, name: str, moment: float) -> Json:
+    times, values = entity.lines.get(name, ((), ()))
+    at = bisect_right(times, moment)
+    return values[at - 1] if at else entity.fixed.get(name, UNKNOWN)
+
+
+def _came_of(entity: Entity, step: _Step) -> bool:
+    return not entity.birth and step.entity.birth is not None and entity.first_seen > step.entity.birth.t
+
+
+def _outcome(
+    history: History, held: HeldValues, creates: list[Behaviour], steps: list[_Step], made: list[Entity]
+) -> dict[str, Rule]:
+    """The result is made of what the job was sent, so the job keeps that in fields that no answer shows."""
+    rows = [Row(history.scope(each.poll, entity), each.poll, entity) for each, entity in zip(steps, made, strict=True)]
+    births = [each.entity.birth for each in steps if each.entity.birth]
+    for row, birth in zip(rows, births, strict=True):
+        row.scope.names |= {"body": birth.call.body, "query": birth.call.query}
+    rules = made_rules(history, held, rows, [each for each in request_atoms(births) if sent_paths(each.expr)])
+    for rule in rules.values():
+        for source in sent_paths(rule.rule):
+            kept = "_".join(("sent", *source.parts))
+            steps[0].entity.type.fields[kept] = LearnedField(hidden=True)
+            for create in creates:
+                create.rules[kept] = Rule(rule=source, support=len(steps))
+            rule.rule = rule.rule.replaced(source, Path("found", ("subject", kept)))
+    return rules

@@ -2,53 +2,78 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
 
 from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Exchange, source_of, spread
-from envbuild.learn.fields.companions import SUBJECT, learn_companions, learn_sent_children
+from envbuild.learn.exchanges import Exchange, Route, source_of, spread
+from envbuild.learn.fields.companions import SUBJECT, learn_companions
 from envbuild.learn.fields.disturbances import Change
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.polls import learn_polls
-from envbuild.learn.priors.names import is_blank
+from envbuild.learn.priors.names import is_blank, is_word
+from envbuild.learn.priors.operations import ANY_VALUE, COPY, ONLY_IF_SENT, STEP
 from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.synthesis.solve import close, solve
+from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.rules import clock
-from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Expr, Path, any_of, call, own
-from envbuild.rules.values import Ref, as_key, as_list
+from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Const, Expr, Path, agreed, any_of, call, own
+from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list, same
 
 _MOST_SUSPECTS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    """An entity within a call's reach, and what its field was next read as."""
+
+    exchange: Exchange
+    entity: Entity
+    before: Json
+    after: Json
+    changed: bool
+    certain: bool  # no other call came into question
 
 
 def learn_side_effects(
     history: History, behaviours: list[Behaviour], changes: list[Change], held_values: dict[LearnedType, HeldValues]
 ) -> None:
-    of = {exchange: behaviour for behaviour in behaviours for exchange in behaviour.exchanges}
-    blamed: dict[tuple[Behaviour, LearnedType, Expr], dict[str, list[tuple[Exchange, Change]]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for change in spread([each for each in changes if not each.entity.type.fields[each.name].volatile], 2000):
-        first, last = history.epoch(change.since), history.epoch(change.until)
-        suspects = [history.exchanges[t] for t in history.write_times[first:last][-_MOST_SUSPECTS:]]
-        tied = [
-            (each, target) for each in suspects if each in of and (target := _relation(history, each, change.entity))
-        ]
-        timely = [pair for pair in tied if _happened_then(pair[0], change.value)]
-        for exchange, target in timely[-1:] or tied[-3:]:
-            blamed[of[exchange], change.entity.type, target][change.name].append(
-                (exchange, replace(change, shared=len(tied) > 1))
-            )
-    for (behaviour, type_, target), fields in blamed.items():
-        rules = {name: _changed_to(history, behaviour, type_, target, name, cases) for name, cases in fields.items()}
-        if rules := {name: rule for name, rule in rules.items() if rule}:
-            behaviour.side_effects.append(Effect(do="update", type=type_.name, target=target, set=rules))
-            _mark_disturbed(history, behaviour, target, list(rules))
+    # Calls that differ only in the view that they ask for act alike.
+    groups: dict[tuple[Route, str], list[Behaviour]] = defaultdict(list)
     for behaviour in behaviours:
-        if behaviour.action == "create":
-            learn_sent_children(history, behaviour, behaviours, held_values)
-            learn_companions(history, behaviour, held_values)
-    learn_polls(behaviours, changes, history)
+        groups[behaviour.route, behaviour.action].append(behaviour)
+    of = {exchange: tuple(group) for group in groups.values() for each in group for exchange in each.exchanges}
+    blamed: dict[tuple[tuple[Behaviour, ...], Expr], dict[str, list[_Case]]] = defaultdict(lambda: defaultdict(list))
+    for change in spread([each for each in changes if not each.entity.type.fields[each.name].volatile], 2000):
+        entity, first, last = change.entity, history.epoch(change.since), history.epoch(change.until)
+        suspects = [history.exchanges[t] for t in history.write_times[first:last][-_MOST_SUSPECTS:]]
+        tied = [(each, target) for each in suspects if each in of and (target := _relation(history, each, entity))]
+        timely = [pair for pair in tied if _happened_then(pair[0], change.value)]
+        before = history.value(entity, change.name, change.since)
+        for exchange, target in timely[-1:] or tied[-3:]:
+            case = _Case(exchange, entity, before, change.value, True, len(tied) == 1)
+            blamed[of[exchange], target][change.name].append(case)
+    for (group, target), fields in blamed.items():
+        calls, type_ = [each for one in group for each in one.examples], next(iter(fields.values()))[0].entity.type
+        rules = {name: rule for name in fields if (rule := _changed_to(history, calls, target, name, fields[name]))}
+        # What another view shows in the place of a changed field is no longer known either.
+        variants = [name for name, each in type_.fields.items() if each.variant_of in rules]
+        rules = {name: Rule(rule=NOT_KNOWN) for name in variants} | rules
+        for behaviour in group if rules else ():
+            behaviour.side_effects.append(Effect(do="update", type=type_.name, target=target, set=rules))
+        for exchange in calls if isinstance(target, Path) else ():
+            for entity, name in product(_reached(history, exchange, target), rules):
+                entity.disturbed[name] = min(entity.disturbed.get(name, exchange.t), exchange.t)
+    learn_companions(history, behaviours, held_values)
+    learn_polls(history, behaviours, held_values)
+
+
+def _reached(history: History, exchange: Exchange, target: Expr) -> list[Entity]:
+    refs = as_list(target.evaluate(history.scope(exchange, exchange.subject)))
+    return [history.entity(ref) for ref in refs if isinstance(ref, Ref)]
 
 
 def _relation(history: History, exchange: Exchange, entity: Entity) -> Expr | None:
@@ -95,89 +120,72 @@ def _happened_then(exchange: Exchange, value: Json) -> bool:
     return bool(parsed and exchange.instant and -1.5 - clock.resolution(parsed[1]) < parsed[0] - exchange.instant < 1.5)
 
 
-def _changed_to(
-    history: History,
-    behaviour: Behaviour,
-    type_: LearnedType,
-    target: Expr,
-    name: str,
-    cases: list[tuple[Exchange, Change]],
-) -> Rule | None:
-    field_, old = type_.fields[name], own(name, "old")
-    guilty = {exchange for exchange, _ in cases}
-    if field_.link and behaviour.action == "delete" and field_.link is behaviour.type:
+def _changed_to(history: History, calls: list[Exchange], target: Expr, name: str, changed: list[_Case]) -> Rule | None:
+    field_, old = changed[0].entity.type.fields[name], own(name, "old")
+    if calls[0].action == "delete" and field_.link is calls[0].route.type:
         return None  # the link's `on_delete` says it
-    expr: Expr = NOT_KNOWN
-    if field_.clock and all(_happened_then(exchange, change.value) for exchange, change in cases):
-        expr = call("now", field_.clock)
-    elif (
-        field_.link is behaviour.type
-        and field_.many
-        and isinstance(target, Path)
-        and all(each.subject and each.subject.ref in change.value for each, change in cases)
-    ):
-        expr = call("append", old, SUBJECT)
-    elif (
-        len(steps := {_step(history, change) for _, change in cases if not change.shared}) == 1
-        and isinstance(target, Path)
-        and None not in steps
-        and not any(_stood_still(history, each, target, name) for each in behaviour.examples if each not in guilty)
-    ):
-        expr = call("plus", old, steps.pop())
-    innocent = [each for each in behaviour.examples if each not in guilty]
-    if (
-        field_.clock
-        and isinstance(target, Path)
-        and sum(_left_alone(history, each, target, name) for each in innocent) >= len(guilty)
-    ):
-        return None  # More often it does not move, so something else moved it.
-    sent = [{key for key, value in each.sent.items() if not is_blank(value)} for each in guilty]
-    telling = sorted(
-        set().union(*sent) - {key for each in innocent for key, value in each.sent.items() if not is_blank(value)}
-    )
-    if (
-        innocent
-        and telling
-        and all(each.intersection(telling) for each in sent)
-        and not (isinstance(target, Path) and expr != NOT_KNOWN)
-    ):
-        shared = sorted(set.intersection(*sent).intersection(telling))
-        expr = Choice(any_of([call("has", source_of(key)) for key in shared or telling]), expr, old)
+
+    def verdict(rule: Expr, case: _Case) -> bool | None:
+        scope = history.scope(case.exchange, case.exchange.subject)
+        scope.names["found"]["subject"] = scope.this
+        if isinstance(rule, Choice):
+            rule = rule.then if rule.condition.evaluate(scope) else rule.otherwise
+        if rule.calls("now"):
+            return case.changed and (_happened_then(case.exchange, case.after) or (False if case.certain else None))
+        value = rule.replaced(old, Const(case.before)).evaluate(scope.about(case.entity.ref))
+        if rule == old and case.changed:
+            return None if field_.clock else False
+        return None if value is UNKNOWN else same(value, case.after) or (False if case.certain else None)
+
+    cases = [*spread(changed, 30), *_unchanged(history, calls, target, name, changed)]
+    rules: list[Proposal[Expr]] = [*_new_values(history, target, name, changed[0]), Proposal(NOT_KNOWN)]
+    sent = [{key for key, value in each.exchange.sent.items() if not is_blank(value)} for each in changed]
+    others = {key for each in set(calls) - {each.exchange for each in changed} for key in each.sent}
+    if others and (telling := set().union(*sent) - others) and all(each & telling for each in sent):
+        condition = any_of([call("has", source_of(key)) for key in sorted(telling.intersection(*sent) or telling)])
+        rules += [Proposal(Choice(condition, each.rule, old), each.cost + ONLY_IF_SENT) for each in rules[:-1]]
+        # Few calls do not show that an input is to blame; but unless one is, a sweep loses the field everywhere.
+        if len({each.exchange for each in changed}) > 2 or not isinstance(target, Path):
+            rules.append(Proposal(Choice(condition, NOT_KNOWN, old), -STEP))
+    # A time that more often stood still was moved by something else.
+    rules.insert(0, Proposal(old, len(changed)))
+    ranked = solve(Task(cases, rules, verdict))
+    expr = agreed([each.rule for each in close(ranked, 0) if each.rule not in (old, NOT_KNOWN)] or [ranked[0].rule])
     why = "the call changes it in a way that no rule explains" if NOT_KNOWN in expr.walk() else None
-    return Rule(rule=expr, withheld=why, support=len(cases), evidence=sorted({each.cite for each in guilty})[:4])
+    evidence = sorted({each.exchange.cite for each in changed})[:4]
+    return None if ranked[0].rule == old else Rule(rule=expr, withheld=why, support=len(changed), evidence=evidence)
 
 
-def _left_alone(history: History, exchange: Exchange, target: Expr, name: str) -> bool:
-    """Whether a time that was read after the call is from before it."""
-    for ref in as_list(target.evaluate(history.scope(exchange, exchange.subject)))[:1]:
-        times, values = history.entity(ref).lines.get(name, ((), ())) if isinstance(ref, Ref) else ((), ())
-        later = next(
-            (clock.parse(value) for t, value in zip(times, values, strict=True) if t >= exchange.t and value), None
-        )
-        return bool(later and exchange.instant and later[0] < exchange.instant - 2)
-    return False
+def _new_values(history: History, target: Expr, name: str, case: _Case) -> Iterator[Proposal[Expr]]:
+    field_, old, subject = case.entity.type.fields[name], own(name, "old"), case.exchange.subject
+    if subject is None or target == call("every", case.entity.type.name):
+        return  # Which of them it changes is not known.
+    if field_.clock:
+        yield Proposal(call("now", field_.clock), STEP)
+    elif field_.link is subject.type:
+        rules: list[Expr] = [call("append", old, SUBJECT), call("without", old, SUBJECT)] if field_.many else [SUBJECT]
+        yield from (Proposal(each, STEP) for each in rules)
+    elif type(case.after) is int:
+        yield from [Proposal(call("plus", old, 1), STEP), Proposal(call("plus", old, -1), STEP)]
+    elif type(case.after) is bool or case.after is None or is_word(case.after):
+        yield Proposal(Const(case.after), ANY_VALUE if is_word(case.after) else COPY)
+    for other in subject.type.fields if not field_.clock and not is_blank(case.after) else ():
+        if same(history.value(subject, other, case.exchange.t), case.after):
+            yield Proposal(Path("found", ("subject", *other.split("."))), COPY if other == name else ANY_VALUE)
 
 
-def _stood_still(history: History, exchange: Exchange, target: Expr, name: str) -> bool:
-    """Whether a number was read just before and just after the call, and was the same."""
-    for ref in as_list(target.evaluate(history.scope(exchange, exchange.subject)))[:1]:
-        times, values = history.entity(ref).lines.get(name, ((), ())) if isinstance(ref, Ref) else ((), ())
-        after = bisect_right(times, exchange.t - 0.5)
-        if 0 < after < len(times) and history.epoch(times[after]) - history.epoch(times[after - 1]) == 1:
-            return bool(values[after] == values[after - 1])
-    return False
-
-
-def _step(history: History, change: Change) -> int | None:
-    before = history.value(change.entity, change.name, change.since)
-    return (
-        change.value - before if type(before) is type(change.value) is int and abs(change.value - before) == 1 else None
-    )
-
-
-def _mark_disturbed(history: History, behaviour: Behaviour, target: Expr, names: list[str]) -> None:
-    for exchange in spread(behaviour.exchanges, 200) if isinstance(target, Path) else ():
-        for ref in as_list(target.evaluate(history.scope(exchange, exchange.subject))):
-            for name in names if isinstance(ref, Ref) else ():
-                disturbed = history.entity(ref).disturbed
-                disturbed[name] = min(disturbed.get(name, exchange.t), exchange.t)
+def _unchanged(history: History, calls: list[Exchange], target: Expr, name: str, changed: list[_Case]) -> list[_Case]:
+    """The entities that a call reached, and whose field was then read as it had been before."""
+    cases, known = [], {(each.exchange, each.entity) for each in changed}
+    for exchange in spread(calls, 20):
+        for entity in (each for each in _reached(history, exchange, target)[:20] if (exchange, each) not in known):
+            times, values = entity.lines.get(name, ((), ()))
+            at = bisect_right(times, exchange.t - 0.5)
+            if at < len(times) and entity.type.fields[name].clock:
+                parsed = clock.parse(values[at]) if values[at] else None
+                still = alone = bool(parsed and exchange.instant and parsed[0] < exchange.instant - 2)
+            else:
+                still = 0 < at < len(times) and values[at] == values[at - 1]
+                alone = still and history.epoch(times[at]) - history.epoch(times[at - 1]) == 1
+            cases += [_Case(exchange, entity, values[at], values[at], False, alone)] if still else []
+    return cases

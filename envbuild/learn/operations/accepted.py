@@ -1,6 +1,8 @@
-"""Which inputs an operation answers: those whose effect was seen, with the kinds of value that were seen."""
+"""Which inputs an operation answers: those whose effect was seen, with values like those that were seen."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from envbuild.environments.engine.calls import is_noise
 from envbuild.environments.engine.inputs import sent_inputs
@@ -8,145 +10,139 @@ from envbuild.environments.model import Input, Operation
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
-from envbuild.learn.fields.conventions import sent_paths
-from envbuild.learn.priors.names import is_blank, is_name_like
+from envbuild.learn.fields.conventions import input_branches, sent_paths
+from envbuild.learn.priors.names import is_blank, is_name_like, is_word
+from envbuild.learn.priors.operations import FAR, TEXT_FORMS, USUAL_LONGEST_TEXT
 from envbuild.rules.expressions import Call, Choice, Expr, Logic, Path
-from envbuild.rules.values import ABSENT, as_text, kind_of
+from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_text, kind_of
+
+
+def accepted_values(behaviour: Behaviour) -> dict[str, list[Json]]:
+    """For each input, what it was sent as without a refusal, and what the field that stores it holds."""
+    values: dict[str, list[Json]] = defaultdict(list)
+    for exchange in [*behaviour.examples, *behaviour.kin]:
+        for name, value in exchange.sent.items():
+            values[name].append(value)
+    entities = spread(behaviour.type.entities, 100)
+    for name, rule in behaviour.rules.items():
+        for source, _, stored in input_branches(rule.rule):
+            held = (each.values(name)[-1] for each in entities if stored == source and each.values(name))
+            values[_name(source)] += [value for value in held if not isinstance(value, Marker)]
+    return values
 
 
 def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[Exchange]) -> dict[str, Input]:
     route = behaviour.route
-    switches = {name: Input(only=[value]) for name, value in behaviour.shape} | {
-        name: Input() for name in route.selectors
-    }
-    if all(each.partial for each in behaviour.exchanges) and len(route.selectors) == 1:
-        switches[route.selectors[0]].required = True
+    always_selects = len(route.selectors) == 1 and all(each.partial for each in behaviour.exchanges)
+    switches = {name: Input(required=always_selects) for name in route.selectors}
+    switches |= {name: Input(only=[value], required=name in route.selectors) for name, value in behaviour.shape}
     if behaviour.action == "list":
         return behaviour.assumed | switches
-    rules = [rule.rule for effect in operation.effects for rule in effect.set.values()]
-    rules += [each for locator in operation.find for key in locator.by for each in key.values()]
+    rules = [each for locator in operation.find for key in locator.by for each in key.values()]
+    rules += [rule.rule for effect in operation.effects for rule in effect.set.values()]
+    needed = _with_holders(_name(path) for rule in [*rules, *filter(None, [route.each])] for path in _needed(rule))
     rules += [each for effect in operation.effects for each in (effect.each, effect.target) if each]
-    echoed = sent_paths(operation.reply.body) if operation.reply else []
-    used = {_name(path) for rule in rules for path in sent_paths(rule)} | ({_name(route.each)} if route.each else set())
-    stored = {_name(path) for rule in behaviour.rules.values() for path in sent_paths(rule.rule)}
-    whole = {name for name in used if not any(other.startswith(f"{name}.") for other in stored)} | set(route.selectors)
-    # A rule that reads one member of each item of a list takes the list as it comes.
-    lists = {
-        _name(Path(path.root, path.parts[:at]))
-        for rule in rules
-        for path in sent_paths(rule)
-        for at in range(1, len(path.parts))
-        if path.parts[at] != "0"
-    }
-    whole |= {name for name in lists if any(type(each.value(source_of(name))) is list for each in behaviour.examples)}
-    everything = [*behaviour.examples, *behaviour.kin, *failures]
-    whole |= {
-        name
-        for each in everything
-        for name, value in each.sent.items()
-        if type(value) is list
-        and value
-        and type(value[0]) is dict
-        and not any(other.startswith(f"{name}.0.") for other in used)
-    }
-    whole = {name for name in whole if not any(other.startswith(f"{name}.0.") for other in used)}
-    own_calls = [sent_inputs(each.call, whole) for each in behaviour.examples]
-    values: dict[str, list[Json]] = defaultdict(list)
-    for sent in [*own_calls, *(sent_inputs(each.call, whole) for each in behaviour.kin)]:
-        for name, value in sent.items():
-            if not is_noise(name.rpartition(".")[2]) or name in used:
-                values[name].append(value)
-    for donor, theirs, ours in behaviour.kin_inputs:
-        ours, theirs = _as_sent(donor, ours, theirs)
-        values[_name(ours)] += [
-            value for each in [*donor.examples, *donor.kin] if (value := each.value(theirs)) is not ABSENT
-        ]
-    unguarded = {_name(path) for rule in rules for path in _needed(rule)}
-    inputs = {}
-    for name, seen in values.items():
-        always = all(name in sent for sent in own_calls)
-        explained = any(name == each or each.startswith(f"{name}.") for each in used) or name in map(_name, echoed)
+    whole = _taken_whole(rules, [*behaviour.examples, *behaviour.kin, *failures]) | switches.keys()
+    echoed = [operation.reply.body] if operation.reply else []
+    explained = _with_holders(_name(path) for rule in [*rules, *echoed] for path in _inputs_of(rule))
+    checked = {each.name.removesuffix(" is empty") for each in operation.guards}
+    calls = [(each, sent_inputs(each.call, whole)) for each in behaviour.examples]
+    accepted, inputs = accepted_values(behaviour), {}
+    for name, seen in _sent_values(behaviour, whole).items():
+        own = [(each, sent[name]) for each, sent in calls if name in sent]
+        always, querying = len(own) == len(calls), name.startswith("query.")
         # One that only repeats the key in the path adds nothing.
-        explained |= all(
-            str(sent[name]) in each.path.values()
-            for each, sent in zip(behaviour.examples, own_calls, strict=True)
-            if name in sent
-        ) and any(name in sent for sent in own_calls)
-        required = always and (
-            any(name == each or each.startswith(f"{name}.") for each in unguarded)
-            or (
-                not explained
-                and name.startswith("query.")
-                and behaviour.action != "read"
-                and not name.rpartition(".")[2].startswith("_")
-            )
-            or (behaviour.action == "create" and explained and is_name_like(name) and len(own_calls) > 1)
-        )
-        inputs[name] = Input(
-            kinds=_kinds(behaviour, name, seen) if explained else [],
-            required=required,
-            only=None if explained else _only(name, seen),
-        )
+        if name in explained or (own and all(str(value) in each.path.values() for each, value in own)):
+            naming = is_name_like(name) and len(calls) > 1 and all(seen)
+            essential = behaviour.action == "create" and (naming or name in checked)
+            inputs[name] = _like(behaviour, name, seen, accepted[name], always and (name in needed or essential))
+        elif not all(is_noise(name.rpartition(".")[2], value) for value in seen):
+            required = always and querying and not name.rpartition(".")[2].startswith("_")
+            inputs[name] = Input(required=required, only=_only(seen, querying or behaviour.action == "read"))
+    holders = _with_holders(inputs)
     for failed in failures:  # A guard may need to see them; if none fires, they are withheld.
         for name in sent_inputs(failed.call, whole):
-            if not is_noise(name.rpartition(".")[2]) and not any(other.startswith(f"{name}.") for other in inputs):
-                inputs.setdefault(name, behaviour.assumed.get(name) or Input(only=[]))
+            if name not in holders and not is_noise(name.rpartition(".")[2]):
+                inputs[name] = behaviour.assumed.get(name) or Input(only=[])
     return behaviour.assumed | inputs | switches
-
-
-def _as_sent(donor: Behaviour, ours: Path, theirs: Path) -> tuple[Path, Path]:
-    """The list itself, for paths that read one member of each of its items."""
-    above = Path(theirs.root, theirs.parts[:-1])
-    if above.parts and theirs.parts[-1] != "0" and any(type(each.value(above)) is list for each in donor.examples):
-        return Path(ours.root, ours.parts[:-1]), above
-    return ours, theirs
 
 
 def _name(path: Path) -> str:
     return ".".join((path.root, *path.parts))
 
 
+def _inputs_of(rule: Expr) -> list[Path]:
+    return [path for path in rule.paths() if path.root in ("body", "query")]
+
+
+def _with_holders(names: Iterable[str]) -> set[str]:
+    return {name.rsplit(".", steps)[0] for name in names for steps in range(name.count(".") + 1)}
+
+
+def _taken_whole(rules: list[Expr], calls: list[Exchange]) -> set[str]:
+    """The objects and lists that are one input, rather than an input for each member."""
+    read = {_name(path) for rule in rules for path in _inputs_of(rule)}
+    conditions = [node.condition for rule in rules for node in rule.walk() if isinstance(node, Choice)]
+    tested = {_name(path) for condition in conditions for path in _inputs_of(condition)}
+    whole = read - (tested & _with_holders(name.rpartition(".")[0] for name in read))
+    # A rule that reads one member of each item of a list takes the list as it comes.
+    holders = _with_holders(read) | {name for each in calls for name, value in each.sent.items() if type(value) is list}
+    whole |= {name for name in holders if any(type(each.value(source_of(name))) is list for each in calls)}
+    return whole - {name.rpartition(".")[0] for name in _with_holders(read) if name.rpartition(".")[2].isdecimal()}
+
+
+def _sent_values(behaviour: Behaviour, whole: set[str]) -> dict[str, list[Json]]:
+    values: dict[str, list[Json]] = defaultdict(list)
+    for exchange in [*behaviour.examples, *behaviour.kin]:
+        for name, value in sent_inputs(exchange.call, whole).items():
+            values[name].append(value)
+    for donor, theirs, ours in behaviour.kin_inputs:
+        above = Path(theirs.root, theirs.parts[:-1])
+        if above.parts and theirs.parts[-1] != "0" and any(type(each.value(above)) is list for each in donor.examples):
+            ours, theirs = Path(ours.root, ours.parts[:-1]), above
+        sent = (each.value(theirs) for each in [*donor.examples, *donor.kin])
+        values[_name(ours)] += [value for value in sent if value is not ABSENT]
+    return values
+
+
 def _needed(rule: Expr) -> list[Path]:
     """The inputs that a rule reads without asking whether they were sent."""
     if isinstance(rule, Choice):
-        asked = sent_paths(rule.condition)
-        return [path for path in (*_needed(rule.then), *_needed(rule.otherwise)) if not asked]
+        return [] if sent_paths(rule.condition) else [*_needed(rule.then), *_needed(rule.otherwise)]
     if isinstance(rule, Logic) or (isinstance(rule, Call) and rule.name in ("put", "append", "has")):
-        return [path for child in rule.children()[-1:] for path in _needed(child)] if not rule.calls("has") else []
-    if isinstance(rule, Path):
-        return sent_paths(rule)
-    return [path for child in rule.children() for path in _needed(child)]
+        return [] if rule.calls("has") else _needed(rule.children()[-1])
+    return _inputs_of(rule) if isinstance(rule, Path) else [path for each in rule.children() for path in _needed(each)]
 
 
-def _kinds(behaviour: Behaviour, name: str, seen: list[Json]) -> list[str]:
-    """The kinds that were sent, and those that the field of that name is seen to hold."""
-    types = {kind_of(value) for value in seen}
-    field = name.rpartition(".")[2]
-    field_ = behaviour.type.fields.get(field.removesuffix("_id"))
-    if field_ and field_.link:
-        blank = any(
-            each is None
-            for entity in behaviour.type.entities[:100]
-            for each in entity.values(field.removesuffix("_id"))
-        )
-        return sorted(types | ({"null"} if blank else set()))
-    held = {kind_of(value) for entity in spread(behaviour.type.entities, 100) for value in entity.values(field)} - {
-        "absent"
-    }
-    if len(types | held) > 2:
-        return []
-    return sorted(types | held) if types <= held else sorted(types)
+def _like(behaviour: Behaviour, name: str, seen: list[Json], accepted: list[Json], required: bool) -> Input:
+    """An input of known effect takes values of the kinds, the size and the form of those that were accepted."""
+    values, field = [*seen, *accepted], name.rpartition(".")[2].removesuffix("_id")
+    kinds = {kind_of(value) for value in values if value is not UNKNOWN}
+    if field in behaviour.type.fields and behaviour.type.fields[field].link:
+        optional = any(None in each.values(field) for each in behaviour.type.entities[:100])
+        return Input(kinds=sorted(kinds | {"null"} if optional else kinds), required=required)
+    known = Input(kinds=sorted(kinds) if len(kinds) < 3 else [], required=required)
+    if any(source_of(name) in key.values() for binding in behaviour.route.bindings for key in binding.keys):
+        return known
+    if kinds - {"null"} == {"number"}:
+        numbers = [value for value in values if value is not None]
+        known.within = (min(*numbers, 0) * FAR, max(*numbers, FAR) * FAR)
+    elif kinds - {"null"} == {"string"}:
+        texts = {value for value in values if value}
+        filled = (required or is_name_like(name)) and "" not in values
+        known.within = (int(filled), max([USUAL_LONGEST_TEXT, *(len(each) * FAR for each in texts)]))
+        forms = (form for form in TEXT_FORMS if len(texts) > 2 and all(re.fullmatch(form, each) for each in texts))
+        known.form = next(forms, None)
+    return known
 
 
-def _only(name: str, seen: list[Json]) -> list[Json] | None:
+def _only(seen: list[Json], asks: bool) -> list[Json] | None:
     """An input with no visible effect: free text is taken to have none, but a switch may have one at another value."""
     distinct = list({as_text(value): value for value in seen}.values())
-    switch = all(is_blank(value) or type(value) is bool or value in ("0", "1", "true", "false") for value in distinct)
-    return (
-        distinct
-        if switch
-        or any(type(value) is list and value and type(value[0]) is dict for value in distinct)
-        or (name.startswith("query.") and len(distinct) < 3)
-        or (all(type(value) in (list, dict) for value in distinct) and len(distinct) < 2)
-        else None
-    )
+    switch = all(is_blank(value) or type(value) is bool or value in ("0", "1") for value in distinct)
+    choice = all(map(is_word, distinct)) and len(distinct) < len(seen)
+    objects = any(type(value) is list and value and type(value[0]) is dict for value in distinct)
+    setting = len(distinct) == 1 and type(distinct[0]) in (list, dict)
+    # A number that is new on every call only defeats a cache.
+    asks &= not (len(distinct) == len(seen) > 2 and all(re.fullmatch(r"[\d.]{8,}", as_text(each)) for each in seen))
+    return distinct if asks or switch or choice or objects or setting else None

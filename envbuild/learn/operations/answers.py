@@ -50,7 +50,7 @@ def _top_view(behaviour: Behaviour) -> View | None:
 
 
 def _selected(behaviour: Behaviour, shown: Expr) -> Expr:
-    for name in behaviour.route.selectors:
+    for name in (name for name in behaviour.route.selectors if name not in dict(behaviour.shape)):
         shown = call("pick", shown, source_of(name))
     return shown
 

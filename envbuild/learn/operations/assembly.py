@@ -9,17 +9,19 @@ from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, Route, source_of, spread
+from envbuild.learn.fields.conventions import sent_paths
 from envbuild.learn.lists.regions import Lists
 from envbuild.learn.operations.accepted import accepted_inputs
 from envbuild.learn.operations.answers import entity_reply, list_reply
+from envbuild.learn.operations.conventions import share_refusals
 from envbuild.learn.operations.guards import Guards, before
-from envbuild.learn.operations.locators import locators_of, share_missing_replies
+from envbuild.learn.operations.locators import locators_of
 from envbuild.learn.operations.views import Views
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.names import words
 from envbuild.rules.expressions import Compare, Const, Expr, Not, all_of, call
-from envbuild.rules.values import ABSENT, Marker
+from envbuild.rules.values import ABSENT, Marker, as_text
 
 _LONGEST_EXAMPLE = 1500
 _ORDER = ("update", "delete", "create", "read", "list")
@@ -40,14 +42,7 @@ class Assembler:
         for route in sorted(self.history.routes, key=lambda each: (bool(each.variant), -len(each.exchanges))):
             group = sorted(by_route[route], key=lambda each: (_ORDER.index(each.action), -len(each.shape)))
             operations += self._operations(route, group) if group else [self._recorded_only(route)]
-        share_missing_replies(
-            [
-                (self.behaviours[each.name], locator)
-                for each in operations
-                if each.name in self.behaviours
-                for locator in each.find
-            ]
-        )
+        share_refusals(self.history, operations, self.behaviours)
         return sorted(
             operations, key=lambda each: (each.type is None, each.type or "", each.path, each.method, each.variant)
         )
@@ -65,7 +60,7 @@ class Assembler:
                     None if operation.when else "nothing in the call tells this behaviour from the route's others"
                 )
         failures: dict[int, list[Exchange]] = defaultdict(list)
-        for failed in spread([each for each in route.exchanges if not each.ok and not is_denial(each)], 60):
+        for failed in spread([each for each in route.exchanges if _is_refusal(each)], 60):
             for at, operation in enumerate(operations):
                 scope, lost = before(self.history, failed, operation)
                 if not (lost and lost.optional) and (lost or not operation.when or operation.when.evaluate(scope)):
@@ -76,17 +71,7 @@ class Assembler:
             Guards(self.history, self.spellings, behaviour, operation).learn(failures[at])
             operation.inputs = accepted_inputs(behaviour, operation, failures[at])
             operation.withheld, operation.against = behaviour.withheld, [each.cite for each in behaviour.against][:4]
-        for operation in operations if {"create", "update"} <= {each.kind for each in operations} else ():
-            # What an upsert may be sent does not depend on whether the entity is there yet.
-            operation.inputs = {
-                name: known.model_copy(update={"required": False})
-                for each in operations
-                for name, known in each.inputs.items()
-            } | {
-                name: known
-                for name, known in operation.inputs.items()
-                if known.only is None or operation.kind == "create"
-            }
+        _share_ignored_inputs(operations)
         return operations
 
     def _operation(self, behaviour: Behaviour) -> Operation:
@@ -96,7 +81,7 @@ class Assembler:
         operation.find = locators_of(self.history, behaviour)
         operation.effects = _effects(behaviour)
         operation.listing = behaviour.listing
-        operation.reply_first = behaviour.action == "delete" or behaviour.reply_first
+        operation.reply_first = behaviour.action == "delete"
         if behaviour.listing is None:
             operation.reply = entity_reply(self.history, self.spellings, self.views, behaviour)
         elif samples := self.lists.samples[behaviour]:
@@ -156,8 +141,23 @@ class Assembler:
         )
 
 
+def _share_ignored_inputs(operations: list[Operation]) -> None:
+    """A create that found its entity, and was seen to ignore the rest of the call, may be sent what a create is."""
+    by_kind = {each.kind: each for each in operations}
+    if (create := by_kind.get("create")) and (update := by_kind.get("update")):
+        keys = {source for locator in update.find for key in locator.by for source in key.values()}
+        stores = any(set(sent_paths(rule.rule)) - keys for rule in update.effects[0].set.values())
+        if not stores and any(source_of(name) not in keys for name in update.inputs.keys() & create.inputs.keys()):
+            update.inputs |= create.inputs
+
+
 def is_denial(exchange: Exchange) -> bool:
     return exchange.transaction.status == 401 or (exchange.transaction.status == 403 and not exchange.signed_in)
+
+
+def _is_refusal(exchange: Exchange) -> bool:
+    """Whether the call failed for what it asked, not for who asked or because the application was busy."""
+    return not (exchange.ok or is_denial(exchange) or exchange.transaction.status in (408, 429, 502, 503, 504))
 
 
 def _verb(behaviour: Behaviour) -> str:
@@ -201,15 +201,14 @@ def _effects(behaviour: Behaviour) -> list[Effect]:
 def _telling_apart(behaviour: Behaviour, others: list[Behaviour]) -> Expr | None:
     """A test of the request that holds for all of this behaviour's calls and for none of the others'."""
     if all(each.action == behaviour.action for each in others):
-        names = sorted({name for each in (behaviour, *others) for name, _ in each.shape})
-        asked = dict(behaviour.shape)
         tests: list[Expr] = []
-        for name in names:
-            values = sorted({value for each in others for other, value in each.shape if other == name})
-            text = call("text", source_of(name))
-            tests.append(
-                Compare("==", text, Const(asked[name])) if name in asked else Compare("not in", text, Const(values))
-            )
+        for name in sorted({name for each in (behaviour, *others) for name, _ in each.shape}):
+            asking = [behaviour] if name in dict(behaviour.shape) else others
+            values = [each.examples[0].value(source_of(name)) for each in asking if name in dict(each.shape)]
+            plain = all(type(each) not in (list, dict) for each in values)
+            asked = call("text", source_of(name)) if plain else source_of(name)
+            wanted = sorted({*map(as_text, values)}) if plain else values
+            tests.append(Compare("not in" if asking is others else "in", asked, Const(wanted)))
         return all_of(tests) if tests else None
     theirs = [exchange for each in others for exchange in each.examples]
     for name in dict.fromkeys(name for each in [*behaviour.examples, *theirs] for name in each.sent):

@@ -1,21 +1,27 @@
-"""Explain each refused call, and learn the application's own words for it."""
+"""Explain each refused call: answer as the application did where the close conditions agree, else withhold."""
 
+import re
 from collections import defaultdict
+from dataclasses import dataclass, field
 
 from envbuild.environments.engine.locating import located, remember
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Exchange
-from envbuild.learn.operations.conditions import Condition, Proposer, mentions
+from envbuild.learn.exchanges import Exchange, source_of, spread
+from envbuild.learn.operations.conditions import Condition, Proposer
 from envbuild.learn.operations.replies import ReplyFitter
-from envbuild.learn.priors.names import is_name_like
+from envbuild.learn.priors.names import stem
+from envbuild.learn.priors.operations import CONDITIONS, CUED, MARGIN, MENTIONED, SUSPECTED
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.learn.synthesis.values import Atom, Row
-from envbuild.rules.expressions import THIS, Compare, Const, Expr, Path, agreed, all_of
+from envbuild.names import words
+from envbuild.rules.expressions import THIS, Expr, Path, all_of, any_of, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref
 
@@ -37,163 +43,138 @@ def before(history: History, exchange: Exchange, operation: Operation) -> tuple[
     return scope, None
 
 
+@dataclass
+class _Explanation:
+    rivals: list[Condition]  # the cheapest first
+    calls: list[Exchange] = field(default_factory=list)
+
+    @property
+    def when(self) -> Expr:
+        return all_of([each.when for each in reversed(self.rivals)])  # The last one gives the reply its `value`.
+
+
 class Guards:
     def __init__(self, history: History, spellings: Spellings, behaviour: Behaviour, operation: Operation) -> None:
         self.history, self.spellings, self.behaviour, self.operation = history, spellings, behaviour, operation
-        self.proposer = Proposer(history, behaviour)
-        self.passed = [
-            scope
-            for each in self.proposer.successes
-            for scope, lost in [before(history, each, operation)]
-            if lost is None
-        ]
+        self.scopes: dict[Exchange, Scope] = {}
+        self.passed: list[Exchange] = []
 
     def learn(self, failures: list[Exchange]) -> None:
-        missing: dict[str, list[Row]] = defaultdict(list)
-        explained: dict[Condition, list[Row]] = defaultdict(list)
-        for failed in failures:
-            scope, lost = before(self.history, failed, self.operation)
+        """A success with another status than the usual one is explained like a failure, and then withheld."""
+        missing: dict[str, list[Exchange]] = defaultdict(list)
+        refused, usual = [], self.operation.reply and self.operation.reply.status
+        for exchange in [*self.behaviour.examples, *failures]:
+            self.scopes[exchange], lost = before(self.history, exchange, self.operation)
             if lost:
-                missing[lost.name].append(Row(scope, failed))
-            elif condition := self._explain(failed, scope, explained):
-                scope.names["value"] = condition.when.evaluate(scope)
-                explained[condition].append(Row(scope, failed))
-            elif not self._is_past_the_end(failed, scope):
-                self._withhold_exactly(failed)
+                missing[lost.name] += [] if exchange.ok else [exchange]
+            elif exchange.ok and (exchange.transaction.status in (usual, 304) or not usual):
+                self.passed.append(exchange)
+            elif not self._is_past_the_end(exchange):
+                refused.append(exchange)
         for locator in self.operation.find:
             locator.missing = self._reply(missing[locator.name]) if missing[locator.name] else None
-        ordered = sorted(
-            explained,
-            key=lambda each: (each.holder is not None, "names nothing" in each.name, "required" not in each.name),
-        )
-        guards = [Guard(name=each.name, when=each.when, reply=self._reply(explained[each], each)) for each in ordered]
-        doubts = [
-            Guard(name=each.name, when=each.doubt, withheld=f"{each.about} has characters that no accepted value had")
-            for each in ordered
-            if each.doubt
-        ]
-        self.operation.guards = [*guards, *doubts, *self.operation.guards, *self._unseen_duplicates(ordered)]
+        proposer = Proposer(self.history, self.behaviour, [self.scopes[each] for each in self.passed])
+        explanations = self._explain(refused, proposer)
+        answered = [each for each in explanations if self._is_sure(each)]
+        guards = [Guard(name=each.rivals[0].name, when=each.when, reply=self._reply_to(each)) for each in answered]
+        for each in (each for each in explanations if len(each.rivals) > 1 or each not in answered):
+            reason = f"the application answered such a call otherwise ({each.calls[0].cite}); just why is not known"
+            when = any_of([rival.when for rival in each.rivals])
+            guards.append(Guard(name=each.rivals[0].name, when=when, withheld=reason))
+            self.behaviour.against += each.calls if each not in answered else []
+        self.operation.guards = guards + self._suspicions(proposer, {each.name for each in guards})
 
-    def _never_on_success(self, condition: Condition) -> bool:
-        return not any(condition.when.evaluate(scope) for scope in self.passed)
-
-    def _explain(self, failed: Exchange, scope: Scope, known: dict[Condition, list[Row]]) -> Condition | None:
-        message = _message(failed)
-        holding = [
-            each
-            for each in self.proposer.propose(failed, scope, message)
-            if each.when.evaluate(scope) and self._never_on_success(each)
-        ]
-        earlier = next(
-            (
-                each
-                for each in known
-                if each.when.evaluate(scope)
-                and known[each][0].exchange.transaction.status == failed.transaction.status
-                and any(each.name == other.name for other in holding)
-            ),
-            None,
-        )
-        if earlier or not holding:
-            return earlier
-        best = max(holding, key=lambda each: each.weight + 2 * mentions(message, each.about))
-        rivals = [
-            each.when
-            for each in holding
-            if each.name == best.name and each.holder and not self.behaviour.route.bindings
-        ]
-        return (
-            Condition(best.name, agreed(rivals[:2]), best.about, best.weight, best.holder) if len(rivals) > 1 else best
-        )
-
-    def _is_past_the_end(self, failed: Exchange, scope: Scope) -> bool:
-        listing = self.operation.listing
-        paging = {
-            name: value
-            for name, value in failed.sent.items()
-            if listing and name in listing.parameters and listing.parameters[name].role in ("page", "offset")
-        }
-        if not listing or not any(str(value).isdecimal() and int(value) > 1 for value in paging.values()):
-            return False
-        listing.beyond = self._reply([Row(scope, failed)])
-        return True
-
-    def _withhold_exactly(self, failed: Exchange) -> None:
-        parts = (("path", failed.path), ("query", failed.call.query), ("body", failed.call.body))
-        same_call: list[Expr] = [
-            Compare("==", Path(root), Const(value)) for root, value in parts if value and value is not UNKNOWN
-        ]
-        reason = f"the application refused such a call ({failed.cite}) for a reason that no guard explains"
-        self.operation.guards.append(
-            Guard(name="refused once", when=all_of(same_call or [Const(True)]), withheld=reason)
-        )
-        self.behaviour.against.append(failed)
-
-    def _unseen_duplicates(self, known: list[Condition]) -> list[Guard]:
-        """A second entity of the same name may be refused, unless the type is seen to hold two."""
-        guards: dict[str, Guard] = {}
-        upserts = len({each.action for each in self.behaviour.route.successes}) > 1
-        for condition in self.proposer.duplicates() if not upserts else ():
-            name, type_ = condition.about, self.behaviour.type
-            if (
-                (is_name_like(name) or name in type_.keys)
-                and name not in guards
-                and not any(each.about == name and each.holder for each in known)
-            ):
-                repeats = not self._never_on_success(condition) or _holds_twins(self.history, self.behaviour, name)
-                reason = f"whether two of {type_.name} may have one {name} is not known"
-                guards[name] = None if repeats else Guard(name=condition.name, when=condition.when, withheld=reason)  # type: ignore[assignment]
-        return list(filter(None, guards.values()))
-
-    def _reply(self, rows: list[Row], condition: Condition | None = None) -> Reply:
-        atoms = request_atoms(row.exchange for row in rows)
-        for name, ref in rows[0].scope.names["found"].items():
-            atoms += [
-                each
-                for each in entity_atoms(self.history.types[ref.type], Path("found", (name,)), 1, 0)
-                if each.key or each.name in self.history.types[ref.type].ids
+    def _explain(self, refused: list[Exchange], proposer: Proposer) -> list[_Explanation]:
+        """In the order in which they must be tried: one that would catch the calls of another comes after it."""
+        found: dict[tuple[Condition, ...], _Explanation] = {}
+        wordings = {each: _wording(each) for each in refused}
+        while refused:
+            failed, message = refused[0], _message(refused[0])
+            proposals = [
+                Proposal(each, self._cost(each, failed, message))
+                for each in dict.fromkeys(proposer.explaining(failed, self.scopes[failed], message))
+                if each.when.evaluate(self.scopes[failed])
             ]
-        if rows[0].scope.this:
-            atoms += [each for each in entity_atoms(self.behaviour.type, THIS, 1, 0) if each.identifying]
-        if condition and condition.holder:
-            atoms += [each for each in entity_atoms(condition.holder, VALUE, 1, 0) if each.identifying]
-        elif condition and type(rows[0].scope.names.get("value")) is str:
-            atoms.append(Atom(VALUE, "value", True))
+            alike = [each for each in refused if wordings[each] == wordings[failed]]
+            survivors = close(solve(Task([*self.passed, *alike], proposals, self._verdict)), MARGIN)
+            if rivals := tuple(each.rule for each in survivors[:8]):
+                explanation = found.setdefault(rivals, _Explanation(list(rivals)))
+                alike = [each for each in alike if explanation.when.evaluate(self.scopes[each])]
+                explanation.calls += alike
+            refused = [each for each in refused[1:] if each not in alike or not rivals]
+
+        def turn(one: _Explanation) -> tuple[int, int]:
+            caught = [each for each in wordings if each not in one.calls and one.when.evaluate(self.scopes[each])]
+            return len(caught), list(CONDITIONS).index(one.rivals[0].kind)
+
+        return sorted(found.values(), key=turn)
+
+    def _verdict(self, condition: Condition, exchange: Exchange) -> bool | None:
+        """A refusal that does not meet the condition may have had another cause."""
+        met = bool(condition.when.evaluate(self.scopes[exchange]))
+        return not met if exchange in self.passed else met or None
+
+    def _cost(self, condition: Condition, failed: Exchange, message: str) -> float:
+        cost, cue = CONDITIONS[condition.kind]
+        is_input = condition.about.startswith(("body.", "query."))
+        value = (source_of if is_input else own)(condition.about).evaluate(self.scopes[failed])
+        mentioned = set(stem(condition.about).split("_")) <= set(words(message))
+        mentioned |= type(value) is str and len(value) > 2 and value in message
+        return cost + condition.cost - CUED * bool(re.search(cue, message, re.IGNORECASE)) - MENTIONED * mentioned
+
+    def _is_sure(self, explanation: _Explanation) -> bool:
+        known = all(each.kind != "was refused once" for each in explanation.rivals)
+        return known and not any(each.ok for each in explanation.calls)
+
+    def _suspicions(self, proposer: Proposer, known: set[str]) -> list[Guard]:
+        proposals = (Proposal(each, CONDITIONS[each.kind][0] + each.cost) for each in proposer.untested())
+        guards: dict[str, Guard] = {}
+        for each in solve(Task(self.passed, proposals, self._verdict)):
+            if each.cost <= SUSPECTED and (each.rule.name not in known or each.rule.kind == "is in the wrong state"):
+                reason = f"no recorded call shows whether the application answers that {each.rule.name}"
+                guards.setdefault(each.rule.name, Guard(name=each.rule.name, when=each.rule.when, withheld=reason))
+        return list(guards.values())
+
+    def _is_past_the_end(self, failed: Exchange) -> bool:
+        listing = self.operation.listing
+        for name, parameter in listing.parameters.items() if listing else ():
+            asked = str(failed.sent.get(name))
+            if listing and parameter.role in ("page", "offset") and asked.isdecimal() and int(asked) > 1:
+                listing.beyond = self._reply([failed])
+                return True
+        return False
+
+    def _reply_to(self, explanation: _Explanation) -> Reply:
+        for each in explanation.calls:
+            value = self.scopes[each].names["value"] = explanation.when.evaluate(self.scopes[each])
+        return self._reply(explanation.calls, [(VALUE, value)])
+
+    def _reply(self, calls: list[Exchange], also: list[tuple[Path, Json]] | None = None) -> Reply:
+        """An error may quote what was sent, and what names the entities that it is about."""
+        rows = [Row(self.scopes[each], each) for each in spread(calls, 20)]
+        found = [(Path("found", (name,)), ref) for name, ref in rows[0].scope.names["found"].items()]
+        atoms: list[Atom] = request_atoms(calls)
+        for root, ref in [*found, (THIS, rows[0].scope.this), *(also or ())]:
+            if isinstance(ref, Ref):
+                atoms += [each for each in entity_atoms(self.history.types[ref.type], root, 1, 0) if each.identifying]
+            elif type(ref) is str:
+                atoms.append(Atom(root, "value", True))
         return ReplyFitter(self.history, self.spellings, rows, atoms).fit()
 
 
-def _holds_twins(history: History, behaviour: Behaviour, name: str) -> bool:
-    type_ = behaviour.type
-    scopes = [link for link in type_.scopes.values() if not type_.fields[link].many]
-    for entity in type_.entities[:300]:
-        for t, value in list(zip(*entity.lines.get(name, ((), ())), strict=True))[:1]:
-            peers = (
-                [ref for ref in history.at(t).lookup(type_.name, name, value)[:10] if ref != entity.ref]
-                if value
-                else []
-            )
-            if any(
-                all(history.at(t).get(ref, link) == history.value(entity, link, t) for link in scopes)
-                for ref in peers
-                if isinstance(ref, Ref)
-            ):
-                return True
-    return False
-
-
 def _message(failed: Exchange) -> str:
-    """The error's own words, without its echo of the request."""
-    sent = failed.call.body
+    """The status, and then the error's own words without its echo of the request."""
 
-    def texts(data: Json) -> list[str]:
+    def text_of(data: Json) -> str:
         if type(data) is dict:
-            return [] if data == sent else [text for name, value in data.items() for text in (name, *texts(value))]
-        return (
-            [text for item in data for text in texts(item)]
-            if type(data) is list
-            else [data]
-            if type(data) is str
-            else []
-        )
+            return "" if data == failed.call.body else "\n".join(f"{name}\n{text_of(data[name])}" for name in data)
+        return ", ".join(map(text_of, data)) if type(data) is list else "" if data is UNKNOWN else str(data)
 
-    return "\n".join(texts(failed.transaction.response_body.data))[:4000]
+    return f"{failed.transaction.status}\n{text_of(failed.transaction.response_body.data)}"[:4000]
+
+
+def _wording(failed: Exchange) -> tuple[int, frozenset[str]]:
+    """What two refusals for one reason share."""
+    said = set(re.findall(r"\b[^\W\d]+\b", _message(failed)))
+    sent = re.findall(r"\w+", repr([*failed.path.values(), *failed.sent.values()]))
+    return failed.transaction.status, frozenset(said.difference(sent))

@@ -1,16 +1,13 @@
 """How a call finds the entities that it addresses, and what the application says when one is missing."""
 
 import re
-from collections import defaultdict
 
-from envbuild.environments.model import Locator, Reply
+from envbuild.environments.model import Locator
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Binding, source_of, spread
-from envbuild.learn.fields.conventions import sent_paths
 from envbuild.learn.priors.names import SELF_WORDS, is_name_like, is_scalar_key, stem
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import Expr, Path, call
-from envbuild.rules.syntax import to_text
 from envbuild.rules.tokens import UUID
 from envbuild.rules.values import UNKNOWN, as_key
 
@@ -123,61 +120,3 @@ def _by_other_means(history: History, behaviour: Behaviour) -> Locator:
         )
     behaviour.withheld = f"which {type_.name} the call is about is not known"
     return Locator(name="this", type=type_.name, entity=call("only", call("every", type_.name)))
-
-
-def share_missing_replies(locators: list[tuple[Behaviour, Locator]]) -> None:
-    """A type is missed in the same words by all its routes; if every type is missed alike, so are the rest."""
-    known: dict[str, list[tuple[Behaviour, Locator]]] = defaultdict(list)
-    for behaviour, locator in locators:
-        if locator.missing and locator.missing.status in (200, 400, 404, 410):
-            known[locator.type].append((behaviour, locator))
-    subjects = [
-        (behaviour, each) for held in known.values() for behaviour, each in held if each.name == "this" and each.missing
-    ]
-    wordings = {(each.missing.status, to_text(each.missing.body)) for _, each in subjects if each.missing}
-    uniform = subjects[0] if len(wordings) == 1 and len({each.type for _, each in subjects}) > 1 else None
-    for behaviour, locator in locators:
-        donors = sorted(
-            known[locator.type],
-            key=lambda pair: (pair[1].name != locator.name, pair[0].route.template != behaviour.route.template),
-        )
-        for donor, theirs in (
-            [*donors, *([uniform] if uniform else [])] if locator.missing is None and locator.by else ()
-        ):
-            same_api = (
-                donor.route.template.split("/")[1] == behaviour.route.template.split("/")[1]
-                or donor.route.template.count("/") < 3
-            )
-            if (
-                same_api
-                and (
-                    donor.route.variant == behaviour.route.variant
-                    or donor.route.variant + behaviour.route.variant == ""
-                    or (
-                        " " not in behaviour.route.variant
-                        and bool(donor.route.variant)
-                        and bool(behaviour.route.variant)
-                    )
-                )
-                and not behaviour.is_form
-                and (reply := _moved(theirs, locator, behaviour))
-            ):
-                locator.missing = reply
-                break
-
-
-def _moved(theirs: Locator, ours: Locator, behaviour: Behaviour) -> Reply | None:
-    """The other route's reply, reading the key from where this route has it."""
-    assert theirs.missing
-    sources = {
-        old: new for mine in ours.by for other in theirs.by for field, new in mine.items() if (old := other.get(field))
-    }
-    body = theirs.missing.body.map(lambda node: sources.get(node, node) if isinstance(node, Path) else node)
-    parameters = behaviour.exchanges[0].path
-    foreign = [
-        path
-        for path in body.paths()
-        if path not in sources.values()
-        and (path in sent_paths(body) or (path.root == "path" and path.name not in parameters))
-    ]
-    return None if foreign else theirs.missing.model_copy(update={"body": body})

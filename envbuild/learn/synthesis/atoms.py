@@ -68,7 +68,7 @@ def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each:
             for name, held in member.items() if type(member) is dict else ():
                 if type(value) is list and type(held) not in (dict, list):
                     paths[Path(root, (*parts, name))] = None
-                elif type(value) is dict and not is_noise(name) and len(paths) < 400:
+                elif type(value) is dict and not is_noise(name, held) and len(paths) < 400:
                     collect(root, (*parts, name), held)
 
     for exchange in exchanges:

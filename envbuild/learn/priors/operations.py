@@ -1,0 +1,53 @@
+"""What is likely of an operation before its calls are seen. Costs are in bits."""
+
+from envbuild.names import word_set
+
+# Each kind of condition under which a call may be refused: its cost, and the words in which errors speak of it.
+CONDITIONS = {
+    "is required": (5, r"requir|missing|blank|mandatory|empty|null|must|provide"),
+    "is empty": (2, r"requir|missing|blank|empty|short|length"),
+    "has the wrong type": (3, r"type|valid|must be|expect|null"),
+    "is malformed": (4, r"valid|format|pattern|match"),
+    "has characters that are not allowed": (6, r"valid|character|alpha|letter|contain"),
+    "is not allowed": (5, r"valid|one of|choice|allowed|enum|unknown|support|included|should be"),
+    "is too small": (5, r"least|min|short|greater|positive|negative|range|between|valid"),
+    "is too large": (6, r"most|max|long|less|exceed|more than|range|between|large"),
+    "is out of order": (7, r"before|after|greater|less|later|earlier"),
+    "is taken": (5, r"exist|unique|duplicate|taken|conflict|in use|already|^409"),
+    "names nothing": (3, r"exist|found|unknown|valid|^404"),
+    "is out of date": (4, r"conflict|stale|version|revision|modified|changed|^409|^412"),
+    "already has that key": (3, r"exist|already|chang"),
+    "still refers to it": (5, r"in use|used|associated|empty|depend|refer|has|^409"),
+    "is in the wrong state": (6, r"already|state|status|cannot|can't|only|^409|^410"),
+    "was refused once": (7, r"^$"),  # no explanation: such a call is withheld
+}
+CUED = 3  # off the cost, if the error speaks of that kind of condition
+MENTIONED = 3  # and if it names the input or quotes its value
+NAMED = 2  # and if the field is named like those that such conditions are usually about
+UNUSUAL = 2  # onto the cost, for a variant that few applications have
+MARGIN = 1.5  # conditions this close to the cheapest are its rivals
+SUSPECTED = 4  # up to this cost, a condition that no call put to the test withholds the calls that meet it
+
+STATE_WORDS = word_set("status state stage phase deleted archived locked default protected")
+# The forms that applications check texts for: an email address, a URL, a colour, a date and a number.
+TEXT_FORMS = (
+    r"[^@\s]+@[^@\s]+\.[^@\s]+",
+    r"[a-z][a-z0-9+]*://\S+",
+    r"#?(?:[0-9a-fA-F]{3}){1,2}",
+    r"\d{4}-\d\d-\d\d.*",
+    r"-?[0-9.]+",
+)
+LISTS_ALL_IT_ALLOWS = r"only|alpha|letters"  # an error in these words refuses every other character alike
+FAR = 100  # a number or a length this many times the largest that was seen is not vouched for
+USUAL_LONGEST_TEXT = 255  # what a database column most often holds
+
+# What the calls that get the same refusal have in common, with the cost of assuming so. Below zero it needs no proof.
+SHARED_MISSING = {("type", "role"): -0.5, ("type",): -0.25, ("method", "role"): 1, (): 1}
+SHARED_CHECKS: dict[tuple[str, ...], float] = {("type", "field"): 1, ("method", "role"): 1}
+MISWORDED = 2  # what one wrong prediction of a refusal's words costs beyond no prediction
+
+# What a call may do to a field of another entity. A call that bears a rule out earns 1.
+STEP = 0.25  # the time of the call, one more or less, or the call's own entity added or removed
+COPY = 0.75  # a flag, or a field of the call's own entity under the same name
+ANY_VALUE = 1.25  # a word, or a field of another name: one call does not show that
+ONLY_IF_SENT = 0.5  # on top, for a rule that acts only when some input is sent

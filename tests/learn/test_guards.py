@@ -1,0 +1,220 @@
+"""When a call is refused, withheld or accepted, and which refusals one route teaches another."""
+
+import pytest
+
+from tests.support.application import Application, Refused, Reply, one, route
+from tests.support.collection import Folders, create, plain, session
+from tests.support.twins import cases, learned
+
+
+class Depot(Application):
+    """Shelves hold crates; a crate's name is its own on its shelf, and it goes from packed to sealed to shipped."""
+
+    def __init__(self):
+        self.rows = {"shelf": [], "crate": [], "courier": [], "permit": []}
+        self.last = 100
+        for kind in ("shelf", "courier", "permit"):
+            for name in ("North", "South", "East"):
+                self.add(kind, {"name": f"{name} {kind}"})
+        for at, name in enumerate(["Apples", "Pears", "Plums", "Figs", "Limes", "Dates"]):
+            self.add("crate", {"name": name, "shelf_id": 101 + at % 2, "count": 3 + at, "status": "packed"})
+
+    def add(self, kind, sent):
+        if "name" not in sent:
+            raise Refused(422, {"error": f"{kind.title()} name is required"})
+        if any(
+            (each["name"], each.get("shelf_id")) == (sent["name"], sent.get("shelf_id")) for each in self.rows[kind]
+        ):
+            raise Refused(409, {"error": f"A {kind} named {sent['name']} already exists"})
+        if not sent["name"] or sent.get("count", 0) < 0:
+            raise Refused(422, {"error": "Out of range"})
+        self.last += 1
+        self.rows[kind].append({"id": self.last, **sent})
+        return Reply(201, self.rows[kind][-1])
+
+    def find(self, kind, key):
+        return one(self.rows[kind], "id", key, {"error": f"{kind.title()} {key} was not found"})
+
+    @route("GET /(courier|permit|shelf)s")
+    def index(self, kind):
+        return self.rows[kind]
+
+    @route("POST /(courier|permit|shelf)s")
+    def create(self, kind):
+        return self.add(kind, self.body)
+
+    @route("GET /(courier|permit|shelf|crate)s/{id}")
+    def show(self, kind, key):
+        return self.find(kind, key)
+
+    @route("GET /shelfs/{id}/crates")
+    def crates(self, key):
+        return [each for each in self.rows["crate"] if each["shelf_id"] == self.find("shelf", key)["id"]]
+
+    @route("POST /shelfs/{id}/crates")
+    def pack(self, key):
+        return self.add("crate", {**self.body, "shelf_id": self.find("shelf", key)["id"], "status": "packed"})
+
+    @route("POST /crates/{id}/(seal|ship)")
+    def act(self, key, action):
+        return self.move(self.find("crate", key), {"seal": "sealed", "ship": "shipped"}[action])
+
+    @route("PATCH /crates/{id}")
+    def change(self, key):
+        return self.move(self.find("crate", key), self.body["status"])
+
+    def move(self, crate, status):
+        if (crate["status"], status) not in [("packed", "sealed"), ("sealed", "shipped")]:
+            raise Refused(409, {"error": "Not now"})
+        crate["status"] = status
+        return crate
+
+
+def pack(name, shelf=101, count=5):
+    return f"POST /shelfs/{shelf}/crates", {"name": name, "count": count}
+
+
+def add(kind, name):
+    return f"POST /{kind}s", {"name": name}
+
+
+def move(crate, status):
+    return f"PATCH /crates/{crate}", {"status": status}
+
+
+ACCEPTED = [
+    "GET /shelfs", "GET /couriers", "GET /permits", "GET /shelfs/101/crates", "GET /shelfs/102/crates",
+    "GET /shelfs/101", "GET /couriers/104", "GET /couriers/105", "GET /permits/107", "GET /permits/108",
+    *(add(kind, name) for kind in ("shelf", "courier", "permit") for name in (f"New {kind}", f"Spare {kind}")),
+    pack("Quinces"), pack("Sloes", 102, 9), pack("Melons", count=2), "GET /crates/110", "GET /crates/111",
+    "POST /crates/110/seal", "POST /crates/111/seal", "POST /crates/110/ship", "POST /crates/111/ship",
+    move(112, "sealed"), move(113, "sealed"), move(112, "shipped"), "GET /shelfs/101/crates",
+]  # fmt: skip
+REFUSED = [
+    pack("Apples"), "GET /shelfs/900", "GET /couriers/901",
+    add("shelf", "North shelf"), add("courier", "South courier"), ("POST /shelfs", {}), ("POST /couriers", {}),
+]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def depot():
+    return learned(Depot(), ACCEPTED + REFUSED)
+
+
+@cases(
+    "calls",
+    {
+        "a name is taken under its parent": [pack("Pears", 102), pack("Kiwis"), pack("Kiwis")],
+        "and is free under another": [pack("Pears", 101), "GET /shelfs/101/crates"],
+        "state changes that were seen": ["POST /crates/114/seal", move(114, "shipped")],
+        "a number near those that were sent": [pack("Kiwis", count=0), pack("Yams", count=250)],
+        "a third type is missed in the words of two others": ["GET /permits/902"],
+        "and its name is taken in them": [add("permit", "East permit")],
+        "and required in them": [("POST /permits", {})],
+    },
+)
+def test_answered(depot, calls):
+    depot.twins().agree(*calls)
+
+
+@cases(
+    "call",
+    {
+        "an action from a state that it was never seen from": "POST /crates/114/ship",
+        "a sent status that never followed this one": move(114, "shipped"),
+        "a negative count": pack("Kiwis", count=-1),
+        "a count far above all": pack("Kiwis", count=10**7),
+        "an empty name": pack(""),
+    },
+)
+def test_withheld(depot, call):
+    depot.twins().withhold(call)
+
+
+def test_one_type_alone_does_not_make_a_convention():
+    twins = learned(Depot(), [*ACCEPTED, "GET /shelfs/900", add("shelf", "North shelf")]).twins()
+    twins.withhold("GET /permits/902")
+    twins.withhold(add("permit", "East permit"))
+
+
+def test_a_wording_that_another_type_contradicts_is_not_shared():
+    class Wordy(Depot):
+        def find(self, kind, key):
+            return one(self.rows[kind], "id", key, {"error": {"shelf": "No shelf", "courier": "Gone"}.get(kind, "?")})
+
+    learned(Wordy(), ACCEPTED + REFUSED).twins().withhold("GET /permits/902")
+
+
+def refusing(is_bad, error):
+    def make(application, sent):
+        if is_bad(sent):
+            application.count -= 1
+            raise Refused(400, error)
+        return plain(application, sent)
+
+    held = [{"title": f"Box {at}", "size": 10 + at, "mode": ("fast", "slow")[at % 2]} for at in range(6)]
+    return Folders(make, held)
+
+
+BODIES = [{"title": title, "size": 12, "mode": "fast"} for title in ("Tide Report", "Floor Keys", "Blue Kettle")]
+
+
+def sending(**changes):
+    return create(**{"title": "Lamp Oil", "size": 12, "mode": "slow", **changes})
+
+
+def test_a_limit_that_the_error_states_is_kept_exactly():
+    folders = refusing(lambda sent: sent["size"] > 50, {"size": ["must be at most 50"]})
+    learned(folders, [*session(BODIES), sending(size=80)]).twins().agree(sending(size=51), sending(size=50))
+
+
+def test_a_limit_that_is_left_open_refuses_beyond_the_refused_value_and_withholds_before_it():
+    folders = refusing(lambda sent: sent["size"] > 50, {"size": ["is too large"]})
+    twins = learned(folders, [*session(BODIES), sending(size=80)]).twins()
+    twins.agree(sending(size=90), sending(size=13))
+    twins.withhold(sending(size=60, title="Wicks"))
+
+
+def test_the_choices_that_an_error_lists_are_accepted():
+    error = {"mode": "must be one of 'fast', 'slow' or 'idle'"}
+    folders = refusing(lambda sent: sent["mode"] not in ("fast", "slow", "idle"), error)
+    learned(folders, [*session(BODIES), sending(mode="warp")]).twins().agree(sending(mode="zoom"), sending(mode="idle"))
+
+
+def test_a_word_outside_choices_that_are_not_listed_is_withheld():
+    folders = refusing(lambda sent: sent["mode"] not in ("fast", "slow", "idle"), {"mode": "is invalid"})
+    twins = learned(folders, [*session(BODIES), sending(mode="warp")]).twins()
+    twins.agree(sending(mode="warp"))
+    twins.withhold(sending(mode="idle"))
+
+
+def test_a_refusal_that_nothing_explains_loses_that_call_and_not_its_route():
+    folders = refusing(lambda sent: sent["title"] == "Root Cellar", {"code": 7})
+    twins = learned(folders, [*session(BODIES), sending(title="Root Cellar")]).twins()
+    twins.agree(sending(), "GET /api/folders")
+    twins.withhold(sending(title="Root Cellar", size=13))
+
+
+def test_a_parameter_that_changes_an_answer_is_not_ignored():
+    class Translated(Folders):
+        @route("GET /api/folders/{key}")
+        def show(self, key):
+            row = super().show(key)
+            return row | ({"title": f"[{self.query['lang']}] {row['title']}"} if "lang" in self.query else {})
+
+    reads = [f"GET /api/folders/{key}?lang={lang}" for key, lang in [(11, "fr"), (12, "de"), (13, "fi")]]
+    twins = learned(Translated(plain), [*session(), *reads]).twins()
+    twins.never_wrong("GET /api/folders/14", "GET /api/folders/14?lang=sv", "GET /api/folders/14?lang=fr")
+
+
+@cases(
+    ("name", "values", "asked"),
+    {
+        "a flag": ("secret", [True, False, True], False),
+        "a word": ("session", ["morning", "evening", "morning"], "evening"),
+        "a number": ("sid", [101, 102, 103], 500),
+    },
+)
+def test_an_input_that_is_only_named_like_a_credential_is_stored(name, values, asked):
+    bodies = [{"title": each["title"], name: value} for each, value in zip(BODIES, values, strict=True)]
+    learned(Folders(plain, bodies[:1]), session(bodies[::-1])).twins().agree(create("Lamp Oil", **{name: asked}))
