@@ -9,6 +9,8 @@ from envbuild.jsontypes import Json
 from envbuild.rules.values import ABSENT, as_text
 from envbuild.wire import Pairs, first
 
+ACCEPT = "header.accept"  # it tells a page from the data at the same address
+
 
 class Routes(Router[Operation]):
     def __init__(self, model: Model) -> None:
@@ -36,6 +38,8 @@ class Routes(Router[Operation]):
 def chosen(call: Call, headers: Pairs, name: str) -> Json:
     """The value of an input such as `query.list`, `body.params.model` or `header.x-target`."""
     root, *parts = name.split(".")
+    if name == ACCEPT:
+        return "html" if "text/html" in (first(headers, "accept") or "") else ABSENT
     if root == "header":
         return first(headers, ".".join(parts)) or ABSENT
     value: Json = call.query if root == "query" else call.body

@@ -6,7 +6,7 @@ from envbuild.learn.priors import structure as priors
 from envbuild.learn.priors.names import ID_WORDS, is_id_like, is_name_like, is_plain_id, is_scalar_key, stem, tail
 from envbuild.learn.structure.addresses import URL_ID
 from envbuild.learn.structure.history import History
-from envbuild.learn.structure.sites import Site
+from envbuild.learn.structure.sites import Sighting, Site
 from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.rules.values import as_key, as_list
@@ -31,6 +31,8 @@ def find_ids(history: History) -> None:
 
 def _ids_of(site: Site, nouns: set[str], sent: set[tuple[str, Json]]) -> list[str]:
     names = [name for name in site.sightings[0].data if is_id_like(name) and "." not in name and site.tells_apart(name)]
+    # The address of the call itself names a page of a list, not a thing.
+    names = [name for name in names if not any(_is_own_query(each, name) for each in site.sample[:20])]
     if not names:
         return []
 
@@ -48,6 +50,10 @@ def _ids_of(site: Site, nouns: set[str], sent: set[tuple[str, Json]]) -> list[st
     proposals = [Proposal(""), *(Proposal(name, cost(name)) for name in names)]
     chosen = best(Task(range(len(lists)), proposals, lambda name, _: bool(name) or None))
     return list(dict.fromkeys([chosen, *filter(is_plain_id, names)])) if chosen else []
+
+
+def _is_own_query(sighting: Sighting, name: str) -> bool:
+    return f"{sighting.exchange.call.path}?" in str(sighting.data.get(name))
 
 
 def _adopt_ids(sites: list[Site]) -> None:

@@ -8,6 +8,7 @@ from itertools import combinations, permutations
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors.names import is_blank
+from envbuild.learn.structure.addresses import TREE_NAME, TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
 from envbuild.rules.values import ABSENT, kind_of
@@ -29,6 +30,9 @@ def reconcile_views(history: History) -> None:
             for name, value in values.items():
                 entity.observe(name, t, value)
         _observe_keys(type_)
+        for entity in type_.entities if TREE_PATH in type_.keys else ():
+            type_.fields.setdefault(TREE_NAME, LearnedField(hidden=True))
+            entity.observe(TREE_NAME, entity.first_seen, str(entity.keys.get(TREE_PATH)).rpartition("/")[2])
         for name, field_ in type_.fields.items():
             _classify(type_, name, field_)
 

@@ -134,7 +134,7 @@ def _changing_values(route: Route, texts: dict[Exchange, set[_Term]], write_time
             inputs = frozenset(name for name, _ in texts[last.exchange] ^ texts[each.exchange])
             moved = (name for name, value in each.raw.items() if last.raw.get(name, value) != value)
             differing[inputs].update(
-                name for name in moved if not (type(each.raw[name]) is dict or clock.parse(each.raw[name]))
+                name for name in moved if type(each.raw[name]) in (str, int, float) and not clock.parse(each.raw[name])
             )
     names = {
         name for inputs, members in differing.items() if members - differing.get(frozenset(), set()) for name in inputs

@@ -132,7 +132,7 @@ class Site:
 
     @cached_property
     def is_envelope(self) -> bool:
-        """An envelope may repeat the id of the entity inside it, or carry the id or the address of the call."""
+        """An envelope may repeat the id of the entity inside it, or carry the id of the call."""
         data = self.sightings[0].data
         if self.path or self.stated_key or any(tail(name) in NAME_WORDS for name in data):
             return False
@@ -141,10 +141,6 @@ class Site:
             for name, value in data.items()
             if type(value) is dict and noun_of(name) in (*WRAPPERS, *self.route.nouns)
         ]
-        path = self.sightings[0].exchange.call.path
-        listing = any(type(value) is list for value in data.values()) and not self.route.ends_in_parameter
-        if listing and any(is_plain_id(name) and path in str(value) for name, value in data.items()):
-            return True
         return "jsonrpc" in data or any(
             each.get(name, ...) == data[name] for each in inner for name in data if is_plain_id(name)
         )

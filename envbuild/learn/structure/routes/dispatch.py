@@ -6,8 +6,8 @@ from itertools import combinations
 
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import Call, is_noise
-from envbuild.environments.engine.routing import chosen
-from envbuild.graph.places import is_transport_header
+from envbuild.environments.engine.routing import ACCEPT, chosen
+from envbuild.graph.places import is_html, is_transport_header
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors import structure as priors
@@ -15,6 +15,7 @@ from envbuild.learn.structure.routes.failures import is_soft_failure
 from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.rules.values import ABSENT
+from envbuild.wire import first
 
 _SAMPLE = 200
 _MOST_INPUTS = 4
@@ -37,12 +38,20 @@ def find_choosers(calls: list[tuple[Transaction, Call]]) -> list[str]:
         intents = [priors.intent_of(value) if value else "" for value in values[name]]
         if calls[0][1].method != "GET" or name in priors.CHOOSERS:
             unlike |= {(one, other) for one, other in pairs if "" != intents[one] != intents[other] != ""}
-    found: list[str] = []
+    found = [ACCEPT] if _negotiates(calls) else []
     while unlike and len(found) < _MOST_INPUTS and (chooser := _best_chooser(names, values, unlike, pairs)):
         found.append(chooser)
         pairs = [(one, other) for one, other in pairs if values[chooser][one] == values[chooser][other]]
         unlike &= set(pairs)
     return found
+
+
+def _negotiates(calls: list[tuple[Transaction, Call]]) -> bool:
+    """Whether the route answers a browser with a page, and other clients with data."""
+    accepts = [(real.response_body, first(real.request_headers, "accept") or "") for real, _ in calls]
+    pages = [not accept or "text/html" in accept for body, accept in accepts if is_html(body)]
+    data = ["text/html" not in accept for body, accept in accepts if body.kind == "json"]
+    return any(pages) and bool(data) and all(data)
 
 
 def _best_chooser(

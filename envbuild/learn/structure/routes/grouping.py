@@ -12,6 +12,7 @@ from envbuild.environments.engine.routing import take_choice
 from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Routing
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
+from envbuild.graph.places import is_html
 from envbuild.learn.exchanges import Exchange, Route, spread
 from envbuild.learn.structure.history import History
 from envbuild.learn.structure.routes.aliases import find_aliases
@@ -81,7 +82,9 @@ def _dispatch(calls: list[tuple[Transaction, Call]], placed: list[Placed]) -> di
     chosen_by = {label: names for label, held in shared.items() if len(held) > 1 and (names := find_choosers(held))}
     for label, names in chosen_by.items():
         for real, call in shared[label]:
-            take_choice(call, real.request_headers, names)
+            # A capture may have kept only the names of headers.
+            hidden = not first(real.request_headers, "accept") and is_html(real.response_body)
+            take_choice(call, (("accept", "text/html"),) if hidden else real.request_headers, names)
     return chosen_by
 
 
@@ -90,7 +93,9 @@ def routing_of(history: History) -> Routing:
     named = {route_shape(route.template): route.template for route in history.routes}
     deep = {route.template.partition("}")[0] + "}" for route in history.routes if route.deep}
     either_slash = [named[route_shape(each)] for each in history.routing.either_slash]
-    return Routing(deep=sorted(deep), either_slash=either_slash, chosen_by=history.routing.chosen_by)
+    labels = [(label.split(" ", 2), names) for label, names in history.routing.chosen_by.items()]
+    chosen_by = {" ".join([method, named[route_shape(path)], *rest]): names for (method, path, *rest), names in labels}
+    return Routing(deep=sorted(deep), either_slash=either_slash, chosen_by=chosen_by)
 
 
 def _reads(route: Route) -> bool:

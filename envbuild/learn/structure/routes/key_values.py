@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from envbuild.jsontypes import Json
-from envbuild.learn.priors.names import is_id_like, is_name_like
-from envbuild.rules.values import as_key
+from envbuild.learn.priors.names import NAME_WORDS, is_id_like, is_name_like, is_plain_id, tail
+from envbuild.rules.values import as_key, as_list
 
 _DEEPEST = 4
 _LONGEST = 200
@@ -19,6 +19,7 @@ class KeyValues:
         self._segments = segments
         self._origins: dict[str, set[Origin]] = defaultdict(set)
         self._examples: dict[Origin, set[str]] = defaultdict(set)
+        self._members: set[tuple[str, str]] = set()
         self._repeating: set[Origin] = set()
         self._shapes: dict[frozenset[str], frozenset[str]] = {}
 
@@ -43,6 +44,22 @@ class KeyValues:
                         self._origins[key].add((name, shape))
                         shown.add(key)
         return shown
+
+    def add_members(self, collection: str, data: Json) -> None:
+        """Note the keys of what a call that ends in the segment `collection` sent or showed."""
+        inner = [each for each in data.values() if type(each) in (dict, list)] if type(data) is dict else []
+        for held in (data, *(inner if len(inner) == 1 else ())):
+            for member in (each for each in as_list(held) if type(each) is dict):
+                for name, value in member.items():
+                    if (
+                        type(value) is str
+                        and value in self._segments
+                        and (is_plain_id(name) or tail(name) in NAME_WORDS)
+                    ):
+                        self._members.add((collection, value))
+
+    def is_member(self, collection: str, segment: str) -> bool:
+        return (collection, segment) in self._members
 
     def origins(self, segment: str) -> set[Origin]:
         """The fields that hold the segment and tell their objects apart."""

@@ -56,6 +56,9 @@ def find_templates(
     for member in members:
         if member.transaction.status < 400:
             member.shown = keys.add(member.transaction.response_body.data) | keys.add(member.call.body)
+            last = next(filter(None, reversed(member.segments)), "")
+            for data in (member.transaction.response_body.data, member.call.body) if member.shown else ():
+                keys.add_members(last.removesuffix(suffixes.get(last, "")), data)
     # A name that one route proves to be a value is then known in routes that prove nothing, such as pages.
     proven: set[str] = set()
     for _ in range(2):
@@ -99,7 +102,9 @@ def _divide(members: list[_Member], suffixes: dict[str, str], keys: KeyValues, p
                 groups["{}"].append(member)
             elif len(member.segments) > depth:
                 children[member.segments[depth].removesuffix(suffixes[member.segments[depth]])].append(member)
-        values = set() if groups else _values_among(children, depth, keys, proven)
+        # Beside or after a path of any depth, a parameter would take what belongs to that path.
+        settled = groups or members[0].deep == depth - 1 >= 0
+        values = set() if settled else _values_among(children, depth, keys, proven)
         for name, held in children.items():
             for member in held:
                 segment = member.segments[depth]
@@ -112,7 +117,12 @@ def _divide(members: list[_Member], suffixes: dict[str, str], keys: KeyValues, p
 def _values_among(children: dict[str, list[_Member]], depth: int, keys: KeyValues, proven: set[str]) -> set[str]:
     values = {name for name, held in children.items() if _is_evidently_a_value(name, held, depth, len(children))}
     for name, held in children.items():
-        if name and name not in values and (_is_echoed(name, held, depth, keys) or _is_proven(name, held, proven)):
+        member_of = depth and keys.is_member(held[0].segments[depth - 1], name) and name not in (*VERBS, *SELF_WORDS)
+        if (
+            name
+            and name not in values
+            and (member_of or _is_echoed(name, held, depth, keys) or _is_proven(name, held, proven))
+        ):
             values.add(name)
             proven.add(name)
     # Siblings that one field lists are values together, and whatever else that field lists is one too.
