@@ -26,11 +26,14 @@ def cluster_sites(sites: list[Site]) -> list[list[Site]]:
     groups, by_id = UnionFind(sites), cache(_by_id)
     likeness = cache(partial(_likeness, by_id))
     fullest = {site: site for site in sites}
+    stated = {site: _stated_types(site) for site in sites}
 
     def join(one: Site, other: Site) -> None:
         ours, theirs = fullest[groups[one]], fullest[groups[other]]
-        if ours is not theirs and not (ours.ids and theirs.ids and likeness(ours, theirs) < 0):
+        names = stated[groups[one]] | stated[groups[other]]
+        if ours is not theirs and len(names) < 2 and not (ours.ids and theirs.ids and likeness(ours, theirs) < 0):
             groups.union(one, other)
+            stated[groups[one]] = names
             fullest[groups[one]] = max(
                 ours, theirs, key=lambda site: (not site.embedded, len(site.names), len(site.sightings))
             )
@@ -129,7 +132,7 @@ def _vote(key: str, ours: JsonObject, theirs: JsonObject, common: set[Json]) -> 
     if names.intersection(shared) and not names.intersection(agreeing):
         return 0 if looks_random(key) else -1
     if looks_random(key):
-        return int(2 * len(agreeing) >= len(shared) > 0)
+        return int(2 * len(agreeing) >= len(shared))
     references = {plain_name(name) for name in ours if is_id_like(name)}
     telling = any(
         name in names or (a[name] not in common and _is_distinctive(a[name], name in references)) for name in agreeing
@@ -181,16 +184,18 @@ def _pairs_by_route(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
                     yield site, other
 
 
-def _pairs_by_stated_type(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
+def _stated_types(site: Site) -> set[str]:
     """JSON:API's resource objects and identifiers say what they are, and so does what lies in a tree."""
+    if site.stated_key == TREE_PATH:
+        return {TREE_PATH}
+    return {str(each.data.get("type")) for each in site.sample if {"type", "id"} <= site.names <= _RESOURCE_MEMBERS}
+
+
+def _pairs_by_stated_type(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
     homes: dict[str, Site] = {}
     for site in sites:
-        if site.stated_key == TREE_PATH:
-            yield site, homes.setdefault(TREE_PATH, site)
-        elif {"type", "id"} <= site.names <= _RESOURCE_MEMBERS:
-            stated = {str(each.data.get("type")) for each in site.sample}
-            if len(stated) == 1:
-                yield site, homes.setdefault(stated.pop(), site)
+        if len(stated := _stated_types(site)) == 1:
+            yield site, homes.setdefault(stated.pop(), site)
 
 
 def _pairs_by_name(sites: list[Site], clusters: dict[Site, Site]) -> Iterator[tuple[Site, Site]]:

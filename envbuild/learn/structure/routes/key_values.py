@@ -20,6 +20,7 @@ class KeyValues:
         self._origins: dict[str, set[Origin]] = defaultdict(set)
         self._examples: dict[Origin, set[str]] = defaultdict(set)
         self._members: set[tuple[str, str]] = set()
+        self._owners: dict[tuple[str, frozenset[str], str], Json] = {}
         self._repeating: set[Origin] = set()
         self._shapes: dict[frozenset[str], frozenset[str]] = {}
 
@@ -31,6 +32,7 @@ class KeyValues:
             shape, several = frozenset(siblings[0]), len(siblings) > 1
             shape = self._shapes.setdefault(shape, shape)  # Equal sets compare slowly, unless they are one object.
             for member in siblings:
+                own_id = member.get("id")
                 for name, value in member.items():
                     if type(value) is not str or not 0 < len(value) <= _LONGEST:
                         continue
@@ -42,6 +44,8 @@ class KeyValues:
                         examples.add(value)
                     if (key := str(as_key(value)) if "%" in value else value) in self._segments:
                         self._origins[key].add((name, shape))
+                        if self._owners.setdefault((name, shape, key), own_id) != own_id:  # as a type's name is
+                            self._repeating.add((name, shape))
                         shown.add(key)
         return shown
 

@@ -154,7 +154,7 @@ def _is_evidently_a_value(name: str, held: list[_Member], depth: int, siblings: 
 
 def _is_echoed(name: str, held: list[_Member], depth: int, keys: KeyValues) -> bool:
     """Whether a call that ends in the segment answers with an object that has it as its key."""
-    if name in VERBS or not depth or _is_a_collection(name, held, depth):
+    if name in VERBS or not depth:
         return False
     if any(name in member.shown and _is_about(member, name, depth) for member in held):
         return bool(keys.origins(name) or keys.lone_origins(name))
@@ -166,14 +166,6 @@ def _is_echoed(name: str, held: list[_Member], depth: int, keys: KeyValues) -> b
         and noun_of(name) != ""
         and _owns(name, held, depth)
     )
-
-
-def _is_a_collection(name: str, held: list[_Member], depth: int) -> bool:
-    """Whether things that lie under the segment, each at a key of its own, repeat it, as they would their type."""
-    below = (member for member in held if len(member.segments) == depth + 2 and name in member.shown)
-    posted = any(member.call.method == "POST" and len(member.segments) == depth + 1 for member in held)
-    read = any(member.call.method == "GET" and _is_about(member, name, depth) for member in held)
-    return posted and not read and any(_is_about(member, member.segments[-1], depth + 1) for member in below)
 
 
 def _owns(name: str, held: list[_Member], depth: int) -> bool:
