@@ -36,7 +36,7 @@ SMALL_NUMBER, WORD, DISTINCTIVE = 0.5, 4.5, 8.0  # the stakes of values, by how 
 
 # Parameters that switch the view.
 SWITCH_WORDS = frozenset(["context", "expand", "include", "view", "embed", "with", "populate", "format", "select"])
-SIDELOADS = ("included", "includes", "linked", "_embedded")
+SIDELOADS = frozenset(["included", "includes", "linked", "_embedded"])
 
 # What a write does. Each call that bears a meaning out earns its stake.
 CALL = 3.0

@@ -106,7 +106,13 @@ class Meanings:
                 said == "delete" and not route.ends_in_parameter and not self._is_foreign(meaning)
             )
             return cost - priors.ASKS_TO_DELETE if asked else cost + priors.ELSEWHERE * route.ends_in_parameter
-        if action == "create":
+        if action == "read":  # Where a GET reads the address, a POST has another purpose.
+            cost += (
+                2
+                * priors.ELSEWHERE
+                * any(each.method == "GET" and each.template == route.template for each in self.history.routes)
+            )
+        elif action == "create":
             beside = route.ends_in_parameter and any(each.type is not meaning.type for each in route.bindings[-1:])
             cost += priors.ELSEWHERE * beside
         elif action == "update" and not meaning.naming and route.bindings:

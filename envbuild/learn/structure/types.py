@@ -6,6 +6,7 @@ from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS
 from envbuild.learn.exchanges import Route, source_of, spread
 from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_id_like, is_name_like, is_scalar_key, tail
+from envbuild.learn.priors.structure import SIDELOADS
 from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.likeness import cluster_sites
@@ -193,7 +194,10 @@ def _top_site(route: Route) -> Site | None:
     tops = [
         site
         for site in route.sites.values()
-        if site.type and not site.sightings[0].owner() and site.path.count("*") < 2
+        if site.type
+        and not site.sightings[0].owner()
+        and site.path.count("*") < 2
+        and SIDELOADS.isdisjoint(site.path[:1] if ("data",) in route.sites else ())
     ]
 
     def merit(site: Site) -> tuple[bool, bool, bool, int]:
@@ -233,7 +237,7 @@ def _name_of(type_: LearnedType) -> str:
         return "user"
     for site in type_.sites:
         for noun in site.nouns:
-            if noun == "user" or noun not in SELF_WORDS:
+            if noun == "user" or noun not in SELF_WORDS | SIDELOADS:
                 votes[noun] += (
                     20 * (site.route.top is site) * (1 + site.listed) + 1 + min(len(site.sightings), 100) / 1000
                 )

@@ -21,7 +21,7 @@ class KeyValues:
         self._examples: dict[Origin, set[str]] = defaultdict(set)
         self._members: set[tuple[str, str]] = set()
         self._owners: dict[tuple[str, frozenset[str], str], Json] = {}
-        self._repeating: set[Origin] = set()
+        self._repeating: set[str] = set()
         self._shapes: dict[frozenset[str], frozenset[str]] = {}
 
     def add(self, data: Json) -> set[str]:
@@ -38,14 +38,14 @@ class KeyValues:
                         continue
                     if several:
                         if (name, value) in seen:
-                            self._repeating.add((name, shape))
+                            self._repeating.add(name)
                         seen.add((name, value))
                     if len(examples := self._examples[name, shape]) < 2:
                         examples.add(value)
                     if (key := str(as_key(value)) if "%" in value else value) in self._segments:
                         self._origins[key].add((name, shape))
                         if self._owners.setdefault((name, shape, key), own_id) != own_id:  # as a type's name is
-                            self._repeating.add((name, shape))
+                            self._repeating.add(name)
                         shown.add(key)
         return shown
 
@@ -75,7 +75,7 @@ class KeyValues:
 
     def _identifies(self, origin: Origin) -> bool:
         named = is_name_like(origin[0]) or is_id_like(origin[0])
-        return len(self._examples[origin]) > 1 and (named or origin not in self._repeating)
+        return len(self._examples[origin]) > 1 and (named or origin[0] not in self._repeating)
 
 
 def _object_lists(data: Json, depth: int) -> Iterator[list[dict[str, Json]]]:
