@@ -2,6 +2,7 @@ import base64
 import gzip
 import html
 import json
+import xmlrpc.client
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -49,6 +50,20 @@ PLACES = {
     "json-in-a-string": call(answer={"config": json.dumps({"inner": json.dumps({"secret": TOKEN})})}),
     "json-in-a-parameter": call("/q?filter=" + quote(json.dumps({"apiKey": TOKEN}))),
     "graphql": call(sent={"query": f'mutation {{ login(user: "ines", password: "{TOKEN}") {{ ok }} }}'}),
+    "rpc-argument": call(sent={"method": "Auth.login", "params": ["ines", TOKEN, 60]}),
+    "rpc-only-argument": call(sent={"params": [TOKEN], "id": 1, "method": "auth.logIn"}),
+    "rpc-nested": call(
+        sent={"method": "call", "params": {"method": "authenticate", "args": ["db", "ines", TOKEN, {}]}}
+    ),
+    "rpc-batch": call(sent=[{"method": "ping", "params": ["a"]}, {"method": "sign_in", "params": ["ines", TOKEN]}]),
+    "rpc-old-password": call(sent={"method": "user.changePassword", "params": [TOKEN, "Tern-52-quay"]}),
+    "rpc-result": call(sent={"method": "user.login", "params": {"user": "ines"}}, answer={"result": TOKEN}),
+    "xml-rpc-argument": call(sent=xmlrpc.client.dumps(("ines", TOKEN), "session.login"), sent_type="text/xml"),
+    "xml-rpc-result": call(
+        sent=xmlrpc.client.dumps((), "login"),
+        sent_type="text/xml",
+        answer=xmlrpc.client.dumps((TOKEN,), methodresponse=True),
+    ),
     "named-by-the-route": call("/security/csrf_token/", answer={"result": TOKEN}),
     "whole-answer": call("/ajax?action=rest-nonce", answer=TOKEN),
     "connection-string": call(answer={"uri": f"postgresql://shop:{TOKEN}@db/shop"}),
@@ -105,6 +120,7 @@ HARMLESS = {
     "prose": call(answer={"body": "Basic authentication or Bearer tokens; the password: see docs. Secret = trust"}),
     "cors": call(answered={"access-control-allow-credentials": "true", "www-authenticate": 'Basic realm="shop"'}),
     "request-ids": call(headers={"x-request-id": UUID, "x-idempotency-key": TOKEN, "if-none-match": SHA}),
+    "rpc-about-sign-ins": call(sent={"method": "login.history", "params": ["ines", SHA]}, answer={"result": SHA}),
     "marker": call(sent={"password": "[REDACTED:pw]"}, headers={"x-token": "[REDACTED:page:login.token]"}),
     "token-as-an-entity": call(f"/tokens/{UUID}", answer={"id": UUID, "name": "ci", "token_last_eight": "3f9a12bc"}),
 }
@@ -113,6 +129,13 @@ HARMLESS = {
 @pytest.mark.parametrize("original", HARMLESS.values(), ids=HARMLESS)
 def test_what_is_no_credential_is_left(original):
     assert redacted(original)[0] is original
+
+
+@pytest.mark.parametrize("password", ["harbour", "ines", 'a"]b}'])
+def test_a_weak_password_of_a_procedure_is_replaced_in_its_place_alone(password):
+    data = {"user": "ines", "place": "harbour"}
+    [result] = redacted(call(sent={"method": "login", "params": ["ines", password]}, answer=data))
+    assert (result.request_body.data["params"], result.response_body.data) == (["ines", "redacted000001"], data)
 
 
 SPELLINGS = {

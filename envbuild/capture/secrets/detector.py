@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from envbuild.capture.secrets import procedures
 from envbuild.capture.secrets.judge import Verdict, is_distinctive, is_id_name, judge, judge_cookie, judge_header
 from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.scan import Mention, Syntax, mentions, next_layer
@@ -65,6 +66,7 @@ class Detector:
         self._hidden: set[str] = set()
         self._texts: dict[str, bool] = {}
         self._cookies: set[tuple[str, str, bool]] = set()
+        self._signing_in = False
 
     def header(self, name: str, value: str, sent: bool) -> None:
         name = name.lower()
@@ -104,6 +106,7 @@ class Detector:
             secret.is_user_name = True
 
     def text(self, text: str, sent: bool, depth: int = 0) -> None:
+        self._procedures(text, sent)
         if len(text) < 5 or self._texts.get(text, -1) >= sent:
             return
         self._texts[text] = sent
@@ -140,6 +143,17 @@ class Detector:
         ids = self._given_as_ids(unsure) if unsure else set()
         secrets = [each for each in self._secrets.values() if each.verdict > Verdict.IF_KNOWN and each.value not in ids]
         return Findings(secrets, self._basic, self._wrapped, frozenset(self._hidden))
+
+    def _procedures(self, text: str, sent: bool) -> None:
+        """An answer is shown after its request, so the next result is what a sign-in issued."""
+        if sent and (calls := procedures.calls_in(text)):
+            self._signing_in = any(map(procedures.signs_in, calls))
+            for password in (each for call in calls for each in procedures.passwords_of(call)):
+                if self._mention(password, sent) and self._signing_in and password.value in password.before:
+                    self.user_name(password.value)
+        elif self._signing_in and not sent and (result := procedures.result_of(text)):
+            self._signing_in = False
+            self.member("token", result, sent)
 
     def _given_as_ids(self, unsure: list[Secret]) -> set[str]:
         search = Search(Needle(secret.value, secret) for secret in unsure)
