@@ -34,14 +34,18 @@ class Spellings:
         groups: list[tuple[list[tuple[str, str]], list[tuple[str, str]], str]] = []
         for key in sorted((key for key in keys if key), key=lambda key: -len(self._pairs[key])):
             for at, (members, pairs, _) in enumerate(groups[:20]):
-                kin = key[0] == members[0][0] and (key[0] == "slug" or self._names[key] & self._names[members[0]])
                 joined = list(dict.fromkeys([*pairs, *self._pairs[key]]))
-                if kin and (style := _fit(key[0], _most_telling(joined))) is not None:
+                if self._are_kin(key, members[0]) and (style := _fit(key[0], _most_telling(joined))) is not None:
                     groups[at] = ([*members, key], joined, style)
                     break
             else:
                 groups.append(([key], list(self._pairs[key]), key[1]))
         self._pooled = {key: style for members, _, style in groups for key in members}
+
+    def _are_kin(self, one: tuple[str, str], other: tuple[str, str]) -> bool:
+        if "slug" in (one[0], other[0]):
+            return one[0] == other[0]
+        return bool(self._names[one] & self._names[other]) or all(text.only_escapes(each[1]) for each in (one, other))
 
     def respelled(self, expr: Expr) -> Expr:
         def change(node: Expr) -> Expr:

@@ -2,6 +2,6 @@
 
 from envbuild.rules.text.fitting import fit
 from envbuild.rules.text.likeness import resembles
-from envbuild.rules.text.style import apply
+from envbuild.rules.text.style import apply, only_escapes
 
-__all__ = ["apply", "fit", "resembles"]
+__all__ = ["apply", "fit", "only_escapes", "resembles"]

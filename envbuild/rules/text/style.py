@@ -23,6 +23,11 @@ def apply(source: str, style: str = "") -> str | None:
     return results.pop() if len(results) == 1 else None
 
 
+def only_escapes(style: str) -> bool:
+    """Whether the style does nothing but write entities, which an application does alike wherever it does it."""
+    return all(step.name in ("escape", "escape-once") for pipeline in _read_style(style)[0] for step in pipeline)
+
+
 def write_style(pipelines: Sequence[Pipeline], unseen: Sequence[str]) -> str:
     survivors = " | ".join(" ".join(map(str, pipeline)) for pipeline in pipelines)
     return f"{survivors}; unseen={','.join(unseen)}" if unseen else survivors
