@@ -18,30 +18,18 @@ _MOST_CREDENTIALS = 2000
 
 def learn_access(history: History, spellings: Spellings, operations: list[Operation]) -> Access:
     def denial(exchanges: list[Exchange]) -> Reply | None:
-        rows = [Row(history.scope(each), each) for each in spread(exchanges, 20)]
-        alike = [
-            row
-            for row in rows
-            if row.exchange.transaction.response_body.data == rows[0].exchange.transaction.response_body.data
-        ]
-        return ReplyFitter(history, spellings, alike, []).fit() if rows else None
+        bodies = [(each, each.transaction.response_body.data) for each in spread(exchanges, 20)]
+        rows = [Row(history.scope(each), each) for each, data in bodies if data == bodies[0][1]]
+        return ReplyFitter(history, spellings, rows, []).fit() if rows else None
 
     owners: dict[str, Entity | None] = {}
     for exchange in history.exchanges:
-        given = (
-            _issued(exchange)
-            if exchange.action == "sign-in"
-            else credentials_of(exchange)
-            if exchange.ok and exchange.signed_in
-            else []
-        )
+        admitted = credentials_of(exchange) if exchange.ok and exchange.signed_in else []
+        given = _issued(exchange) if exchange.action == "sign-in" else admitted
         for credential in given if len(owners) < _MOST_CREDENTIALS else ():
             owners.setdefault(credential, history.callers.get(exchange.t))
-    callers = [
-        history.callers[each.t]
-        for each in history.exchanges
-        if each.t in history.callers and each.action in ("create", "update")
-    ] or list(history.callers.values())
+    writes = (each.t for each in history.exchanges if each.action in ("create", "update"))
+    callers = [history.callers[t] for t in writes if t in history.callers] or list(history.callers.values())
     usual = max(dict.fromkeys(callers[:1000]), key=callers[:1000].count, default=None)
     denials = [each for each in history.exchanges if is_denial(each) and not each.route.signs_in]
     routes = {(f"{route.method} {route.template}", route.variant): route for route in history.routes}
@@ -73,10 +61,6 @@ def _issued(exchange: Exchange) -> list[str]:
         return [data] if type(data) is str else [text for member in members for text in texts(member)]
 
     headers = exchange.transaction.response_headers
-    cookies = [value.partition(";")[0] for name, value in headers if name == "set-cookie"]
-    given = [
-        *presented(tuple(("cookie", each) for each in cookies), {}),
-        *texts(exchange.data),
-        *(value for _, value in headers),
-    ]
+    cookies = tuple(("cookie", value.partition(";")[0]) for name, value in headers if name == "set-cookie")
+    given = [*presented(cookies, {}), *texts(exchange.data), *(value for _, value in headers)]
     return [each for each in given if each and is_stand_in(each) and "=" not in each.rstrip("=")]

@@ -11,14 +11,11 @@ from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_k
 from envbuild.environments.engine.router import Router
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.priors.names import is_name_like
+from envbuild.learn.priors.operations import SUMMARY
 from envbuild.learn.structure.history import History
-from envbuild.wire import Pairs
 
 _UNSERVED = re.compile(
     r"connection|keep-alive|date|server|host|age|via|expires|etag|last-modified|alt-svc|content-(length|encoding|security-policy.*)|transfer-encoding|strict-transport-security|upgrade|report-to|nel|x-envbuild-.*"
-)
-_SUMMARY = re.compile(
-    r"count|total|stat(?!ic|us)|summary|search|recent|activit|histor|feed|overview|report", re.IGNORECASE
 )
 _WORD = re.compile(r"[\w-]{3,}")
 _MOST_TURNS = 20
@@ -48,50 +45,28 @@ def choose_recordings(
     recordings = []
     for key, exchanges in calls.items():
         # A refusal for want of credentials says nothing about the state, and a sign-in is answered as one that worked.
-        exchanges = [
-            each
-            for each in exchanges
-            if each.transaction.status not in (401, 403) and (each.ok or not each.route.signs_in)
-        ] or exchanges
+        admitted = (each for each in exchanges if each.transaction.status not in (401, 403))
+        exchanges = [each for each in admitted if each.ok or not each.route.signs_in] or exchanges
         chosen = exchanges[0] if start == "first" else exchanges[-1]
         writing = chosen.ok and not chosen.route.reads
         depends = [] if writing else _depends(history, chosen, exchanges, marks)
-        stale = any(
-            times[0] < chosen.t if start == "first" else times[-1] > chosen.t
-            for topic in depends
-            if (times := writes.get(topic))
-        )
+        times = (writes[topic] for topic in depends if writes.get(topic))
+        stale = any(each[0] < chosen.t if start == "first" else each[-1] > chosen.t for each in times)
         if stale or answered(chosen) or (writing and chosen.action != "sign-in" and _may_have_shown(history, chosen)):
             continue
         epoch = history.epoch(chosen.t)
-        turns = (
-            [
-                each
-                for each in exchanges
-                if history.epoch(each.t) == epoch and each.route.reads and type(each.data) is dict
-            ]
-            if start == "first"
-            else []
-        )
-        distinct = list({each.transaction.response_body.raw: each for each in turns}.values())[:_MOST_TURNS]
+        polls = (each for each in exchanges if start == "first" and each.route.reads and type(each.data) is dict)
+        turns = {each.transaction.response_body.raw: each for each in polls if history.epoch(each.t) == epoch}
+        served = [*turns.values()][:_MOST_TURNS] if len(turns) > 1 else [chosen]
         touches = chosen.route.nouns[:1] if writing and chosen.action == "other" else []
-        recordings += [
-            _recording(key, each.transaction, depends, touches)
-            for each in (distinct if len(distinct) > 1 else [chosen])
-        ]
+        recordings += [_recording(key, each.transaction, depends, touches) for each in served]
     known = {each.key for each in recordings}
-    for transaction in assets:
-        call = decode_call(
-            transaction.method,
-            transaction.path,
-            transaction.query,
-            transaction.request_headers,
-            transaction.request_body,
-        )
+    for asset in assets:
+        call = decode_call(asset.method, asset.path, asset.query, asset.request_headers, asset.request_body)
         key = call_key(call, router.canonical(call.segments))
-        if key not in known and transaction.response_body.kind != "unknown":
+        if key not in known and asset.response_body.kind != "unknown":
             known.add(key)
-            recordings.append(_recording(key, transaction, [], []))
+            recordings.append(_recording(key, asset, [], []))
     return sorted(recordings, key=lambda each: (each.call, each.key))
 
 
@@ -122,52 +97,28 @@ def _depends(history: History, exchange: Exchange, repeats: list[Exchange], mark
     route, body = exchange.route, exchange.transaction.response_body
     if route.type is None and not exchange.ok and not route.successes and not route.bindings:
         return []
-    types = [
-        each
-        for each in (route.type, route.top and route.top.type, *(binding.type for binding in route.bindings[-1:]))
-        if each
-    ]
+    top = route.top.type if route.top else None
+    types = [*filter(None, [route.type, top, *(each.type for each in route.bindings[-1:])])]
     topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
     topics |= {other.name for other in history.types.values() for _, target in other.links() if target in types}
     if body.kind == "json" or not exchange.ok:
         topics |= set(route.nouns[:2])
     text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
     found = _WORD.findall(text) if body.kind in ("json", "text") else []
-    topics |= {
-        name for mark in {*found, *map(" ".join, itertools.pairwise(found))} & marks.keys() for name in marks[mark]
-    }
-    answers = {each.transaction.response_body.raw for each in repeats}
-    across_writes = history.epoch(repeats[0].t) != history.epoch(repeats[-1].t)
-    summary = bool(_SUMMARY.search(route.template.rpartition("/")[2])) or (
-        type(body.data) is dict and any(_SUMMARY.fullmatch(name) for name in body.data)
-    )
-    if (
-        body.kind == "json"
-        and not types
-        and (
-            len(answers) > 1
-            if across_writes
-            else (summary and bool(re.search(rb"[1-9]", body.raw))) or (not topics and summary)
-        )
-    ):
-        topics.add(ANY_WRITE)
-    return sorted(topics)
+    shown = {*found, *map(" ".join, itertools.pairwise(found))} & marks.keys()
+    topics |= {name for mark in shown for name in marks[mark]}
+    if history.epoch(repeats[0].t) != history.epoch(repeats[-1].t):
+        moves = len({each.transaction.response_body.raw for each in repeats}) > 1
+    else:
+        members = body.data if type(body.data) is dict else ()
+        summary = SUMMARY.search(route.template.rpartition("/")[2]) or any(map(SUMMARY.fullmatch, members))
+        moves = bool(summary and (re.search(rb"[1-9]", body.raw) or not topics))
+    return sorted(topics | {ANY_WRITE} if moves and body.kind == "json" and not types else topics)
 
 
 def _recording(key: str, transaction: Transaction, depends: list[str], touches: list[str]) -> Recording:
-    body = transaction.response_body
-    headers: Pairs = tuple(
-        (name, value) for name, value in transaction.response_headers if value and not _UNSERVED.fullmatch(name)
-    )
+    body, line = transaction.response_body, f"{transaction.method} {transaction.path}"
+    headers = tuple(pair for pair in transaction.response_headers if pair[1] and not _UNSERVED.fullmatch(pair[0]))
     if body.media_type and "content-type" not in dict(headers):
         headers += (("content-type", body.media_type),)
-    return Recording(
-        key,
-        f"{transaction.method} {transaction.path}",
-        transaction.status,
-        headers,
-        lambda: body.raw,
-        transaction.cite,
-        depends,
-        touches,
-    )
+    return Recording(key, line, transaction.status, headers, lambda: body.raw, transaction.cite, depends, touches)

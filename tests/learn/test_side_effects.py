@@ -1,7 +1,9 @@
 """What a call does besides its own entity: what it finds, makes and moves, and what polling brings about."""
 
-from tests.support.application import Application, Reply, long_ago, one, route
+import envbuild
+from tests.support.application import ORIGIN, Application, Reply, long_ago, one, route
 from tests.support.collection import Folders, create, plain, session
+from tests.support.recorder import record_evidence
 from tests.support.twins import cases, learned
 
 MISSING = {"message": "Not Found"}
@@ -155,3 +157,15 @@ def test_each_job_stays_pending_for_as_many_polls_as_the_recorded_ones():
         job = sandbox.call("POST", "/imports", json={"title": title}).json()["id"]
         shown = [sandbox.call("GET", f"/imports/{job}").json()["status"] for _ in range(4)]
         assert shown == ["pending", "pending", "done", "done"]
+
+
+def test_a_location_whose_value_was_not_kept_is_the_address_of_the_new_entity(tmp_path):
+    class Locating(Folders):
+        @route("POST /api/folders")
+        def create(self):
+            return Reply(201, super().create().body, {"location": f"{ORIGIN}/api/folders/{self.count}"})
+
+    capture = record_evidence(tmp_path / "run.json", Locating(plain), session(), header_values=False)
+    envbuild.learn([capture], tmp_path, "app")
+    answer = envbuild.load(tmp_path / "app").sandbox().call("POST", "/api/folders", json={"title": "Lamp Oil"})
+    assert answer.header("location") == f"{ORIGIN}/api/folders/17"

@@ -63,10 +63,14 @@ def made_rules(
     return rules
 
 
-def _item_row(history: History, exchange: Exchange, entity: Entity, item: Json) -> Row:
-    row = Row(history.scope(exchange, entity), exchange, entity)
+def _item_row(history: History, exchange: Exchange, item: Json, ref: Ref) -> Row:
+    row = Row(history.scope(exchange, history.entity(ref)), exchange, history.entity(ref))
     row.scope.names["value"] = item
     return row
+
+
+def _is_new(row: Row) -> bool:
+    return row.entity is not None and not row.entity.birth and row.entity.first_seen >= row.exchange.t
 
 
 def _item_atoms(rows: list[Row], source: Path) -> list[Atom]:
@@ -87,13 +91,8 @@ def _learn_sent_children(history: History, behaviour: Behaviour, made_alone: set
             pairs = [(each, as_list(each.value(source)), as_list(refs)) for each, refs in shown if refs is not UNKNOWN]
             if any(len(items) != len(refs) or {type(item) for item in items} - {dict} for _, items, refs in pairs):
                 continue
-            trios = [
-                (each, history.entity(ref), item)
-                for each, items, refs in pairs
-                for item, ref in zip(items, refs, strict=True)
-            ]
-            if trios and not any(child.birth or child.first_seen < each.t for each, child, _ in trios):
-                rows = [_item_row(history, *each) for each in trios]
+            rows = [_item_row(history, each, *pair) for each, *both in pairs for pair in zip(*both, strict=True)]
+            if rows and all(map(_is_new, rows)):
                 rules = made_rules(history, held[type_], rows, _item_atoms(rows, source), link)
                 behaviour.side_effects.append(Effect(do="create", type=type_.name, each=source, set=rules))
                 if not behaviour.type.fields[name].computed:
@@ -119,13 +118,11 @@ def _learn_named_entities(history: History, writing: list[Behaviour], held: _Hel
     )
     for behaviour, name, node in finds:
         type_, source = behaviour.type.fields[name].link, sent_paths(node)[0]
-        key, rows = node.arguments[1], []
-        for exchange in behaviour.examples if type_ else ():
-            for item in as_list(exchange.value(source)):
-                ref = Call("find", (node.arguments[0], key, Const(item))).evaluate(history.scope(exchange))
-                entity = history.entity(ref) if isinstance(ref, Ref) else None
-                if entity and not entity.birth and entity.born and exchange.t - 2 <= entity.born <= entity.first_seen:
-                    rows += [_item_row(history, exchange, entity, item)] if entity.first_seen >= exchange.t else []
+        sent = ((each, item) for each in behaviour.examples for item in as_list(each.value(source)))
+        found = ((each, item, node.replaced(source, Const(item)).evaluate(history.scope(each))) for each, item in sent)
+        rows = [_item_row(history, *each) for each in found if isinstance(each[2], Ref)]
+        # One that is seen for the first time may yet be old, unless something dates it.
+        rows = [row for row in rows if _is_new(row) and row.entity and (row.entity.born or -2) >= row.exchange.t - 1]
         if type_ and rows:
             rules = made_rules(history, held[type_], rows, _item_atoms(rows, source))
             for field, rule in rules.items():
@@ -141,9 +138,9 @@ def _learn_named_entities(history: History, writing: list[Behaviour], held: _Hel
 def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues, link: str) -> None:
     """Children that no call asked for, such as a default child or a log entry, came with a write of their parent."""
     type_, children = held.type, defaultdict(list)
-    for exchange in behaviour.examples:
-        for child in history.holders(type_, link, exchange.subject.ref) if exchange.subject else ():
-            if exchange.subject and not child.birth and _maker(child, exchange.subject) is exchange:
+    for exchange, parent in ((each, each.subject) for each in behaviour.examples if each.subject):
+        for child in history.holders(type_, link, parent.ref):
+            if not child.birth and _maker(history, child, parent) is exchange:
                 children[exchange].append(child)
     counts = {len(each) for each in children.values()}
     looked = [each for each in behaviour.examples if each in children or _was_listed_after(history, each, type_)]
@@ -157,24 +154,22 @@ def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues
         rows = [Row(history.scope(exchange, child), exchange, child) for exchange, child in nth.items()]
         rules = made_rules(history, held, rows, request_atoms(children), link)
         behaviour.side_effects.append(Effect(do="create", type=type_.name, set=rules))
+        newest = call("first", call("last", call("related", type_.name, link)))
         for name in (name for name, target in behaviour.type.links() if target is type_ and counts == {1}):
             if all(each.subject and history.value(each.subject, name, each.t) == nth[each].ref for each in nth):
-                _set_afterwards(
-                    behaviour, name, Const(None), call("first", call("last", call("related", type_.name, link)))
-                )
+                _set_afterwards(behaviour, name, Const(None), newest)
 
 
-def _maker(child: Entity, parent: Entity) -> Exchange | None:
-    """The parent's last write before the child was there, unless the child may be older than the captures."""
+def _maker(history: History, child: Entity, parent: Entity) -> Exchange | None:
+    """The parent's first write after which the child may have been there; none if it may be older than the captures."""
     at = bisect_right(parent.write_times, min(child.first_seen, child.born + 1)) if child.born is not None else 0
-    return parent.writes[at - 1] if at else None
+    writes = [each for each in parent.writes[at - 1 :] if at and each.t <= child.first_seen]
+    unlisted = (each for each in writes if each is writes[-1] or not _was_listed_after(history, each, child.type))
+    return next(unlisted, None)
 
 
 def _was_listed_after(history: History, write: Exchange, type_: LearnedType) -> bool:
     """Whether the children of the call's entity were asked for before it was written again."""
     until = next((t for t in write.subject.write_times if t > write.t), None) if write.subject else None
-    later = history.exchanges[write.t + 1 : until][:50]
-    return any(
-        each.action == "list" and each.route.type is type_ and write.subject in each.addressed and not each.sent
-        for each in later
-    )
+    lists = (each for each in history.exchanges[write.t + 1 : until][:50] if each.action == "list" and not each.sent)
+    return any(each.route.type is type_ and write.subject in each.addressed for each in lists)

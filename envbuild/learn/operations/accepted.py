@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from envbuild.capture.secrets.standins import is_stand_in
 from envbuild.environments.engine.calls import is_noise
 from envbuild.environments.engine.inputs import sent_inputs
 from envbuild.environments.model import Input, Operation
@@ -38,13 +39,12 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     switches |= {name: Input(only=[value], required=name in route.selectors) for name, value in behaviour.shape}
     if behaviour.action == "list":
         return behaviour.assumed | switches
-    rules = [each for locator in operation.find for key in locator.by for each in key.values()]
-    rules += [rule.rule for effect in operation.effects for rule in effect.set.values()]
+    rules = _rules_of(operation)
     needed = _with_holders(_name(path) for rule in [*rules, *filter(None, [route.each])] for path in _needed(rule))
     rules += [each for effect in operation.effects for each in (effect.each, effect.target) if each]
     whole = _taken_whole(rules, [*behaviour.examples, *behaviour.kin, *failures]) | switches.keys()
-    echoed = [operation.reply.body] if operation.reply else []
-    explained = _with_holders(_name(path) for rule in [*rules, *echoed] for path in _inputs_of(rule))
+    explained = _with_holders(_name(path) for rule in rules for path in _inputs_of(rule))
+    echoed = only_echoed(operation)
     checked = {each.name.removesuffix(" is empty") for each in operation.guards}
     calls = [(each, sent_inputs(each.call, whole)) for each in behaviour.examples]
     accepted, inputs = accepted_values(behaviour), {}
@@ -56,6 +56,8 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
             naming = is_name_like(name) and len(calls) > 1 and all(seen)
             essential = behaviour.action == "create" and (naming or name in checked)
             inputs[name] = _like(behaviour, name, seen, accepted[name], always and (name in needed or essential))
+        elif name in echoed:
+            inputs[name] = Input(required=always)
         elif not all(is_noise(name.rpartition(".")[2], value) for value in seen):
             required = always and querying and not name.rpartition(".")[2].startswith("_")
             inputs[name] = Input(required=required, only=_only(seen, querying or behaviour.action == "read"))
@@ -65,6 +67,17 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
             if name not in holders and not is_noise(name.rpartition(".")[2]):
                 inputs[name] = behaviour.assumed.get(name) or Input(only=[])
     return behaviour.assumed | inputs | switches
+
+
+def only_echoed(operation: Operation) -> set[str]:
+    """The inputs that the answer repeats and nothing else reads, such as the id of a remote call."""
+    read = {path for rule in _rules_of(operation) for path in _inputs_of(rule)}
+    return _with_holders(map(_name, set(_inputs_of(operation.reply.body)) - read)) if operation.reply else set()
+
+
+def _rules_of(operation: Operation) -> list[Expr]:
+    keys = [each for locator in operation.find for key in locator.by for each in key.values()]
+    return keys + [rule.rule for effect in operation.effects for rule in effect.set.values()]
 
 
 def _name(path: Path) -> str:
@@ -87,7 +100,9 @@ def _taken_whole(rules: list[Expr], calls: list[Exchange]) -> set[str]:
     whole = read - (tested & _with_holders(name.rpartition(".")[0] for name in read))
     # A rule that reads one member of each item of a list takes the list as it comes.
     holders = _with_holders(read) | {name for each in calls for name, value in each.sent.items() if type(value) is list}
-    whole |= {name for name in holders if any(type(each.value(source_of(name))) is list for each in calls)}
+    whole |= {
+        name for name in holders if {type(each.value(source_of(name))) for each in calls} & {list, dict} == {list}
+    }
     return whole - {name.rpartition(".")[0] for name in _with_holders(read) if name.rpartition(".")[2].isdecimal()}
 
 
@@ -140,7 +155,7 @@ def _only(seen: list[Json], asks: bool) -> list[Json] | None:
     """An input with no visible effect: free text is taken to have none, but a switch may have one at another value."""
     distinct = list({as_text(value): value for value in seen}.values())
     switch = all(is_blank(value) or type(value) is bool or value in ("0", "1") for value in distinct)
-    choice = all(map(is_word, distinct)) and len(distinct) < len(seen)
+    choice = all(is_word(each) and not is_stand_in(each) for each in distinct) and len(distinct) < len(seen)
     objects = any(type(value) is list and value and type(value[0]) is dict for value in distinct)
     setting = len(distinct) == 1 and type(distinct[0]) in (list, dict)
     # A number that is new on every call only defeats a cache.

@@ -1,5 +1,7 @@
 """The answer to a successful call: the views that it shows, and the envelope around them."""
 
+import re
+
 from envbuild.environments.model import Listing, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -15,7 +17,20 @@ from envbuild.learn.structure.observations import place_of
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.values import Atom, Row
-from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, call, own
+from envbuild.rules.expressions import (
+    NOT_KNOWN,
+    THIS,
+    Array,
+    Choice,
+    Concat,
+    Const,
+    Expr,
+    Logic,
+    Object,
+    Path,
+    call,
+    own,
+)
 from envbuild.rules.values import ABSENT
 
 
@@ -34,19 +49,38 @@ def entity_reply(history: History, spellings: Spellings, views: Views, behaviour
         holes = {(): views.template(part)}
     reply = ReplyFitter(history, spellings, rows, atoms, holes).fit()
     if behaviour.action in ("create", "update") and not holes:
-        reply.body = _echoing(
-            reply.body, behaviour, [each.data for each in exchanges], [each.call.body for each in exchanges]
-        )
+        reply.body = _echoing(reply.body, behaviour, [(each.data, each.call.body) for each in exchanges])
+    named_only = all(("location", "") in each.transaction.response_headers for each in exchanges)
+    if named_only and reply.status == 201 and exchanges[0].subject:
+        reply.headers["location"] = _stated_address(rows, atoms) or _address(history, behaviour)
     return reply
 
 
-def _top_view(behaviour: Behaviour) -> View | None:
-    top = behaviour.route.top
-    if top is None or top.type is not behaviour.type:
-        return None
-    return next(
-        filter(None, (behaviour.type.views.get((top, behaviour.shape, partial)) for partial in (False, True))), None
-    )
+def _stated_address(rows: list[Row], atoms: list[Atom]) -> Expr | None:
+    """A capture may keep only the name of `Location`. A new entity that states its own address gives the value."""
+    below = [re.escape(row.exchange.transaction.origin + row.exchange.call.path.rstrip("/")) for row in rows]
+    for expr in (each.expr for each in atoms if not each.sent):
+        addresses = (str(expr.evaluate(row.scope)) for row in rows)
+        if all(map(re.fullmatch, (f"{collection}/[^/?#]+/?" for collection in below), addresses)):
+            return expr
+    return None
+
+
+def _address(history: History, behaviour: Behaviour) -> Expr:
+    """Failing that, it is what HTTP says that it is: the address at which the new entity is read."""
+    type_, origin = behaviour.type, behaviour.exchanges[0].transaction.origin
+    routes = (each for each in history.routes if each.mode == "item" and each.type is type_ and not each.variant)
+    below = behaviour.route.template.rstrip("/") + "/{"
+    for route in sorted(routes, key=lambda each: (not each.template.startswith(below), len(each.template))):
+        values: dict[str, Expr] = {}
+        for binding in (each for each in route.bindings if each.type is type_ or each.type in type_.scopes):
+            key = min(binding.keys, key=lambda each: each.keys().isdisjoint(binding.type.ids), default={})
+            link = "" if binding.type is type_ else f"{type_.scopes[binding.type]}."
+            values |= {source.name: call("quote", own(link + name)) for name, source in key.items()}
+        pieces = re.split(r"\{(\w+)\}", origin + route.template.removesuffix(".json"))
+        if values and values.keys() == set(pieces[1::2]):
+            return Concat(tuple(values[piece] if at % 2 else Const(piece) for at, piece in enumerate(pieces) if piece))
+    return NOT_KNOWN
 
 
 def _selected(behaviour: Behaviour, shown: Expr) -> Expr:
@@ -69,59 +103,34 @@ def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
     if not sighting.site.listed:
         return {place[:-1]: Array((_selected(behaviour, call("view", THIS, views.name(view))),))}
     listed = Array((THIS,)) if exchange.subject else Path("found", ("made",))
-    several = any(
-        len({each.entity for each in one.sightings if each.site is sighting.site}) > max(len(one.rows), 1)
-        for one in behaviour.examples
-    )
+    shown = ((one, {each.entity for each in one.sightings if each.site is sighting.site}) for one in behaviour.examples)
+    several = any(len(entities) > max(len(one.rows), 1) for one, entities in shown)
     return {} if several else {place[: place.index("*")]: call("view", listed, views.name(view))}
 
 
 def _same_as_a_part(behaviour: Behaviour) -> View | None:
     """A write to something that a route of its own shows often answers as that route does."""
-    answers = [each.data for each in behaviour.examples]
-    for key, view in behaviour.type.views.items():
-        route = key[0] if view.label == "part" else None
-        if route and behaviour.route.template.rstrip("/").startswith(route.template.rstrip("/")):
-            later = [
-                next(
-                    (each.data for each in route.successes if each.t > write.t and each.subject is write.subject), None
-                )
-                for write in behaviour.examples
-            ]
-            if any(each and each == answer for each, answer in zip(later, answers, strict=True)):
-                return view
+    for (route, *_), view in behaviour.type.views.items():
+        if view.label == "part" and behaviour.route.template.rstrip("/").startswith(route.template.rstrip("/")):
+            for write in behaviour.examples:
+                later = (each.data for each in route.successes if each.t > write.t and each.subject is write.subject)
+                if write.data and next(later, None) == write.data:
+                    return view
     return None
 
 
-def _echoing(body: Expr, behaviour: Behaviour, answers: list[Json], sent: list[Json]) -> Expr:
+def _echoing(body: Expr, behaviour: Behaviour, calls: list[tuple[Json, Json]]) -> Expr:
     """Where an answer repeats just what was sent, it does so too for inputs that other calls showed."""
     if not isinstance(body, Object):
         return body
-    pairs = [
-        (answer, given)
-        for answer, given in zip(answers, sent, strict=True)
-        if type(answer) is type(given) is dict and given
-    ]
+    pairs = [(answer, given) for answer, given in calls if type(answer) is type(given) is dict and given]
     if not pairs or not all(given.keys() <= answer.keys() for answer, given in pairs):
-        return Object(
-            tuple(
-                (
-                    name,
-                    _echoing(
-                        member, behaviour, [each.get(name) if type(each) is dict else None for each in answers], sent
-                    ),
-                )
-                for name, member in body.members
-            ),
-            body.optional,
-        )
+        inner = ((rule, [(answer.get(name), given) for answer, given in pairs]) for name, rule in body.members)
+        return body.rebuilt(tuple(_echoing(rule, behaviour, shown) for rule, shown in inner))
     members = dict(body.members)
     unsent = {name for answer, given in pairs for name in answer.keys() - given.keys()}
-    shows_all = any(
-        name in behaviour.type.fields and name not in behaviour.type.keys and not behaviour.type.fields[name].link
-        for name in unsent
-    )
-    for name, rule in behaviour.rules.items() if not shows_all else ():
+    plain = {name for name, each in behaviour.type.fields.items() if not each.link} - set(behaviour.type.keys)
+    for name, rule in behaviour.rules.items() if plain.isdisjoint(unsent) else ():
         for source in (path for path in sent_paths(rule.rule) if path.parts == (name,) and name not in unsent):
             shown = members.get(name, own(name) if not behaviour.type.fields[name].link else source)
             members[name] = shown if shown.calls("has") else Choice(call("has", source), shown, Const(ABSENT))
@@ -129,21 +138,21 @@ def _echoing(body: Expr, behaviour: Behaviour, answers: list[Json], sent: list[J
 
 
 def list_reply(
-    history: History, spellings: Spellings, views: Views, behaviour: Behaviour, listing: Listing, samples: list[Sample]
+    history: History, spellings: Spellings, views: Views, behaviour: Behaviour, samples: list[Sample]
 ) -> Reply:
     samples = [each for each in samples if not each.exchange.partial] or samples
+    listing, top, holes = behaviour.listing or Listing(), behaviour.route.top, dict[Place, Expr]()
     facts = PageFacts(behaviour, listing, samples)
-    holes: dict[Place, Expr] = {}
-    if (view := _top_view(behaviour)) and (top := behaviour.route.top):
+    shapes = (behaviour.type.views.get((top, behaviour.shape, partial)) for partial in (False, True))
+    if top and (view := next(filter(None, shapes), None)):
         place = place_of(top)[: top.path.index("*")]
         shown = _selected(behaviour, call("view", Path("page", ("rows",)), views.name(view)))
         blanks = [_at(each.exchange.data, place) for each in samples if not each.rows]
         blank = blanks[0] if blanks else facts.usual_blank(history)
         holes[place] = shown if blank == [] else Logic("or", (shown, Const(blank)))
     rows = [Row(each.scope, each.exchange) for each in samples]
-    reply = ReplyFitter(
-        history, spellings, rows, [*request_atoms(each.exchange for each in samples), *facts.atoms], holes, facts.rule
-    ).fit()
+    atoms = [*request_atoms(each.exchange for each in samples), *facts.atoms]
+    reply = ReplyFitter(history, spellings, rows, atoms, holes, facts.rule).fit()
     if link := link_header(listing, samples):
         reply.headers["link"] = link
     return reply

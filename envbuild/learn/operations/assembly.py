@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import chain, count
 
 from envbuild.environments.model import Effect, Operation
-from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
+from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS, operation_named
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, Route, source_of, spread
@@ -18,10 +18,12 @@ from envbuild.learn.operations.guards import Guards, before
 from envbuild.learn.operations.locators import locators_of
 from envbuild.learn.operations.views import Views
 from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.names import words
 from envbuild.rules.expressions import Compare, Const, Expr, Not, all_of, call
-from envbuild.rules.values import ABSENT, Marker, as_text
+from envbuild.rules.values import ABSENT, Marker
 
 _LONGEST_EXAMPLE = 1500
 _ORDER = ("update", "delete", "create", "read", "list")
@@ -43,9 +45,7 @@ class Assembler:
             group = sorted(by_route[route], key=lambda each: (_ORDER.index(each.action), -len(each.shape)))
             operations += self._operations(route, group) if group else [self._recorded_only(route)]
         share_refusals(self.history, operations, self.behaviours)
-        return sorted(
-            operations, key=lambda each: (each.type is None, each.type or "", each.path, each.method, each.variant)
-        )
+        return sorted(operations, key=lambda each: (not each.type, each.type, each.path, each.method, each.variant))
 
     def _operations(self, route: Route, group: list[Behaviour]) -> list[Operation]:
         operations = [self._operation(each) for each in group]
@@ -55,10 +55,9 @@ class Assembler:
                 operation.find[-1].optional = operation.find[-1].name == "this"
             others = [each for each in others if {each.action, behaviour.action} != {"create", "update"}]
             if others:
-                operation.when = _telling_apart(behaviour, others)
-                behaviour.withheld = behaviour.withheld or (
-                    None if operation.when else "nothing in the call tells this behaviour from the route's others"
-                )
+                operation.when = _telling_apart(self.history, behaviour, others)
+            if others and not operation.when:
+                behaviour.withheld = "nothing in the call tells this behaviour from the route's others"
         failures: dict[int, list[Exchange]] = defaultdict(list)
         for failed in spread([each for each in route.exchanges if _is_refusal(each)], 60):
             for at, operation in enumerate(operations):
@@ -85,22 +84,15 @@ class Assembler:
         if behaviour.listing is None:
             operation.reply = entity_reply(self.history, self.spellings, self.views, behaviour)
         elif samples := self.lists.samples[behaviour]:
-            operation.reply = list_reply(
-                self.history, self.spellings, self.views, behaviour, behaviour.listing, samples
-            )
+            operation.reply = list_reply(self.history, self.spellings, self.views, behaviour, samples)
         else:
             behaviour.withheld = behaviour.withheld or "no recorded call of it is understood"
         self.behaviours[operation.name] = behaviour
         return operation
 
     def _recorded_only(self, route: Route) -> Operation:
-        said = [word for segment in route.template.split("/") if "{" not in segment for word in words(segment)][-3:]
-        operation = self._base(
-            route,
-            route.exchanges,
-            route.method.lower(),
-            "_".join(words(route.variant.split(" ")[-2 if " " in route.variant else 0]) or said) or "root",
-        )
+        said = words(operation_named(route.variant)) or words(re.sub(r"[^/]*\{[^/]*", "", route.template))[-3:]
+        operation = self._base(route, route.exchanges, route.method.lower(), "_".join(said) or "root")
         if any(each.action == "sign-in" for each in route.exchanges):
             operation.kind, operation.withheld = "sign-in", "only the users who signed in while recording can sign in"
         elif not route.successes:
@@ -113,19 +105,12 @@ class Assembler:
 
     def _unused_name(self, route: Route, plain: str) -> str:
         """A name that is taken gets the route's last words that it lacks, or else a number."""
-        path = re.sub(r"\{.*?\}", "", route.template)
-        said = {part for word in words(plain) for part in (word, f"{word}s")}
-        fresh = [
-            word
-            for word in words(" ".join([path, *route.variant.split(" ")[:2]]))
-            if word.isascii() and word.isalpha() and len(word) > 1
-        ]
-        fresh = [word for word in fresh if word not in said]
-        names = chain(
-            [plain, *("_".join([plain, *fresh[-size:]]) for size in (1, 2))],
-            (f"{plain}_{number}" for number in count(2)),
-        )
-        name = next(each for each in names if each not in self._names)
+        taken = {part for word in words(plain) for part in (word, f"{word}s")}
+        said = words(" ".join([re.sub(r"\{.*?\}", "", route.template), *route.variant.split(" ")[:2]]))
+        fresh = [word for word in said if len(word) > 1 and word not in taken]
+        longer = ("_".join([plain, *fresh[-size:]]) for size in (1, 2))
+        numbered = (f"{plain}_{number}" for number in count(2))
+        name = next(each for each in chain([plain], longer, numbered) if each not in self._names)
         self._names.add(name)
         return name
 
@@ -161,26 +146,15 @@ def _is_refusal(exchange: Exchange) -> bool:
 
 
 def _verb(behaviour: Behaviour) -> str:
-    route, type_ = behaviour.route, behaviour.type
-    if behaviour.action in ("read", "list"):
-        part = "_".join(word for word in sorted(route.verbs) if word not in READ_WORDS) if route.mode == "part" else ""
-        return (
-            "count"
-            if route.mode == "count"
-            else "list"
-            if behaviour.action == "list"
-            else f"get_{part}_of"
-            if part
-            else "get"
-        )
-    last = route.variant.split(" ")[-2 if " " in route.variant else 0] or (
-        "" if route.ends_in_parameter else route.template.rstrip("/").rpartition("/")[2]
-    )
-    own = [
-        word
-        for word in words(last)
-        if word not in type_.name.split("_") and word not in (*CREATE_WORDS, *DELETE_WORDS, "update", "edit", "json")
-    ]
+    route = behaviour.route
+    if behaviour.action == "list":
+        return "count" if route.mode == "count" else "list"
+    if behaviour.action == "read":
+        part = "_".join(sorted(route.verbs - READ_WORDS)) if route.mode == "part" else ""
+        return f"get_{part}_of" if part else "get"
+    last = "" if route.ends_in_parameter else re.split("[/}]", route.template.rstrip("/"))[-1]
+    plain = {*behaviour.type.name.split("_"), *CREATE_WORDS, *DELETE_WORDS, "update", "edit", "json"}
+    own = [word for word in words(operation_named(route.variant) or last) if word not in plain]
     if behaviour.action == "update" and (route.method == "DELETE" or route.verbs & DELETE_WORDS):
         return "_".join(["remove", *own, "of"]) if own else "trash"
     return "_".join(own[:3]) if own and behaviour.action == "update" else behaviour.action
@@ -198,26 +172,23 @@ def _effects(behaviour: Behaviour) -> list[Effect]:
     return [main, *behaviour.side_effects]
 
 
-def _telling_apart(behaviour: Behaviour, others: list[Behaviour]) -> Expr | None:
+def _telling_apart(history: History, behaviour: Behaviour, others: list[Behaviour]) -> Expr | None:
     """A test of the request that holds for all of this behaviour's calls and for none of the others'."""
     if all(each.action == behaviour.action for each in others):
         tests: list[Expr] = []
         for name in sorted({name for each in (behaviour, *others) for name, _ in each.shape}):
             asking = [behaviour] if name in dict(behaviour.shape) else others
-            values = [each.examples[0].value(source_of(name)) for each in asking if name in dict(each.shape)]
-            plain = all(type(each) not in (list, dict) for each in values)
-            asked = call("text", source_of(name)) if plain else source_of(name)
-            wanted = sorted({*map(as_text, values)}) if plain else values
-            tests.append(Compare("not in" if asking is others else "in", asked, Const(wanted)))
+            asked = (one.value(source_of(name)) for each in asking if name in dict(each.shape) for one in each.examples)
+            values = list({repr(each): each for each in asked}.values())
+            tests.append(Compare("not in" if asking is others else "in", source_of(name), Const(values)))
         return all_of(tests) if tests else None
-    theirs = [exchange for each in others for exchange in each.examples]
-    for name in dict.fromkeys(name for each in [*behaviour.examples, *theirs] for name in each.sent):
-        source = source_of(name)
-        ours, foreign = ({repr(each.value(source)) for each in group} for group in (behaviour.examples, theirs))
-        if ours.isdisjoint(foreign) and len(ours) == 1:
-            value = behaviour.examples[0].value(source)
-            return Not(call("has", source)) if value is ABSENT else Compare("==", source, Const(value))
-    return None
+    ours, proposals = set(behaviour.examples), list[Proposal[Expr]]()
+    calls = [*behaviour.examples, *(exchange for each in others for exchange in each.examples)]
+    for source in map(source_of, dict.fromkeys(name for each in calls for name in each.sent)):
+        value, sent = calls[0].value(source), call("has", source)
+        same = Not(sent) if value is ABSENT else Compare("==", source, Const(value))
+        proposals += [Proposal(same), Proposal(sent, 1)]
+    return best(Task(calls, proposals, lambda test, each: bool(test.evaluate(history.scope(each))) == (each in ours)))
 
 
 def _example(exchange: Exchange) -> JsonObject:
@@ -226,11 +197,6 @@ def _example(exchange: Exchange) -> JsonObject:
     if not isinstance(body, Marker) and len(repr(body)) <= _LONGEST_EXAMPLE:
         example |= {"body": body, "encoding": exchange.call.encoding}
     if exchange.route.variant:  # The engine needs the whole request to tell the operation, such as a GraphQL document.
-        transaction = exchange.transaction
-        example |= {
-            "sent_query": dict(transaction.query),
-            "sent_body": transaction.request_body.data
-            if len(transaction.request_body.raw) < 20 * _LONGEST_EXAMPLE
-            else None,
-        }
+        query, sent = dict(exchange.transaction.query), exchange.transaction.request_body
+        example |= {"sent_query": query, "sent_body": sent.data if len(sent.raw) < 20 * _LONGEST_EXAMPLE else None}
     return {name: value for name, value in example.items() if value not in (None, {}) or name == "body"}

@@ -32,6 +32,7 @@ class Condition:
     about: str  # the input, field or type that an error would mention
     when: Expr
     cost: float = field(default=0, compare=False)  # beyond that of its kind
+    parent: Expr | None = None  # the entity under which it holds
 
     @property
     def name(self) -> str:
@@ -39,25 +40,28 @@ class Condition:
 
 
 class Proposer:
-    def __init__(self, history: History, behaviour: Behaviour, passed: list[Scope]) -> None:
+    def __init__(self, history: History, behaviour: Behaviour, passed: list[Scope], idle: set[str]) -> None:
         self.history, self.behaviour, self.type, self.passed = history, behaviour, behaviour.type, passed
+        self.idle = idle  # inputs that mean nothing to the application
         self.accepted = accepted_values(behaviour)
         self.nodes = [(name, node) for name, rule in behaviour.rules.items() for node in rule.rule.walk()]
 
     def explaining(self, failed: Exchange, scope: Scope, message: str) -> Iterator[Condition]:
         """Where one refusal leaves a limit open, its narrowest and its widest reading are proposed as rivals."""
         yield from self._missing(failed)
-        for name, value in failed.sent.items():
+        sent = {name: value for name, value in failed.sent.items() if name not in self.idle}
+        new = {name: value for name, value in sent.items() if not value or value not in self.accepted[name]}
+        for name, value in new.items():
             for kind, when, cost in _faults(source_of(name), value, self.accepted[name], message):
                 yield Condition(kind, name, when, cost)
-        measures = {name: call("measure", source_of(name)) for name in list(failed.sent)[:40]}
+        measures = {name: call("measure", source_of(name)) for name in list(sent)[:40]}
         for one, other in permutations([name for name in measures if measures[name].evaluate(scope)][:8], 2):
             if any(Compare("<=", measures[one], measures[other]).evaluate(each) for each in self.passed):
                 yield Condition("is out of order", one, Compare(">", measures[one], measures[other]))
         yield from self.duplicates
         for name, node in self.nodes:
-            if isinstance(node, Call) and node.name == "find" and (sent := sent_paths(node)):
-                yield Condition("names nothing", f"{sent[0].root}.{sent[0].name}", Call("missing", node.arguments))
+            if isinstance(node, Call) and node.name == "find" and (keys := sent_paths(node)):
+                yield Condition("names nothing", f"{keys[0].root}.{keys[0].name}", Call("missing", node.arguments))
             elif isinstance(node, Call) and node.name == "put":
                 entry = dict(getattr(node.arguments[2], "members", ()))
                 if entry.keys() >= {"key", "value"}:
@@ -68,7 +72,9 @@ class Proposer:
             yield from self._wrong_states(scope)
             for child, link in referrers(self.history, self.type) if self.behaviour.action == "delete" else ():
                 yield Condition("still refers to it", child.name, call("related", child.name, link))
-        yield Condition("was refused once", "such a call", self._what_is_new_in(failed))
+        parts = [source_of(name) for name in (new or sent)] + [Path("path")] * (not any(new.values()))
+        same = all_of([Compare("==", each, Const(failed.value(each))) for each in parts])
+        yield Condition("was refused once", "such a call", same)
 
     def untested(self) -> Iterator[Condition]:
         """What many applications refuse, though this one was not seen to."""
@@ -112,7 +118,9 @@ class Proposer:
                     for within, cost in scopes.items():
                         when = all_of([source, call("holder", self.type.name, name, value, *within)])
                         cost += UNUSUAL * (self._holds_twins(name, within[:1]) + bool(field_.link)) - NAMED * named
-                        found += [Condition("is taken", name, when, cost)] if name not in within[:1] else []
+                        found += (
+                            [Condition("is taken", name, when, cost, *within[1:])] if name not in within[:1] else []
+                        )
         return found
 
     def _holds_twins(self, name: str, links: tuple[str, ...]) -> bool:
@@ -125,7 +133,7 @@ class Proposer:
         for name in self.behaviour.examples[0].sent if self.passed else ():
             source = source_of(name)
             sent = [source.evaluate(each) for each in self.passed]
-            for moving in (each for each in self._moving if all(sent)):
+            for moving in (each for each in self._moving if all(sent) and each not in self.type.keys):
                 same = Compare("==", call("text", source), call("text", own(moving)))
                 if any(same.evaluate(each) for each in self.passed):
                     yield Condition("is out of date", moving, all_of([source, Not(same)]))
@@ -139,9 +147,7 @@ class Proposer:
         for name, field_ in self.type.fields.items():
             value, rule = own(name).evaluate(scope), self.behaviour.rules.get(name)
             cost = UNUSUAL * (name not in self._moving) - NAMED * (_names_a_state(name) or rule is not None)
-            if field_.variant_of or name in self.type.keys:
-                continue
-            if type(value) is bool or is_word(value):
+            if _is_state(value) and not field_.variant_of:
                 state = Compare("==", own(name), Const(value))
                 yield Condition("is in the wrong state", name, state, cost)
                 for source, _, _ in input_branches(rule.rule) if rule else ():
@@ -166,11 +172,6 @@ class Proposer:
                     when = all_of([source, Compare("!=", source, own(name)), unseen])
                     yield Condition("is in the wrong state", name, when, -NAMED * _names_a_state(name))
 
-    def _what_is_new_in(self, failed: Exchange) -> Expr:
-        new = [name for name, value in failed.sent.items() if value not in self.accepted[name]]
-        parts = [*map(source_of, new)] or [Path(root) for root in ("path", "query", "body")]
-        return all_of([Compare("==", each, Const(failed.value(each))) for each in parts])
-
 
 def _names_a_state(name: str) -> bool:
     return not STATE_WORDS.isdisjoint(words(name))
@@ -183,8 +184,8 @@ def _is_state(value: Json) -> bool:
 def _faults(source: Path, value: Json, accepted: list[Json], message: str) -> Iterator[tuple[str, Expr, float]]:
     """The ways in which a value is unlike those that were accepted."""
     alike = [each for each in accepted if kind_of(each) == kind_of(value)]
-    if value in accepted and value:
-        return
+    if not accepted:
+        yield "is not expected", call("has", source), 0
     if value in ("", []):
         yield "is empty", Compare("==", source, Const(value)), 0
     elif accepted and not alike:

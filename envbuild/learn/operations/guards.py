@@ -10,9 +10,10 @@ from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
+from envbuild.learn.operations.accepted import only_echoed
 from envbuild.learn.operations.conditions import Condition, Proposer
 from envbuild.learn.operations.replies import ReplyFitter
-from envbuild.learn.priors.names import stem
+from envbuild.learn.priors.names import is_name_like, stem
 from envbuild.learn.priors.operations import CONDITIONS, CUED, MARGIN, MENTIONED, SUSPECTED
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
@@ -73,7 +74,8 @@ class Guards:
                 refused.append(exchange)
         for locator in self.operation.find:
             locator.missing = self._reply(missing[locator.name]) if missing[locator.name] else None
-        proposer = Proposer(self.history, self.behaviour, [self.scopes[each] for each in self.passed])
+        passed = [self.scopes[each] for each in self.passed]
+        proposer = Proposer(self.history, self.behaviour, passed, only_echoed(self.operation))
         explanations = self._explain(refused, proposer)
         answered = [each for each in explanations if self._is_sure(each)]
         guards = [Guard(name=each.rivals[0].name, when=each.when, reply=self._reply_to(each)) for each in answered]
@@ -111,16 +113,17 @@ class Guards:
 
     def _verdict(self, condition: Condition, exchange: Exchange) -> bool | None:
         """A refusal that does not meet the condition may have had another cause."""
-        met = bool(condition.when.evaluate(self.scopes[exchange]))
-        return not met if exchange in self.passed else met or None
+        met = condition.when.evaluate(self.scopes[exchange])
+        return not met if exchange in self.passed and met is not UNKNOWN else bool(met) or None
 
     def _cost(self, condition: Condition, failed: Exchange, message: str) -> float:
-        cost, cue = CONDITIONS[condition.kind]
-        is_input = condition.about.startswith(("body.", "query."))
-        value = (source_of if is_input else own)(condition.about).evaluate(self.scopes[failed])
-        mentioned = set(stem(condition.about).split("_")) <= set(words(message))
-        mentioned |= type(value) is str and len(value) > 2 and value in message
-        return cost + condition.cost - CUED * bool(re.search(cue, message, re.IGNORECASE)) - MENTIONED * mentioned
+        (cost, cue), scope = CONDITIONS[condition.kind], self.scopes[failed]
+        subject = (source_of if condition.about.startswith(("body.", "query.")) else own)(condition.about)
+        mentions = _mentions(message, condition.about, [subject.evaluate(scope)])
+        if isinstance(parent := condition.parent and condition.parent.evaluate(scope), Ref):
+            names = [scope.world.get(parent, name) for name in scope.world.fields(parent.type) if is_name_like(name)]
+            mentions += _mentions(message, parent.type, names)
+        return cost + condition.cost - CUED * bool(re.search(cue, message, re.IGNORECASE)) - MENTIONED * mentions
 
     def _is_sure(self, explanation: _Explanation) -> bool:
         known = all(each.kind != "was refused once" for each in explanation.rivals)
@@ -147,7 +150,9 @@ class Guards:
     def _reply_to(self, explanation: _Explanation) -> Reply:
         for each in explanation.calls:
             value = self.scopes[each].names["value"] = explanation.when.evaluate(self.scopes[each])
-        return self._reply(explanation.calls, [(VALUE, value)])
+        return self._reply(
+            explanation.calls, [(own("0", "value"), value[0]) if type(value) is list else (VALUE, value)]
+        )
 
     def _reply(self, calls: list[Exchange], also: list[tuple[Path, Json]] | None = None) -> Reply:
         """An error may quote what was sent, and what names the entities that it is about."""
@@ -156,10 +161,15 @@ class Guards:
         atoms: list[Atom] = request_atoms(calls)
         for root, ref in [*found, (THIS, rows[0].scope.this), *(also or ())]:
             if isinstance(ref, Ref):
-                atoms += [each for each in entity_atoms(self.history.types[ref.type], root, 1, 0) if each.identifying]
+                atoms += [each for each in entity_atoms(self.history.types[ref.type], root, 1, 1) if each.identifying]
             elif type(ref) is str:
                 atoms.append(Atom(root, "value", True))
         return ReplyFitter(self.history, self.spellings, rows, atoms).fit()
+
+
+def _mentions(message: str, name: str, values: list[Json]) -> int:
+    quoted = any(type(value) is str and len(value) > 2 and value in message for value in values)
+    return quoted or set(stem(name).split("_")) <= set(words(message))
 
 
 def _message(failed: Exchange) -> str:

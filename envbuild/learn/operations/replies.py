@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
+from envbuild.learn.priors.operations import LEARNED_HEADERS
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.search import fit
@@ -16,11 +17,9 @@ from envbuild.rules.expressions import NOT_KNOWN, Array, Const, Expr, Object, Pa
 from envbuild.rules.values import ABSENT, UNKNOWN, as_text
 from envbuild.wire import first
 
-_LEARNED_HEADER = re.compile(
-    r"location|content-range|x-(?!rate).*(total|count|pages?|page-size|per-page).*|total.*|www-authenticate"
-)
 _LONGEST_TEXT = 2000
 _MOST_ITEMS = 30
+_LONG_BOILERPLATE = 600  # an unchanging part this long is a constant, however few calls showed it
 # Sees a place and its examples' values; returns the rule for it, if it knows one.
 Shortcut = Callable[[Place, ValueTask], Expr | None]
 
@@ -50,46 +49,22 @@ class ReplyFitter:
         elif not kept and "json" in bodies[0].media_type:
             reply.body = NOT_KNOWN
         elif status < 300 or status >= 400:
-            texts = {
-                at: body.data if body.kind == "text" else "" if body.kind == "none" else UNKNOWN
-                for at, body in kept.items()
-            }
+            texts = {at: {"text": body.data, "none": ""}.get(body.kind, UNKNOWN) for at, body in kept.items()}
             short = texts and all(type(text) is str and len(text) < _LONGEST_TEXT for text in texts.values())
             reply.text, reply.body = True, (self._leaf(("text",), texts, depth=0) if short else NOT_KNOWN)
         return reply
 
     def _headers(self) -> dict[str, Expr]:
         transactions = [row.exchange.transaction for row in self.rows]
-        types = Counter(
-            first(each.response_headers, "content-type") or each.response_body.media_type for each in transactions
-        )
-        content_type = types.most_common(1)[0][0]
+        types = (first(each.response_headers, "content-type") or each.response_body.media_type for each in transactions)
+        content_type = Counter(types).most_common(1)[0][0]
         headers: dict[str, Expr] = {"content-type": Const(content_type)} if "/" in content_type else {}
         for name in dict.fromkeys(name for each in transactions for name, _ in each.response_headers):
-            if _LEARNED_HEADER.fullmatch(name):
-                values = [first(each.response_headers, name) for each in transactions]
-                targets = {
-                    at: ABSENT if value is None else int(value) if value.isdecimal() else value
-                    for at, value in enumerate(values)
-                    if value != ""
-                }
-                hidden = name == "location" and not targets and transactions[0].status == 201
-                headers[name] = self._own_address() if hidden else self._leaf(("header", name), targets)
+            if re.fullmatch(LEARNED_HEADERS, name):
+                texts = {at: first(each.response_headers, name) for at, each in enumerate(transactions)}
+                targets = {at: _header_value(text) for at, text in texts.items() if text != ""}
+                headers[name] = self._leaf(("header", name), targets)
         return headers
-
-    def _own_address(self) -> Expr:
-        """A capture may keep only the name of `Location`. A new entity that states its own address gives the value."""
-        below = [
-            re.escape(each.exchange.transaction.origin + each.exchange.transaction.path.rstrip("/"))
-            for each in self.rows
-        ]
-        for atom in self.atoms:
-            values = zip(below, self.table.column(atom.expr), strict=True)
-            if not atom.sent and all(
-                re.fullmatch(f"{collection}/[^/?#]+/?", str(value)) for collection, value in values
-            ):
-                return atom.expr
-        return NOT_KNOWN
 
     def task(self, place: Place, targets: dict[int, Json]) -> ValueTask:
         name = next((step for step in reversed(place) if type(step) is str), "body")
@@ -111,17 +86,10 @@ class ReplyFitter:
     def _quotes_the_call(self, rule: Expr) -> bool:
         """A message that prints what was sent, as in `{ size: 3 }`, is another for the next call."""
         texts = [node.value for node in rule.walk() if isinstance(node, Const) and type(node.value) is str]
-        sent = (
-            [item for row in self.rows[:3] for item in row.exchange.sent.items()]
-            if any("{" in each for each in texts)
-            else []
-        )
-        printed = (
-            re.compile(rf"""\b{re.escape(name.rpartition(".")[2])}["']?: ?["']?{re.escape(as_text(value))}""")
-            for name, value in sent
-            if type(value) in (str, int, bool)
-        )
-        return any(pattern.search(text) for pattern in printed for text in texts)
+        sent = (item for row in self.rows[:3] for item in row.exchange.sent.items() if "{" in "".join(texts))
+        pairs = ((name.rpartition(".")[2], as_text(value)) for name, value in sent if type(value) in (str, int, bool))
+        printed = (rf"""\b{re.escape(name)}["']?: ?["']?{re.escape(value)}""" for name, value in pairs)
+        return any(re.search(pattern, text) for pattern in printed for text in texts)
 
     def _node(self, place: Place, targets: dict[int, Json]) -> Expr:
         if place in self.holes:
@@ -137,14 +105,8 @@ class ReplyFitter:
         lengths = {len(value) for value in values if type(value) is list}
         if len(lengths) > 1 or len(values) < len(targets) or max(lengths, default=0) > _MOST_ITEMS:
             return self._leaf(place, targets)
-        return _folded(
-            Array(
-                tuple(
-                    self._node((*place, at), {row: value[at] for row, value in targets.items()})
-                    for at in range(max(lengths, default=0))
-                )
-            )
-        )
+        columns = ({row: value[at] for row, value in targets.items()} for at in range(max(lengths, default=0)))
+        return _folded(Array(tuple(self._node((*place, at), column) for at, column in enumerate(columns))))
 
     def _whole(self, place: Place, targets: dict[int, Json]) -> Expr | None:
         """An object or a list that is one known value, or that never varied and holds none."""
@@ -152,38 +114,27 @@ class ReplyFitter:
         values = list(targets.values())
         if rule := self.shortcut(place, task):
             return rule
-        exact = [
-            atom.expr
-            for atom in self.atoms
-            if self.table.column(atom.expr)[task.rows[0]] == values[0] and task.fits(atom.expr, task.rows)
-        ]
-        if exact:
+        likely = (each.expr for each in self.atoms if self.table.column(each.expr)[task.rows[0]] == values[0])
+        if exact := [expr for expr in likely if task.fits(expr, task.rows)]:
             return min(exact, key=lambda expr: isinstance(expr, Path) and expr.root == "this")
         several = len({repr(self.rows[row].exchange.sent) + repr(self.rows[row].exchange.path) for row in targets}) > 2
-        return (
-            Const(values[0])
-            if all(value == values[0] for value in values) and (several or len(repr(values[0])) > 600)
-            else None
-        )
+        constant = all(value == values[0] for value in values) and (several or len(repr(values[0])) > _LONG_BOILERPLATE)
+        return Const(values[0]) if constant else None
 
     def _object(self, place: Place, targets: dict[int, Json]) -> Expr:
         held = {row: value if type(value) is dict else {} for row, value in targets.items()}
-        names = dict.fromkeys(
-            [
-                *(name for value in held.values() for name in value),
-                *(hole[len(place)] for hole in self.holes if hole[: len(place)] == place),
-            ]
-        )
-        members = tuple(
-            (name, self._node((*place, name), {row: value.get(name, ABSENT) for row, value in held.items()}))
-            for name in names
-        )
-        optional = frozenset(
-            name
-            for name in names
-            if any(name not in value for value in held.values()) and isinstance(dict(members)[name], Object)
-        )
-        return _folded(Object(members, optional))
+        filled = (hole[len(place)] for hole in self.holes if hole[: len(place)] == place)
+        members = {
+            name: self._node((*place, name), {row: value.get(name, ABSENT) for row, value in held.items()})
+            for name in dict.fromkeys([*(name for value in held.values() for name in value), *filled])
+        }
+        objects = (name for name, member in members.items() if isinstance(member, Object))
+        optional = frozenset(name for name in objects if any(name not in value for value in held.values()))
+        return _folded(Object(tuple(members.items()), optional))
+
+
+def _header_value(text: str | None) -> Json:
+    return ABSENT if text is None else int(text) if text.isdecimal() else text
 
 
 def _folded(expr: Expr) -> Expr:

@@ -4,12 +4,11 @@ from collections import Counter
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.priors.names import is_blank
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History, LearnedType, View
 from envbuild.learn.structure.reconcile import optional_fields
 from envbuild.rules.expressions import Array, Choice, Compare, Const, Expr, Logic, Object, call, own
-from envbuild.rules.values import ABSENT, UNKNOWN
+from envbuild.rules.values import ABSENT, Marker
 
 
 class Views:
@@ -22,10 +21,8 @@ class Views:
             for view in shown:
                 self._add_what_was_absent(history, view, shown)
         for type_ in history.types.values():
-            for view in sorted(
-                (each for key, each in type_.views.items() if len(key) == 3 and each.label == "item"),
-                key=lambda each: -len(each.samples),
-            ):
+            items = (each for key, each in type_.views.items() if len(key) == 3 and each.label == "item")
+            for view in sorted(items, key=lambda each: -len(each.samples)):
                 self.name(view)
 
     def _add_what_was_absent(self, history: History, view: View, others: list[View]) -> None:
@@ -42,14 +39,9 @@ class Views:
                 continue
             for name in missing:
                 held = [history.value(entity, name, t) for entity, t, _, _ in spread(view.samples, 100)]
-                if (
-                    all(
-                        is_blank(value)
-                        and (value is ABSENT or value is UNKNOWN or name in other.inner or name in other.shown)
-                        for value in held
-                    )
-                    and other.places[name] not in view.places.values()
-                ):
+                linked = name in other.inner or name in other.shown
+                empty = all(isinstance(value, Marker) or (linked and not value) for value in held)
+                if empty and other.places[name] not in view.places.values():
                     view.places[name] = other.places[name]
                     view.inner |= _only(name, other.inner)
                     view.shown |= _only(name, other.shown)
@@ -78,26 +70,14 @@ class Views:
 
     def template(self, view: View) -> Expr:
         optional = {place for name, place in view.places.items() if name in self._optional[view.type]}
-        return _tree(
-            self.leaves(view)
-            | {
-                place: Const({})
-                for place in view.always
-                if not any(each[: len(place)] == place for each in view.places.values())
-            },
-            (),
-            optional,
-            view.always,
-        )
+        bare = (place for place in view.always if all(each[: len(place)] != place for each in view.places.values()))
+        return _tree(self.leaves(view) | dict.fromkeys(bare, Const({})), (), optional, view.always)
 
     def _leaf(self, view: View, name: str) -> Expr:
         field_ = view.type.fields[name]
         if not field_.link:
-            return (
-                Choice(Compare("==", own(name), Const(None)), Const(ABSENT), own(name))
-                if name in view.drops_null
-                else own(name)
-            )
+            dropped = Choice(Compare("==", own(name), Const(None)), Const(ABSENT), own(name))
+            return dropped if name in view.drops_null else own(name)
         inner = view.inner.get(name)
         shown = call("view", own(name), self.name(inner)) if inner else view.shown.get(name, own(name))
         blanks = [each.blanks[name] for each in (view, *view.type.views.values()) if name in each.blanks]
@@ -111,11 +91,8 @@ class Views:
 def _alike(one: Expr, other: Expr) -> bool:
     if isinstance(one, Object) and isinstance(other, Object):
         ours, theirs = dict(one.members), dict(other.members)
-        return (
-            one.optional == other.optional
-            and ours.keys() == theirs.keys()
-            and all(_alike(ours[key], theirs[key]) for key in ours)
-        )
+        same_members = one.optional == other.optional and ours.keys() == theirs.keys()
+        return same_members and all(_alike(ours[key], theirs[key]) for key in ours)
     return one == other
 
 
@@ -128,11 +105,8 @@ def _tree(leaves: dict[Place, Expr], at: Place, optional: set[Place], always: se
     children = {step: _tree(held, (*at, step), optional, always) for step, held in below.items()}
     if children and all(type(step) is int for step in children):
         return Array(tuple(children[step] for step in sorted(children)))
-    hollow = (
-        step
-        for step, held in below.items()
-        if (*at, step) not in held and (*at, step) not in always and held.keys() <= optional
-    )
+    inner = (step for step, held in below.items() if (*at, step) not in held and (*at, step) not in always)
+    hollow = (step for step in inner if below[step].keys() <= optional)
     return Object(tuple((str(step), child) for step, child in children.items()), frozenset(map(str, hollow)))
 
 

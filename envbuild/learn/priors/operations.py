@@ -1,5 +1,7 @@
 """What is likely of an operation before its calls are seen. Costs are in bits."""
 
+import re
+
 from envbuild.names import word_set
 
 # Each kind of condition under which a call may be refused: its cost, and the words in which errors speak of it.
@@ -13,13 +15,14 @@ CONDITIONS = {
     "is too small": (5, r"least|min|short|greater|positive|negative|range|between|valid"),
     "is too large": (6, r"most|max|long|less|exceed|more than|range|between|large"),
     "is out of order": (7, r"before|after|greater|less|later|earlier"),
+    "is not expected": (5, r"unknown|unexpected|unrecogni|additional|not allowed|not permitted"),
     "is taken": (5, r"exist|unique|duplicate|taken|conflict|in use|already|^409"),
     "names nothing": (3, r"exist|found|unknown|valid|^404"),
     "is out of date": (4, r"conflict|stale|version|revision|modified|changed|^409|^412"),
     "already has that key": (3, r"exist|already|chang"),
-    "still refers to it": (5, r"in use|used|associated|empty|depend|refer|has|^409"),
+    "still refers to it": (4, r"in use|used|associated|empty|depend|refer|has|^409"),
     "is in the wrong state": (6, r"already|state|status|cannot|can't|only|^409|^410"),
-    "was refused once": (7, r"^$"),  # no explanation: such a call is withheld
+    "was refused once": (6, r"^$"),  # no explanation: such a call is withheld
 }
 CUED = 3  # off the cost, if the error speaks of that kind of condition
 MENTIONED = 3  # and if it names the input or quotes its value
@@ -51,3 +54,8 @@ STEP = 0.25  # the time of the call, one more or less, or the call's own entity 
 COPY = 0.75  # a flag, or a field of the call's own entity under the same name
 ANY_VALUE = 1.25  # a word, or a field of another name: one call does not show that
 ONLY_IF_SENT = 0.5  # on top, for a rule that acts only when some input is sent
+
+# The headers of an answer that say something about the state.
+LEARNED_HEADERS = r"location|content-range|x-(?!rate).*(total|count|pages?|page-size|per-page).*|total.*|www-auth.*"
+# An answer that is named so sums up others, so any write may make its recording stale.
+SUMMARY = re.compile(r"(?i)count|total|stat(?!ic|us)|summary|search|recent|activit|histor|feed|overview|report")
