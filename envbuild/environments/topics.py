@@ -26,7 +26,7 @@ def noun_of(text: str) -> str:
 
 def operation_named(variant: str) -> str:
     """What a variant calls its operation, without a GraphQL document's digest or the names of inputs."""
-    return variant.split()[1] if " " in variant else re.sub(r"[^/=]+=", "", variant)
+    return variant.split()[1] if " " in variant else re.sub(r"accept=[^/]*|[^/=]+=", "", variant).strip("/")
 
 
 def route_nouns(path: str, variant: str = "") -> list[str]:

@@ -118,6 +118,7 @@ class Route:
     reads: bool = False
     deep: bool = False  # its first parameter is a path of any depth
     signs_in: bool = False
+    creates: bool = False  # its calls were seen to make what their body names
     deletes: bool = False  # its calls were seen to delete what they name
     failure: str = ""  # learning it went wrong inside envbuild, so it is only served as recorded
     sites: dict[tuple[str, ...], Site] = field(default_factory=dict)

@@ -17,6 +17,8 @@ def locate(operation: Operation, world: StateWorld, scope: Scope) -> Reply | boo
     """Put what was found in the scope. False if the operation does not apply; a reply if something is missing."""
     for locator in operation.find:
         ref = located(locator, scope)
+        if ref is None and locator.rivals and located(locator.model_copy(update={"by": locator.rivals}), scope):
+            raise Refusal(f"whether the call means a {locator.type} that is there is not known", "this call")
         if ref is None and locator.optional:
             return False
         if ref is None:

@@ -1,5 +1,6 @@
 """Find the operations of a call: by its method and path, and by the inputs that name an operation."""
 
+import re
 from collections.abc import Sequence
 
 from envbuild.environments.engine.calls import Call
@@ -9,7 +10,8 @@ from envbuild.jsontypes import Json
 from envbuild.rules.values import ABSENT, as_text
 from envbuild.wire import Pairs, first
 
-ACCEPT = "header.accept"  # it tells a page from the data at the same address
+ACCEPT = "header.accept"  # it tells a page, or a form of the application's own, from plain data at one address
+_SPECIAL_TYPE = re.compile(r"[\w.-]+\+json")
 
 
 class Routes(Router[Operation]):
@@ -39,7 +41,9 @@ def chosen(call: Call, headers: Pairs, name: str) -> Json:
     """The value of an input such as `query.list`, `body.params.model` or `header.x-target`."""
     root, *parts = name.split(".")
     if name == ACCEPT:
-        return "html" if "text/html" in (first(headers, "accept") or "") else ABSENT
+        accept = first(headers, "accept") or ""
+        special = _SPECIAL_TYPE.search(accept)
+        return "html" if "text/html" in accept else special[0] if special else ABSENT
     if root == "header":
         return first(headers, ".".join(parts)) or ABSENT
     value: Json = call.query if root == "query" else call.body

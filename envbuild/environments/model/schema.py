@@ -71,6 +71,7 @@ class Locator(Part):
     name: str
     type: str
     by: list[dict[str, Expression]] = []  # alternatives, each a field's wanted value for every field named
+    rivals: list[dict[str, Expression]] = []  # what may be the key instead: if only these find one, it is withheld
     entity: Expression | None = None  # in place of `by`, for a route without a key such as `/me`
     form: str | None = None  # a pattern that every key fits
     missing: Reply | None = None

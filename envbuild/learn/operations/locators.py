@@ -1,15 +1,21 @@
 """How a call finds the entities that it addresses, and what the application says when one is missing."""
 
 import re
+from itertools import combinations
 
+from envbuild.environments.engine.locating import located
+from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Locator
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Binding, source_of, spread
-from envbuild.learn.priors.names import SELF_WORDS, is_name_like, is_scalar_key, stem
+from envbuild.learn.exchanges import Binding, Exchange, source_of, spread
+from envbuild.learn.priors import structure as priors
+from envbuild.learn.priors.names import SELF_WORDS, is_name_like, stem
 from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.synthesis.solve import close, solve
+from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.rules.expressions import Expr, Path, call
 from envbuild.rules.tokens import UUID
-from envbuild.rules.values import UNKNOWN, as_key
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key
 
 _FORMS = (r"[0-9]+", UUID.pattern.replace("a-f", "a-fA-F"), r"[0-9a-f]{24}", r"[0-9a-f]{32}")
 
@@ -22,7 +28,7 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
         is_subject = at == len(route.bindings) - 1 and subject is not None and addressed[at] is subject
         if (is_subject and behaviour.action == "create") or addressed[at] is None:
             continue
-        parent = route.bindings[at - 1].type if at else None
+        parent = route.bindings[at - 1].type if at and not any(len(key) > 1 for key in binding.keys) else None
         within = (
             {binding.type.scopes[parent]: Path("found", (parent.name,))}
             if parent and parent in binding.type.scopes
@@ -37,7 +43,9 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
             if child and holder
         ):
             within = {}  # It answered under another parent than its own.
-        locators += _by_binding(binding, "this" if is_subject else binding.type.name, within)
+        earlier = {each.name for each in locators}
+        found = _by_binding(binding, "this" if is_subject else binding.type.name, within)
+        locators += [each for each in found if each.name not in earlier or each is found[-1]]
         if route.deep and not at:  # What does not look like a path may be an action that nobody recorded.
             locators[-1].form = "|".join(f"{tree.form.pattern}(?:/{tree.form.pattern})*" for tree in history.trees)
     if subject and behaviour.action != "create" and not any(each.name == "this" for each in locators):
@@ -84,35 +92,17 @@ def _by_other_means(history: History, behaviour: Behaviour) -> Locator:
     type_, exchanges = behaviour.type, behaviour.examples
     if behaviour.route.verbs & SELF_WORDS and all(history.callers.get(each.t) is each.subject for each in exchanges):
         return Locator(name="this", type=type_.name, entity=Path("caller"))
-    by: list[dict[str, Expr]] = []
     parent = behaviour.route.bindings[-1].type if behaviour.route.bindings else None
     within: dict[str, Expr] = (
         {type_.scopes[parent]: Path("found", (parent.name,))} if parent and parent in type_.scopes else {}
     )
-    for field in dict.fromkeys([*type_.ids, *type_.keys, *filter(is_name_like, type_.fields)]):
-        for name in exchanges[0].sent:
-            pairs = [
-                (each.sent.get(name), history.value(each.subject, field, each.t - 0.5))
-                for each in exchanges
-                if each.subject
-            ]
-            wanted = field in type_.ids or (stem(name) == stem(field) and not by)
-            if wanted and all(is_scalar_key(sent) and as_key(sent) == as_key(held) for sent, held in pairs):
-                by.append({field: source_of(name), **within})
-    if by:
-        return Locator(
-            name="this",
-            type=type_.name,
-            by=by,
-            optional=any(each.action == "create" for each in behaviour.route.successes),
-        )
+    creates = spread([each for each in behaviour.route.successes if each.action == "create"], 40)
+    if keys := _keys_sent(history, behaviour, creates, within):
+        whole = {field: source for key in keys for field, source in key.items()}
+        rivals = [key | within for key in keys if key != whole]
+        return Locator(name="this", type=type_.name, by=[whole | within], rivals=rivals, optional=bool(creates))
     subject = exchanges[0].subject
-    if (
-        subject
-        and type_.keys
-        and all(each.subject is subject for each in exchanges)
-        and not any(each.action == "create" for each in behaviour.route.successes)
-    ):
+    if subject and type_.keys and all(each.subject is subject for each in exchanges) and not creates:
         return Locator(
             name="this",
             type=type_.name,
@@ -120,3 +110,43 @@ def _by_other_means(history: History, behaviour: Behaviour) -> Locator:
         )
     behaviour.withheld = f"which {type_.name} the call is about is not known"
     return Locator(name="this", type=type_.name, entity=call("only", call("every", type_.name)))
+
+
+def _keys_sent(
+    history: History, behaviour: Behaviour, creates: list[Exchange], within: dict[str, Expr]
+) -> list[dict[str, Expr]]:
+    """The sent fields that find the subject of each of the calls, and nothing for a call of the route that created."""
+    type_, calls = behaviour.type, [*behaviour.examples, *creates]
+    sources: dict[str, Expr] = {}
+    for name in behaviour.examples[0].sent:
+        for field in (each for each in type_.fields if each in type_.ids or stem(each) == stem(name)):
+            link = type_.fields[field].link
+            source = call("find", link.name, link.keys[0], source_of(name)) if link and link.keys else source_of(name)
+            pairs = (
+                (source.evaluate(history.scope(each)), history.value(each.subject, field, each.t - 0.5))
+                for each in behaviour.examples
+                if each.subject
+            )
+            if all(sent and type(sent) in (str, int, Ref) and as_key(sent) == as_key(held) for sent, held in pairs):
+                sources.setdefault(field, source)
+
+    def finds(fields: tuple[str, ...], exchange: Exchange) -> bool | None:
+        locator = Locator(name="this", type=type_.name, by=[{field: sources[field] for field in fields} | within])
+        scope = history.scope(exchange, exchange.subject)
+        scope.world = history.at(exchange.t - 0.5)
+        try:
+            found = located(locator, scope)
+        except Refusal:
+            return False
+        return found is None if exchange.action == "create" else found is not None or None
+
+    def cost(field: str) -> float:
+        prose = any(" " in str(value) for each in calls[:9] if each.subject for value in each.subject.values(field))
+        unsent = any(sources[field].evaluate(history.scope(each)) is ABSENT for each in calls)
+        named = 3 * (field in type_.keys) + 2 * is_name_like(field)
+        return priors.KEY - named + priors.RIVAL * (prose and not named) + priors.KEY * (unsent and not named)
+
+    fields = sorted(sources, key=lambda field: bool(type_.fields[field].link))[:12]
+    keys = [key for size in (1, 2, 3) for key in combinations(fields, size) if not type_.fields[key[0]].link]
+    found = solve(Task(calls, [Proposal(key, sum(map(cost, key))) for key in keys], finds))
+    return [{field: sources[field] for field in each.rule} for each in close(found, priors.RIVAL / 2)[:4]]

@@ -8,7 +8,7 @@ from envbuild.names import words_as_written
 
 UPDATE_WORDS = frozenset(["update", "edit", "set", "save", "rename", "patch", "modify", "change"])
 _INTENTS = {"create": CREATE_WORDS, "delete": DELETE_WORDS, "update": UPDATE_WORDS, "read": READ_WORDS - {"all"}}
-_CALL_NAME = re.compile(r"[A-Za-z][\w.:#/-]{1,79}")
+_CALL_NAME = re.compile(r"[A-Za-z][\w.:#/+-]{1,79}")
 
 # Inputs that name the operation.
 CHOOSERS = frozenset(

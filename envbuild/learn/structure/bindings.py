@@ -35,7 +35,8 @@ def bind_routes(history: History) -> Flows:
             for route, name in uses:
                 taken = type_.name in named[route].values()
                 named[route][name] = f"{type_.name}{len(named[route]) + 1}" if taken else type_.name
-                bind(route, Binding(type_, [{field: Path("path", (named[route][name],))} for field in fields]))
+                rest = _rest_of_the_key(flows, route, named[route], type_, fields[0])
+                bind(route, Binding(type_, [{field: Path("path", (named[route][name],))} | rest for field in fields]))
     for route, names in named.items():
         _rename_parameters(route, names)
     readable = {route.template for route in history.routes if route.reads}
@@ -50,6 +51,21 @@ def bind(route: Route, binding: Binding) -> None:
     route.bindings.append(binding)
     keyed = [name for key in binding.keys for name in key]
     binding.type.addresses += [name for name in keyed if name not in binding.type.addresses]
+
+
+def _rest_of_the_key(
+    flows: Flows, route: Route, names: dict[str, str], type_: LearnedType, own: str
+) -> dict[str, Path]:
+    """The earlier parameters of the path that give the other fields of a key of several."""
+    rest: dict[str, Path] = {}
+    for name in list(names)[:-1] if own in type_.natural else ():
+        sent = {as_key(each.path[name]) for each in spread(route.successes or route.exchanges, 50)}
+        shared = {
+            field: len(sent & flows.produced(type_, field)) for field in type_.natural if field not in (own, *rest)
+        }
+        if shared and shared[field := max(shared, key=shared.__getitem__)]:
+            rest[field] = Path("path", (names[name],))
+    return rest
 
 
 def _meaning(

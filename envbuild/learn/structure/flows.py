@@ -44,6 +44,9 @@ class Flows:
             return True if value in held else None if alike else False
 
         def cost(type_: LearnedType, name: str, at: int) -> float:
+            # A part of a key of several more often names what that part refers to.
+            if name in type_.natural[:-1]:
+                return priors.REFERENCE
             listed = any(site.route.top is site for site in type_.sites)
             ties = (type_.name in nouns) / 4 + (name in type_.addresses) / 5 + listed / 10 - at / 100
             return (
@@ -89,7 +92,9 @@ class Flows:
             for at, (type_, field) in enumerate(keys):
                 alike = tail(name) == tail(field) or (field in type_.ids and is_id_like(name))
                 alike |= field in type_.keys and stem(name) == type_.name
-                hints = alike + _is_for(route, type_) - (field not in type_.keys) - (len(type_.natural) > 1)
+                telling = [each for each in sent & self.produced(type_, field) if not str(each).isdecimal()]
+                flows = field in type_.keys and sum(map(_stake, telling)) >= priors.DISTINCTIVE
+                hints = alike + flows + _is_for(route, type_) - (field not in type_.keys) - (len(type_.natural) > 1)
                 cost = priors.NAMED_IN_BODY - priors.NAMING_HINT * hints + nested
                 yield Proposal(Binding(type_, [{field: source_of(name)}]), cost + at / 100)
 

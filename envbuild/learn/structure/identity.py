@@ -71,6 +71,12 @@ class _Resolver:
             answers_it = (
                 binding is route.bindings[-1] and top is not None and top.type is binding.type and not top.listed
             )
+            # A key of several fields names its parents itself; what stands between them in the path is none.
+            if binding.in_path and len(binding.keys[0]) > 1:
+                owners = {source.name for source in binding.keys[0].values()}
+                parent = next(
+                    (each for each in reversed(exchange.addressed) if each and each.type.name in owners), None
+                )
             entity = self._addressed(exchange, binding, parent, answers_it)
             exchange.addressed.append(entity)
             if entity and parent and exchange.ok:
@@ -137,7 +143,8 @@ class _Resolver:
         name = next(iter(key)) if len(key) == 1 else max(key, key=lambda each: not str(key[each]).isdecimal())
         entry = (type_, name, as_key(key[name]))
         held = self.index[entry]
-        if parent is not None and (name not in type_.ids or type_ in self.scoped):
+        whole = len(key) > 1 and key.keys() >= set(type_.natural)
+        if parent is not None and not whole and (name not in type_.ids or type_ in self.scoped):
             # A key such as the number 1 may repeat under every parent, and one parent may hold every entity.
             near = min(held, self.children.get(parent, []), key=len)
             keyed = (each for each in near if each.type is type_ and name in each.keys)

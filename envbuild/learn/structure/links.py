@@ -34,7 +34,7 @@ def find_links(history: History) -> None:
     found = []
     for type_ in history.types.values():
         for name, field_ in type_.fields.items():
-            if not (field_.link or field_.clock or field_.volatile) and name not in type_.ids:
+            if not (field_.link or field_.clock) and name not in type_.ids:
                 found += [
                     (type_, name, *target) for target in [_target(history, type_, name, by_text, by_noun)] if target
                 ]

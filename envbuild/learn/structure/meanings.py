@@ -202,7 +202,7 @@ class Meanings:
         )
 
     def _changed(self, entity: Entity, exchange: Exchange, meaning: Meaning) -> bool | None:
-        """Whether the entity then has what was sent, or the answer shows it changed; False if it is as it was."""
+        """Whether the entity then has what was sent, or changed with no other write; False if it is as it was."""
         before, after = self.newcomers.around(entity, exchange.t)
         keys = meaning.naming.asked(exchange) if meaning.naming else []
         # A name that nothing had before may as well be that of a new entity.
@@ -215,7 +215,13 @@ class Meanings:
         }
         if any(as_text(value) in sent and (before or len(as_text(value)) > 2) for value in _values(moved)):
             return True
-        return None if before is None or (moved and after.exchange is not exchange) else bool(moved)
+        between = (
+            self.history.exchanges[before.exchange.t + 1 : min(after.exchange.t, before.exchange.t + 21)]
+            if before
+            else []
+        )
+        alone = len(between) < 20 and all(each.route.reads or each is exchange or not each.ok for each in between)
+        return None if before is None or (moved and not (alone or after.exchange is exchange)) else bool(moved)
 
 
 def _values(data: Json) -> Iterator[Json]:

@@ -47,14 +47,23 @@ def top_entities(exchange: Exchange) -> list[Entity]:
 
 def _find_mode(history: History, route: Route, written: set[str]) -> None:
     top, last = route.top, route.bindings[-1] if route.bindings else None
-    if top and top.listed and not (last and _is_membership(route)):
+    own_address = route.method == "GET" and route.template in written and "{" not in route.template
+    if own_address and not last and (not top or (top.listed and _has_values_of_its_own(route))):
+        _make_singleton(history, route)
+    elif top and top.listed and not (last and _is_membership(route)):
         route.mode, route.type = "list", top.type
     elif top and not top.listed and (_shows_what_it_names(route) if last else _shows_one_entity(route)):
         route.mode, route.type = "item", top.type
     elif last and route.bindings[-1].keys and _asks_alike(route):
         route.mode, route.type = "part", last.type
-    elif not last and not top and route.template in written and "{" not in route.template:
-        _make_singleton(history, route)
+
+
+def _has_values_of_its_own(route: Route) -> bool:
+    """Whether the answer is more than an envelope around rows."""
+    return (
+        type(data := route.successes[0].data) is dict
+        and sum(type(each) not in (dict, list) for each in data.values()) > 6
+    )
 
 
 def _shows_what_it_names(route: Route) -> bool:

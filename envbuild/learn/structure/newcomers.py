@@ -130,7 +130,7 @@ class Newcomers:
             return None
         addressed = exchange.addressed[-1] if exchange.addressed else None
         shown = next(iter(top_entities(exchange)), None) if route.top and not route.top.listed else None
-        if addressed and (shown is addressed or (route.ends_in_parameter and not shown)):
+        if addressed and (shown is addressed or ((route.ends_in_parameter or route.creates) and not shown)):
             return (
                 addressed if addressed.first_seen == exchange.t and self._was_not_there(addressed, exchange) else None
             )
@@ -145,7 +145,7 @@ class Newcomers:
         chosen = not all(str(value).isdecimal() for value in entity.keys.values())
         unlisted = any(self.listed.get((entity.type, scope), t) < t for scope in ((), tuple(exchange.addressed[:-1])))
         missed = self.missing.get(exchange.call.path, t) < t and exchange.route.ends_in_parameter
-        made = exchange.transaction.status == 201 or young or missed or (chosen and unlisted)
+        made = exchange.route.creates or exchange.transaction.status == 201 or young or missed or (chosen and unlisted)
         return made and exchange.route.method != "PATCH"
 
     def _shown_later(self, exchange: Exchange) -> Entity | None:

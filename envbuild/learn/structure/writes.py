@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Set as AbstractSet
 from itertools import pairwise
 
 from envbuild.capture.secrets.names import is_credential_name
@@ -38,7 +39,7 @@ def revise_routes(history: History, flows: Flows) -> bool:
             # A create that finds its entity by name does not make that name a key.
             if "create" not in actions or naming.keys[0].keys() <= set(naming.type.ids):
                 bind(route, naming)
-                route.deletes, revised = actions == {"delete"}, True
+                route.creates, route.deletes, revised = "create" in actions, actions == {"delete"}, True
     return revised
 
 
@@ -47,12 +48,9 @@ def classify_writes(history: History, flows: Flows) -> None:
     newcomers = Newcomers(history)
     singles = {route.template: route for route in history.routes if route.mode == "item" and not route.bindings}
     parts = {route.template.rstrip("/") for route in history.routes if route.mode == "part" and route.top}
+    memberships = {(route.type, route.top.type) for route in history.routes if route.mode == "part" and route.top}
     for route in writing:
-        if (
-            route.ends_in_parameter
-            and route.template.rstrip("/").rpartition("/")[0] in parts
-            and len(route.bindings) > 1
-        ):
+        if _changes_a_membership(route, memberships, parts):
             _address_the_group(route)
         if route.signs_in:
             for exchange in route.successes:
@@ -94,6 +92,16 @@ def _enter(exchange: Exchange) -> None:
                 entity.parents.setdefault(parent.type, [parent])
         entity.writes.append(exchange)
         entity.write_times.append(exchange.t)
+
+
+def _changes_a_membership(
+    route: Route, memberships: AbstractSet[tuple[LearnedType | None, ...]], parts: set[str]
+) -> bool:
+    """Whether the path names two entities that live apart, one of which a route lists as a member of the other."""
+    if len(route.bindings) < 2 or not route.ends_in_parameter:
+        return False
+    pair = tuple(each.type for each in route.bindings[-2:])
+    return pair in memberships or route.template.rstrip("/").rpartition("/")[0] in parts
 
 
 def _address_the_group(route: Route) -> None:
@@ -167,14 +175,15 @@ def _classify_bulk(route: Route, type_: LearnedType) -> bool:
         name
         for name in members
         if all(
-            type(value := each.value(source_of(name))) is list and len(value) == len(top_entities(each))
+            type(value := each.value(source_of(name))) is list and len(value) >= len(top_entities(each))
             for each in route.successes
         )
     ]
     route.type, route.each = type_, source_of(lists[0]) if lists else None
     for exchange in route.successes:
         made = top_entities(exchange)
-        exchange.action, exchange.rows = "create" if lists or len(made) == 1 else "other", made
+        whole = len(exchange.value(route.each)) == len(made) if route.each else len(made) == 1
+        exchange.action, exchange.rows = "create" if whole else "other", made
         if len(made) == 1 and not lists:
             exchange.subject, exchange.rows = made[0], []
     return True

@@ -39,6 +39,7 @@ def find_choosers(calls: list[tuple[Transaction, Call]]) -> list[str]:
         if calls[0][1].method != "GET" or name in priors.CHOOSERS:
             unlike |= {(one, other) for one, other in pairs if "" != intents[one] != intents[other] != ""}
     found = [ACCEPT] if _negotiates(calls) else []
+    names = [name for name in names if name not in found]
     while unlike and len(found) < _MOST_INPUTS and (chooser := _best_chooser(names, values, unlike, pairs)):
         found.append(chooser)
         pairs = [(one, other) for one, other in pairs if values[chooser][one] == values[chooser][other]]
@@ -63,7 +64,7 @@ def _best_chooser(
     def cost(name: str) -> float:
         needless = sum(pair not in unlike for pair in pairs if separates(name, pair))
         named = Counter(values[name][at] for at in {at for pair in pairs for at in pair})
-        if len(named.keys() - {ABSENT}) < 2:
+        if len(named.keys() - {ABSENT}) < 2 and name != ACCEPT:
             return float("inf")
         return priors.CHOOSER * (name not in priors.CHOOSERS) + priors.NEEDLESS_SPLIT * needless
 
@@ -81,6 +82,8 @@ def _words_sent(real: Transaction, call: Call) -> Iterator[tuple[str, Json]]:
                 pending.append((f"{place}.{name}", value))
             elif priors.may_name_a_call(value):
                 yield f"{place}.{name}", value
+    if (accepted := chosen(call, real.request_headers, ACCEPT)) is not ABSENT:
+        yield ACCEPT, accepted
     for name, value in real.request_headers:
         if name.endswith(priors.CHOOSING_HEADERS) and not is_transport_header(name):
             yield f"header.{name}", value
@@ -92,7 +95,7 @@ def _outline(data: Json, place: str = "", depth: int = 3) -> Iterator[str]:
         if type(value) in (dict, list):
             yield from _outline(value, f"{place}/{name}", depth - 1)
     own = sum(type(value) not in (dict, list) for value in data.values()) if type(data) is dict else 0
-    if (type(data) is list and place) or own > (1 if place else 3):
+    if type(data) is list or own > (1 if place else 3):
         yield f"{place}/"
 
 

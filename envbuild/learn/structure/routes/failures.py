@@ -3,6 +3,7 @@
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import Call
 from envbuild.jsontypes import Json
+from envbuild.learn.priors import structure as priors
 
 _ERROR_MEMBERS = ("errors", "error", "userErrors", "errorCode", "error_code")
 _RESULT_MEMBERS = ("data", "result")
@@ -19,7 +20,7 @@ def is_soft_failure(transaction: Transaction, call: Call) -> bool:
     if _reports_an_error(data) and not result and not is_entity and (call.variant or len(data) <= 4):
         return True
     if "jsonrpc" in data:
-        return result is None or result is False
+        return result is False or (result is None and priors.intent_of(call.variant) == "read")
     if not call.variant or type(result) is not dict or len(result) != 1:
         return False
     (payload,) = result.values()

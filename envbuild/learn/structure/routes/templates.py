@@ -133,7 +133,7 @@ def _values_among(children: dict[str, list[_Member]], depth: int, keys: KeyValue
         shared = keys.origins(name) & sources and any(_onward(member, depth) in onward for member in held)
         if shared or (any(listed[origin] > 1 for origin in keys.origins(name)) and _alike(name, children, depth, keys)):
             values.add(name)
-    values |= _client_chosen(children, depth)
+    values |= _client_chosen(children, depth, keys)
     onward = {_onward(member, depth) for name in values for member in children[name]}
     failed = (name for name, held in children.items() if all(member.transaction.status >= 400 for member in held))
     return values | {name for name in failed if name and any(_onward(each, depth) in onward for each in children[name])}
@@ -188,9 +188,16 @@ def _is_about(member: _Member, name: str, depth: int) -> bool:
 
 
 def _is_proven(name: str, held: list[_Member], proven: set[str]) -> bool:
-    """A plain word may be a value in one place and part of a route in another; an answer in JSON has to show it."""
-    in_json = sum(member.transaction.response_body.kind == "json" for member in held)
-    return name in proven and name not in SELF_WORDS and (not name.isalpha() or 2 * in_json < len(held))
+    """A plain word may be a value in one place and part of a route in another; answers in JSON have to show it."""
+    in_json = [
+        member for member in held if member.transaction.status < 300 and member.transaction.response_body.kind == "json"
+    ]
+    shown = sum(name in member.shown for member in in_json)
+    return (
+        name in proven
+        and name not in SELF_WORDS
+        and (not name.isalpha() or 2 * len(in_json) < len(held) or 2 * shown > len(in_json))
+    )
 
 
 def _alike(name: str, children: dict[str, list[_Member]], depth: int, keys: KeyValues) -> bool:
@@ -202,7 +209,7 @@ def _alike(name: str, children: dict[str, list[_Member]], depth: int, keys: KeyV
     return any(ways & {_onward(member, depth) for member in children[other]} for other in kin)
 
 
-def _client_chosen(children: dict[str, list[_Member]], depth: int) -> set[str]:
+def _client_chosen(children: dict[str, list[_Member]], depth: int, keys: KeyValues) -> set[str]:
     """Siblings that are each put in place with a body of one shape: keys that the client makes up."""
     shapes: dict[frozenset[str], set[str]] = defaultdict(set)
     for name, held in children.items():
@@ -210,7 +217,11 @@ def _client_chosen(children: dict[str, list[_Member]], depth: int) -> set[str]:
             put = member.call.method == "PUT" and len(member.segments) == depth + 1 and member.transaction.status < 300
             if put and type(member.call.body) is dict and member.call.body and depth and name not in VERBS:
                 shapes[frozenset(member.call.body)].add(name)
-    return {name for names in shapes.values() if len(names) > 1 for name in names}
+    # Two actions may take one body too, but nothing reads, deletes or shows an action.
+    things = {
+        name for name, held in children.items() if keys.origins(name) or any(each.call.method != "PUT" for each in held)
+    }
+    return {name for names in shapes.values() if len(names) > 1 and names & things for name in names}
 
 
 def _named(template: list[str]) -> list[str]:
