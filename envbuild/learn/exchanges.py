@@ -116,6 +116,7 @@ class Route:
     variant: str
     exchanges: list[Exchange] = field(default_factory=list)
     reads: bool = False
+    collection: bool = False  # it reads an address that others POST to
     deep: bool = False  # its first parameter is a path of any depth
     signs_in: bool = False
     creates: bool = False  # its calls were seen to make what their body names

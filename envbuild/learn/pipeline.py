@@ -32,6 +32,7 @@ from envbuild.learn.structure.callers import find_callers
 from envbuild.learn.structure.choices import Choices
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.identity import resolve_identities
+from envbuild.learn.structure.key_lists import find_key_lists
 from envbuild.learn.structure.keys import find_ids
 from envbuild.learn.structure.lifetimes import find_lifetimes
 from envbuild.learn.structure.links import find_links
@@ -131,6 +132,7 @@ def _find_entities(history: History) -> None:
     find_ids(history)
     find_types(history)
     flows = bind_routes(history)
+    find_key_lists(history, flows)
     resolve_identities(history)
     if revise_routes(history, flows):
         resolve_identities(history)

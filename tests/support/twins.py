@@ -25,6 +25,7 @@ def learned(application, calls, **options):
         capture = record(Path(folder, "session.har"), copy.deepcopy(application), calls)
         envbuild.learn([capture], Path(folder, "out"), "app", **options)
         environment = envbuild.load(Path(folder, "out/app"))
+        assert not [each for each in environment.model.warnings if each["code"] == "learning-failed"]
         for recording in environment.recordings:
             recording.body()  # read before the folder goes
     return Lesson(application, environment)

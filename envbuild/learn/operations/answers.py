@@ -147,8 +147,9 @@ def list_reply(
     if top and (view := next(filter(None, shapes), None)):
         place = place_of(top)[: top.path.index("*")]
         shown = _selected(behaviour, call("view", Path("page", ("rows",)), views.name(view)))
+        shown = call("keyed", shown, Path("page", ("rows", top.keyed_by))) if top.keyed_by else shown
         blanks = [_at(each.exchange.data, place) for each in samples if not each.rows]
-        blank = blanks[0] if blanks else facts.usual_blank(history)
+        blank = blanks[0] if blanks else {} if top.keyed_by else facts.usual_blank(history)
         holes[place] = shown if blank == [] else Logic("or", (shown, Const(blank)))
     rows = [Row(each.scope, each.exchange) for each in samples]
     atoms = [*request_atoms(each.exchange for each in samples), *facts.atoms]

@@ -14,7 +14,7 @@ from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import as_key
 
 # The hidden fields that hold such keys.
-TREE_PATH, TREE_NAME, URL_ID, URL_KEY = "tree_path", "tree_name", "url_id", "url_key"
+TREE_PATH, TREE_NAME, URL_ID, URL_KEY, MAP_KEY = "tree_path", "tree_name", "url_id", "url_key", "map_key"
 _Member = tuple[str, ...]
 
 

@@ -179,6 +179,10 @@ class _Resolver:
         keys = {
             name: sighting.data[name] for name in (*type_.keys, stamp) if is_scalar_key(sighting.data.get(name))
         } | ids
+        if sighting.site.bare and type_.ids and not ids:
+            listed = self._holding(type_, keys, parent) or self.history.new_entity(type_, t)
+            self._remember(listed, keys)
+            return listed
         if not (ids or (type_.natural and all(name in keys for name in type_.natural))):
             return None
         entity = renamed or self._known(type_, ids, keys, parent)

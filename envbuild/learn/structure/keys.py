@@ -4,7 +4,7 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors import structure as priors
 from envbuild.learn.priors.names import ID_WORDS, is_id_like, is_name_like, is_plain_id, is_scalar_key, stem, tail
-from envbuild.learn.structure.addresses import URL_ID
+from envbuild.learn.structure.addresses import MAP_KEY, URL_ID
 from envbuild.learn.structure.history import History
 from envbuild.learn.structure.sites import Sighting, Site
 from envbuild.learn.synthesis.solve import best
@@ -22,11 +22,28 @@ def find_ids(history: History) -> None:
         for name, value in [*inputs, ("", list(exchange.path.values()))]:
             sent.update((tail(name), as_key(each)) for each in as_list(value) if is_scalar_key(each))
     for site in sites:
-        if site.stated_key:
+        if site.keyed_by == MAP_KEY:
+            _name_the_map_key(site, sites)
+        if site.stated_key and not site.keyed_by:
             site.ids = [URL_ID] if site.stated_key == URL_ID else []
         elif not site.is_envelope:
             site.ids = _ids_of(site, nouns, sent)
     _adopt_ids(sites)
+
+
+def _name_the_map_key(site: Site, sites: list[Site]) -> None:
+    """The names of a map's members are the field that has those values where one such entity is read."""
+    keys = {each.data[MAP_KEY] for each in site.sample}
+    items = (
+        each for other in sites if other.route.ends_in_parameter for each in other.sample[:20] if each.inside is None
+    )
+    held = (
+        name for each in items if each.raw.keys() & site.names for name, value in each.raw.items() if str(value) in keys
+    )
+    if name := next(held, ""):
+        site.keyed_by, site.names = name, site.names - {MAP_KEY} | {name}
+        for each in site.sightings:
+            each.data = each.raw | {name: each.data[MAP_KEY]}
 
 
 def _ids_of(site: Site, nouns: set[str], sent: set[tuple[str, Json]]) -> list[str]:

@@ -91,6 +91,8 @@ def place_of(site: Site) -> tuple[str, ...]:
 
 def _members(sighting: Sighting) -> list[tuple[str, Place, Json]]:
     site = sighting.site
+    if site.bare:
+        return [(name, (), value) for name, value in sighting.raw.items()]
     inner = site.path[-1:] if is_lifted(site) else ()
     members: list[tuple[str, Place, Json]] = [
         (site.spelling.get(name, name), (*inner, name), value) for name, value in sighting.raw.items()

@@ -11,6 +11,7 @@ from envbuild.learn.priors.names import is_blank
 from envbuild.learn.structure.addresses import TREE_NAME, TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
+from envbuild.rules.expressions import call, own
 from envbuild.rules.values import ABSENT, kind_of
 
 _COMPARED = 400
@@ -30,9 +31,8 @@ def reconcile_views(history: History) -> None:
             for name, value in values.items():
                 entity.observe(name, t, value)
         _observe_keys(type_)
-        for entity in type_.entities if TREE_PATH in type_.keys else ():
-            type_.fields.setdefault(TREE_NAME, LearnedField(hidden=True))
-            entity.observe(TREE_NAME, entity.first_seen, str(entity.keys.get(TREE_PATH)).rpartition("/")[2])
+        if TREE_PATH in type_.keys:
+            _observe_tree_names(type_)
         for name, field_ in type_.fields.items():
             _classify(type_, name, field_)
 
@@ -198,6 +198,15 @@ def _observe_keys(type_: LearnedType) -> None:
                 name in type_.ids or (numeric and len(set(map(repr, entity.values(name)))) == 1)
             ):
                 entity.fixed[name] = entity.values(name)[-1]
+
+
+def _observe_tree_names(type_: LearnedType) -> None:
+    """Either the caller chooses the path and the name is its last part, or the name is made and the path follows."""
+    put = any(each.birth and each in each.birth.addressed for each in type_.entities)
+    last_part = call("first", call("reverse", call("split", own(TREE_PATH), "/")))
+    type_.fields[TREE_NAME] = LearnedField(hidden=True, initial=last_part if put else None)
+    for entity in type_.entities:
+        entity.observe(TREE_NAME, entity.first_seen, str(entity.keys.get(TREE_PATH)).rpartition("/")[2])
 
 
 def _classify(type_: LearnedType, name: str, field_: LearnedField) -> None:

@@ -20,7 +20,7 @@ from envbuild.learn.priors.names import (
     is_scalar_key,
     tail,
 )
-from envbuild.learn.structure.addresses import Addresses
+from envbuild.learn.structure.addresses import MAP_KEY, Addresses
 from envbuild.rules.tokens import UUID
 from envbuild.rules.values import as_key
 
@@ -55,6 +55,8 @@ class Site:
     path: tuple[str, ...]  # `*` stands for each item of a list
     sightings: list[Sighting] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)  # the fields that identify its objects, the best first
+    keyed_by: str = ""  # its objects are the members of a map, each under the value of this field
+    bare: bool = False  # it shows nothing of an entity but one key, which stands in the place of the object
     type: LearnedType | None = None
     spelling: dict[str, str] = field(
         default_factory=dict
@@ -64,7 +66,7 @@ class Site:
     def listed(self) -> bool:
         """Whether it holds rows. The answer about one entity may be a list of one."""
         about_one = (
-            self.route.ends_in_parameter
+            (self.route.ends_in_parameter and not self.route.collection)
             or not self.route.reads
             or bool(self.route.verbs & SELF_WORDS - {"user", "account", "profile"})
         )
@@ -148,25 +150,32 @@ class Site:
 
 def find_sites(history: History) -> None:
     addresses = Addresses(history)
-    # A value that only chance could put in both a path and an answer makes its object a candidate too.
-    addressed = {as_key(value) for each in history.exchanges for value in each.path.values() if is_distinctive(value)}
+    path_values = {as_key(value) for each in history.exchanges for value in each.path.values()}
     for exchange in history.exchanges:
         if exchange.ok and type(exchange.data) in (dict, list) and not exchange.route.failure:
-            _Walk(exchange, addresses, addressed).into(exchange.data, (), None, None)
+            _Walk(exchange, addresses, path_values).into(exchange.data, (), None, None)
 
 
 class _Walk:
-    def __init__(self, exchange: Exchange, addresses: Addresses, addressed: set[Json]) -> None:
-        self.exchange, self.addresses, self.addressed = exchange, addresses, addressed
+    def __init__(self, exchange: Exchange, addresses: Addresses, path_values: set[Json]) -> None:
+        self.exchange, self.addresses, self.path_values = exchange, addresses, path_values
         self.asked = {as_key(value) for value in exchange.path.values()}
 
-    def into(self, data: Json, path: tuple[str, ...], holder: Json, inside: Sighting | None) -> None:
+    def into(
+        self, data: Json, path: tuple[str, ...], holder: Json, inside: Sighting | None, stated: Json = None
+    ) -> None:
         if type(data) is list:
             for item in data:
                 if type(item) is dict:
                     self.into(item, (*path, "*"), data, inside)
             return
-        stated = self.addresses.key_of(data)
+        if inside is None and self.exchange.route.reads and (key := self._key_of_map(data, path)):
+            for name in sorted(data, key=lambda each: (len(each) * each.isdecimal(), each)):
+                self.into(data[name], (*path, "*"), list(data.values()), None, {} if key in data[name] else {key: name})
+            if site := self.exchange.route.sites.get((*path, "*")):
+                site.keyed_by = key
+            return
+        stated = stated or self.addresses.key_of(data)
         if stated or self._may_have_a_key(data, len(path)):
             sites = self.exchange.route.sites
             site = sites.get(path) or sites.setdefault(path, Site(self.exchange.route, path))
@@ -178,6 +187,17 @@ class _Walk:
             if value and type(value) in (dict, list) and not keyed and name not in ("_links", "links"):
                 self.into(value, (*path, name), data, inside)
 
+    def _key_of_map(self, data: JsonObject, path: tuple[str, ...]) -> str:
+        """For an object whose members are entities: the field that their names are, shown or hidden."""
+        if not data or len(path) > 1 or any(type(value) is not dict for value in data.values()):
+            return ""
+        repeating = [{name for name, held in value.items() if str(held) == key} for key, value in data.items()]
+        if names := sorted(set.intersection(*repeating), key=lambda name: (not is_id_like(name), name)):
+            # `{"user": {"type": "user"}}` is an envelope.
+            return names[0] if len(data) > 1 or is_id_like(names[0]) or is_name_like(names[0]) else ""
+        alike = len(data) > 1 and len({frozenset(value) for value in data.values()}) == 1
+        return MAP_KEY if alike and not self.path_values.isdisjoint(data) else ""
+
     def _may_have_a_key(self, data: JsonObject, depth: int) -> bool:
         # Column labels and schemas have an `id` too, but it says only "Id".
         return str(data.get("id")).lower() not in ("id", "integer", "string") and any(
@@ -186,7 +206,7 @@ class _Walk:
                 is_id_like(name)
                 or is_name_like(name)
                 or (depth < 2 and as_key(value) in self.asked)
-                or (depth < 3 and value in self.addressed)
+                or (depth < 3 and value in self.path_values and is_distinctive(str(value)))
             )
             for name, value in data.items()
         )

@@ -138,7 +138,7 @@ def echoed_sources(site: Site) -> dict[Path, list[str]]:
 
 
 def _natural_key(sites: list[Site], written: set[str]) -> tuple[str, ...]:
-    if sites[0].stated_key:
+    if all(each.stated_key for each in sites):
         return (sites[0].stated_key,)
     sites = [site for site in sites if not site.embedded]
     items = [site for site in sites if not site.listed and (site.route.reads or site.route.ends_in_parameter)]

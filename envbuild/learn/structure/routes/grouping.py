@@ -51,6 +51,7 @@ def group_routes(transactions: list[Transaction], templates: Sequence[str] = ())
         route.exchanges.append(exchanges[-1])
     for route in routes.values():
         route.reads = _reads(route)
+        route.collection = route.method == "GET" and ("POST", route.template, route.variant) in routes
     history = History(list(routes.values()), exchanges)
     history.aliases, history.routing, history.trees = aliases, routing, trees
     return history
