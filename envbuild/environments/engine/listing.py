@@ -1,13 +1,15 @@
 """Answer a list: filter, then order, then page."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import zip_longest
 
+from envbuild.environments.engine.clauses import Test, clauses, comparison, operator_named, prefixed_clauses
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.ordering import Order, SortKey, arrangements, parse_order
-from envbuild.environments.engine.queries import clauses, field_named, is_descending, sort_words, value_named
+from envbuild.environments.engine.queries import field_named, is_descending, sort_words, value_named
 from envbuild.environments.model import Listing, Parameter
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import Call, Expr, Path, own
@@ -22,12 +24,13 @@ ANY_FIELD = Path("this", ("*",))
 class Plan:
     """What a call asks of a list."""
 
-    filters: list[tuple[Expr, Json]] = field(default_factory=list)
+    filters: list[Test] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
     size: int | None = None
     number: int | None = None
     offset: int = 0
     cursor: Json = None
+    following: Ref | None = None  # the row after the page, once the page is cut
 
     def region(self, world: World, links: dict[str, str]) -> tuple[dict[str, Ref], list[str]]:
         """The filters as a region of completeness. One that asks for one linked entity is that link."""
@@ -35,7 +38,7 @@ class Plan:
         for rule, value in self.filters:
             path = rule.paths()[0]
             link, keys = path.parts[0] if path.parts else "", as_list(value)
-            if link in links and len(keys) == 1 and _is_equality(rule):
+            if link in links and len(keys) == 1 and is_equality(rule):
                 fields = [".".join(path.parts[1:])] if path.parts[1:] else world.keys(links[link])
                 if len(found := [ref for name in fields for ref in world.lookup(links[link], name, keys[0])]) == 1:
                     linked[link] = found[0]
@@ -44,11 +47,15 @@ class Plan:
         return linked, terms
 
 
-def _is_equality(rule: Expr) -> bool:
+def is_equality(rule: Expr) -> bool:
     return all(
         isinstance(node, Path) or (isinstance(node, Call) and node.name in ("matches", "matches_all", "agreed"))
         for node in rule.walk()
     )
+
+
+def items_of(value: Json) -> list[Json]:
+    return [*value.split(",")] if type(value) is str else as_list(value)
 
 
 def filter_term(rule: Expr, value: Json) -> str:
@@ -58,41 +65,92 @@ def filter_term(rule: Expr, value: Json) -> str:
 _rule_text = lru_cache(maxsize=1024)(to_text)
 
 
-def parameter_for(name: str, listing: Listing, fields: Collection[str]) -> Parameter | None:
-    if name in listing.parameters:
-        return listing.parameters[name]
-    for pattern, parameter in listing.parameters.items():
-        found = re.fullmatch(re.escape(pattern).replace(r"\*", r"(\w+)", 1), name) if "*" in pattern else None
-        if found and (named := field_named(found[1], fields)):
-            return parameter.model_copy(
-                update={"rule": parameter.rule and parameter.rule.replaced(ANY_FIELD, own(named))}
-            )
+def parameter_for(name: str, parameters: Mapping[str, Parameter], fields: Collection[str]) -> Parameter | None:
+    """The parameter of that name, or else what the first fitting pattern makes of it."""
+    if name in parameters:
+        return parameters[name]
+    for pattern, parameter in parameters.items():
+        found = _name_pattern(pattern).fullmatch(name) if "*" in pattern else None
+        if not found or not (named := field_named(found["field"], fields)):
+            continue
+        if "?" not in pattern:
+            rule = parameter.rule and parameter.rule.replaced(ANY_FIELD, own(named))
+            return parameter.model_copy(update={"rule": rule})
+        if operator := operator_named(found["operator"]):
+            return parameter.model_copy(update={"rule": comparison(own(named), operator)})
     return None
 
 
-def make_plan(listing: Listing, terms: JsonObject, fields: Collection[str]) -> Plan:
-    plan = Plan(size=listing.size)
-    asked: dict[str, tuple[str, Json]] = {}
-    defaults = {name: each.default for name, each in listing.parameters.items() if each.default is not None}
+@lru_cache(maxsize=1024)
+def _name_pattern(pattern: str) -> re.Pattern[str]:
+    escaped = re.escape(pattern).replace(r"\*", r"(?P<field>\w+)", 1)
+    return re.compile(escaped.replace(r"\?", "(?P<operator>[A-Za-z]+)", 1))
+
+
+def _asked(
+    parameters: Mapping[str, Parameter], terms: JsonObject, fields: Collection[str]
+) -> list[tuple[str, Parameter, Json]]:
+    """Each parameter that is in force, with its sent or its default value."""
+    defaults = {name: each.default for name, each in parameters.items() if each.default is not None}
+    asked = []
     for name, value in (defaults | terms).items():
-        parameter = parameter_for(name, listing, fields)
+        parameter = parameter_for(name, parameters, fields)
         if parameter is None:
             raise Refusal(f"the effect of {name} is not known", f"this list with {name}, and without it")
-        if name in terms and parameter.only is not None and as_text(value) not in map(as_text, parameter.only):
+        if name in terms and not _answers(parameter, value):
             raise Refusal(f"the effect of this value of {name} is not known", "this list with that value")
-        if parameter.role == "filter" and parameter.rule:
-            meant = parameter.values.get(as_text(value), value) if name in terms else value
-            plan.filters += [] if meant is None else [(parameter.rule, meant)]
+        asked.append((name, parameter, value))
+    return asked
+
+
+def _answers(parameter: Parameter, value: Json) -> bool:
+    text = as_text(value)
+    if parameter.only is not None and text not in map(as_text, parameter.only):
+        return False
+    items = as_list(value) if parameter.form and text not in parameter.values else ()
+    fitting = all(re.fullmatch(parameter.form or "", as_text(item), re.DOTALL) for item in items)
+    return fitting and text not in map(as_text, parameter.never)
+
+
+def plan_filters(parameters: Mapping[str, Parameter], terms: JsonObject, fields: Collection[str]) -> list[Test]:
+    tests: list[Test] = []
+    overridable: list[Test] = []
+    spoken_of: list[Expr] = []
+    for name, parameter, value in _asked(parameters, terms, fields):
+        if parameter.role == "filter" and parameter.rule and name not in terms:
+            (overridable if parameter.overridable else tests).append((parameter.rule, value))
+        elif parameter.role == "filter" and parameter.rule:
+            meant = parameter.values.get(as_text(value), value)
+            tests += [] if meant is None else [(parameter.rule, meant)]
+            spoken_of.append(parameter.rule)
         elif parameter.role == "query":
-            if (tests := clauses(value, fields)) is None:
+            subject, dialect = parameter.rule, parameter.values
+            written = prefixed_clauses(subject, value, dialect) if subject else clauses(value, fields, dialect)
+            if written is None:
                 raise Refusal(f"{name} uses a field or an operator that is not known", "this list with that query")
-            plan.filters += tests
-        elif parameter.role == "sort" and "sort" in asked:
+            tests += written
+            spoken_of += [rule for rule, _ in written]
+    return [test for test in overridable if not any(_tested(test[0]) & _tested(each) for each in spoken_of)] + tests
+
+
+def _tested(rule: Expr) -> set[str]:
+    return {path.parts[0] for path in rule.paths() if path.root == "this" and path.parts}
+
+
+def make_plan(listing: Listing, terms: JsonObject, fields: Collection[str]) -> Plan:
+    plan = Plan(plan_filters(listing.parameters, terms, fields), size=listing.size)
+    if lacking := [name for name, each in listing.parameters.items() if each.required and name not in terms]:
+        raise Refusal(f"every recorded call sent {lacking[0]}", f"this list without {lacking[0]}")
+    asked: dict[str, tuple[str, Json]] = {}
+    order = listing.order
+    for name, parameter, value in _asked(listing.parameters, terms, fields):
+        if parameter.role == "sort" and "sort" in asked:
             raise Refusal("the call asks for two orders", "this list in that order")
-        else:
-            asked[parameter.role] = (name, value)
+        asked[parameter.role] = (name, value)
+        order = order if parameter.order is None or name not in terms else parameter.order
+    plan.orders = [parse_order(text) for text in order]
     _plan_order(plan, listing, asked, terms, fields)
-    _plan_page(plan, listing, asked)
+    plan_page(plan, listing, asked)
     return plan
 
 
@@ -104,7 +162,6 @@ def _plan_order(
     if descending is None:
         raise Refusal(f"this value of {way_name} is not known", "this list with that value")
     if "sort" not in asked:
-        plan.orders = [parse_order(text) for text in listing.order]
         if way_name in terms:
             plan.orders = [
                 tuple(key.turned(order[0].descending != descending) for key in order) for order in plan.orders
@@ -123,7 +180,7 @@ def _plan_order(
         plan.orders = [(*order, *(key.turned(turn) for key in more)) for order in plan.orders for more in rivals][:8]
 
 
-def _plan_page(plan: Plan, listing: Listing, asked: dict[str, tuple[str, Json]]) -> None:
+def plan_page(plan: Plan, listing: Listing, asked: dict[str, tuple[str, Json]]) -> None:
     def whole(role: str, least: int) -> int:
         name, value = asked[role]
         if not re.fullmatch(r"[0-9]{1,9}", as_text(value)) or int(value) < least:
@@ -131,9 +188,10 @@ def _plan_page(plan: Plan, listing: Listing, asked: dict[str, tuple[str, Json]])
         return int(value)
 
     if "size" in asked:
-        plan.size = (
-            None if as_text(asked["size"][1]) in listing.parameters[asked["size"][0]].values else whole("size", 1)
-        )
+        name, value = asked["size"]
+        words = listing.parameters[name].values
+        plan.size = words[as_text(value)] if as_text(value) in words else whole("size", 1)
+        plan.size = min(plan.size, listing.largest) if plan.size and listing.largest else plan.size
     if "offset" in asked:
         plan.offset = whole("offset", 0)
     if "page" in asked:
@@ -144,7 +202,7 @@ def _plan_page(plan: Plan, listing: Listing, asked: dict[str, tuple[str, Json]])
     plan.cursor = asked.get("cursor", ("", None))[1]
 
 
-def passes(scope: Scope, row: Ref, filters: Sequence[tuple[Expr, Json]]) -> Json:
+def passes(scope: Scope, row: Ref, filters: Sequence[Test]) -> Json:
     """True, False or unknown."""
     verdict: Json = True
     about = scope.about(row)
@@ -158,20 +216,19 @@ def passes(scope: Scope, row: Ref, filters: Sequence[tuple[Expr, Json]]) -> Json
     return verdict
 
 
-def matching_rows(scope: Scope, type_name: str, links: dict[str, Ref], plan: Plan) -> list[Ref]:
+def matching_rows(scope: Scope, type_name: str, links: dict[str, Ref], plan: Plan) -> tuple[list[Ref], set[Ref]]:
+    """The rows that may pass the filters, and those among them of which that is not known."""
     world = scope.world
     rows = world.lookup(type_name, *next(iter(links.items()))) if links else world.members(type_name)
     for link, target in list(links.items())[1:]:
         rows = [row for row in rows if target in as_list(world.get(row, link))]
     if not plan.filters:
-        return list(rows)
-    verdicts = [passes(scope, row, plan.filters) for row in rows]
-    if UNKNOWN in verdicts:
-        raise Refusal(f"whether a {type_name} passes the filter is not known", "this list with that filter")
-    return [row for row, verdict in zip(rows, verdicts, strict=True) if verdict]
+        return list(rows), set()
+    verdicts = {row: passes(scope, row, plan.filters) for row in rows}
+    return [row for row in rows if verdicts[row] is not False], {row for row in rows if verdicts[row] is UNKNOWN}
 
 
-def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref]) -> list[Ref]:
+def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref], doubtful: Collection[Ref] = ()) -> list[Ref]:
     """The rows of the page that was asked for. A cursor becomes `plan.offset`."""
     if plan.size is None and listing.longest is not None and len(rows) - plan.offset > listing.longest:
         raise Refusal("the list is longer than any recorded, and may be cut into pages", "a longer list")
@@ -179,26 +236,35 @@ def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref]) -> list
     if not rivals:
         raise Refusal("the order of the list is not known", "this list after a create and after an update")
     if plan.cursor is not None:
-        cursors = (cursor_after(scope, listing, rivals[0][at - 1], at) for at in range(1, len(rows) + 1))
+        cursors = (
+            cursor_after(scope, listing, at, *pair) for at, pair in enumerate(zip_longest(rivals[0], rivals[0][1:]), 1)
+        )
         plan.offset = next((at for at, cursor in enumerate(cursors, 1) if as_text(cursor) == as_text(plan.cursor)), -1)
         if plan.offset < 0:
             raise Refusal("the cursor is not one that this list gave", "")
     window = slice(plan.offset, None if plan.size is None else plan.offset + plan.size)
     if any(rival[window] != rivals[0][window] for rival in rivals[1:]):
         raise Refusal("the orders that fit the recordings differ here", "this list after a create and after an update")
+    if doubtful and any(row in doubtful for rival in rivals for row in rival[: window.stop]):
+        raise Refusal(f"whether a {rows[0].type} passes the filter is not known", "this list with that filter")
+    later = rivals[0][window.stop :] if window.stop is not None else []
+    settled = later and later[0] not in doubtful and all(rival[window.stop] == later[0] for rival in rivals)
+    plan.following = later[0] if settled else None
     return rivals[0][window]
 
 
-def cursor_after(scope: Scope, listing: Listing, row: Ref, position: int) -> Json:
-    rule = next((each.rule for each in listing.parameters.values() if each.role == "cursor"), None)
-    return rule.evaluate(Scope(scope.world, row, {"value": position})) if rule else UNKNOWN
+def cursor_after(scope: Scope, listing: Listing, position: int, last: Ref, following: Ref | None) -> Json:
+    cursor = next((each for each in listing.parameters.values() if each.role == "cursor"), None)
+    if cursor is None or cursor.rule is None:
+        return UNKNOWN
+    return cursor.rule.evaluate(Scope(scope.world, following if cursor.ahead else last, {"value": position}))
 
 
 def page_facts(scope: Scope, listing: Listing, plan: Plan, total: Json, rows: list[Ref]) -> JsonObject:
     """What `page` holds for a list's reply."""
     size, end = plan.size, plan.offset + len(rows)
     number = listing.first_page + (plan.offset // size if size else 0)
-    more = UNKNOWN if total is UNKNOWN else end < total
+    more = end < total if total is not UNKNOWN else True if plan.following else UNKNOWN
     pages = UNKNOWN if total is UNKNOWN else -(-total // size) if size else min(total, 1)
     return {
         "rows": rows,
@@ -212,5 +278,5 @@ def page_facts(scope: Scope, listing: Listing, plan: Plan, total: Json, rows: li
         "next": number + 1,
         "previous": number - 1,
         "previous_offset": max(plan.offset - (size or plan.offset), 0),
-        "cursor": cursor_after(scope, listing, rows[-1], end) if rows else None,
+        "cursor": cursor_after(scope, listing, end, rows[-1], plan.following) if rows else None,
     }

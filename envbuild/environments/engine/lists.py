@@ -1,12 +1,13 @@
 """Answer a list operation, but only from a part of the state in which every entity is known."""
 
 from envbuild.environments.engine import listing
+from envbuild.environments.engine.clauses import Test
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.world import StateWorld
 from envbuild.environments.model import Listing, Operation, Reply
-from envbuild.jsontypes import JsonObject
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import Ref
+from envbuild.rules.values import UNKNOWN, Ref
 
 
 def answer_list(
@@ -14,15 +15,45 @@ def answer_list(
 ) -> Reply | None:
     """Put the page's facts in the scope. Returns the reply for a page past the end, if that is what was asked for."""
     type_name = operation.type or ""
+    terms = terms | {
+        f"path.{name}": value for name, value in scope.names["path"].items() if f"path.{name}" in rules.parameters
+    }
     plan = listing.make_plan(rules, terms, world.fields(type_name))
     links = {link: rule.evaluate(scope) for link, rule in rules.within.items()}
     if not all(isinstance(target, Ref) for target in links.values()):
         raise Refusal(f"whose {type_name} list is asked for is not known", "this list")
-    targets = {name: field.link for name, field in world.schema.model.types[type_name].fields.items() if field.link}
-    linked, filters = plan.region(world, targets)
-    if not world.covers(type_name, links | linked, filters):
+    if not _is_complete(world, type_name, links, plan.filters):
         raise Refusal(f"not every {type_name} that may be in this list was recorded", "this list to its end")
-    rows = listing.matching_rows(scope, type_name, links, plan)
-    shown = listing.page_of(scope, rules, plan, rows) if shows_rows else []
-    world.names["page"] = listing.page_facts(scope, rules, plan, len(rows), shown)
+    rows, doubtful = listing.matching_rows(scope, type_name, links, plan)
+    if doubtful and not shows_rows:
+        raise Refusal(f"whether a {type_name} passes the filter is not known", "this list with that filter")
+    shown = listing.page_of(scope, rules, plan, rows, doubtful) if shows_rows else []
+    world.names["page"] = listing.page_facts(scope, rules, plan, UNKNOWN if doubtful else len(rows), shown)
     return rules.beyond if plan.offset and plan.offset >= len(rows) > 0 else None
+
+
+def unique_term(field: str) -> str:
+    """The term of a region that says that no two entities share a value of the field."""
+    return f"unique {field}"
+
+
+def _is_complete(world: StateWorld, type_name: str, links: dict[str, Ref], filters: list[Test]) -> bool:
+    targets = {name: field.link for name, field in world.schema.model.types[type_name].fields.items() if field.link}
+
+    def covers(tests: list[Test]) -> bool:
+        linked, terms = listing.Plan(tests).region(world, targets)
+        return world.covers(type_name, links | linked, terms)
+
+    def knows(field: str, key: Json) -> bool:
+        unique = frozenset([unique_term(field)]) in world.state.complete.get(type_name, ())
+        return unique and bool(world.lookup(type_name, field, key) or world.rules_out(type_name, field, key, links))
+
+    # A list of several values is known if the list of each is, and that of a key if its entity is.
+    return covers(filters) or any(
+        all(
+            knows(rule.paths()[0].name, item) or covers([*filters[:at], (rule, item), *filters[at + 1 :]])
+            for item in listing.items_of(value)
+        )
+        for at, (rule, value) in enumerate(filters)
+        if listing.is_equality(rule) and value != []
+    )

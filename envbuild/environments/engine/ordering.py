@@ -1,7 +1,9 @@
 """Sort rows by every order that the evidence left standing, and answer only where they agree."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -14,7 +16,7 @@ from envbuild.rules.values import UNKNOWN, Ref
 
 
 class SortKey(NamedTuple):
-    name: str  # a field, a map's entry, or `#` for the order of creation
+    name: str  # a field, a map's entry, `#` for the order of creation, or `parent>name` for a tree
     descending: bool = False
     blanks_high: bool = False
 
@@ -33,7 +35,13 @@ def folded(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
 
 
-COLLATIONS: dict[str, Callable[[str], str]] = {"bytes": str, "lower": str.lower, "folded": folded}
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, folded(text)))
+
+
+COLLATIONS: dict[str, Callable[[str], str]] = {"bytes": str, "lower": str.lower, "folded": folded, "letters": letters}
+_USUAL_COLLATIONS = ("bytes", "lower", "folded")
+_NUMERAL = re.compile(r"-?[0-9]{1,39}(\.[0-9]{1,39})?")
 TIES = ("#", "-#", "~#")
 
 
@@ -54,23 +62,34 @@ def with_tie(order: Order, tie: str) -> Order:
 def sort_values(scope: Scope, rows: Sequence[Ref], name: str) -> list[Json]:
     if name == "#":
         return [scope.world.rank(row) for row in rows]
-    fields = scope.world.fields(rows[0].type) if rows else ()
+    if ">" in name:
+        return [_place_in_tree(scope, row, *name.split(">", 1)) for row in rows]
+    rule = value_named(name, scope.world.fields(rows[0].type) if rows else ()) or NOT_KNOWN
+    values = (rule.evaluate(scope.about(row)) for row in rows)
+    return [scope.world.rank(each) if type(each) is Ref else each for each in values]
 
-    rule = value_named(name, fields) or NOT_KNOWN
-    return [rule.evaluate(scope.about(row)) for row in rows]
+
+def _place_in_tree(scope: Scope, row: Json, link: str, name: str) -> Json:
+    """The names from the root down to the row, so that each row's children follow it."""
+    names: dict[Ref, Json] = {}
+    while type(row) is Ref and row not in names:
+        names[row] = scope.world.get(row, name)
+        row = scope.world.get(row, link)
+    known = row is not UNKNOWN and all(type(each) is str for each in names.values())
+    return "\0".join(reversed(names.values())) if known else UNKNOWN
 
 
 def comparable(value: Json, collation: str, blanks_high: bool, numeric: bool) -> tuple[int, Json]:
     if type(value) is str:
-        return (1, int(value)) if numeric else (2, COLLATIONS[collation](value))
+        return (1, Decimal(value)) if numeric else (2, COLLATIONS[collation](value))
     if isinstance(value, int | float):
         return 1, value
-    return (1, value.id) if type(value) is Ref else (3 if blanks_high else 0, 0)
+    return 3 if blanks_high else 0, 0
 
 
 def is_numeric(values: Sequence[Json]) -> bool:
-    """Whether texts are numbers written as text, as some ids are."""
-    return all(each.isdecimal() and len(each) < 40 for each in values if type(each) is str)
+    """Whether texts are numbers written as text, as some ids and prices are."""
+    return all(_NUMERAL.fullmatch(each) for each in values if type(each) is str)
 
 
 def arranged(rows: Sequence[Ref], order: Order, collation: str, columns: dict[str, list[Json]]) -> list[Ref]:
@@ -97,6 +116,8 @@ def arrangements(
             continue
         texts = any(type(value) is str for column in used for value in column)
         tied = texts or len({repr(values) for values in zip(*used, strict=True)}) < len(rows)
-        rivals = product((ties or TIES)[: None if tied else 1], (collations or [*COLLATIONS])[: None if texts else 1])
+        rivals = product(
+            (ties or TIES)[: None if tied else 1], (collations or _USUAL_COLLATIONS)[: None if texts else 1]
+        )
         results += [arranged(rows, with_tie(order, tie), collation, columns) for tie, collation in rivals]
     return results

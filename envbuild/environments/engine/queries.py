@@ -1,12 +1,12 @@
-"""Read the dialects in which lists are asked for: parameters, nested JSON or Rison, sort words, SQL-like text."""
+"""Read the dialects in which lists are asked for: parameters, nested JSON or Rison, field names and sort words."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
 from envbuild.environments.engine.calls import Call, is_noise
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.rules.expressions import Compare, Const, Expr, Not, Path, call, own
+from envbuild.rules.expressions import Expr, Path, call, own
 from envbuild.rules.values import ABSENT, as_list, as_text
 
 VALUE = Path("value")
@@ -14,23 +14,6 @@ _VALUE_MEMBERS = ("value", "values", "val", "v", "term")
 _DESCENDING = re.compile(r"desc(ending)?|descend|-1|down", re.IGNORECASE)
 _ASCENDING = re.compile(r"asc(ending)?|ascend|1|up", re.IGNORECASE)
 _SORT_TERM = re.compile(r"([-+]?)(.+?)(?:[\s:_.|,-]+(asc(?:ending)?|desc(?:ending)?))?", re.IGNORECASE)
-_CLAUSE = re.compile(
-    r"""\s*((?:[\w.]|`[^`]*`)+)\s*(!=|<>|>=|<=|==|:[<>]=?|:[-~]?|[=<>~]|\b(?:i?like|eq|ne|gt|ge|lt|le|is\s+not|is|in)\b)\s*"""
-    r"""('[^']*'|"[^"]*"|\[[^\]]*\]|\([^)]*\)|[\w.@-]+)\s*(?:$|\band\b|&&|\+)""",
-    re.IGNORECASE,
-)
-_SYMBOLS = {
-    "in": "=",
-    "eq": "=",
-    "==": "=",
-    "ne": "!=",
-    "<>": "!=",
-    "gt": ">",
-    "ge": ">=",
-    "lt": "<",
-    "le": "<=",
-    "ilike": "like",
-}
 
 
 def terms_of(request: Call) -> JsonObject:
@@ -84,14 +67,18 @@ def value_named(word: str, fields: Collection[str]) -> Expr | None:
     if field := field_named(word, fields):
         return own(field)
     head, _, rest = word.partition(".")
-    if rest and (field := field_named(head, fields)):
+    if rest and (field := _field_about(head, fields)):
+        if isinstance(fields, Mapping) and fields[field].link:
+            return call("member", own(field), rest)
         return call("entry", own(field), rest.strip("`"))
-    field = (
-        field_named(rest, fields)
-        if rest
-        else next((name for name in (f"{word}s", f"{word}_id") if name in fields), None)
-    )
+    field = field_named(rest, fields) if rest else _field_about(word, fields)
     return own(field) if field else None
+
+
+def _field_about(word: str, fields: Collection[str]) -> str | None:
+    return field_named(word, fields) or next(
+        (name for name in (f"{word}s", f"{word}_id", f"{word}_at") if name in fields), None
+    )
 
 
 def is_descending(word: Json) -> bool | None:
@@ -101,7 +88,7 @@ def is_descending(word: Json) -> bool | None:
 
 def sort_words(value: Json, name: str = "") -> list[tuple[str, bool | None]]:
     """The words to sort by, each with whether it descends if it says: `-date`, `NAME_ASC`, `name desc,id`."""
-    if name and type(value) is str and (way := is_descending(value)) is not None:
+    if name and (way := is_descending(value)) is not None:
         return [(name.rpartition(".")[2], way)]  # `sort[name]=desc`
     words: list[tuple[str, bool | None]] = []
     for item in as_list(value):
@@ -115,33 +102,3 @@ def sort_words(value: Json, name: str = "") -> list[tuple[str, bool | None]]:
             if found := _SORT_TERM.fullmatch(part.strip()):
                 words.append((found[2], found[1] == "-" if found[1] else is_descending(found[3])))
     return words
-
-
-def clauses(text: Json, fields: Collection[str]) -> list[tuple[Expr, Json]] | None:
-    """SQL-like text, such as `name LIKE 'a%' AND size > 3`, as tests of `value`; None if any part is not understood."""
-    tests, position = [], 0
-    while isinstance(text, str) and position < len(text):
-        clause = _CLAUSE.match(text, position)
-        subject = value_named(clause[1], fields) if clause else None
-        if clause is None or subject is None:
-            return None
-        operator = " ".join(clause[2].lower().split())
-        operator = {":": "=", ":-": "!="}.get(operator, operator.removeprefix(":"))
-        tests.append((comparison(subject, _SYMBOLS.get(operator, operator)), _operand(clause[3])))
-        position = clause.end()
-    return tests or None
-
-
-def _operand(text: str) -> Json:
-    return [each.strip(" '\"") for each in text[1:-1].split(",")] if text[0] in "[(" else text.strip("'\"")
-
-
-def comparison(subject: Expr, operator: str) -> Expr:
-    if operator in ("=", "!="):
-        equal = call("matches", subject, VALUE)
-        return equal if operator == "=" else Not(equal)
-    if operator in ("is", "is not"):
-        return Compare("in" if operator == "is" else "not in", call("kind", subject), Const(["null", "absent"]))
-    if operator in ("like", "~"):
-        return call("like" if operator == "like" else "contains", subject, VALUE)
-    return Compare(operator, call("measure", subject), call("measure", VALUE))

@@ -108,21 +108,30 @@ class Effect(Part):
 
 class Parameter(Part):
     role: Role
-    rule: Expression | None = None  # a filter's test of `value`, or the cursor after `value` rows
+    # A filter's test of `value`; what a query's bare operator tests, as in `gt.3`; the cursor after `value` rows.
+    rule: Expression | None = None
     default: Json = None
-    values: dict[str, Json] = {}  # what a sent word stands for: a filter's value (null: all) or a sort's orders
+    overridable: bool = False  # the default gives way to any filter that the call asks for on the same field
+    # What a sent word stands for: a filter's value or a size (null: all), a sort's orders, a query's operator.
+    values: dict[str, Json] = {}
     only: list[Json] | None = None
+    never: list[Json] = []  # values that the rule was seen to answer wrongly
+    form: str | None = None  # a pattern that the answered values fit
+    required: bool = False  # what the list holds without it is not known
+    order: list[str] | None = None  # the list's order when this is sent, if that is another
+    ahead: bool = False  # the cursor is made from the first row of the next page, not from the last of this one
     evidence: list[str] = []
 
 
 class Listing(Part):
     within: dict[str, Expression] = {}  # links that every row has
-    parameters: dict[str, Parameter] = {}  # in a name, `*` stands for any field
+    parameters: dict[str, Parameter] = {}  # in a name, `*` stands for any field and `?` for any operator
     order: list[str] = []  # rivals, each like `-date,name`; `#` is the order of creation
     ties: list[str] = []  # rivals among `#`, `-#` and `~#` (the way of the sort)
-    collations: list[Literal["bytes", "lower", "folded"]] = []
+    collations: list[Literal["bytes", "lower", "folded", "letters"]] = []
     size: int | None = None  # rows on a page when the call does not say
     longest: int | None = None  # if that is unknown: the most rows that are answered
+    largest: int | None = None  # the most rows on a page, whatever the call says
     first_page: int = 1
     beyond: Reply | None = None  # the answer for a page past the end
 

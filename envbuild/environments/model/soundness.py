@@ -47,6 +47,11 @@ def _operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
         orders = [order for each in rules.parameters.values() if each.role == "sort" for order in each.values.values()]
         if not all(isinstance(rivals, list) and all(isinstance(each, str) for each in rivals) for rivals in orders):
             yield "listing/parameters: each sort word stands for a list of orders"
+        try:
+            for each in rules.parameters.values():
+                re.compile(each.form or "")
+        except re.error:
+            yield "listing/parameters: `form` is not a regular expression"
     guarded = [guard.reply for guard in operation.guards] + [locator.missing for locator in operation.find]
     for reply in (operation.reply, operation.denied, rules.beyond if rules else None, *guarded):
         yield from _reply_flaws(reply)

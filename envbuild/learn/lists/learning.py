@@ -1,132 +1,127 @@
-"""Fit each list's filter, then order, then page, against the state at that moment; then share and check."""
+"""Fit each route's paging, filters and orders; fit them again with what the other routes showed; then check."""
 
-import re
+from collections import defaultdict
 
 from envbuild.environments.engine.listing import make_plan, page_facts, page_of
 from envbuild.environments.engine.messages import Refusal
-from envbuild.environments.model import Input, Listing
+from envbuild.environments.model import Listing, Parameter
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.lists.cursors import fit_cursor
-from envbuild.learn.lists.filters import learn_filters
-from envbuild.learn.lists.orders import Orders
-from envbuild.learn.lists.paging import (
-    find_roles,
-    fit_paging,
-    value_of,
-)
-from envbuild.learn.lists.regions import (
-    Lists,
-    derive_regions,
-    filter_plan,
-    find_regions,
-    matching_rows,
-)
-from envbuild.learn.lists.samples import Sample, list_samples
-from envbuild.learn.lists.sharing import share_conventions
-from envbuild.learn.lists.task import DEFAULT, ListTask, agrees
+from envbuild.learn.exchanges import Route
+from envbuild.learn.lists.conventions import Conventions
+from envbuild.learn.lists.cursors import learn_cursor
+from envbuild.learn.lists.filters import Filters
+from envbuild.learn.lists.fit import Fit
+from envbuild.learn.lists.paging import learn_paging
+from envbuild.learn.lists.regions import Lists, derive_regions, find_regions
+from envbuild.learn.lists.samples import Sample, list_samples, scoping_terms, uses_of
+from envbuild.learn.lists.sorting import learn_sorting
+from envbuild.learn.lists.subjects import Subjects
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import Path
-from envbuild.rules.values import UNKNOWN, Ref
+from envbuild.rules.values import UNKNOWN
 
 
 def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
-    samples = {each: list_samples(history, each) for each in behaviours if each.action == "list"}
-    listings = {behaviour: _fit(history, behaviour, held) for behaviour, held in samples.items()}
-    share_conventions(listings, samples)
+    # A route's views differ in what they show of a row, not in which rows they show.
+    views: dict[tuple[Route, LearnedType, bool], list[Behaviour]] = defaultdict(list)
+    for behaviour in (each for each in behaviours if each.action == "list"):
+        views[behaviour.route, behaviour.type, behaviour.exchanges[0].counts].append(behaviour)
+    subjects = {type_: Subjects(history, type_) for _, type_, _ in views}
+    fits = []
+    for (route, type_, _), held in views.items():
+        samples = (sample for each in held for sample in list_samples(history, type_, each.exchanges))
+        fits.append(Fit(route, type_, subjects[type_], sorted(samples, key=lambda each: each.exchange.t)))
+    for fit in fits:
+        _learn(fit)
+    conventions = Conventions(fits)
+    for fit in fits if len(fits) > 1 else ():
+        fit.usual = conventions.usual(fit)
+        _learn(fit)
+    conventions = Conventions(fits)
     lists = Lists()
-    for behaviour, listing in listings.items():
-        behaviour.listing = listing
-        lists.samples[behaviour] = _check(behaviour, listing, samples[behaviour])
-        if not behaviour.withheld:
-            find_regions(history, behaviour, listing, samples[behaviour], lists)
-    derive_regions(history, listings, samples, lists)
+    for fit, held in zip(fits, views.values(), strict=True):
+        conventions.extend(fit)
+        failing = _check(fit)
+        for behaviour in held:
+            _conclude(fit, behaviour, failing, lists)
+        if not all(each.withheld for each in held):
+            find_regions(history, fit, lists)
+    derive_regions(history, fits, lists)
     return lists
 
 
-def _fit(history: History, behaviour: Behaviour, samples: list[Sample]) -> Listing:
-    type_, route, counting = behaviour.type, behaviour.route, behaviour.route.mode == "count"
-    listing = Listing(parameters=find_roles(samples, counting))
-    if route.bindings:
-        parent = route.bindings[-1].type
-        if parent not in type_.scopes:
-            behaviour.withheld = f"how a {type_.name} belongs to a {parent.name} is not known"
-            return listing
-        listing.within = {type_.scopes[parent]: Path("found", (parent.name,))}
-    if counting:
-        for parameter in listing.parameters.values():
-            parameter.role = "ignored"
-        return listing
-    fit_paging(listing, samples)
-    for name in learn_filters(ListTask(history, type_, listing, samples)):
-        if (
-            DEFAULT in listing.parameters
-            and listing.parameters[name].role == "ignored"
-            and re.search(r"statu|state|view|archiv|delet|activ|type", name)
-        ):
-            behaviour.assumed[name] = Input(required=True, only=listing.parameters.pop(name).only)
-            for sample in samples:
-                del sample.terms[name]
-    Orders(
-        type_,
-        listing,
-        {each: _cut_off(each, listing, type_) for each in samples if agrees(each, listing, type_.fields)},
-    ).learn()
-    fit_cursor(listing, type_, samples)
-    return listing
+def _learn(fit: Fit) -> None:
+    learn_paging(fit)
+    Filters(fit).learn()
+    if not fit.counting:
+        learn_sorting(fit)
+        learn_cursor(fit)
 
 
-def _cut_off(sample: Sample, listing: Listing, type_: LearnedType) -> list[Ref]:
-    """The entities that a first page left for later ones."""
-    if sample.whole or sample.offset or value_of(sample, listing, "cursor") is not None:
-        return []
-    return [ref for ref in matching_rows(sample, filter_plan(sample, listing, type_)) if ref not in sample.shown][:200]
-
-
-def _outcome(behaviour: Behaviour, listing: Listing, sample: Sample) -> bool | None:
+def _outcome(fit: Fit, sample: Sample) -> bool | None:
     """Whether the rules give the recorded page; None if they would withhold it. Sets the scope's `page`."""
+    listing, scope = fit.listing, sample.scope
+    scope.names.pop("page", None)
     try:
-        plan = make_plan(listing, sample.terms, behaviour.type.fields)
-        verdict = agrees(sample, listing, behaviour.type.fields)
-        rows = matching_rows(sample, plan)
-        if not verdict or (sample.total is not None and len(rows) < sample.total):
-            sample.scope.names["page"] = page_facts(
-                sample.scope, listing, plan, UNKNOWN if sample.total is None else sample.total, sample.rows
-            )
-            return None if verdict else verdict
-        total = len(rows) if sample.total is None else sample.total
-        # Where a cursor's page begins is known only once the rows are in order.
-        unplaced = total if plan.cursor is None else UNKNOWN
-        sample.scope.names["page"] = page_facts(sample.scope, listing, plan, unplaced, sample.rows)
-        shown = page_of(sample.scope, listing, plan, rows) if behaviour.route.mode == "list" else []
-        sample.scope.names["page"] = page_facts(sample.scope, listing, plan, total, sample.rows)
+        plan = make_plan(listing, sample.terms, fit.type.fields)
+        if not fit.filters_rightly(sample):
+            return False
+        others = sample.passing(plan.filters)
+        whole = len(others) == sample.room
+        total = sample.total if sample.total is not None else len(sample.rows + others) if whole or others else UNKNOWN
+        plan.offset = sample.offset or 0
+        if sample.offset is not None:
+            scope.names["page"] = page_facts(scope, listing, plan, total, sample.rows)
+        if fit.counting or (sample.room is not None and not whole):
+            return fit.counting or None
+        shown = page_of(scope, listing, plan, sample.rows + others)
+        scope.names["page"] = page_facts(scope, listing, plan, total, sample.rows)
     except Refusal:
         return None
-    return shown == sample.rows or (None if sample.unsure and not sample.whole else False)
+    # Rows that were never recorded may lie before a later page.
+    return shown == sample.rows or (
+        None if sample.room != 0 and (sample.unsure or (plan.offset and not whole)) else False
+    )
 
 
-def _check(behaviour: Behaviour, listing: Listing, samples: list[Sample]) -> list[Sample]:
-    """Forget the parameters that only failing samples use. If failures remain, the list is not understood."""
-    outcomes = {each: _outcome(behaviour, listing, each) for each in samples}
-    proven = {name for each, outcome in outcomes.items() if outcome for name in each.terms}
-    for sample in (each for each, outcome in outcomes.items() if outcome is False):
-        blamed = [
-            name
-            for name in sample.terms
-            if name not in proven and name in listing.parameters and listing.parameters[name].default is None
-        ]
-        for name in blamed:
-            del listing.parameters[name]
-        if not blamed and (asked := value_of(sample, listing, "sort")) is not None:
-            sort = next(each for each in listing.parameters.values() if each.role == "sort")
-            sort.only = [
-                value
-                for each, outcome in outcomes.items()
-                if outcome and (value := value_of(each, listing, "sort")) not in (None, asked)
-            ]
-    failing = [
-        each for each, outcome in outcomes.items() if outcome is False and _outcome(behaviour, listing, each) is False
-    ]
-    behaviour.against = [each.exchange for each in failing]
-    if len(failing) > sum(map(bool, outcomes.values())) / 4:
+def _check(fit: Fit) -> list[Sample]:
+    """Replay every sample. A miss costs the parameters, or else the values, that no other call bore out.
+
+    Returns the misses that remain."""
+    outcomes = {each: _outcome(fit, each) for each in fit.samples}
+    proof = uses_of([each for each, outcome in outcomes.items() if outcome])
+    parameters, missed = fit.listing.parameters, [each for each, outcome in outcomes.items() if outcome is False]
+    for sample in missed:
+        unproven = [name for name in sample.terms if name not in proof]
+        for name in (each for each in unproven or sample.terms if each in parameters):
+            if name in unproven:
+                parameters[name].only = []
+            elif all(value != sample.terms[name] for _, value in proof[name]):
+                parameters[name].never = [*parameters[name].never, sample.terms[name]]
+    for name in (each for each in fit.uses if each.startswith("path.")):
+        parameters.setdefault(name, Parameter(role="ignored", only=[]))
+    return [each for each in missed if _outcome(fit, each) is False]
+
+
+def _conclude(fit: Fit, behaviour: Behaviour, failing: list[Sample], lists: Lists) -> None:
+    route, ours = fit.route, set(behaviour.exchanges)
+    behaviour.listing = listing = _for_shape(fit.listing, behaviour)
+    if scoping := scoping_terms(route, fit.type):
+        parent = route.bindings[-1].type
+        listing.within = {fit.type.scopes[parent]: Path("found", (parent.name,))}
+        listing.parameters |= {name: Parameter(role="ignored") for name in scoping if not name.startswith("path.")}
+    behaviour.against = [each.exchange for each in failing if each.exchange in ours]
+    answered = [each for each in fit.samples if "page" in each.scope.names and each not in failing]
+    lists.samples[behaviour] = [each for each in answered if each.exchange in ours]
+    if len(failing) > len(answered) / 4:
         behaviour.withheld = behaviour.withheld or "no filter and order explains which entities the recorded lists show"
-    return [each for each in samples if "page" in each.scope.names and each not in failing]
+
+
+def _for_shape(listing: Listing, behaviour: Behaviour) -> Listing:
+    """The engine spends a parameter on choosing the view, so what else it does becomes the view's default."""
+    parameters = dict(listing.parameters)
+    for name, value in behaviour.shape:
+        if (known := parameters.pop(name, None)) and known.role != "ignored":
+            meant = known.values.get(value, value) if known.role == "filter" else value
+            parameters[name] = known.model_copy(update={"default": meant, "required": False, "overridable": False})
+    return listing.model_copy(update={"parameters": parameters})

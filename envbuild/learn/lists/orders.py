@@ -1,273 +1,186 @@
-"""Find the orders that the recorded lists are in. Every one that no list contradicts is kept."""
+"""Find the orders that some lists are in, from the pairs of rows that they put one before the other."""
 
-from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise, product
+from typing import NamedTuple
 
-from envbuild.environments.engine.ordering import (
-    COLLATIONS,
-    TIES,
-    Order,
-    SortKey,
-    comparable,
-    is_numeric,
-    order_text,
-    sort_values,
-    with_tie,
-)
-from envbuild.environments.engine.queries import is_descending, sort_words, value_named
-from envbuild.environments.model import Listing
+from envbuild.environments.engine.ordering import COLLATIONS, TIES, Order, SortKey, comparable, is_numeric, sort_values
+from envbuild.environments.engine.queries import plain_name, value_named
+from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.lists.paging import value_of
+from envbuild.learn.lists.fit import Fit
 from envbuild.learn.lists.samples import Sample
+from envbuild.learn.priors import lists as priors
 from envbuild.learn.priors.names import is_name_like, names_a_change, related, tail
-from envbuild.learn.structure.history import LearnedType
+from envbuild.learn.structure.lifetimes import serial
+from envbuild.learn.synthesis.solve import Candidate, close, solve
+from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.names import words
+from envbuild.rules.expressions import own
 from envbuild.rules.values import UNKNOWN, Ref
 
-_POSITIONS = frozenset(["position", "priority", "order", "sort", "weight", "rank", "index", "sequence"])
-_MOST_RIVALS = 3
-# The rows of a list, whether it is turned round, and the entities that were cut off after its last row.
-Run = tuple[Sample, bool, list[Ref]]
+_MOST_PAIRS, _MOST_CUT_OFF, _MOST_FIRST_KEYS = 400, 100, 6
+Run = tuple[Sample, bool | None]  # a list, and whether the call asks that it descend
+
+
+class Pair(NamedTuple):
+    sample: Sample
+    first: Ref
+    second: Ref
+    way: bool | None
+    adjacent: bool  # or else the second was cut off after the page
+
+
+@dataclass(frozen=True)
+class Ordering:
+    order: Order  # empty where the order is not known
+    tie: str = ""  # empty where equal rows come in any order
+    collation: str = "bytes"
+
+
+Rivals = list[Candidate[Ordering, Pair]]
 
 
 class Orders:
-    def __init__(self, type_: LearnedType, listing: Listing, cut_off: dict[Sample, list[Ref]]) -> None:
-        self.type, self.listing, self.cut_off = type_, listing, cut_off
-        self.collations = list(COLLATIONS)
-        self.ties = list(TIES)
-        self._columns: dict[tuple[Sample, str], list[object]] = {}
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.subjects = fit, fit.subjects
+        self._columns: dict[tuple[Sample, str], tuple[dict[Ref, Json], bool]] = {}
+        self._ranked: dict[tuple[object, ...], Rivals] = {}
+        self._cut_off = {each: self._later_rows(each) for each in fit.samples}
 
-    def learn(self) -> None:
-        listing = self.listing
-        default: list[Sample] = []
-        by_word: dict[tuple[str, str], list[tuple[Sample, bool | None]]] = defaultdict(list)
-        for sample in self.cut_off:
-            name = next(
-                (
-                    name
-                    for name in sample.terms
-                    if name in listing.parameters and listing.parameters[name].role == "sort"
-                ),
-                None,
-            )
-            if name is None:
-                default.append(sample)
-            elif len(asked := sort_words(sample.terms[name], name)) == 1:
-                by_word[name, asked[0][0]].append((sample, self._way(sample) if asked[0][1] is None else asked[0][1]))
-        plain = [each for each in default if self._way(each) is None]
-        searched = [
-            each
-            for each in plain
-            if any(
-                (rule := listing.parameters[name].rule) and rule.calls("contains")
-                for name in each.terms
-                if name in listing.parameters
-            )
-        ]
-        orders = self._survivors([self._run(each, False) for each in plain], "") or self._survivors(
-            [self._run(each, False) for each in plain if each not in searched], ""
+    def _later_rows(self, sample: Sample) -> list[Ref]:
+        tests = self.fit.tests(sample) if sample.offset == 0 and sample.room != 0 else None
+        return [] if tests is None or sample.strays(tests) else sample.passing(tests)[:_MOST_CUT_OFF]
+
+    def rank(self, runs: list[Run], word: str = "") -> Rivals:
+        """The cheapest ordering and its close rivals: for the lists sorted by a word, or for those that name none."""
+        if (key := (word, *runs)) not in self._ranked:
+            pairs = self._pairs(runs)
+
+            def verdict(ordering: Ordering, pair: Pair) -> bool | None:
+                return self._verdict(ordering, pair, turning=bool(word))
+
+            def judged(proposals: Iterator[Proposal[Ordering]]) -> Rivals:
+                return solve(Task(pairs, proposals, verdict, lambda pair: priors.PAIR_STAKE if pair.adjacent else 0.5))
+
+            # An unknown order explains nothing, but it beats one that chance could have made fit.
+            loose = judged(chain([Proposal(Ordering(()), 3)], self._keys(word, pairs)))
+            firsts = [each for each in loose if each.rule.order and (each.explained or each in close(loose, 1))]
+            tied = judged(self._tie_breaks(firsts, pairs))
+            rivals = close(sorted([*tied, *loose], key=lambda each: each.cost), priors.MARGIN)
+            self._ranked[key] = [each for each in rivals if word or not self._repeats_creation(each.rule.order, rivals)]
+        return self._ranked[key]
+
+    def _repeats_creation(self, order: Order, rivals: Rivals) -> bool:
+        """A time of creation cannot differ from the order of creation, so beside that it is no rival."""
+        stamp = len(order) == 1 and self.subjects.is_time(order[0].name) and "creat" in order[0].name.lower()
+        return stamp and any(each.rule.order == (SortKey("#", order[0].descending),) for each in rivals)
+
+    def _pairs(self, runs: list[Run]) -> list[Pair]:
+        pairs: dict[object, Pair] = {}
+        for sample, way in (each for each in runs if each[0].rows):
+            later = ((sample.rows[-1], ref, False) for ref in self._cut_off[sample])
+            for first, second, adjacent in (*((*each, True) for each in pairwise(sample.rows)), *later):
+                writes = (self.subjects.history.entity(ref).write_times for ref in (first, second))
+                age = sum(t < sample.exchange.t for times in writes for t in times)
+                pairs.setdefault((first, second, way, age), Pair(sample, first, second, way, adjacent))
+        return spread(list(pairs.values()), _MOST_PAIRS)
+
+    def _keys(self, word: str, pairs: list[Pair]) -> Iterator[Proposal[Ordering]]:
+        for name, kind in self._sortable(word).items():
+            told = [self._column(each.sample, name)[0][ref] for each in pairs for ref in (each.first, each.second)]
+            if told and not {*map(repr, told)} - {repr(told[0]), repr(UNKNOWN)} and not related(word, name):
+                continue  # The lists say nothing of a key that never differs.
+            collations = list(COLLATIONS) if any(type(each) is str for each in told) and kind != "time" else [""]
+            blanks = (False, True) if self.subjects.has_blanks(name) else (False,)
+            for descending, high, collation in product((False, True), blanks, collations):
+                key = SortKey(name, descending, high)
+                cost = self._cost(key, kind, word) + 2 * (collation == "letters")
+                yield Proposal(Ordering((key,), "", collation), cost)
+
+    def _tie_breaks(self, firsts: Rivals, pairs: list[Pair]) -> Iterator[Proposal[Ordering]]:
+        """For the keys that no pair refutes: the order of creation, or a second key, among their equals."""
+        seconds = [each for each in self._keys("", pairs) if each.cost <= 3 and each.rule.order[0].name != "#"]
+        names = list(dict.fromkeys(each.rule.order for each in firsts))[:_MOST_FIRST_KEYS]
+        for first in firsts:
+            order, collation = first.rule.order, first.rule.collation
+            stakes = sum(priors.PAIR_STAKE if pair.adjacent else 0.5 for pair in pairs if pair not in first.explained)
+            yield from (Proposal(Ordering(order, tie, collation), first.cost - stakes) for tie in TIES)
+            for second in seconds if order in names and stakes > 3 and order[0].name != "#" else ():
+                if second.rule.order[0].name != order[0].name and (
+                    not collation or second.rule.collation in ("", collation)
+                ):
+                    both = Ordering(order + second.rule.order, "", collation or second.rule.collation)
+                    yield Proposal(both, first.cost - stakes + 2 + max(second.cost, 0))
+
+    def _sortable(self, word: str) -> dict[str, str]:
+        """What the rows may be sorted by, each with its kind of key."""
+        type_, kinds = self.fit.type, {"#": "creation"}
+        for name, values in self.subjects.held.items():
+            if any(isinstance(each, list | dict) or str(each).startswith(("http", "/")) for each in values[:5]):
+                continue
+            if self.subjects.is_time(name):
+                kinds[name] = "change" if names_a_change(name) else "time"
+            elif priors.POSITION_WORDS.intersection(words(name)):
+                kinds[name] = "position"
+            else:
+                kinds[name] = "name" if is_name_like(name.partition(".")[0]) or name in type_.natural else "other"
+        for link, target in (each for each in type_.links() if not type_.fields[each[0]].many):
+            if target is type_:
+                kinds |= {f"{link}>{name}": "name" for name in kinds if kinds[name] == "name" and ">" not in name}
+            if word and related(word, link):
+                theirs = (each for each in target.fields if is_name_like(each) or each in priors.POSITION_WORDS)
+                kinds |= dict.fromkeys([link, *(f"{link}.{each}" for each in theirs)], "other")
+        return kinds | ({word: "other"} if "." in word and value_named(word, type_.fields) else {})
+
+    def _cost(self, key: SortKey, kind: str, word: str) -> float:
+        name, fields = key.name, self.fit.type.fields
+        if word and (name == word or value_named(word, fields) == own(name)):
+            return priors.NAMED + 3 * key.descending
+        cost = (
+            priors.KEY_COSTS[kind][key.descending]
+            + self.subjects.doubt(name)
+            + 2 * (">" in name or tail(name) == "slug")
         )
-        listing.order = [order_text(order) for order in orders]
-        for parameter in listing.parameters.values():
-            if parameter.role == "direction" and orders and len({order[0].descending for order in orders}) == 1:
-                parameter.default = "desc" if orders[0][0].descending else "asc"
-        for (name, word), uses in by_word.items():
-            self._learn_word(name, word, uses)
-        listing.collations = self.collations  # type: ignore[assignment]
-        listing.ties = self.ties
-
-    def _way(self, sample: Sample) -> bool | None:
-        way = value_of(sample, self.listing, "direction")
-        return None if way is None else is_descending(way)
-
-    def _run(self, sample: Sample, turned: bool) -> Run:
-        return sample, turned, self.cut_off[sample]
-
-    def _learn_word(self, name: str, word: str, uses: list[tuple[Sample, bool | None]]) -> None:
-        direction = next((each for each in self.listing.parameters.values() if each.role == "direction"), None)
-        for unstated in dict.fromkeys([bool(direction and direction.default == "desc"), False, True]):
-            runs = [self._run(sample, unstated if way is None else way) for sample, way in uses]
-            orders = self._survivors(runs, word)
-            named = value_named(word, self.type.fields)
-            if orders and (not orders[0][0].descending or direction is None or all(way is not None for _, way in uses)):
-                if direction and any(way is None for _, way in uses):
-                    direction.default = "desc" if unstated else "asc"
-                if not named or [order_text(each) for each in orders] != [word]:
-                    self.listing.parameters[name].values[word.lower()] = [order_text(order) for order in orders]
-                return
-
-    def _names(self, word: str) -> list[str]:
-        """The fields that a list may be sorted by. With a word that names some, only those."""
-        usable = []
-        for name, field_ in self.type.fields.items():
-            values = [value for each in spread(self.type.entities, 60) for value in each.values(name)[:1] if value]
-            scalar = all(type(value) in (str, int, float, bool) for value in values) and not any(
-                str(value).startswith(("http", "/")) for value in values[:3]
-            )
-            if (
-                values
-                and scalar
-                and not (field_.volatile or field_.variant_of or field_.link or field_.part)
-                and not (field_.fill and not field_.fill.paths())
-            ):
-                usable.append(name)
-        if word and value_named(word, self.type.fields) and "." in word:
-            return [word, *usable, "#"]
-        return [*usable, "#"]
-
-    def _plausibility(self, name: str, word: str) -> tuple[int, ...]:
-        field_ = self.type.fields.get(name)
-        named = (
-            0
-            if not word
-            else 2
-            if tail(word) == tail(name) or name == word
-            else int(related(word, name) or (names_a_change(word) and names_a_change(name)))
-        )
-        usual = (
-            name == "#"
-            or is_name_like(name.partition(".")[0])
-            or bool(field_ and field_.clock)
-            or name in self.type.keys
-            or bool(_POSITIONS & set(words(name)))
-        )
-        known = sum(
-            name in each.lines or name in each.fixed or name == "#" or name == word
-            for each in spread(self.type.entities, 40)
-            if each.last_seen >= 0
-        )
-        everywhere = known >= sum(each.last_seen >= 0 for each in spread(self.type.entities, 40))
-        return named, int(usual), int(everywhere)
-
-    def _survivors(self, runs: list[Run], word: str) -> list[Order]:
-        runs = [run for run in runs if len(run[0].rows) + len(run[2]) > 1 and run[0].rows]
-        if not runs:
-            return [(SortKey(word),)] if word and value_named(word, self.type.fields) else []
-        names = self._names(word)
-        keys = [
-            SortKey(name, descending, high) for name in names for descending in (False, True) for high in (False, True)
-        ]
-        firsts = [
-            key for key in keys if self._fitting_collations((key,), runs, strict=False) and self._is_told((key,), runs)
-        ]
-        found: list[Order] = [(key,) for key in firsts if self._fits((key,), runs)]
-        if not found or max(self._plausibility(order[0].name, word) for order in found)[0] < max(
-            (self._plausibility(key.name, word)[0] for key in firsts), default=0
-        ):
-            seconds = [
-                key for key in keys if self._plausibility(key.name, "")[1] and key.name != "#" and not key.blanks_high
-            ]
-            found += [
-                (first, second)
-                for first in firsts[:12]
-                for second in seconds
-                if second.name != first.name and self._fits((first, second), runs)
-            ]
-        if any(order[0].name == "#" for order in found) and not word:
-            # A key that is the same for most rows leaves their order to the tie-break, and so explains nothing.
-            found = [order for order in found if self._tells_most(order[0].name, runs)]
-        if not found:
-            return []
-        best = max(self._plausibility(order[0].name, word) for order in found)
-        found = self._distinct([order for order in found if self._plausibility(order[0].name, word) == best], word)
-        fitting = [
-            (tie, collation)
-            for order in found
-            for tie in self.ties
-            for collation in self._fitting_collations(with_tie(order, tie), runs)
-        ]
-        self.ties = [tie for tie in self.ties if any(tie == each for each, _ in fitting)] or self.ties
-        self.collations = [
-            name for name in self.collations if any(name == each for _, each in fitting)
-        ] or self.collations
-        return found
-
-    def _distinct(self, orders: list[Order], word: str) -> list[Order]:
-        """Leave out rivals that cannot differ from another: ids and times of creation follow the order of creation."""
-
-        def follows_creation(name: str) -> bool:
-            field_ = self.type.fields.get(name)
+        if not word:
             return (
-                name in self.type.ids
-                or bool(field_ and field_.clock and "creat" in name.lower())
-                or tail(name) == "number"
+                cost
+                + self.subjects.has_blanks(name)
+                + self.fit.usual.orders.get(str(key._replace(blanks_high=False)), 0)
             )
+        alike = (
+            related(word, name) or plain_name(word) in plain_name(name) or (names_a_change(word) and kind == "change")
+        )
+        return -2 + 3 * key.descending + self.subjects.doubt(name) if alike else 4 + cost
 
-        def role(order: Order) -> tuple[object, ...]:
-            first = order[0]
-            field_ = self.type.fields.get(first.name)
-            blanks = any(not value for each in spread(self.type.entities, 100) for value in each.values(first.name))
-            family = (
-                ("clock", names_a_change(first.name), first.name.split("_")[0])
-                if field_ and field_.clock
-                else first.name.partition(".")[0]
-            )
-            return (
-                family,
-                first.descending,
-                first.blanks_high and blanks,
-                order[1:2] and order[1].name.partition(".")[0],
-            )
-
-        if any(order[0].name == "#" for order in orders) and not word:
-            orders = [order for order in orders if not follows_creation(order[0].name)]
-        titled = any(tail(order[-1].name.partition(".")[0]) in ("name", "title") for order in orders)
-        orders = [
-            order
-            for order in orders
-            if not (titled and tail(order[-1].name) in ("slug", "username", "full_name", "login"))
-        ]
-        return list({role(order): order for order in reversed(orders)}.values())[::-1][:_MOST_RIVALS]
-
-    def _column(self, sample: Sample, name: str) -> list[object]:
+    def _column(self, sample: Sample, name: str) -> tuple[dict[Ref, Json], bool]:
         if (sample, name) not in self._columns:
-            self._columns[sample, name] = sort_values(sample.scope, [*sample.rows, *self.cut_off[sample]], name)
+            refs = [*sample.rows, *self._cut_off[sample]]
+            values = sort_values(sample.scope, refs, name)
+            self._columns[sample, name] = dict(zip(refs, values, strict=True)), is_numeric(values)
         return self._columns[sample, name]
 
-    def _is_told(self, order: Order, runs: list[Run]) -> bool:
-        """Whether the key's values differ anywhere, so that the lists say something about it."""
-        return any(
-            len({repr(value) for value in self._column(sample, order[0].name) if value is not UNKNOWN}) > 1
-            for sample, _, _ in runs
+    def _verdict(self, ordering: Ordering, pair: Pair, turning: bool) -> bool | None:
+        """A word's order is turned when the call asks that it descend; the list's own, when it runs the other way."""
+        if not ordering.order:
+            return None
+        turn = pair.way is not None and pair.way != (ordering.order[0].descending and not turning)
+        keys = [key.turned(turn) for key in ordering.order]
+        keys += (
+            [SortKey("#", keys[0].descending if ordering.tie == "~#" else ordering.tie == "-#")] if ordering.tie else []
         )
+        for key in keys:
+            column, numeric = self._column(pair.sample, key.name)
+            values = column[pair.first], column[pair.second]
+            if UNKNOWN in values:
+                return None
+            a, b = (comparable(each, ordering.collation or "bytes", key.blanks_high, numeric) for each in values)
+            if a != b:
+                return (a > b) == key.descending and (key.name != "#" or self._is_dated(pair) or None)
+        return None
 
-    def _tells_most(self, name: str, runs: list[Run]) -> bool:
-        longest = max((self._column(sample, name) for sample, _, _ in runs), key=len)
-        return 2 * len({*map(repr, longest)}) > len(longest)
-
-    def _fits(self, order: Order, runs: list[Run]) -> bool:
-        return any(self._fitting_collations(with_tie(order, tie), runs) for tie in TIES)
-
-    def _fitting_collations(self, order: Order, runs: list[Run], strict: bool = True) -> list[str]:
-        textual = any(type(value) is str for key in order for value in self._column(runs[0][0], key.name))
-        fitting = [
-            name
-            for name in list(COLLATIONS)[: None if textual else 1]
-            if all(self._is_sorted(order, name, run, strict) for run in runs)
-        ]
-        return fitting if textual or not fitting else list(COLLATIONS)
-
-    def _is_sorted(self, order: Order, collation: str, run: Run, tied_last: bool) -> bool:
-        sample, turned, cut_off = run
-        columns = [self._column(sample, key.name) for key in order]
-        numeric = [is_numeric(column) for column in columns]
-        known = [at for at in range(len(sample.rows)) if all(column[at] is not UNKNOWN for column in columns)]
-        later = (
-            [
-                (known[-1], at)
-                for at in range(len(sample.rows), len(sample.rows) + len(cut_off))
-                if all(column[at] is not UNKNOWN for column in columns)
-            ]
-            if known
-            else []
-        )
-        for first, second in [*pairwise(known), *later]:
-            for at, (key, column) in enumerate(zip(order, columns, strict=True)):
-                a, b = (comparable(column[each], collation, key.blanks_high, numeric[at]) for each in (first, second))
-                # A fixed tie-break does not turn round with the list.
-                fixed = tied_last and at == len(order) - 1 and at > 0 and key.name == "#"
-                if a != b:
-                    if (a > b) != (key.descending != (turned and not fixed)):
-                        return False
-                    break
-        return True
+    def _is_dated(self, pair: Pair) -> bool:
+        """Whether anything but the lists themselves tells which of the two was made first."""
+        entities = map(self.subjects.history.entity, (pair.first, pair.second))
+        return any(each.born is not None or each.dated or serial(each) is not None for each in entities)

@@ -4,17 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from envbuild.environments.engine.listing import Plan, filter_term, make_plan, passes
-from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.listing import Plan, filter_term, is_equality, items_of
+from envbuild.environments.engine.lists import unique_term
 from envbuild.environments.engine.state import ALL_KEYS
 from envbuild.environments.model import Listing
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.lists.paging import (
-    place_samples,
-    rows_of_run,
-)
+from envbuild.learn.lists.fit import Fit
+from envbuild.learn.lists.paging import place_samples, state_totals
 from envbuild.learn.lists.samples import Sample, make_sample
-from envbuild.learn.lists.task import agrees
 from envbuild.learn.priors.names import LIFECYCLE_WORDS
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.lifetimes import serial
@@ -31,79 +28,59 @@ class Lists:
     regions: dict[LearnedType, list[Region]] = field(default_factory=lambda: defaultdict(list))
 
 
-def matching_rows(sample: Sample, plan: Plan) -> list[Ref]:
-    return [
-        ref
-        for ref in sample.pool
-        if ref in sample.shown or (ref not in sample.unsure and passes(sample.scope, ref, plan.filters) is True)
-    ]
-
-
-def filter_plan(sample: Sample, listing: Listing, type_: LearnedType) -> Plan:
-    asked = {
-        name: value
-        for name, value in sample.terms.items()
-        if name not in listing.parameters or listing.parameters[name].role in ("filter", "query")
-    }
-    return make_plan(listing, asked, type_.fields)
-
-
-def find_regions(history: History, behaviour: Behaviour, listing: Listing, fitted: list[Sample], lists: Lists) -> None:
-    """A region is complete when a total, a short page or a run of pages shows it."""
-    type_ = behaviour.type
-    asked = {repr((sorted(each.terms.items()), each.links)) for each in fitted}
-    by_parent = (
-        {each.addressed[-1]: each for each in behaviour.exchanges if each.addressed and each.addressed[-1]}
-        if len(behaviour.exchanges) > len(fitted)
-        else {}
+def find_regions(history: History, fit: Fit, lists: Lists) -> None:
+    """A region is complete when as many of its entities are known as a total, or the end of a list, says there are."""
+    type_, sampled = fit.type, {each.exchange for each in fit.samples}
+    listed = (
+        each
+        for each in fit.route.successes
+        if each.action == "list" and each.counts == fit.counting and each not in sampled
     )
     more = [
-        sample
-        for each in by_parent.values()
-        if repr((sorted((sample := make_sample(history, behaviour, each)).terms.items()), sample.links)) not in asked
+        make_sample(history, type_, each) for each in {repr(each.path): each for each in listed if each.path}.values()
     ]
-    place_samples(listing, more)
-    for sample in [*fitted, *more]:
-        try:
-            plan = filter_plan(sample, listing, type_)
-            size = make_plan(listing, sample.terms, type_.fields).size
-        except Refusal:
+    state_totals(fit, more)
+    for sample in more:
+        place_samples(fit.listing, [sample])
+    targets = {name: target.name for name, target in type_.links()}
+    for sample in [*fit.samples, *more]:
+        tests = fit.tests(sample)
+        if tests is None or not sample.admits(tests) or len(sample.passing(tests)) != sample.room:
             continue
-        known = len(matching_rows(sample, plan))
-        ended = size is not None and 0 < len(sample.rows) < size and sample.offset + len(sample.rows) == known
-        ended = ended or rows_of_run(listing, sample, fitted, size) == known
-        if agrees(sample, listing, type_.fields) and (
-            sample.whole or known == sample.total or (sample.total is None and ended)
-        ):
-            linked, terms = plan.region(sample.scope.world, {name: target.name for name, target in type_.links()})
+        # The list of several values holds the list of each.
+        narrower = [
+            [*tests[:at], (rule, item), *tests[at + 1 :]]
+            for at, (rule, value) in enumerate(tests)
+            if is_equality(rule) and not rule.calls("matches_all") and len(items := items_of(value)) > 1
+            for item in items
+        ]
+        for each in (tests, *narrower):
+            linked, terms = Plan(each).region(sample.scope.world, targets)
             lists.regions[type_].append((sample.links | linked, frozenset(terms)))
-            plain = not any(
-                listing.parameters[name].role == "ignored" for name in sample.terms if name in listing.parameters
-            )
-            for ref in sample.unsure if sample.whole and plain else ():
-                entity = history.entity(ref)
-                if (
-                    passes(sample.scope, ref, plan.filters) is True
-                    and entity.first_seen > sample.exchange.t
-                    and entity.born is None
-                ):
-                    entity.born, entity.doubtful = entity.first_seen - 0.5, True  # it was not there yet
+        plain = not any(name in sample.terms for name, each in fit.listing.parameters.items() if each.role == "ignored")
+        for ref in sample.unsure if sample.room == 0 and plain else ():
+            entity = history.entity(ref)
+            passing = all(True in sample.verdicts(test, [ref]) for test in tests)
+            if passing and entity.first_seen > sample.exchange.t and entity.born is None:
+                entity.born, entity.doubtful = entity.first_seen - 0.5, True  # it was not there yet
 
 
-def derive_regions(
-    history: History, listings: dict[Behaviour, Listing], samples: dict[Behaviour, list[Sample]], lists: Lists
-) -> None:
+def derive_regions(history: History, fits: list[Fit], lists: Lists) -> None:
     """Add the regions that no one list shows."""
     for type_, region in _shown_by_parents(history):
         lists.regions[type_].append(region)
     # A list that was always asked for a state may hide some states when it is not.
-    veiled = {each.type for each, held in samples.items() if all(map(_asks_for_a_state, held))}
+    veiled = {each.type for each in fits if all(map(_asks_for_a_state, each.samples))}
     for type_ in (each for each in history.types.values() if each not in veiled and _has_no_gaps(each)):
         lists.regions[type_].append(({}, frozenset()))
     for type_, regions in list(lists.regions.items()):
         regions += _under_every_parent(type_, lists)
         regions += _under_known_parents(history, type_, regions)
-        regions += _all_keys(type_, regions, [listing for each, listing in listings.items() if each.type is type_])
+        regions += _all_keys(type_, regions, [each.listing for each in fits if each.type is type_])
+    for fit in fits:
+        rules = (each.rule for each in fit.listing.parameters.values() if each.role == "filter" and each.rule)
+        asked = {path.name for rule in rules if is_equality(rule) for path in rule.paths()}
+        lists.regions[fit.type] += [({}, frozenset([unique_term(key)])) for key in fit.type.ids if key in asked]
 
 
 def _shown_by_parents(history: History) -> Iterator[tuple[LearnedType, Region]]:
@@ -187,7 +164,9 @@ def _all_keys(type_: LearnedType, regions: list[Region], listings: list[Listing]
                 if each.born is None and each.values(name)
             } - {as_text(parameter.default)}
             if (
-                not parameter.rule.calls("matches")
+                parameter.default is True
+                or name not in type_.fields
+                or type_.fields[name].clock
                 or type(parameter.default) is list
                 or all((repr(links), frozenset([filter_term(parameter.rule, value)])) in known for value in hidden)
             ):

@@ -1,21 +1,24 @@
 """Each recorded list beside the entities that there were at that moment."""
 
-import re
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from envbuild.environments.engine.clauses import Test
+from envbuild.environments.engine.listing import passes
 from envbuild.environments.engine.queries import terms_of
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Exchange, spread
-from envbuild.learn.structure.history import Entity, History
+from envbuild.learn.exchanges import Exchange, Route, spread
+from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.rules.expressions import Expr
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import Ref, as_list
+from envbuild.rules.values import UNKNOWN, Ref, as_list
 
 _MOST_SAMPLES = 60
 _MOST_ROWS_IN_ALL = 30_000
-_TOTAL = re.compile(r"total(?!.*page)|(?<!page)(?<!page_)(?<!pages_)count$|^num|found$", re.IGNORECASE)
+Uses = list[tuple["Sample", Json]]  # the samples that send a parameter, each with its value
 
 
 @dataclass(eq=False)
@@ -27,36 +30,71 @@ class Sample:
     rows: list[Ref]
     pool: list[Ref]  # every entity in its scope that is known to have existed then
     unsure: set[Ref]  # those of them that may not have, since no recorded call made or removed them
+    era: object  # samples of one era chose from the same entities, with no write to them in between
     total: int | None = None
-    offset: int = 0
-    whole: bool = False  # the rows are all that matched
-    counts: JsonObject = field(default_factory=dict)  # the whole numbers of its envelope and headers
+    offset: int | None = 0  # how many rows came before these, if that is known
+    open: bool = False  # rows may follow these
+    _verdicts: dict[tuple[Expr, str], dict[Ref, Json]] = field(default_factory=dict)
 
     @cached_property
     def shown(self) -> frozenset[Ref]:
         return frozenset(self.rows)
 
+    @cached_property
+    def left_out(self) -> list[Ref]:
+        return [ref for ref in self.pool if ref not in self.shown and ref not in self.unsure]
 
-def list_samples(history: History, behaviour: Behaviour) -> list[Sample]:
-    route, type_ = behaviour.route, behaviour.type
-    by_question: dict[str, list[Exchange]] = {}
-    for exchange in behaviour.exchanges:
-        by_question.setdefault(repr((sorted(terms_of(exchange.call).items()), exchange.path)), []).append(exchange)
+    @cached_property
+    def envelope(self) -> JsonObject:
+        """The scalars around the rows, and the headers, by their places."""
+        headers = {f"header/{name}": value for name, value in self.exchange.transaction.response_headers if value}
+        return dict(_scalars("", self.exchange.data)) | headers
+
+    @property
+    def room(self) -> int | None:
+        """How many more rows passed the filters than are shown; None if any number may have."""
+        return self.total - len(self.rows) if self.total is not None else None if self.open else self.offset
+
+    def verdicts(self, test: Test, refs: list[Ref]) -> Iterator[Json]:
+        known = self._verdicts.setdefault((test[0], repr(test[1])), {})
+        for ref in refs:
+            if ref not in known:
+                known[ref] = passes(self.scope, ref, [test])
+            yield known[ref]
+
+    def admits(self, tests: list[Test]) -> bool:
+        """Whether every shown row may pass the tests."""
+        return not any(False in self.verdicts(test, self.rows) for test in tests)
+
+    def passing(self, tests: list[Test], surely: bool = True) -> list[Ref]:
+        """The rows that were left out though they pass the tests or, unless `surely`, may pass them."""
+        refs = self.left_out
+        for test in tests:
+            verdicts = zip(refs, self.verdicts(test, refs), strict=True)
+            refs = [ref for ref, verdict in verdicts if verdict or (verdict is UNKNOWN and not surely)]
+        return refs
+
+    def strays(self, tests: list[Test], surely: bool = True) -> int:
+        """How many left-out rows neither the tests nor the paging account for."""
+        return 0 if self.room is None else max(len(self.passing(tests, surely)) - self.room, 0)
+
+    def values(self, subject: Expr, refs: list[Ref]) -> list[Json]:
+        return [value for ref in refs if (value := subject.evaluate(self.scope.about(ref))) is not UNKNOWN]
+
+
+def list_samples(history: History, type_: LearnedType, exchanges: list[Exchange]) -> list[Sample]:
+    """A bounded choice of a route's lists, with every question that there is room for."""
+    by_question: dict[str, list[Exchange]] = defaultdict(list)
+    for exchange in exchanges:
+        by_question[repr((terms_of(exchange.call), exchange.path))].append(exchange)
     room = max(4, min(_MOST_SAMPLES, _MOST_ROWS_IN_ALL // max(len(type_.entities), 1)))
     each_room = max(1, room // len(by_question))
     chosen = spread([exchange for group in by_question.values() for exchange in spread(group, each_room + 2)], room)
-    samples = [make_sample(history, behaviour, exchange) for exchange in sorted(chosen, key=lambda each: each.t)]
-    totals = [name for name in samples[0].counts if route.mode == "count" or _TOTAL.search(name.rpartition("/")[2])]
-    for name in sorted(totals, key=lambda each: "total" not in each.lower()):
-        if all(each.counts.get(name, 0 if not each.rows else -1) >= len(each.rows) for each in samples):
-            for sample in samples:
-                sample.total = sample.counts.get(name, 0)
-            break
-    return samples
+    return [make_sample(history, type_, exchange) for exchange in sorted(chosen, key=lambda each: each.t)]
 
 
-def make_sample(history: History, behaviour: Behaviour, exchange: Exchange) -> Sample:
-    type_, route, t = behaviour.type, behaviour.route, exchange.t
+def make_sample(history: History, type_: LearnedType, exchange: Exchange) -> Sample:
+    route, t = exchange.route, exchange.t
     parent = exchange.addressed[-1] if exchange.addressed else None
     links = {type_.scopes[parent.type]: parent.ref} if parent and parent.type in type_.scopes else {}
     peers = history.holders(type_, *next(iter(links.items()))) if links else type_.entities
@@ -73,15 +111,35 @@ def make_sample(history: History, behaviour: Behaviour, exchange: Exchange) -> S
     ]
     pool = list(dict.fromkeys([*(each.ref for each in within), *rows]))
     unsure = {each.ref for each in within if each not in shown and _is_unsure(history, each, t)}
-    hidden = {*route.selectors, *(name for name, _ in behaviour.shape)}
-    terms = {name: value for name, value in terms_of(exchange.call).items() if name not in hidden}
-    counts = dict(_whole_numbers("", exchange.data, 0))
-    counts |= {
-        f"header/{name}": int(value)
-        for name, value in exchange.transaction.response_headers
-        if value.isdecimal() and len(value) < 12 and "limit" not in name
-    }
-    return Sample(exchange, history.scope(exchange), terms, links, rows, pool, unsure, counts=counts)
+    # A part of the path that names no parent of the rows may select them, like any other parameter.
+    terms = {f"path.{name}": value for name, value in exchange.path.items()} | terms_of(exchange.call)
+    spent = {*route.selectors, *scoping_terms(route, type_)}
+    terms = {name: value for name, value in terms.items() if name not in spent}
+    era = (*links.values(), frozenset(pool), sum(bisect(each.write_times, t) for each in within))
+    return Sample(exchange, history.scope(exchange), terms, links, rows, pool, unsure, era)
+
+
+def scoping_terms(route: Route, type_: LearnedType) -> list[str]:
+    """The parameters that name the rows' parent, and its parents."""
+    bindings = route.bindings if route.bindings and route.bindings[-1].type in type_.scopes else []
+    return [f"{source.root}.{source.name}" for each in bindings for key in each.keys for source in key.values()]
+
+
+def uses_of(samples: list[Sample]) -> dict[str, Uses]:
+    uses: dict[str, Uses] = defaultdict(list)
+    for sample in samples:
+        for name, value in sample.terms.items():
+            uses[name].append((sample, value))
+    return dict(uses)
+
+
+def distinct(samples: list[Sample]) -> list[Sample]:
+    """A call that is repeated with the same outcome is no further evidence."""
+    return list({(repr((each.terms, each.links)), len(each.pool), *each.rows): each for each in samples}.values())
+
+
+def cites(uses: Uses) -> list[str]:
+    return [sample.exchange.cite for sample, _ in uses[:2]]
 
 
 def _is_unsure(history: History, entity: Entity, t: int) -> bool:
@@ -92,9 +150,9 @@ def _is_unsure(history: History, entity: Entity, t: int) -> bool:
     return entity.last_seen < t and history.has_unexplained_write(max(entity.last_seen, entity.first_seen), t)
 
 
-def _whole_numbers(place: str, data: Json, depth: int) -> Iterator[tuple[str, int]]:
-    if type(data) is int:
-        yield place, data
-    elif type(data) is dict and depth < 4:
+def _scalars(place: str, data: Json) -> Iterator[tuple[str, Json]]:
+    if type(data) is dict and place.count("/") < 5:
         for name, value in data.items():
-            yield from _whole_numbers(f"{place}/{name}", value, depth + 1)
+            yield from _scalars(f"{place}/{name}", value)
+    elif not isinstance(data, dict | list):
+        yield place, data

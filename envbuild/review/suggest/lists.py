@@ -30,7 +30,7 @@ def bare_request(operation: Operation) -> JsonObject:
 def filter_values(survey: Survey, operation: Operation, name: str, words: list[str]) -> list[Json]:
     """Values on which a filter's rivals may differ. Each of `words` is in one field of one entity."""
     rule = operation.listing.parameters[name].rule if operation.listing else None
-    if rule is None or rule.calls("contains", "like"):
+    if rule is None or rule.calls("contains", "like", "mentions"):
         return [*words[:4], *(word[1:].upper() for word in words[:1])]
     paths = [path for path in dict.fromkeys(rule.paths()) if path.root == "this"]
     refs = survey.held(operation.type or "")[:_SAMPLED]

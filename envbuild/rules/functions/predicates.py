@@ -11,6 +11,9 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, as_list, as_text, kind_of
 
 _TRUTHS = {"True": "true", "False": "false", "1": "true", "0": "false"}
+# A client's regular expression runs in the server's thread, so it is kept from backtracking at length.
+_REPEATED_GROUP = re.compile(r"\)[*+{]")
+_MOST_REPEATS, _LONGEST_SEARCHED = 2, 500
 
 
 @function
@@ -71,18 +74,61 @@ def contains(scope: Scope, held: Json, wanted: Json, case: str = "any") -> Json:
 
 
 @function
-def like(scope: Scope, held: Json, pattern: Json) -> Json:
-    """Whether the text fits a SQL `LIKE` pattern, in any case."""
-    wildcards = re.sub(r"[*?\[]", r"[\g<0>]", pattern.lower()).replace("%", "*").replace("_", "?")
-    return any(
-        type(each) is str and fnmatch.fnmatchcase(each.lower(), wildcards) for each in as_list(_named(scope, held))
-    )
+def like(scope: Scope, held: Json, pattern: Json, wildcard: str = "%", case: str = "any") -> Json:
+    """Whether the text fits a SQL `LIKE` pattern, or one with another wildcard; in `any` case or in the `same`."""
+    fold = str.lower if case == "any" else str
+    escaped = re.sub(r"[*?\[]", r"[\g<0>]", fold(pattern.replace(wildcard, "%")))
+    texts = (fold(each) for each in as_list(_named(scope, held)) if type(each) is str)
+    return any(fnmatch.fnmatchcase(each, escaped.replace("%", "*").replace("_", "?")) for each in texts)
 
 
 @function
 def starts(scope: Scope, held: Json, wanted: Json) -> Json:
     """Whether the text begins with the wanted text, in any case."""
     return type(held) is str and held.lower().startswith(as_text(wanted).lower())
+
+
+@function
+def ends(scope: Scope, held: Json, wanted: Json) -> Json:
+    """Whether the text ends with the wanted text, in any case."""
+    return type(held) is str and held.lower().endswith(as_text(wanted).lower())
+
+
+@function
+def mentions(scope: Scope, texts: Json, wanted: Json, by: str = "phrase") -> Json:
+    """Whether a search finds the wanted text in any of the texts: as a `phrase`, or by its `terms` or whole `words`."""
+    held = [each for text in texts for each in as_list(text)]
+    known = "\n".join(each.lower() for each in held if type(each) is str)
+    terms = as_text(wanted).lower().split()
+    if by == "words":
+        found = set(re.findall(r"\w+", " ".join(terms))) <= set(re.findall(r"\w+", known))
+    else:
+        found = all(term in known for term in terms) or contains(scope, known, wanted)
+        if found and by == "phrase" and " ".join(terms) not in known:
+            return UNKNOWN  # Many searches take each term by itself.
+    return found or (UNKNOWN if UNKNOWN in held else found)
+
+
+@function
+def finds(scope: Scope, held: Json, pattern: Json, case: str = "same") -> Json:
+    """Whether a sent regular expression is found in the text; unknown for one that could take long."""
+    if _REPEATED_GROUP.search(pattern) or len(re.findall(r"[*+?{|]", pattern)) > _MOST_REPEATS:
+        return UNKNOWN
+    try:
+        compiled = re.compile(
+            re.sub(r"\\Q(.*?)\\E", lambda found: re.escape(found[1]), pattern), re.I * (case == "any")
+        )
+    except re.error:
+        return UNKNOWN
+    texts = [each for each in as_list(held) if type(each) is str]
+    return UNKNOWN if any(len(each) > _LONGEST_SEARCHED for each in texts) else any(map(compiled.search, texts))
+
+
+@function
+def member(scope: Scope, linked: Json, name: str) -> Json:
+    """A field of a linked entity, or of each of several; unknown if its type has no such field."""
+    held = [scope.world.get(ref, name) if name in scope.world.fields(ref.type) else UNKNOWN for ref in as_list(linked)]
+    return UNKNOWN if UNKNOWN in held else held if type(linked) is list else next(iter(held), None)
 
 
 @function

@@ -68,6 +68,8 @@ def _declared(operation: Operation, model: Model) -> Iterator[tuple[str, JsonObj
             yield f"body.{name}", {"type": "string", "writeOnly": True}, False
     rows: dict[str, list[str]] = {}
     for name, parameter in operation.listing.parameters.items() if operation.listing else ():
+        if "?" in name or parameter.only == []:
+            continue  # It stands for any operator, or for no value at all.
         if row := _ROW_TERM.fullmatch(name):
             rows.setdefault(row[1], []).append(row[2])
         else:
