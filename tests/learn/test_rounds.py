@@ -7,8 +7,9 @@ import pytest
 import envbuild
 from envbuild.learn import pipeline
 from envbuild.learn.structure import meanings
-from tests.learn.test_structure import RECORDED, ActionAfterAColon, Shelf
+from tests.learn.test_structure import ActionAfterAColon
 from tests.support.recorder import converse, record
+from tests.support.shelf import RECORDED, Shelf
 
 
 def learn(tmp_path, shelf):

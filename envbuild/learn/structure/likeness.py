@@ -172,7 +172,7 @@ def _pairs_by_route(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
     for site in sites:
         if not site.embedded and site.route.nouns and len(site.path) <= 3:
             about = site.nouns[:1] if site.route.variant else site.route.nouns
-            families[tuple(about), tuple(site.ids[:1])].append(site)
+            families[tuple(about), tuple(map(plain_name, site.ids[:1]))].append(site)
         elif site.embedded and site.ids and site.path[-1] == "*" and len(site.names) > 2:
             families[tuple(site.route.nouns[:1]), site.path[-2], site.names].append(site)
     for family in families.values():
@@ -180,6 +180,8 @@ def _pairs_by_route(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
             for other in family[: min(at, _MOST_RIVALS)]:
                 shared = len(site.names & other.names)
                 alike = shared >= 0.6 * max(len(site.names), len(other.names))
+                keys = [{each.data.get(one.ids[0]) for each in one.sample} for one in (site, other) if one.ids]
+                alike |= len(keys) > 1 and any(not str(each).isdecimal() for each in keys[0] & keys[1] - {None})
                 if alike or (site.ids and shared >= max(2, 0.8 * min(len(site.names), len(other.names)))):
                     yield site, other
 

@@ -28,7 +28,7 @@ def find_types(history: History) -> None:
     for type_ in types:
         for site in type_.sites:
             site.type = type_
-    for type_ in [each for each in types if not _stands_alone(each)]:
+    for type_ in [each for each in types if not _stands_alone(each) or _is_a_section(each)]:
         types.remove(type_)
         for site in type_.sites:
             site.type = None
@@ -174,6 +174,21 @@ def _stands_alone(type_: LearnedType) -> bool:
             own = str([each.data.get(name) for name in (*site.ids[:1], *type_.natural)])
             owners[own].add((id(owner.site.type), str([owner.data.get(name) for name in identity])))
     return any(len(each) > 1 for each in owners.values())
+
+
+def _is_a_section(type_: LearnedType) -> bool:
+    """Whether objects without ids only ever stand beside the one that has the key, as `spec` does beside `metadata`."""
+
+    def is_keyed(each: LearnedType) -> bool:
+        return bool(each.ids) or any(source.root == "path" for site in each.sites for source in echoed_sources(site))
+
+    def beside(site: Site) -> list[LearnedType]:
+        peers = [
+            each for each in site.route.sites.values() if each.path[:-1] == site.path[:-1] and each.path[-1:] != ("*",)
+        ]
+        return [each.type for each in peers if each.type and each.path and each is not site and site in peers]
+
+    return not type_.ids and all(any(map(is_keyed, beside(site))) for site in type_.sites) and not is_keyed(type_)
 
 
 def _are_sent_without_ids(site: Site) -> bool:
