@@ -218,3 +218,53 @@ def test_a_parameter_that_changes_an_answer_is_not_ignored():
 def test_an_input_that_is_only_named_like_a_credential_is_stored(name, values, asked):
     bodies = [{"title": each["title"], name: value} for each, value in zip(BODIES, values, strict=True)]
     learned(Folders(plain, bodies[:1]), session(bodies[::-1])).twins().agree(create("Lamp Oil", **{name: asked}))
+
+
+class Clubs(Application):
+    """A club is made under its name, with members that must exist."""
+
+    def __init__(self):
+        self.players = [{"name": name, "age": 20 + len(name)} for name in ("ada", "bertil", "cyrus", "dinah")]
+        self.clubs = [{"name": name, "players": ["ada"]} for name in ("chess", "rowing")]
+
+    @route("GET /(players|clubs)")
+    def index(self, kind):
+        return getattr(self, kind)
+
+    @route("GET /(players|clubs)/{name}")
+    def show(self, kind, name):
+        return one(getattr(self, kind), "name", name, {"error": "Not found"})
+
+    @route("POST /players")
+    def enrol(self):
+        self.players.append(self.body)
+        return Reply(201, self.body)
+
+    @route("POST /clubs/{name}")
+    def found(self, name):
+        if any(each["name"] == name for each in self.clubs):
+            raise Refused(409, {"error": f"Club {name} already exists"})
+        for player in set(self.body["players"]) - {each["name"] for each in self.players}:
+            raise Refused(400, {"error": f"No such player: {player}"})
+        self.clubs.append({"name": name, **self.body})
+        return Reply(201, self.clubs[-1])
+
+
+def found(name, *players):
+    return f"POST /clubs/{name}", {"players": list(players)}
+
+
+CLUBS = [
+    "GET /players", "GET /clubs", "GET /players/ada", "GET /players/cyrus", "GET /clubs/chess",
+    ("POST /players", {"name": "edith", "age": 31}), "GET /players/edith",
+    found("darts", "ada", "cyrus"), found("choir", "dinah"), found("bowls", "bertil", "ada"), "GET /clubs/darts",
+]  # fmt: skip
+
+
+def test_a_key_in_the_path_is_taken_and_an_error_names_the_item_that_is_missing():
+    twins = learned(Clubs(), [*CLUBS, found("chess", "ada"), found("polo", "nobody")]).twins()
+    twins.agree(found("rowing", "dinah"), found("golf", "ada", "phantom"), found("golf", "ada"))
+
+
+def test_a_key_that_is_held_never_makes_a_second_entity():
+    learned(Clubs(), CLUBS).twins().withhold(found("rowing", "dinah"))

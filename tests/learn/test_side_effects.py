@@ -169,3 +169,8 @@ def test_a_location_whose_value_was_not_kept_is_the_address_of_the_new_entity(tm
     envbuild.learn([capture], tmp_path, "app")
     answer = envbuild.load(tmp_path / "app").sandbox().call("POST", "/api/folders", json={"title": "Lamp Oil"})
     assert answer.header("location") == f"{ORIGIN}/api/folders/17"
+
+
+def test_a_job_ends_in_a_record_that_is_made_of_what_the_job_was_sent():
+    twins = learned(Imports(), IMPORTS).twins()
+    twins.agree("GET /books", *importing("Lamp Oil", 5), *importing("Wicks"), "GET /books")

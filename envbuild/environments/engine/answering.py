@@ -136,6 +136,8 @@ class Engine:
             inputs.check_known(operation.inputs, sent, call.encoding != "json", updating)
         for guard in operation.guards:
             world.names["value"] = guard.when.evaluate(scope)
+            if guard.suspected and world.names["value"] is UNKNOWN:
+                continue
             if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):
                 if guard.reply is None:
                     raise Refusal(guard.withheld or guard.name, "this call")

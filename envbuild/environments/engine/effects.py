@@ -19,7 +19,7 @@ def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> Non
         for value in values:
             scope.names["value"] = value
             found["subject"] = scope.this
-            if effect.when and not _applies(effect, effect.when.evaluate(scope), world):
+            if effect.when and not _applies(effect, effect.when.evaluate(scope), world, scope.this):
                 continue
             if effect.do == "create":
                 ref = _create(effect, world, scope)
@@ -36,11 +36,11 @@ def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> Non
                     _delete(world, target)
 
 
-def _applies(effect: Effect, verdict: Json, world: StateWorld) -> bool:
+def _applies(effect: Effect, verdict: Json, world: StateWorld, subject: Ref | None) -> bool:
     if verdict is UNKNOWN and effect.first:
         raise Refusal(f"whether the call makes a {effect.type} is not known", f"the whole {effect.type} list")
-    if verdict is UNKNOWN:
-        world.layer.counters[untold(effect.type)] = 1
+    if verdict is UNKNOWN and subject:
+        world.layer.counters |= {untold(effect.type, under): 1 for under in ("", subject.type, subject)}
     return bool(verdict)
 
 
@@ -118,8 +118,8 @@ def _delete(world: StateWorld, ref: Ref) -> None:
                 _delete(world, referrer)
             elif held:
                 if field.on_delete == "unknown":
-                    del held[link]
+                    held.pop(link, None)
                     _forget_recorded_results(world, referrer, held, {link})
                 else:
-                    held[link] = [each for each in held[link] if each != ref] if field.many else None
+                    held[link] = [each for each in held.get(link, ()) if each != ref] if field.many else None
                 world.layer.put(referrer, held)

@@ -28,7 +28,7 @@ def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Itera
     if is_positional(value) and name not in whole:
         for at, item in enumerate(value):
             yield from _leaves(f"{name}.{at}", item, whole)
-    elif type(value) is not dict or name in whole or not (value or name == "body"):
+    elif type(value) is not dict or _is_whole(name, whole) or not (value or name == "body"):
         yield name, value
     else:
         for key, member in value.items():
@@ -36,6 +36,10 @@ def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Itera
                 yield from _leaves(f"{name}.{key}", member, whole)
             else:
                 yield f"{name}.{key}", member
+
+
+def _is_whole(name: str, whole: dict[str, Input] | set[str]) -> bool:
+    return name in whole and not (isinstance(whole, dict) and whole[name].apart)
 
 
 def is_list_of_one(value: Json) -> bool:

@@ -72,7 +72,10 @@ class StateWorld:
 
     def covers(self, type_name: str, links: dict[str, Ref], terms: Iterable[str] = ()) -> bool:
         """Whether every entity with these links that passes these filters is known."""
-        if self.layer.counter(untold(type_name)):
+        marked = self.layer.counter
+        if marked(untold(type_name)) and not any(
+            marked(untold(type_name, each.type)) and not marked(untold(type_name, each)) for each in links.values()
+        ):
             return False
         if any(target.id >= self.state.made_from for target in links.values()):
             return True
@@ -132,6 +135,6 @@ def lost_link(type_name: str, link: str) -> str:
     return f"lost {type_name}.{link}"
 
 
-def untold(type_name: str) -> str:
-    """The counter that marks a type of which some call may have made entities that the state lacks."""
-    return f"untold {type_name}"
+def untold(type_name: str, under: Ref | str = "") -> str:
+    """The counter that marks where a call may have made entities that the state lacks: under a parent, or its type."""
+    return f"untold {type_name} {under}"

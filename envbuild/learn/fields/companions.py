@@ -34,12 +34,9 @@ def learn_companions(history: History, behaviours: list[Behaviour], held_values:
     _learn_named_entities(history, writing, held_values)
     for behaviour in writing:
         for type_, link in referrers(history, behaviour.type):
-            if not type_.fields[link].many and all(each.type != type_.name for each in _creates(behaviour)):
-                _learn_own_children(history, behaviour, held_values[type_], link)
-
-
-def _creates(behaviour: Behaviour) -> list[Effect]:
-    return [each for each in behaviour.side_effects if each.do == "create"]
+            making = [(each.do, each.type) for each in behaviour.side_effects]
+            if not type_.fields[link].many and ("create", type_.name) not in making:
+                _learn_own_children(history, behaviour, held_values[type_], link, type_ in made_alone)
 
 
 def made_rules(
@@ -135,7 +132,7 @@ def _learn_named_entities(history: History, writing: list[Behaviour], held: _Hel
             behaviour.side_effects.append(making.model_copy(update={"each": node.arguments[2]}))
 
 
-def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues, link: str) -> None:
+def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues, link: str, made_alone: bool) -> None:
     """Children that no call asked for, such as a default child or a log entry, came with a write of their parent."""
     type_, children = held.type, defaultdict(list)
     for exchange, parent in ((each, each.subject) for each in behaviour.examples if each.subject):
@@ -144,20 +141,24 @@ def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues
                 children[exchange].append(child)
     counts = {len(each) for each in children.values()}
     looked = [each for each in behaviour.examples if each in children or _was_listed_after(history, each, type_)]
-    if not children or not (type_.fields[link].scoping or len(children) > 1):
+    if len(children) < (1 if type_.fields[link].scoping else 2):
         return
-    if len(counts) > 1 or len(looked) > len(children) or max(counts) > _MOST_CHILDREN:
+    # A type that is also made on its own may have been, by calls that were not recorded.
+    usual = not made_alone or 2 * len(children) > len(behaviour.examples)
+    regular = usual and len(counts) == 1 and len(looked) == len(children) and max(counts) <= _MOST_CHILDREN
+    made, newest = [], call("first", call("last", call("related", type_.name, link)))
+    for at in range(max(counts) if regular else 0):
+        nth = {exchange: sorted(brood, key=lambda each: each.rank)[at] for exchange, brood in children.items()}
+        rows = [Row(history.scope(exchange, child), exchange, child) for exchange, child in nth.items()]
+        made.append(made_rules(history, held, rows, request_atoms(children), link))
+    # Children that cannot be made cost their lists, not the call.
+    if not made or any(NOT_KNOWN in each[key].rule.walk() for each in made for key in each.keys() & type_.keys):
         behaviour.side_effects.append(Effect(do="create", type=type_.name, when=NOT_KNOWN))
         return
-    for at in range(max(counts)):
-        nth = {exchange: sorted(made, key=lambda each: each.rank)[at] for exchange, made in children.items()}
-        rows = [Row(history.scope(exchange, child), exchange, child) for exchange, child in nth.items()]
-        rules = made_rules(history, held, rows, request_atoms(children), link)
-        behaviour.side_effects.append(Effect(do="create", type=type_.name, set=rules))
-        newest = call("first", call("last", call("related", type_.name, link)))
-        for name in (name for name, target in behaviour.type.links() if target is type_ and counts == {1}):
-            if all(each.subject and history.value(each.subject, name, each.t) == nth[each].ref for each in nth):
-                _set_afterwards(behaviour, name, Const(None), newest)
+    behaviour.side_effects += [Effect(do="create", type=type_.name, set=each) for each in made]
+    for name in (name for name, target in behaviour.type.links() if target is type_ and counts == {1}):
+        if all(each.subject and history.value(each.subject, name, each.t) == nth[each].ref for each in nth):
+            _set_afterwards(behaviour, name, Const(None), newest)
 
 
 def _maker(history: History, child: Entity, parent: Entity) -> Exchange | None:

@@ -21,7 +21,7 @@ from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.rules import clock
 from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Const, Expr, Path, agreed, any_of, call, own
-from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list, same
+from envbuild.rules.values import UNKNOWN, Ref, as_list, as_text, same
 
 _MOST_SUSPECTS = 30
 
@@ -78,41 +78,25 @@ def _reached(history: History, exchange: Exchange, target: Expr) -> list[Entity]
 
 def _relation(history: History, exchange: Exchange, entity: Entity) -> Expr | None:
     """How the changed entity is reached from the one that the call was about."""
-    subject = exchange.subject
+    subject, deleting = exchange.subject, exchange.action == "delete"
     if subject is None:
         return None
     for name, target in subject.type.links():
         for moment in (exchange.t, exchange.t - 0.5) if target is entity.type else ():
             if entity.ref in as_list(history.value(subject, name, moment)):
-                return own(name, "old" if moment < exchange.t or exchange.action == "delete" else "this")
+                return own(name, "old" if moment < exchange.t or deleting else "this")
     for name, target in entity.type.links():
         parent = history.value(entity, name, exchange.t - 0.5)
         if target is subject.type and subject.ref in as_list(parent):
             return call("related", entity.type.name, name)
-        if (
-            entity.type is subject.type
-            and entity.type.fields[name].scoping
-            and parent == history.value(subject, name, exchange.t)
-        ):
-            return call(
-                "without",
-                call("related", entity.type.name, name, own(name, "old" if exchange.action == "delete" else "this")),
-                THIS,
-            )
+        scoping = entity.type is subject.type and entity.type.fields[name].scoping
+        if scoping and parent == history.value(subject, name, exchange.t):
+            siblings = call("related", entity.type.name, name, own(name, "old" if deleting else "this"))
+            return call("without", siblings, THIS)
     if entity.type is subject.type:
         return call("without", call("every", entity.type.name), THIS) if not entity.type.scopes else None
-    sent = {
-        as_key(leaf)
-        for value in exchange.sent.values()
-        for item in as_list(value)
-        for leaf in as_list(item)
-        if type(leaf) in (str, int)
-    }
-    return (
-        call("every", entity.type.name)
-        if any(as_key(key) in sent for key in entity.keys.values()) or exchange.action == "delete"
-        else None
-    )
+    sent = {as_text(leaf) for value in exchange.sent.values() for item in as_list(value) for leaf in as_list(item)}
+    return call("every", entity.type.name) if deleting or sent & {*map(as_text, entity.keys.values())} else None
 
 
 def _happened_then(exchange: Exchange, value: Json) -> bool:

@@ -12,9 +12,9 @@ from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.conventions import input_branches, sent_paths
-from envbuild.learn.priors.names import is_blank, is_name_like, is_word
+from envbuild.learn.priors.names import is_blank, is_name_like, is_word, tail
 from envbuild.learn.priors.operations import FAR, TEXT_FORMS, USUAL_LONGEST_TEXT
-from envbuild.rules.expressions import Call, Choice, Expr, Logic, Path
+from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Expr, Logic, Path
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_text, kind_of
 
 
@@ -42,8 +42,13 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     rules = _rules_of(operation)
     needed = _with_holders(_name(path) for rule in [*rules, *filter(None, [route.each])] for path in _needed(rule))
     rules += [each for effect in operation.effects for each in (effect.each, effect.target) if each]
-    whole = _taken_whole(rules, [*behaviour.examples, *behaviour.kin, *failures]) | switches.keys()
-    explained = _with_holders(_name(path) for rule in rules for path in _inputs_of(rule))
+    # An input that is named like a field without a rule is taken to cost that field, and nothing else.
+    lost = {tail(name) for name, rule in behaviour.rules.items() if _is_lost(rule.rule)}
+    sent_names = _with_holders(name for each in behaviour.examples for name in each.sent)
+    unruled = {name for name in sent_names if name.startswith("body.") and tail(name) in lost}
+    whole = _taken_whole(rules, [*behaviour.examples, *behaviour.kin, *failures]) | switches.keys() | unruled
+    read = {_name(path) for rule in rules for path in _inputs_of(rule)} | unruled
+    explained = _with_holders(read)
     echoed = only_echoed(operation)
     checked = {each.name.removesuffix(" is empty") for each in operation.guards}
     calls = [(each, sent_inputs(each.call, whole)) for each in behaviour.examples]
@@ -51,17 +56,20 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     for name, seen in _sent_values(behaviour, whole).items():
         own = [(each, sent[name]) for each, sent in calls if name in sent]
         always, querying = len(own) == len(calls), name.startswith("query.")
+        is_read = name in read or (name in explained and all(type(each) in (list, dict) for each in seen))
         # One that only repeats the key in the path adds nothing.
-        if name in explained or (own and all(str(value) in each.path.values() for each, value in own)):
+        if is_read or (own and all(str(value) in each.path.values() for each, value in own)):
             naming = is_name_like(name) and len(calls) > 1 and all(seen)
             essential = behaviour.action == "create" and (naming or name in checked)
             inputs[name] = _like(behaviour, name, seen, accepted[name], always and (name in needed or essential))
         elif name in echoed:
             inputs[name] = Input(required=always)
-        elif not all(is_noise(name.rpartition(".")[2], value) for value in seen):
+        elif (own or behaviour.kin) and not all(is_noise(name.rpartition(".")[2], value) for value in seen):
             required = always and querying and not name.rpartition(".")[2].startswith("_")
             inputs[name] = Input(required=required, only=_only(seen, querying or behaviour.action == "read"))
     holders = _with_holders(inputs)
+    for name in inputs.keys() & _with_holders(name.rpartition(".")[0] for name in inputs) - whole:
+        inputs[name].apart = True
     for failed in failures:  # A guard may need to see them; if none fires, they are withheld.
         for name in sent_inputs(failed.call, whole):
             if name not in holders and not is_noise(name.rpartition(".")[2]):
@@ -73,6 +81,10 @@ def only_echoed(operation: Operation) -> set[str]:
     """The inputs that the answer repeats and nothing else reads, such as the id of a remote call."""
     read = {path for rule in _rules_of(operation) for path in _inputs_of(rule)}
     return _with_holders(map(_name, set(_inputs_of(operation.reply.body)) - read)) if operation.reply else set()
+
+
+def _is_lost(rule: Expr) -> bool:
+    return NOT_KNOWN in (rule, isinstance(rule, Choice) and rule.then)
 
 
 def _rules_of(operation: Operation) -> list[Expr]:
@@ -100,9 +112,8 @@ def _taken_whole(rules: list[Expr], calls: list[Exchange]) -> set[str]:
     whole = read - (tested & _with_holders(name.rpartition(".")[0] for name in read))
     # A rule that reads one member of each item of a list takes the list as it comes.
     holders = _with_holders(read) | {name for each in calls for name, value in each.sent.items() if type(value) is list}
-    whole |= {
-        name for name in holders if {type(each.value(source_of(name))) for each in calls} & {list, dict} == {list}
-    }
+    kinds = {name: {type(each.value(source_of(name))) for each in calls} for name in holders}
+    whole |= {name for name in holders if list in kinds[name] and dict not in kinds[name]}
     return whole - {name.rpartition(".")[0] for name in _with_holders(read) if name.rpartition(".")[2].isdecimal()}
 
 
@@ -158,6 +169,4 @@ def _only(seen: list[Json], asks: bool) -> list[Json] | None:
     choice = all(is_word(each) and not is_stand_in(each) for each in distinct) and len(distinct) < len(seen)
     objects = any(type(value) is list and value and type(value[0]) is dict for value in distinct)
     setting = len(distinct) == 1 and type(distinct[0]) in (list, dict)
-    # A number that is new on every call only defeats a cache.
-    asks &= not (len(distinct) == len(seen) > 2 and all(re.fullmatch(r"[\d.]{8,}", as_text(each)) for each in seen))
     return distinct if asks or switch or choice or objects or setting else None

@@ -70,7 +70,9 @@ class Assembler:
             Guards(self.history, self.spellings, behaviour, operation).learn(failures[at])
             operation.inputs = accepted_inputs(behaviour, operation, failures[at])
             operation.withheld, operation.against = behaviour.withheld, [each.cite for each in behaviour.against][:4]
-        _share_ignored_inputs(operations)
+        kinds = {each.kind: each for each in operations}
+        if (update := kinds.get("update")) and (create := kinds.get("create")):
+            _settle_find_or_create(update, create, self.behaviours[update.name].examples)
         return operations
 
     def _operation(self, behaviour: Behaviour) -> Operation:
@@ -126,14 +128,14 @@ class Assembler:
         )
 
 
-def _share_ignored_inputs(operations: list[Operation]) -> None:
-    """A create that found its entity, and was seen to ignore the rest of the call, may be sent what a create is."""
-    by_kind = {each.kind: each for each in operations}
-    if (create := by_kind.get("create")) and (update := by_kind.get("update")):
-        keys = {source for locator in update.find for key in locator.by for source in key.values()}
-        stores = any(set(sent_paths(rule.rule)) - keys for rule in update.effects[0].set.values())
-        if not stores and any(source_of(name) not in keys for name in update.inputs.keys() & create.inputs.keys()):
-            update.inputs |= create.inputs
+def _settle_find_or_create(update: Operation, create: Operation, calls: list[Exchange]) -> None:
+    """A create that found its entity, and was seen to ignore the rest of the call, ignores all that a create takes."""
+    keys = {source for locator in update.find for key in locator.by for source in key.values()}
+    sent = {source_of(name) for each in calls for name in each.sent if name in create.inputs} - keys
+    rules = update.effects[0].set
+    if sent and not any(sent.intersection(sent_paths(each.rule)) for each in rules.values()):
+        update.effects[0].set = {name: each for name, each in rules.items() if not sent_paths(each.rule)}
+        update.inputs |= create.inputs
 
 
 def is_denial(exchange: Exchange) -> bool:

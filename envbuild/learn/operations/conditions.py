@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise, permutations
+from itertools import pairwise, permutations, product
 
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -14,10 +14,10 @@ from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.conventions import input_branches, sent_paths
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.operations.accepted import accepted_values
-from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word
+from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word, stem
 from envbuild.learn.priors.operations import LISTS_ALL_IT_ALLOWS, NAMED, STATE_WORDS, TEXT_FORMS, UNUSUAL
 from envbuild.learn.structure.history import History
-from envbuild.names import words
+from envbuild.names import words, words_as_written
 from envbuild.rules.expressions import Array, Call, Compare, Const, Expr, Not, Path, all_of, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, kind_of
@@ -52,8 +52,11 @@ class Proposer:
         sent = {name: value for name, value in failed.sent.items() if name not in self.idle}
         new = {name: value for name, value in sent.items() if not value or value not in self.accepted[name]}
         for name, value in new.items():
-            for kind, when, cost in _faults(source_of(name), value, self.accepted[name], message):
+            usual = [value for each in self.type.entities[:20] for value in each.values(name.rpartition(".")[2])[:1]]
+            for kind, when, cost in _faults(source_of(name), value, self.accepted[name] or usual, message):
                 yield Condition(kind, name, when, cost)
+            if (named := self.history.types.get(stem(name))) and named.ids and named is not self.type:
+                yield Condition("names nothing", name, call("missing", named.name, named.ids[0], source_of(name)), 2)
         measures = {name: call("measure", source_of(name)) for name in list(sent)[:40]}
         for one, other in permutations([name for name in measures if measures[name].evaluate(scope)][:8], 2):
             if any(Compare("<=", measures[one], measures[other]).evaluate(each) for each in self.passed):
@@ -70,6 +73,9 @@ class Proposer:
         if scope.this:
             yield from self._stale()
             yield from self._wrong_states(scope)
+            for source in (each for each in map(source_of, sent) if each.parts and each.parts[-1] in self.type.fields):
+                changed = Compare("!=", call("text", source), call("text", own(source.parts[-1])))
+                yield Condition("cannot be changed", source.parts[-1], all_of([call("has", source), changed]))
             for child, link in referrers(self.history, self.type) if self.behaviour.action == "delete" else ():
                 yield Condition("still refers to it", child.name, call("related", child.name, link))
         parts = [source_of(name) for name in (new or sent)] + [Path("path")] * (not any(new.values()))
@@ -80,6 +86,11 @@ class Proposer:
         """What many applications refuse, though this one was not seen to."""
         if len({each.action for each in self.behaviour.route.successes}) == 1:  # An upsert takes a name that is held.
             yield from self.duplicates
+        for name, node in self.nodes:
+            if (bulk := self.behaviour.route.each) and name in self.type.keys and getattr(node, "root", "") == "value":
+                keys = Path(bulk.root, bulk.parts + node.paths()[0].parts)
+                free = call("without", keys, call("get", call("every", self.type.name), name))
+                yield Condition("is taken", name, Compare("!=", free, keys), -NAMED)
         if self.behaviour.action == "update" and not self.behaviour.route.each:
             yield from (each for each in self._stale() if len(self.passed) > 1 and each.about in self.behaviour.rules)
             yield from self._unseen_state_changes()
@@ -106,21 +117,20 @@ class Proposer:
                 always = all(parent.evaluate(each) for each in self.passed) and bool(sent_paths(parent))
                 scopes[link, parent] = 0 if nested else 1 if field_.scoping else UNUSUAL - 0.5 * always
                 scopes[()] = UNUSUAL if nested else scopes[()]
-        found = []
+        found, usual = [], [*map(source_of, self.behaviour.examples[0].sent)]
         for name, rule in self.behaviour.rules.items():
-            field_, plain = self.type.fields[name], set(words(name)) - set(words(self.type.name))
+            field_, plain = self.type.fields[name], set(words_as_written(name)) - set(words(self.type.name))
             named = name in self.type.keys or (len(plain) == 1 and plain <= NAME_WORDS)
-            for source, _, value in input_branches(rule.rule):
-                kinds = {kind_of(source.evaluate(each)) for each in self.passed}
-                if ("string" in kinds or field_.link or name in self.type.keys) and not (
-                    field_.many or field_.clock or value.calls("unique")
-                ):
-                    for within, cost in scopes.items():
-                        when = all_of([source, call("holder", self.type.name, name, value, *within)])
-                        cost += UNUSUAL * (self._holds_twins(name, within[:1]) + bool(field_.link)) - NAMED * named
-                        found += (
-                            [Condition("is taken", name, when, cost, *within[1:])] if name not in within[:1] else []
-                        )
+            values: list[tuple[Expr, Expr]] = [(source, value) for source, _, value in input_branches(rule.rule)]
+            values = values or [(each, each) for each in usual if each.parts[-1:] == (name,)]
+            if name in self.type.keys and {path.root for path in rule.rule.paths()} - {"body"} == {"path"}:
+                values = [(rule.rule, rule.rule)]
+            for (source, value), (within, cost) in product(values, scopes.items()):
+                comparable = field_.link or named or any(type(source.evaluate(each)) is str for each in self.passed)
+                if comparable and not (field_.many or field_.clock or value.calls("unique") or name in within[:1]):
+                    when = all_of([source, call("holder", self.type.name, name, value, *within)])
+                    cost += UNUSUAL * (self._holds_twins(name, within[:1]) + bool(field_.link)) - NAMED * named
+                    found.append(Condition("is taken", name, when, cost, *within[1:]))
         return found
 
     def _holds_twins(self, name: str, links: tuple[str, ...]) -> bool:
@@ -132,8 +142,8 @@ class Proposer:
         """An input that has always repeated a field as it stood may be a check that the caller saw it."""
         for name in self.behaviour.examples[0].sent if self.passed else ():
             source = source_of(name)
-            sent = [source.evaluate(each) for each in self.passed]
-            for moving in (each for each in self._moving if all(sent) and each not in self.type.keys):
+            always = all(kind_of(source.evaluate(each)) in ("number", "string") for each in self.passed)
+            for moving in (each for each in self._moving if always and each not in self.type.keys):
                 same = Compare("==", call("text", source), call("text", own(moving)))
                 if any(same.evaluate(each) for each in self.passed):
                     yield Condition("is out of date", moving, all_of([source, Not(same)]))
@@ -146,11 +156,12 @@ class Proposer:
     def _wrong_states(self, scope: Scope) -> Iterator[Condition]:
         for name, field_ in self.type.fields.items():
             value, rule = own(name).evaluate(scope), self.behaviour.rules.get(name)
-            cost = UNUSUAL * (name not in self._moving) - NAMED * (_names_a_state(name) or rule is not None)
+            likely = _names_a_state(name) or (rule is not None and isinstance(rule.rule, Const))
+            cost = UNUSUAL * (name not in self._moving) - NAMED * likely
             if _is_state(value) and not field_.variant_of:
                 state = Compare("==", own(name), Const(value))
                 yield Condition("is in the wrong state", name, state, cost)
-                for source, _, _ in input_branches(rule.rule) if rule else ():
+                for source, _, _ in input_branches(rule.rule) if rule and likely else ():
                     change = all_of([state, Compare("==", source, Const(source.evaluate(scope)))])
                     yield Condition("is in the wrong state", name, change, cost)
             elif field_.clock and value is not UNKNOWN:
@@ -199,7 +210,7 @@ def _faults(source: Path, value: Json, accepted: list[Json], message: str) -> It
 
 
 def _beyond(measure: Expr, size: float, sizes: list[float], message: str) -> Iterator[tuple[str, Expr, float]]:
-    stated = [int(each) for each in re.findall(r"\b\d{1,9}\b", message.partition("\n")[2])]
+    stated = [int(each) for each in re.findall(r"(?<= )\d{1,9}(?![\w-]|\.\d)", message)]
     for kind, past, sign, edge in (("is too small", "<", -1, min(sizes)), ("is too large", ">", 1, max(sizes))):
         limits = [each for each in [*stated, 0] if sign * edge <= sign * each < sign * size]
         if limits or size == 0 < edge:
@@ -207,6 +218,8 @@ def _beyond(measure: Expr, size: float, sizes: list[float], message: str) -> Ite
         elif sign * edge < sign * size:
             yield kind, Compare(f"{past}=", measure, Const(size)), UNUSUAL
             yield kind, Compare(past, measure, Const(edge)), UNUSUAL
+            if size > 10 * edge > 0:  # Such as the id of nothing.
+                yield kind, Compare(">", measure, Const(10 * edge)), 1
 
 
 def _bad_texts(source: Path, value: str, accepted: list[str], message: str) -> Iterator[tuple[str, Expr, float]]:

@@ -56,7 +56,7 @@ def _share_checks(history: History, learned: list[tuple[Operation, Behaviour]]) 
             passed = (guard.when.evaluate(history.scope(each)) for each in behaviour.examples)
             if sendable and guard.name not in known and not any(passed):
                 reason = f"another call is refused when {guard.name}, and no recorded one of this kind tried it"
-                operation.guards.append(Guard(name=guard.name, when=guard.when, withheld=reason))
+                operation.guards.append(Guard(name=guard.name, when=guard.when, withheld=reason, suspected=True))
         names = [name for name, sent in operation.inputs.items() if sent.required and is_name_like(name)]
         if operation.kind == "create" and len(names) == 1 and (name := f"{names[0]} is required") not in known:
             # It stays only if it gets a reply: the input itself already withholds such a call.
@@ -72,7 +72,11 @@ def _refusals(operation: Operation, behaviour: Behaviour) -> list[tuple[str, _Re
     quotable = [Path("path", (name,)) for name in behaviour.exchanges[0].path]
     quotable += [Path("body"), *(sent_paths(operation.reply.body) if operation.reply else ())]
     sources: dict[object, Expr] = {path: path for path in quotable}
+    # A PUT under a name of the caller's choice may as well make what it does not find.
+    may_create = route.method == "PUT" and route.ends_in_parameter and not behaviour.type.ids
     for locator in (each for each in operation.find if each.by and not each.optional):
+        if may_create and locator.name == "this" and not any(each.birth for each in behaviour.type.entities):
+            continue
         facts = {**common, "type": locator.type, "field": "", "role": str(locator.name == "this")}
         keys = sources | {"key": next(iter(locator.by[0].values()))}
         found.append(("is missing", _Refusal(locator, facts, keys, locator.missing)))

@@ -2,31 +2,29 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 
 from envbuild.environments.engine.locating import located, remember
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Exchange, source_of, spread
+from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.operations.accepted import only_echoed
 from envbuild.learn.operations.conditions import Condition, Proposer
 from envbuild.learn.operations.replies import ReplyFitter
 from envbuild.learn.priors.names import is_name_like, stem
-from envbuild.learn.priors.operations import CONDITIONS, CUED, MARGIN, MENTIONED, SUSPECTED
+from envbuild.learn.priors.operations import CONDITIONS, CUED, MARGIN, MENTIONED, NOT_FOUND, SUSPECTED
+from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.task import Proposal, Task
-from envbuild.learn.synthesis.values import Atom, Row
+from envbuild.learn.synthesis.values import Atom, Row, ValueTask
 from envbuild.names import words
-from envbuild.rules.expressions import THIS, Expr, Path, all_of, any_of, own
+from envbuild.rules.expressions import NOT_KNOWN, THIS, Call, Const, Expr, Path, all_of, any_of, call, own
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, Ref
-
-VALUE = Path("value")
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref
 
 
 def before(history: History, exchange: Exchange, operation: Operation) -> tuple[Scope, Locator | None]:
@@ -44,14 +42,15 @@ def before(history: History, exchange: Exchange, operation: Operation) -> tuple[
     return scope, None
 
 
-@dataclass
 class _Explanation:
-    rivals: list[Condition]  # the cheapest first
-    calls: list[Exchange] = field(default_factory=list)
+    """The conditions that explain some refused calls about equally well, the cheapest first."""
 
-    @property
-    def when(self) -> Expr:
-        return all_of([each.when for each in reversed(self.rivals)])  # The last one gives the reply its `value`.
+    def __init__(self, rivals: tuple[Condition, ...]) -> None:
+        self.rivals, self.name, self.calls = rivals, rivals[0].name, list[Exchange]()
+        self.when = all_of([each.when for each in reversed(rivals)])  # The last one gives the reply its `value`.
+
+    def is_sure(self) -> bool:
+        return all(each.kind != "was refused once" for each in self.rivals) and not any(each.ok for each in self.calls)
 
 
 class Guards:
@@ -73,16 +72,20 @@ class Guards:
             elif not self._is_past_the_end(exchange):
                 refused.append(exchange)
         for locator in self.operation.find:
-            locator.missing = self._reply(missing[locator.name]) if missing[locator.name] else None
+            # A call about something that is not there may have been refused for another reason first.
+            calls = [each for each in missing[locator.name] if re.search(NOT_FOUND, _message(each))]
+            if not calls and len(missing[locator.name]) > 1 == len(set(map(_wording, missing[locator.name]))):
+                calls = missing[locator.name]
+            locator.missing = self._reply(calls) if calls else None
         passed = [self.scopes[each] for each in self.passed]
         proposer = Proposer(self.history, self.behaviour, passed, only_echoed(self.operation))
         explanations = self._explain(refused, proposer)
-        answered = [each for each in explanations if self._is_sure(each)]
-        guards = [Guard(name=each.rivals[0].name, when=each.when, reply=self._reply_to(each)) for each in answered]
+        answered = [each for each in explanations if each.is_sure()]
+        guards = [Guard(name=each.name, when=each.when, reply=self._reply(each.calls, each.when)) for each in answered]
         for each in (each for each in explanations if len(each.rivals) > 1 or each not in answered):
             reason = f"the application answered such a call otherwise ({each.calls[0].cite}); just why is not known"
             when = any_of([rival.when for rival in each.rivals])
-            guards.append(Guard(name=each.rivals[0].name, when=when, withheld=reason))
+            guards.append(Guard(name=each.name, when=when, withheld=reason))
             self.behaviour.against += each.calls if each not in answered else []
         self.operation.guards = guards + self._suspicions(proposer, {each.name for each in guards})
 
@@ -100,7 +103,7 @@ class Guards:
             alike = [each for each in refused if wordings[each] == wordings[failed]]
             survivors = close(solve(Task([*self.passed, *alike], proposals, self._verdict)), MARGIN)
             if rivals := tuple(each.rule for each in survivors[:8]):
-                explanation = found.setdefault(rivals, _Explanation(list(rivals)))
+                explanation = found.setdefault(rivals, _Explanation(rivals))
                 alike = [each for each in alike if explanation.when.evaluate(self.scopes[each])]
                 explanation.calls += alike
             refused = [each for each in refused[1:] if each not in alike or not rivals]
@@ -118,16 +121,11 @@ class Guards:
 
     def _cost(self, condition: Condition, failed: Exchange, message: str) -> float:
         (cost, cue), scope = CONDITIONS[condition.kind], self.scopes[failed]
-        subject = (source_of if condition.about.startswith(("body.", "query.")) else own)(condition.about)
-        mentions = _mentions(message, condition.about, [subject.evaluate(scope)])
+        mentions = _mentions(message, condition.about, [each.evaluate(scope) for each in condition.when.paths()[:1]])
         if isinstance(parent := condition.parent and condition.parent.evaluate(scope), Ref):
             names = [scope.world.get(parent, name) for name in scope.world.fields(parent.type) if is_name_like(name)]
             mentions += _mentions(message, parent.type, names)
         return cost + condition.cost - CUED * bool(re.search(cue, message, re.IGNORECASE)) - MENTIONED * mentions
-
-    def _is_sure(self, explanation: _Explanation) -> bool:
-        known = all(each.kind != "was refused once" for each in explanation.rivals)
-        return known and not any(each.ok for each in explanation.calls)
 
     def _suspicions(self, proposer: Proposer, known: set[str]) -> list[Guard]:
         proposals = (Proposal(each, CONDITIONS[each.kind][0] + each.cost) for each in proposer.untested())
@@ -135,7 +133,8 @@ class Guards:
         for each in solve(Task(self.passed, proposals, self._verdict)):
             if each.cost <= SUSPECTED and (each.rule.name not in known or each.rule.kind == "is in the wrong state"):
                 reason = f"no recorded call shows whether the application answers that {each.rule.name}"
-                guards.setdefault(each.rule.name, Guard(name=each.rule.name, when=each.rule.when, withheld=reason))
+                guard = Guard(name=each.rule.name, when=each.rule.when, withheld=reason, suspected=True)
+                guards.setdefault(guard.name, guard)
         return list(guards.values())
 
     def _is_past_the_end(self, failed: Exchange) -> bool:
@@ -147,24 +146,28 @@ class Guards:
                 return True
         return False
 
-    def _reply_to(self, explanation: _Explanation) -> Reply:
-        for each in explanation.calls:
-            value = self.scopes[each].names["value"] = explanation.when.evaluate(self.scopes[each])
-        return self._reply(
-            explanation.calls, [(own("0", "value"), value[0]) if type(value) is list else (VALUE, value)]
-        )
-
-    def _reply(self, calls: list[Exchange], also: list[tuple[Path, Json]] | None = None) -> Reply:
+    def _reply(self, calls: list[Exchange], when: Expr = NOT_KNOWN) -> Reply:
         """An error may quote what was sent, and what names the entities that it is about."""
         rows = [Row(self.scopes[each], each) for each in spread(calls, 20)]
-        found = [(Path("found", (name,)), ref) for name, ref in rows[0].scope.names["found"].items()]
-        atoms: list[Atom] = request_atoms(calls)
-        for root, ref in [*found, (THIS, rows[0].scope.this), *(also or ())]:
-            if isinstance(ref, Ref):
+        for row in rows:
+            row.scope.names["value"] = when.evaluate(row.scope)
+        atoms, first = request_atoms(calls), rows[0].scope
+        for root in [*(own(name, "found") for name in first.names["found"]), THIS, Path("value"), own("0", "value")]:
+            if isinstance(ref := root.evaluate(first), Ref):
                 atoms += [each for each in entity_atoms(self.history.types[ref.type], root, 1, 1) if each.identifying]
             elif type(ref) is str:
                 atoms.append(Atom(root, "value", True))
-        return ReplyFitter(self.history, self.spellings, rows, atoms).fit()
+        for node in (each for each in when.walk() if isinstance(each, Call) and each.name == "missing"):
+            type_, key, sent = node.arguments
+            lost = call("without", sent, call("get", call("every", type_), key))
+            atoms += [Atom(call("first", lost), "key", True, sent=True)] * (type(sent.evaluate(first)) is list)
+        return ReplyFitter(self.history, self.spellings, rows, atoms, shortcut=self._as_in_successes).fit()
+
+    def _as_in_successes(self, place: Place, task: ValueTask) -> Expr | None:
+        """A member of the envelope that successes have too is no echo of the refused call, however like one."""
+        answers = [each.data for each in [*self.passed, task.table.rows[0].exchange]]
+        values = [each.get(place[0], ABSENT) if type(each) is dict and len(place) == 1 else UNKNOWN for each in answers]
+        return Const(values[0]) if self.passed and values[0] and values.count(values[0]) == len(values) > 2 else None
 
 
 def _mentions(message: str, name: str, values: list[Json]) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
+from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.priors.operations import LEARNED_HEADERS
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
@@ -19,6 +20,7 @@ from envbuild.wire import first
 
 _LONGEST_TEXT = 2000
 _MOST_ITEMS = 30
+_QUOTED_NAME = re.compile(r"""["'`](?![a-z_]+["'`])([^"'`]{3,80})["'`]""")  # A plain word is more often a field.
 _LONG_BOILERPLATE = 600  # an unchanging part this long is a constant, however few calls showed it
 # Sees a place and its examples' values; returns the rule for it, if it knows one.
 Shortcut = Callable[[Place, ValueTask], Expr | None]
@@ -84,12 +86,18 @@ class ReplyFitter:
         return route.mode == "list" and site is not None and site.type is not None
 
     def _quotes_the_call(self, rule: Expr) -> bool:
-        """A message that prints what was sent, as in `{ size: 3 }`, is another for the next call."""
-        texts = [node.value for node in rule.walk() if isinstance(node, Const) and type(node.value) is str]
-        sent = (item for row in self.rows[:3] for item in row.exchange.sent.items() if "{" in "".join(texts))
-        pairs = ((name.rpartition(".")[2], as_text(value)) for name, value in sent if type(value) in (str, int, bool))
-        printed = (rf"""\b{re.escape(name)}["']?: ?["']?{re.escape(value)}""" for name, value in pairs)
-        return any(re.search(pattern, text) for pattern in printed for text in texts)
+        """A message that prints what was sent, or names an entity, in a way that no rule explains is no constant."""
+        text = "\n".join(node.value for node in rule.walk() if isinstance(node, Const) and type(node.value) is str)
+        printed = []
+        for name, value in (item for row in self.rows[:3] for item in row.exchange.sent.items() if " " in text):
+            label = re.escape(name.rpartition(".")[2])
+            printed += [rf"""\b{label}["']?: ?["']?{re.escape(as_text(value))}"""] * ("{" in text)
+            items = value if type(value) is list else []
+            printed += [rf"\b{re.escape(each)}\b" for each in items if type(each) is str and each]
+        quoted = [] if self.rows[0].exchange.ok else _QUOTED_NAME.findall(text)
+        names = ((type_, name) for type_ in self.history.types.values() for name in filter(is_name_like, type_.fields))
+        named = bool(quoted) and any(self.history.holders(*pair, each) for pair in names for each in quoted)
+        return named or any(re.search(each, text) for each in printed)
 
     def _node(self, place: Place, targets: dict[int, Json]) -> Expr:
         if place in self.holes:

@@ -6,24 +6,27 @@ from envbuild.names import word_set
 
 # Each kind of condition under which a call may be refused: its cost, and the words in which errors speak of it.
 CONDITIONS = {
-    "is required": (5, r"requir|missing|blank|mandatory|empty|null|must|provide"),
+    "is required": (5, r"requir|missing|blank|mandatory|empty|null|must|provide|expect"),
     "is empty": (2, r"requir|missing|blank|empty|short|length"),
-    "has the wrong type": (3, r"type|valid|must be|expect|null"),
-    "is malformed": (4, r"valid|format|pattern|match"),
-    "has characters that are not allowed": (6, r"valid|character|alpha|letter|contain"),
-    "is not allowed": (5, r"valid|one of|choice|allowed|enum|unknown|support|included|should be"),
-    "is too small": (5, r"least|min|short|greater|positive|negative|range|between|valid"),
+    "has the wrong type": (3, r"type|valid\b|must be|expect|null"),
+    "is malformed": (4, r"valid\b|format|pattern|match"),
+    "has characters that are not allowed": (6, r"valid\b|character|alpha|letter|contain"),
+    "is not allowed": (5, r"valid\b|one of|choice|allowed|enum|unknown|support|included|should be"),
+    "is too small": (5, r"least|min|short|greater|positive|negative|range|between|valid\b"),
     "is too large": (6, r"most|max|long|less|exceed|more than|range|between|large"),
     "is out of order": (7, r"before|after|greater|less|later|earlier"),
     "is not expected": (5, r"unknown|unexpected|unrecogni|additional|not allowed|not permitted"),
     "is taken": (5, r"exist|unique|duplicate|taken|conflict|in use|already|^409"),
-    "names nothing": (3, r"exist|found|unknown|valid|^404"),
+    "names nothing": (3, r"exist|found|unknown|valid\b|^404"),
     "is out of date": (4, r"conflict|stale|version|revision|modified|changed|^409|^412"),
+    "cannot be changed": (6, r"immutable|read.?only|chang|modif|current"),
     "already has that key": (3, r"exist|already|chang"),
     "still refers to it": (4, r"in use|used|associated|empty|depend|refer|has|^409"),
-    "is in the wrong state": (6, r"already|state|status|cannot|can't|only|^409|^410"),
+    "is in the wrong state": (6, r"already|state|status|cannot be|can't be|only|^409|^410"),
     "was refused once": (6, r"^$"),  # no explanation: such a call is withheld
 }
+# How an answer says that something is not there; GraphQL does so with a null and no error.
+NOT_FOUND = r"(?is)^404|^410|^200(?!.*error)|not.?found|not exist|n't exist|no such|unknown|missing"
 CUED = 3  # off the cost, if the error speaks of that kind of condition
 MENTIONED = 3  # and if it names the input or quotes its value
 NAMED = 2  # and if the field is named like those that such conditions are usually about
