@@ -4,39 +4,16 @@ import re
 from functools import lru_cache
 
 from envbuild.jsontypes import Json
-from envbuild.names import words
+from envbuild.names import word_set, words
 from envbuild.rules.values import Marker
 
 ID_WORDS = ("id", "uuid", "uid", "pk", "guid", "gid")
-NAME_WORDS = frozenset(
-    ["name", "title", "slug", "label", "login", "username", "key", "code", "subject", "email", "handle"]
-)
-PERSON_WORDS = frozenset(
-    ["user", "author", "owner", "creator", "assignee", "member", "reporter", "by", "account", "editor"]
-)
-WRAPPERS = frozenset(
-    ["result", "data", "item", "record", "object", "value", "node", "edge", "info", "row", "content", "hit"]
-)
-SELF_WORDS = frozenset(["me", "self", "current", "whoami", "myself", "profile", "user", "account", "viewer"])
-LIFECYCLE_WORDS = frozenset(
-    [
-        "status",
-        "state",
-        "stage",
-        "deleted",
-        "archived",
-        "active",
-        "trashed",
-        "lifecycle",
-        "hidden",
-        "published",
-        "closed",
-        "enabled",
-        "done",
-        "completed",
-        "visibility",
-        "type",
-    ]
+NAME_WORDS = word_set("name title slug label login username key code subject email handle")
+PERSON_WORDS = word_set("user author owner creator assignee member reporter by account editor")
+WRAPPERS = word_set("result data item record object value node edge info row content hit")
+SELF_WORDS = word_set("me self current whoami myself profile user account viewer")
+LIFECYCLE_WORDS = word_set("status state stage deleted archived active trashed lifecycle") | word_set(
+    "hidden published closed enabled done completed visibility type"
 )
 # Not the end of an English word, such as `valid`, `paid`, `hybrid` or `android`.
 _GLUED_ID = re.compile(r"(?<=[a-z]{3})(?<!val|sol|rap)(?<!pa|br|gr|vo)(?<!andro)(?<!u)id$")

@@ -4,9 +4,9 @@ import re
 
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.jsontypes import Json
-from envbuild.names import words_as_written
+from envbuild.names import word_set, words_as_written
 
-UPDATE_WORDS = frozenset(["update", "edit", "set", "save", "rename", "patch", "modify", "change"])
+UPDATE_WORDS = word_set("update edit set save rename patch modify change")
 _INTENTS = {"create": CREATE_WORDS, "delete": DELETE_WORDS, "update": UPDATE_WORDS, "read": READ_WORDS - {"all"}}
 _CALL_NAME = re.compile(r"[A-Za-z][\w.:#/+-]{1,79}")
 
@@ -34,9 +34,23 @@ NAMED_FOR_TYPE = 3.5
 IS_A_KEY = 0.6
 SMALL_NUMBER, WORD, DISTINCTIVE = 0.5, 4.5, 8.0  # the stakes of values, by how rarely chance would match them
 
+# Links. Each value that the target is seen to have earns one bit.
+LINK = 0.5
+ADDRESS_FIELDS = ("url", "html_url", "web_url", "href", "@id")
+PEOPLE = ("user", "account", "person", "member", "me", "author")
+
+# Paths, and answers that fail under a status of success.
+VERSION_HOLDERS = ("api", "rest", "v", "version")
+FILE_TYPES = ("json", "xml", "html", "csv", "yaml", "atom")
+ERROR_MEMBERS = ("errors", "error", "userErrors", "errorCode", "error_code")
+RESULT_MEMBERS = ("data", "result")
+RESOURCE_MEMBERS = frozenset({"type", "id", "attributes", "relationships", "links", "meta"})  # JSON:API's
+SIGN_IN_WORDS = word_set("login signin session auth authenticate token oauth jwt sign")
+ACCOUNT_WORDS = word_set("register signup up change reset")  # these send a password too
+
 # Parameters that switch the view.
-SWITCH_WORDS = frozenset(["context", "expand", "include", "view", "embed", "with", "populate", "format", "select"])
-SIDELOADS = frozenset(["included", "includes", "linked", "_embedded"])
+SWITCH_WORDS = word_set("context expand include view embed with populate format select")
+SIDELOADS = word_set("included includes linked _embedded")
 
 # What a write does. Each call that bears a meaning out earns its stake.
 CALL = 3.0

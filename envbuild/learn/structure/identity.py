@@ -119,7 +119,9 @@ class _Resolver:
         if known is None or (binding is exchange.route.bindings[-1] and self._is_put_anew(known, exchange)):
             known = self.history.new_entity(binding.type, exchange.t)
             self._remember(known, min(keys, key=lambda key: self._misfit(binding.type, key)))
-        moved = exchange.route.ends_in_parameter and exchange.transaction.status != 201 and not exchange.route.deep
+        # The application may respell or change the key, unless the call adds a child of the same type.
+        adds = exchange.route.method == "POST" and (exchange.route.deep or known.first_seen < exchange.t)
+        moved = exchange.route.ends_in_parameter and not (adds and exchange.transaction.status == 201)
         if sighting and moved and not binding.type.ids:
             sighting.entity = self._sighted(sighting, parent, renamed=known)
         return known

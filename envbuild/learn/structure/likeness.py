@@ -9,6 +9,7 @@ from networkx.utils import UnionFind
 
 from envbuild.environments.engine.queries import plain_name
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.learn.priors import structure as priors
 from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_name_like
 from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.sites import Site
@@ -18,7 +19,6 @@ from envbuild.rules.tokens import looks_random
 
 _MOST_RIVALS = 12
 _MOST_PAIRS = 40
-_RESOURCE_MEMBERS = frozenset({"type", "id", "attributes", "relationships", "links", "meta"})
 
 
 def cluster_sites(sites: list[Site]) -> list[list[Site]]:
@@ -190,7 +190,9 @@ def _stated_types(site: Site) -> set[str]:
     """JSON:API's resource objects and identifiers say what they are, and so does what lies in a tree."""
     if site.stated_key == TREE_PATH:
         return {TREE_PATH}
-    return {str(each.data.get("type")) for each in site.sample if {"type", "id"} <= site.names <= _RESOURCE_MEMBERS}
+    return {
+        str(each.data.get("type")) for each in site.sample if {"type", "id"} <= site.names <= priors.RESOURCE_MEMBERS
+    }
 
 
 def _pairs_by_stated_type(sites: list[Site]) -> Iterator[tuple[Site, Site]]:

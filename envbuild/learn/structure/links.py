@@ -1,27 +1,31 @@
 """Find the fields that refer to other entities by a key, and the parents that routes nest entities under."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from math import inf
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
+from envbuild.learn.priors import structure as priors
 from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_scalar_key, stem, tail
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.structure.reconcile import empty_out
+from envbuild.learn.synthesis.solve import best
+from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.names import words
 from envbuild.rules.expressions import Path, call
 from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list
 
-_ADDRESS_FIELDS = ("url", "html_url", "web_url", "href", "@id")
+_Reference = tuple[LearnedType, str]  # a type, and the key by which a field refers to it
 # A name may be used again thousands of times. This many of its holders are tried on each side of a moment first, and
 # all the others only if none of those is as good a match as there can be.
 _NEAREST = 8
 
 
 def find_links(history: History) -> None:
-    by_text: dict[Json, list[tuple[LearnedType, str]]] = defaultdict(list)
+    by_text: dict[Json, list[_Reference]] = defaultdict(list)
     by_noun: dict[str, list[LearnedType]] = defaultdict(list)
     for type_ in history.types.values():
         for noun in sorted({*type_.nouns, type_.name, type_.name.rpartition("_")[2]}):
@@ -55,7 +59,7 @@ def _reference_keys(type_: LearnedType) -> list[str]:
                 *type_.ids,
                 *single,
                 *addresses,
-                *(name for name in _ADDRESS_FIELDS if name in type_.fields),
+                *(name for name in priors.ADDRESS_FIELDS if name in type_.fields),
             ]
         )
     )
@@ -65,9 +69,9 @@ def _target(
     history: History,
     type_: LearnedType,
     name: str,
-    by_text: dict[Json, list[tuple[LearnedType, str]]],
+    by_text: dict[Json, list[_Reference]],
     by_noun: dict[str, list[LearnedType]],
-) -> tuple[LearnedType, str] | None:
+) -> _Reference | None:
     held = [
         (entity, item)
         for entity in spread(type_.entities, 200)
@@ -78,49 +82,69 @@ def _target(
     if not held or not all(is_scalar_key(item) for _, item in held):
         return None
     values = list(dict.fromkeys(item for _, item in held))
-    named = list(_suggested(history, type_, name, by_noun))
-    by_value = Counter(
-        target for value in values if not str(value).isdecimal() for target in by_text.get(as_key(value), ())
-    )
-    for target, key in [*((each, key) for each in named for key in _reference_keys(each)), *by_value]:
+    named = [*_suggested(history, type_, name, by_noun), *_named_beside(history, name, held)]
+    by_value = (target for value in values if not str(value).isdecimal() for target in by_text.get(as_key(value), ()))
+    targets = dict.fromkeys([*((each, key) for each in named for key in _reference_keys(each)), *by_value])
+
+    def holds(reference: _Reference | None, value: Json) -> bool | None:
+        if reference is None or history.holders(*reference, value):
+            return reference is not None or None
+        # An id may be of an entity that no answer shows. A name that nothing has is no reference.
+        target, key = reference
+        alike = type(value) in {type(each) for entity in target.entities[:9] for each in entity.values(key)}
+        return None if key in target.ids and (alike or target not in named) else False
+
+    def cost(target: LearnedType, key: str) -> float:
         if target is type_ and (
-            name in _reference_keys(type_) or 2 * sum(item in entity.values(key) for entity, item in held) > len(held)
+            name in _reference_keys(type_) or 2 * sum(item in each.values(key) for each, item in held) > len(held)
         ):
-            continue
-        holders = [history.holders(target, key, value) for value in values]
-        share = sum(map(bool, holders)) / len(values)
+            return inf
         if key in target.ids:
             opaque = all(type(value) is str and looks_random(value) for value in values)
-            numbered = (
-                target in named
-                and is_id_like(name)
-                and {type(value) for value in values}
-                == {type(each) for entity in target.entities[:9] for each in entity.values(key)}
-            )
-            if (share >= 0.5 and (target in named or opaque)) or (numbered and share > 0):
-                return target, key
-        elif share == 1 and not any(str(value).isdecimal() for value in values):
-            # A name that was sent before its entity existed makes that entity, which a link cannot do.
-            made_by_use = any(
-                entity.birth
-                and all(
-                    each.first_seen >= entity.birth.t and each.birth is None and type(entity.values(name)[0]) is list
-                    for each in history.holders(target, key, item)
-                )
-                for entity, item in held
-            )
-            if (
-                (
-                    any(each.writes for each in target.entities)
-                    or any(target in each.parents for each in type_.entities)
-                    or key in _ADDRESS_FIELDS
-                )
-                and not made_by_use
-                and (target in named or len(values) > 1)
-                and (name not in type_.keys or len(type_.natural) > 1)
-            ):
-                return target, key
-    return None
+            return priors.LINK if target in named or opaque else inf
+        lives = any(each.writes for each in target.entities) or any(target in each.parents for each in type_.entities)
+        possible = (lives or key in priors.ADDRESS_FIELDS) and (name not in type_.keys or len(type_.natural) > 1)
+        numbers = any(str(value).isdecimal() for value in values)
+        if not possible or numbers or _is_made_by_use(history, held, name, (target, key)):
+            return inf
+        return priors.LINK + (target not in named)
+
+    # Half of the values must be found, or under an id's name any of them.
+    slack = 0 if is_id_like(name) and named else (len(values) - 1) // 2
+    proposals: list[Proposal[_Reference | None]] = [
+        Proposal(None),
+        *(Proposal(each, cost(*each) + slack * (each[1] in each[0].ids)) for each in targets),
+    ]
+    return best(Task(values, proposals, holds))
+
+
+def _is_made_by_use(history: History, held: list[tuple[Entity, Json]], name: str, reference: _Reference) -> bool:
+    """A name that was sent before its entity existed makes that entity, which a link cannot do."""
+    return any(
+        all(each.first_seen >= entity.birth.t and each.birth is None for each in history.holders(*reference, item))
+        for entity, item in held
+        if entity.birth and type(entity.values(name)[0]) is list
+    )
+
+
+def _named_beside(history: History, name: str, held: list[tuple[Entity, Json]]) -> Iterator[LearnedType]:
+    """The types whose entities have that id and a text that stands beside it, as `shelf_name` does beside `shelf`."""
+    examples = list({item: entity for entity, item in held}.items())[:5]
+    beside = [each for each in held[0][0].type.fields if each != name and each.startswith(name.removesuffix("_id"))]
+
+    def is_shown(target: LearnedType, entity: Entity, item: Json) -> bool:
+        texts = {value for each in beside for value in entity.values(each) if type(value) is str and value}
+        others = history.holders(target, target.ids[0], item)[:1] if texts else []
+        return any(
+            type(value) is str and value in texts
+            for each in others
+            for _, values in each.lines.values()
+            for value in values
+        )
+
+    for target in history.types.values() if beside else ():
+        if target.ids and all(is_shown(target, entity, item) for item, entity in examples):
+            yield target
 
 
 def _suggested(
@@ -138,11 +162,7 @@ def _suggested(
         if not counts or any(type(value) is list for entity in type_.entities[:50] for value in entity.values(name)):
             yield from sorted(by_noun.get(noun, ()), key=lambda each: each.name != noun)
     if words(name)[-1:] and (parts[-1] in PERSON_WORDS or words(name.removesuffix("_id"))[-1] == "by"):
-        yield from (
-            each
-            for each in history.types.values()
-            if not each.nouns.isdisjoint(("user", "account", "person", "member", "me", "author"))
-        )
+        yield from (each for each in history.types.values() if not each.nouns.isdisjoint(priors.PEOPLE))
 
 
 def _convert(history: History, type_: LearnedType, name: str, target: LearnedType, key: str) -> None:

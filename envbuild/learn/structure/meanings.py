@@ -106,7 +106,9 @@ class Meanings:
                 said == "delete" and not route.ends_in_parameter and not self._is_foreign(meaning)
             )
             return cost - priors.ASKS_TO_DELETE if asked else cost + priors.ELSEWHERE * route.ends_in_parameter
-        if action == "read":  # Where a GET reads the address, a POST has another purpose.
+        if action == "read":
+            # A write need not show in the entity that it answers with, and where a GET reads, a POST has another use.
+            cost += priors.CALL * len(way) * (said not in ("", "read"))
             cost += (
                 2
                 * priors.ELSEWHERE

@@ -8,6 +8,7 @@ from itertools import pairwise
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.environments.engine.inputs import sent_inputs
 from envbuild.learn.exchanges import Exchange, Route, source_of
+from envbuild.learn.priors import structure as priors
 from envbuild.learn.structure.bindings import bind, bind_reads
 from envbuild.learn.structure.flows import Flows
 from envbuild.learn.structure.history import Entity, History, LearnedType
@@ -16,8 +17,6 @@ from envbuild.learn.structure.meanings import Meanings
 from envbuild.learn.structure.modes import top_entities
 from envbuild.learn.structure.newcomers import Newcomers
 from envbuild.names import words
-
-_SIGN_IN_WORDS = frozenset(["login", "signin", "session", "auth", "authenticate", "token", "oauth", "jwt", "sign"])
 
 
 def revise_routes(history: History, flows: Flows) -> bool:
@@ -117,8 +116,8 @@ def _signs_in(exchange: Exchange) -> bool:
         for name in sent_inputs(exchange.call, set())
         if is_credential_name(name.rpartition(".")[2])
     )
-    named = _SIGN_IN_WORDS.intersection(words(exchange.route.template + " " + exchange.route.variant))
-    return secret and bool(named) and not exchange.route.verbs & {"register", "signup", "up", "change", "reset"}
+    named = priors.SIGN_IN_WORDS.intersection(words(exchange.route.template + " " + exchange.route.variant))
+    return secret and bool(named) and not exchange.route.verbs & priors.ACCOUNT_WORDS
 
 
 def _update_singleton(route: Route, reading: Route) -> None:

@@ -5,9 +5,6 @@ from envbuild.environments.engine.calls import Call
 from envbuild.jsontypes import Json
 from envbuild.learn.priors import structure as priors
 
-_ERROR_MEMBERS = ("errors", "error", "userErrors", "errorCode", "error_code")
-_RESULT_MEMBERS = ("data", "result")
-
 
 def is_soft_failure(transaction: Transaction, call: Call) -> bool:
     data = transaction.response_body.data
@@ -15,7 +12,7 @@ def is_soft_failure(transaction: Transaction, call: Call) -> bool:
         return False
     if data.get("success", data.get("ok")) is False or data.get("status") in ("error", "fail"):
         return "id" not in data
-    result = next((data[name] for name in _RESULT_MEMBERS if name in data), None)
+    result = next((data[name] for name in priors.RESULT_MEMBERS if name in data), None)
     is_entity = "id" in data and "jsonrpc" not in data
     if _reports_an_error(data) and not result and not is_entity and (call.variant or len(data) <= 4):
         return True
@@ -28,4 +25,4 @@ def is_soft_failure(transaction: Transaction, call: Call) -> bool:
 
 
 def _reports_an_error(data: dict[str, Json]) -> bool:
-    return any(data.get(name) for name in _ERROR_MEMBERS) or str(data.get("__typename")).endswith("Error")
+    return any(data.get(name) for name in priors.ERROR_MEMBERS) or str(data.get("__typename")).endswith("Error")

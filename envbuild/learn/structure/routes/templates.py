@@ -10,16 +10,16 @@ from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.router import Router, escape_segment, parameter_names
 from envbuild.environments.topics import VERBS, noun_of
+from envbuild.learn.priors import structure as priors
 from envbuild.learn.priors.names import SELF_WORDS
 from envbuild.learn.structure.routes.key_values import KeyValues
 from envbuild.learn.structure.routes.trees import Tree
 from envbuild.rules.tokens import looks_random
 
-_EXTENSION = re.compile(r"(.+)(\.(?:json|xml|html|csv|yaml|atom))")
+_EXTENSION = re.compile(rf"(.+)(\.(?:{'|'.join(priors.FILE_TYPES)}))")
 _ACTION = re.compile(r"(.+)(:[a-z][A-Za-z]{2,})")
 _VERSION = re.compile(r"v?\d+(\.\d+)*([a-z]+\d*)?|\d{4}-\d\d-\d\d")
 _PLAIN_WORD = re.compile(r"[\w.:~$@+,=()-]*", re.ASCII)
-_VERSION_HOLDERS = ("api", "rest", "v", "version")
 
 
 @dataclass(eq=False)
@@ -146,7 +146,7 @@ def _onward(member: _Member, depth: int) -> str:
 
 def _is_evidently_a_value(name: str, held: list[_Member], depth: int, siblings: int) -> bool:
     before = held[0].segments[depth - 1].lower() if depth else ""
-    is_version = _VERSION.fullmatch(name) and (before.endswith(_VERSION_HOLDERS) or not depth)
+    is_version = _VERSION.fullmatch(name) and (before.endswith(priors.VERSION_HOLDERS) or not depth)
     if is_version and (siblings == 1 or all(len(member.segments) > depth + 1 for member in held)):
         return False
     return name.isdecimal() or looks_random(name) or not _PLAIN_WORD.fullmatch(name)
