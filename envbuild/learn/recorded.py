@@ -35,7 +35,8 @@ def choose_recordings(
     calls: dict[str, list[Exchange]] = defaultdict(list)
     for exchange in history.exchanges:
         if exchange.ok and exchange.action in ("create", "update", "delete"):
-            for topic in _touched(exchange):
+            type_ = exchange.subject.type if exchange.subject else exchange.route.type
+            for topic in [ANY_WRITE, *([type_.name] if type_ else []), *exchange.route.nouns[:1]]:
                 writes[topic].append(exchange.t)
         elif exchange.transaction.response_body.kind != "unknown" or 300 <= exchange.transaction.status < 400:
             calls[call_key(exchange.call, router.canonical(exchange.call.segments))].append(exchange)
@@ -52,7 +53,9 @@ def choose_recordings(
         depends = [] if writing else _depends(history, chosen, exchanges, marks)
         times = (writes[topic] for topic in depends if writes.get(topic))
         stale = any(each[0] < chosen.t if start == "first" else each[-1] > chosen.t for each in times)
-        if stale or answered(chosen) or (writing and chosen.action != "sign-in" and _may_have_shown(history, chosen)):
+        # The reads of a type that is served would miss what a recorded write did to it.
+        served_type = chosen.route.type or any(noun in history.types for noun in chosen.route.nouns[:1])
+        if stale or answered(chosen) or (writing and chosen.action != "sign-in" and served_type):
             continue
         epoch = history.epoch(chosen.t)
         polls = (each for each in exchanges if start == "first" and each.route.reads and type(each.data) is dict)
@@ -68,16 +71,6 @@ def choose_recordings(
             known.add(key)
             recordings.append(_recording(key, asset, [], []))
     return sorted(recordings, key=lambda each: (each.call, each.key))
-
-
-def _touched(exchange: Exchange) -> list[str]:
-    type_ = exchange.subject.type if exchange.subject else exchange.route.type
-    return [ANY_WRITE, *([type_.name] if type_ else []), *exchange.route.nouns[:1]]
-
-
-def _may_have_shown(history: History, exchange: Exchange) -> bool:
-    """Whether a write of unknown effect is about a type that is served, whose reads would then miss it."""
-    return exchange.route.type is not None or any(noun in history.types for noun in exchange.route.nouns[:1])
 
 
 def _marks(history: History) -> dict[str, set[str]]:

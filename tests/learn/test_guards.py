@@ -268,3 +268,19 @@ def test_a_key_in_the_path_is_taken_and_an_error_names_the_item_that_is_missing(
 
 def test_a_key_that_is_held_never_makes_a_second_entity():
     learned(Clubs(), CLUBS).twins().withhold(found("rowing", "dinah"))
+
+
+def test_a_refusal_is_not_given_to_a_call_in_a_mode_that_was_never_seen():
+    class Moded(Folders):
+        @route("POST /api/folders")
+        def create(self):
+            held = [row for row in self.rows if row["title"] == self.body["title"]]
+            if held and self.body["action"] == "create":
+                raise Refused(409, {"error": "title already exists"})
+            return dict(held[0]) if held else super().create()
+
+    folders = Moded(lambda application, sent: plain(application, {"title": sent["title"]}))
+    bodies = [{"title": each["title"], "action": "create"} for each in BODIES]
+    twins = learned(folders, [*session(bodies), create("North Tower", action="create")]).twins()
+    twins.agree(create("Paper Boats", action="create"))
+    twins.withhold(create("Paper Boats", action="merge"))

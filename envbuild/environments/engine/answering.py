@@ -134,6 +134,8 @@ class Engine:
                 sent = inputs.without_repeated_keys(sent, operation, scope)
             updating = scope if operation.kind == "update" else None
             inputs.check_known(operation.inputs, sent, call.encoding != "json", updating)
+        if operation.guards:
+            inputs.check_values({name: known for name, known in operation.inputs.items() if known.mode}, sent)
         for guard in operation.guards:
             world.names["value"] = guard.when.evaluate(scope)
             if guard.suspected and world.names["value"] is UNKNOWN:

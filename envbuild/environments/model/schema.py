@@ -84,6 +84,7 @@ class Input(Part):
     only: list[Json] | None = None  # its effect is unknown, so only these values are answered
     within: tuple[float, float] | None = None  # the least and the most that a number, or a text's length, may be
     form: str | None = None  # a pattern that a text fits, unless it is empty
+    mode: bool = False  # it may choose what the call does, so `only` is checked before any guard
     apart: bool = False  # sent as an object, it is judged by its members, which are inputs too
     assumed: bool = False  # never sent, but named like a field of a type that stores what it is sent
 

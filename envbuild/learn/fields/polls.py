@@ -1,6 +1,5 @@
 """Statuses that move on by themselves while they are polled, and what comes about when they do."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -18,7 +17,7 @@ from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Row, Table, ValueTask
 from envbuild.rules.expressions import THIS, Choice, Compare, Concat, Const, Expr, Path, agreed, all_of, call, own
-from envbuild.rules.values import UNKNOWN, Ref
+from envbuild.rules.values import Ref
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +94,8 @@ def _on_entering(
     when = all_of([Compare("==", own(status), Const(steps[0].after)), Compare("!=", own(status, "old"), own(status))])
     for name, field_ in list(type_.fields.items()):
         values = [history.value(each.entity, name, each.poll.t) for each in steps]
-        if name == status or field_.computed or values == [_reading(each.entity, name, each.since) for each in steps]:
+        earlier = [history.value(each.entity, name, each.since) for each in steps]
+        if name == status or field_.computed or values == earlier:
             continue
         made = [history.entity(each) for each in values if isinstance(each, Ref)]
         if field_.link and len(made) == len(steps) and all(_came_of(*pair) for pair in zip(made, steps, strict=True)):
@@ -108,12 +108,6 @@ def _on_entering(
         task = ValueTask(history, held[type_].spellings, table, dict(enumerate(values)), atoms, name, "create", type_)
         rules[name] = rule_from(task, fit(task))
     return [*effects, Effect(do="update", type=type_.name, when=when, set=rules)] if rules else []
-
-
-def _reading(entity: Entity, name: str, moment: float) -> Json:
-    times, values = entity.lines.get(name, ((), ()))
-    at = bisect_right(times, moment)
-    return values[at - 1] if at else entity.fixed.get(name, UNKNOWN)
 
 
 def _came_of(entity: Entity, step: _Step) -> bool:

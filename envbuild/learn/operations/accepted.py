@@ -51,6 +51,7 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     explained = _with_holders(read)
     echoed = only_echoed(operation)
     checked = {each.name.removesuffix(" is empty") for each in operation.guards}
+    guarded = {_name(path) for guard in operation.guards for path in _inputs_of(guard.when)}
     calls = [(each, sent_inputs(each.call, whole)) for each in behaviour.examples]
     accepted, inputs = accepted_values(behaviour), {}
     for name, seen in _sent_values(behaviour, whole).items():
@@ -67,6 +68,7 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
         elif (own or behaviour.kin) and not all(is_noise(name.rpartition(".")[2], value) for value in seen):
             required = always and querying and not name.rpartition(".")[2].startswith("_")
             inputs[name] = Input(required=required, only=_only(seen, querying or behaviour.action == "read"))
+            inputs[name].mode = always and all(map(is_word, seen)) and name not in guarded
     holders = _with_holders(inputs)
     for name in inputs.keys() & _with_holders(name.rpartition(".")[0] for name in inputs) - whole:
         inputs[name].apart = True

@@ -1,7 +1,5 @@
 """The answer to a successful call: the views that it shows, and the envelope around them."""
 
-import re
-
 from envbuild.environments.model import Listing, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -9,7 +7,7 @@ from envbuild.learn.exchanges import source_of
 from envbuild.learn.fields.conventions import sent_paths
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.operations.pages import PageFacts, link_header
-from envbuild.learn.operations.replies import ReplyFitter
+from envbuild.learn.operations.replies import ReplyFitter, address_of
 from envbuild.learn.operations.views import Views
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History, View
@@ -17,20 +15,7 @@ from envbuild.learn.structure.observations import place_of
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.values import Atom, Row
-from envbuild.rules.expressions import (
-    NOT_KNOWN,
-    THIS,
-    Array,
-    Choice,
-    Concat,
-    Const,
-    Expr,
-    Logic,
-    Object,
-    Path,
-    call,
-    own,
-)
+from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, call, follow, own
 from envbuild.rules.values import ABSENT
 
 
@@ -52,35 +37,8 @@ def entity_reply(history: History, spellings: Spellings, views: Views, behaviour
         reply.body = _echoing(reply.body, behaviour, [(each.data, each.call.body) for each in exchanges])
     named_only = all(("location", "") in each.transaction.response_headers for each in exchanges)
     if named_only and reply.status == 201 and exchanges[0].subject:
-        reply.headers["location"] = _stated_address(rows, atoms) or _address(history, behaviour)
+        reply.headers["location"] = address_of(history, behaviour)
     return reply
-
-
-def _stated_address(rows: list[Row], atoms: list[Atom]) -> Expr | None:
-    """A capture may keep only the name of `Location`. A new entity that states its own address gives the value."""
-    below = [re.escape(row.exchange.transaction.origin + row.exchange.call.path.rstrip("/")) for row in rows]
-    for expr in (each.expr for each in atoms if not each.sent):
-        addresses = (str(expr.evaluate(row.scope)) for row in rows)
-        if all(map(re.fullmatch, (f"{collection}/[^/?#]+/?" for collection in below), addresses)):
-            return expr
-    return None
-
-
-def _address(history: History, behaviour: Behaviour) -> Expr:
-    """Failing that, it is what HTTP says that it is: the address at which the new entity is read."""
-    type_, origin = behaviour.type, behaviour.exchanges[0].transaction.origin
-    routes = (each for each in history.routes if each.mode == "item" and each.type is type_ and not each.variant)
-    below = behaviour.route.template.rstrip("/") + "/{"
-    for route in sorted(routes, key=lambda each: (not each.template.startswith(below), len(each.template))):
-        values: dict[str, Expr] = {}
-        for binding in (each for each in route.bindings if each.type is type_ or each.type in type_.scopes):
-            key = min(binding.keys, key=lambda each: each.keys().isdisjoint(binding.type.ids), default={})
-            link = "" if binding.type is type_ else f"{type_.scopes[binding.type]}."
-            values |= {source.name: call("quote", own(link + name)) for name, source in key.items()}
-        pieces = re.split(r"\{(\w+)\}", origin + route.template.removesuffix(".json"))
-        if values and values.keys() == set(pieces[1::2]):
-            return Concat(tuple(values[piece] if at % 2 else Const(piece) for at, piece in enumerate(pieces) if piece))
-    return NOT_KNOWN
 
 
 def _selected(behaviour: Behaviour, shown: Expr) -> Expr:
@@ -148,7 +106,7 @@ def list_reply(
         place = place_of(top)[: top.path.index("*")]
         shown = _selected(behaviour, call("view", Path("page", ("rows",)), views.name(view)))
         shown = call("keyed", shown, Path("page", ("rows", top.keyed_by))) if top.keyed_by else shown
-        blanks = [_at(each.exchange.data, place) for each in samples if not each.rows]
+        blanks = [follow(each.scope.world, each.exchange.data, place) for each in samples if not each.rows]
         blank = blanks[0] if blanks else {} if top.keyed_by else facts.usual_blank(history)
         holes[place] = shown if blank == [] else Logic("or", (shown, Const(blank)))
     rows = [Row(each.scope, each.exchange) for each in samples]
@@ -157,9 +115,3 @@ def list_reply(
     if link := link_header(listing, samples):
         reply.headers["link"] = link
     return reply
-
-
-def _at(data: Json, place: Place) -> Json:
-    for step in place:
-        data = data.get(step, ABSENT) if type(data) is dict else ABSENT
-    return data

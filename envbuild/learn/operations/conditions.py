@@ -17,6 +17,7 @@ from envbuild.learn.operations.accepted import accepted_values
 from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word, stem
 from envbuild.learn.priors.operations import LISTS_ALL_IT_ALLOWS, NAMED, STATE_WORDS, TEXT_FORMS, UNUSUAL
 from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.values import makes_up
 from envbuild.names import words, words_as_written
 from envbuild.rules.expressions import Array, Call, Compare, Const, Expr, Not, Path, all_of, call, own
 from envbuild.rules.scope import Scope
@@ -118,13 +119,15 @@ class Proposer:
                 scopes[link, parent] = 0 if nested else 1 if field_.scoping else UNUSUAL - 0.5 * always
                 scopes[()] = UNUSUAL if nested else scopes[()]
         found, usual = [], [*map(source_of, self.behaviour.examples[0].sent)]
+        rules: dict[Expr, Expr] = {own(name): rule.rule for name, rule in self.behaviour.rules.items()}
         for name, rule in self.behaviour.rules.items():
             field_, plain = self.type.fields[name], set(words_as_written(name)) - set(words(self.type.name))
             named = name in self.type.keys or (len(plain) == 1 and plain <= NAME_WORDS)
             values: list[tuple[Expr, Expr]] = [(source, value) for source, _, value in input_branches(rule.rule)]
             values = values or [(each, each) for each in usual if each.parts[-1:] == (name,)]
-            if name in self.type.keys and {path.root for path in rule.rule.paths()} - {"body"} == {"path"}:
-                values = [(rule.rule, rule.rule)]
+            if name in self.type.keys and self.behaviour.action == "create":
+                key = rule.rule.map(lambda node: rules.get(node, node))
+                values = [(key, key)] if key.paths() and not makes_up(key) else values
             for (source, value), (within, cost) in product(values, scopes.items()):
                 comparable = field_.link or named or any(type(source.evaluate(each)) is str for each in self.passed)
                 if comparable and not (field_.many or field_.clock or value.calls("unique") or name in within[:1]):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
+from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.priors.operations import LEARNED_HEADERS
 from envbuild.learn.structure.flatten import Place
@@ -14,7 +15,7 @@ from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask
-from envbuild.rules.expressions import NOT_KNOWN, Array, Const, Expr, Object, Path
+from envbuild.rules.expressions import NOT_KNOWN, Array, Concat, Const, Expr, Object, Path, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, as_text
 from envbuild.wire import first
 
@@ -139,6 +140,24 @@ class ReplyFitter:
         objects = (name for name, member in members.items() if isinstance(member, Object))
         optional = frozenset(name for name in objects if any(name not in value for value in held.values()))
         return _folded(Object(tuple(members.items()), optional))
+
+
+def address_of(history: History, behaviour: Behaviour) -> Expr:
+    """Where a capture kept only the name of `Location`, it is what HTTP says: the address of the new entity."""
+    type_, origin = behaviour.type, behaviour.exchanges[0].transaction.origin
+    routes = (each for each in history.routes if each.mode == "item" and each.type is type_ and not each.variant)
+    below = behaviour.route.template.rstrip("/") + "/{"
+    for route in sorted(routes, key=lambda each: (not each.template.startswith(below), len(each.template))):
+        values: dict[str, Expr] = {}
+        for binding in (each for each in route.bindings if each.type is type_ or each.type in type_.scopes):
+            key = min(binding.keys, key=lambda each: each.keys().isdisjoint(binding.type.ids), default={})
+            link = "" if binding.type is type_ else f"{type_.scopes[binding.type]}."
+            for name, source in key.items():
+                values[source.name] = own(link + name) if route.deep else call("quote", own(link + name))
+        pieces = re.split(r"\{(\w+)\}", origin + route.template.removesuffix(".json"))
+        if values and values.keys() == set(pieces[1::2]):
+            return Concat(tuple(values[piece] if at % 2 else Const(piece) for at, piece in enumerate(pieces) if piece))
+    return NOT_KNOWN
 
 
 def _header_value(text: str | None) -> Json:
