@@ -74,6 +74,13 @@ def _meaning(
     sent = {as_key(each.path[name]) for route, name in uses for each in spread(route.successes, 50)}
     noun = noun_of(position.removesuffix("/{}").rpartition("/")[2])
     found = flows.sources(sent, [noun]) if echoed is None else []
+    # What a route lists at this very address lies below the parameter.
+    below = {
+        route.top.type
+        for route, name in uses
+        if route.top and route.top.listed and route.template.rstrip("/").endswith(f"{{{name}}}")
+    }
+    found.sort(key=lambda each: each.rule[0] in below)
     if meaning := echoed or next(((each.rule[0], [each.rule[1]]) for each in found), None):
         # One call may name by id what another names otherwise.
         type_, fields = meaning

@@ -38,6 +38,12 @@ def find_lifetimes(history: History) -> None:
     for _ in range(3):  # through three generations
         for type_ in history.types.values():
             _follow_parents(history, type_)
+    # A write whose effect no rule has may have removed what was then missed.
+    for entity in (each for type_ in history.types.values() for each in type_.entities if history.unexplained):
+        unwritten = entity.died is None and max(entity.write_times, default=-1) <= entity.last_seen
+        missed = _left_its_list(history, entity, entity.last_seen) if unwritten else None
+        if missed and history.has_unexplained_write(entity.last_seen, missed):
+            entity.died = history.unexplained[bisect_right(history.unexplained, missed) - 1]
 
 
 def serial(entity: Entity) -> int | None:
@@ -155,11 +161,16 @@ def _ever_outlives(history: History, type_: LearnedType, link: str) -> bool:
     )
 
 
-def _left_its_list(history: History, entity: Entity, moment: float) -> bool:
-    """Whether the list that last showed the entity was asked again after that moment, and had shrunk."""
+def _left_its_list(history: History, entity: Entity, moment: float) -> int | None:
+    """When the list that last showed the entity was asked again after that moment, and had lost it."""
     shown = history.exchanges[int(entity.last_seen)] if entity.last_seen >= 0 else None
-    if shown is None or entity not in shown.rows or shown.action != "list":
-        return False
-    later = shown.route.successes[bisect_right(shown.route.successes, moment, key=lambda each: each.t) :][:20]
-    again = next((each for each in later if (each.sent, each.path) == (shown.sent, shown.path)), None)
-    return again is not None and len(again.rows) < len(shown.rows)
+    if shown is None or shown.action != "list" or entity not in shown.rows:
+        return None
+    calls = shown.route.successes
+    at = bisect_right(calls, moment, key=lambda each: each.t)
+    again = next((each for each in calls[at : at + 20] if (each.sent, each.path) == (shown.sent, shown.path)), None)
+    # It was not merely pushed on to the next page.
+    after = shown.rows[shown.rows.index(entity) + 1 :][:5]
+    return (
+        again.t if again and (len(again.rows) < len(shown.rows) or any(each in again.rows for each in after)) else None
+    )

@@ -8,7 +8,7 @@ from math import inf
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors import structure as priors
-from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_scalar_key, stem, tail
+from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_name_like, is_scalar_key, stem, tail
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.structure.reconcile import empty_out
 from envbuild.learn.synthesis.solve import best
@@ -51,7 +51,8 @@ def find_links(history: History) -> None:
 
 
 def _reference_keys(type_: LearnedType) -> list[str]:
-    single = type_.natural if len(type_.natural) == 1 else ()
+    # The last part of a key of several is the entity's own name; its namesakes are told apart by their parents.
+    single = type_.natural[-1:] if len(type_.natural) == 1 or is_name_like("".join(type_.natural[-1:])) else ()
     addresses = [name for name in type_.addresses if name not in type_.natural]
     return list(
         dict.fromkeys(
@@ -242,7 +243,8 @@ def _nearest(entities: list[Entity], t: float) -> list[Entity]:
 
 
 def _are_kin(one: Entity, other: Entity) -> bool:
-    return any(
+    shared = [name for name in other.type.natural[:-1] if name in one.keys and name in other.keys]
+    return any(one.keys[name] == other.keys[name] for name in shared) or any(
         parents[0] in other.parents.get(type_, ()) or parents[0] is other for type_, parents in one.parents.items()
     )
 
