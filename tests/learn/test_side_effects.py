@@ -1,7 +1,7 @@
 """What a call does besides its own entity: what it finds, makes and moves, and what polling brings about."""
 
 import envbuild
-from tests.support.application import ORIGIN, Application, Reply, long_ago, one, route
+from tests.support.application import ORIGIN, Application, Refused, Reply, long_ago, one, route
 from tests.support.collection import Folders, create, plain, session
 from tests.support.recorder import record_evidence
 from tests.support.twins import cases, learned
@@ -13,16 +13,24 @@ def test_a_create_finds_the_entity_that_has_the_name_and_leaves_it_as_it_is():
     class Finding(Folders):
         @route("POST /api/folders")
         def create(self):
+            if type(self.body.get("note", "")) is not str:
+                raise Refused(400, {"note": "must be text"})
             held = [row for row in self.rows if row["title"] == self.body["title"]]
             return dict(held[0]) if held else super().create()
 
     bodies = [{"title": title, "note": title[::-1]} for title in ("Tide Report", "Floor Keys", "Blue Kettle")]
-    again = [create("Floor Keys", note="twice"), create("North Tower", note="again"), "GET /api/folders"]
+    again = [
+        create("Floor Keys", note="twice"),
+        create("North Tower", note="again"),
+        create("Oars", note=5),
+        "GET /api/folders",
+    ]
     folders = Finding(lambda application, sent: plain(application, {"note": "", **sent}))
     twins = learned(folders, [*session(bodies), *again]).twins()
     twins.agree(
         create("Lamp Oil", note="one"), create("Lamp Oil", note="two"), create("Paper Boats"), "GET /api/folders"
     )
+    twins.agree(create("Lamp Oil", note=7))
 
 
 class Boards(Application):

@@ -199,7 +199,7 @@ def _faults(source: Path, value: Json, accepted: list[Json], message: str) -> It
     """The ways in which a value is unlike those that were accepted."""
     alike = [each for each in accepted if kind_of(each) == kind_of(value)]
     if not accepted:
-        yield "is not expected", call("has", source), 0
+        yield from (("is not expected", each, 0) for each in (call("has", source), Compare("==", source, Const(value))))
     if value in ("", []):
         yield "is empty", Compare("==", source, Const(value)), 0
     elif accepted and not alike:

@@ -44,17 +44,19 @@ def share_refusals(history: History, operations: list[Operation], behaviours: di
 
 def _share_checks(history: History, learned: list[tuple[Operation, Behaviour]]) -> None:
     """A value that one write of a type refuses is not assumed to pass in its others."""
-    checks: dict[str | None, dict[str, Guard]] = defaultdict(dict)
-    for operation, _ in learned:
-        for guard in operation.guards:
-            if {path.root for path in guard.when.paths()} == {"body"} and not guard.when.calls("has", "holder"):
-                checks[operation.type][guard.name] = guard  # The last of a name is the widest.
+    checks: dict[str | None, list[tuple[Operation, Guard]]] = defaultdict(list)
+    for donor, guard in ((each, guard) for each, _ in learned for guard in each.guards):
+        if {path.root for path in guard.when.paths()} == {"body"} and not guard.when.calls("holder"):
+            checks[donor.type].append((donor, guard))
     for operation, behaviour in learned:
         known = {each.name for each in operation.guards}
-        for guard in checks[operation.type].values() if operation.kind in ("create", "update") else ():
+        for donor, guard in checks[operation.type] if operation.kind in ("create", "update") else ():
             sendable = all(f"body.{path.name}" in operation.inputs for path in guard.when.paths())
-            passed = (guard.when.evaluate(history.scope(each)) for each in behaviour.examples)
-            if sendable and guard.name not in known and not any(passed):
+            if guard.name in known or any(guard.when.evaluate(history.scope(each)) for each in behaviour.examples):
+                continue
+            if donor.label == operation.label:  # One route checks a call before it looks at what the call is to do.
+                operation.guards.append(guard)
+            elif sendable and not guard.when.calls("has") and all(each.when != guard.when for each in operation.guards):
                 reason = f"another call is refused when {guard.name}, and no recorded one of this kind tried it"
                 operation.guards.append(Guard(name=guard.name, when=guard.when, withheld=reason, suspected=True))
         names = [name for name, sent in operation.inputs.items() if sent.required and is_name_like(name)]
@@ -119,12 +121,8 @@ def _share_wording(refusals: list[_Refusal], priors: dict[_Shared, float]) -> No
 def _reworded(donor: _Refusal, target: _Refusal) -> Reply | None:
     """The donor's reply with the target's type, field and values; None if it quotes what the target lacks."""
     assert donor.reply
-    names = {
-        old: new
-        for slot in ("type", "field")
-        for old, new in zip(_spellings(donor.facts[slot]), _spellings(target.facts[slot]), strict=True)
-        if donor.facts[slot] != target.facts[slot]
-    }
+    slots = ((donor.facts[slot], target.facts[slot]) for slot in ("type", "field"))
+    names = {old: new for pair in slots if pair[0] != pair[1] for old, new in zip(*map(_spellings, pair), strict=True)}
     pattern = re.compile("|".join(rf"(?<![A-Za-z]){re.escape(each)}(?![a-z])" for each in names) or "(?!)")
     sources = {donor.sources[name]: source for name, source in target.sources.items() if name in donor.sources}
 
@@ -135,9 +133,7 @@ def _reworded(donor: _Refusal, target: _Refusal) -> Reply | None:
             return list(map(respelled, data))
         return pattern.sub(lambda found: names[found[0]], data) if type(data) is str else data
 
-    body = donor.reply.body.map(
-        lambda node: Const(respelled(node.value)) if isinstance(node, Const) else sources.get(node, node)
-    )
+    body = donor.reply.body.map(lambda at: Const(respelled(at.value)) if isinstance(at, Const) else sources.get(at, at))
     usable = ("value", "this", "found") if donor.facts["type"] == target.facts["type"] else ()
     for path in donor.reply.body.paths():
         if path not in sources and path.root not in usable:
