@@ -130,6 +130,7 @@ class Route:
     type: LearnedType | None = None
     each: Path | None = None  # for a bulk write: the sent list that has an item for each entity
     selectors: list[str] = field(default_factory=list)  # parameters that name the fields to show
+    always_shown: list[str] = field(default_factory=list)  # what they cannot leave out
 
     @cached_property
     def identity(self) -> str:

@@ -38,8 +38,13 @@ class Routes(Router[Operation]):
 
 
 def chosen(call: Call, headers: Pairs, name: str) -> Json:
-    """The value of an input such as `query.list`, `body.params.model` or `header.x-target`."""
+    """The value of an input such as `query.list`, `body.params.model` or `header.x-target`.
+
+    `has.query.page` asks only whether that is sent.
+    """
     root, *parts = name.split(".")
+    if root == "has":
+        return ABSENT if chosen(call, headers, ".".join(parts)) is ABSENT else ""
     if name == ACCEPT:
         accept = first(headers, "accept") or ""
         special = _SPECIAL_TYPE.search(accept)

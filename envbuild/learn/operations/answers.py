@@ -43,7 +43,7 @@ def entity_reply(history: History, spellings: Spellings, views: Views, behaviour
 
 def _selected(behaviour: Behaviour, shown: Expr) -> Expr:
     for name in (name for name in behaviour.route.selectors if name not in dict(behaviour.shape)):
-        shown = call("pick", shown, source_of(name))
+        shown = call("pick", shown, source_of(name), *behaviour.route.always_shown)
     return shown
 
 

@@ -135,13 +135,18 @@ def _follow_parents(history: History, type_: LearnedType) -> None:
                 gone = field_.on_delete == "cascade" or any(t > parent.died for t in entity.missed)
                 if gone or (entity.died is None and _left_its_list(history, entity, parent.died)):
                     entity.died, field_.on_delete = parent.died, "cascade"
+            owner = history.entity(refs[0]) if isinstance(refs[0], Ref) else parent
+            untouched = not entity.writes or entity.write_times[0] > entity.first_seen
+            # A link that is there from the first sight on, to something new, was not set by an update in between.
+            fresh = name in entity.fixed or (untouched and field_.link is not type_ and owned)
             if (
-                field_.on_delete == "cascade"
-                and parent.born is not None
-                and entity.born is None
-                and name in entity.fixed
+                entity.born is None
+                and owner.born is not None
+                and owner.born <= entity.first_seen
+                and fresh
+                and not entity.dated
             ):
-                entity.born = parent.born
+                entity.born = owner.born
         for entity in type_.entities if field_.on_delete == "unknown" else ():
             refs = entity.values(name)
             if (

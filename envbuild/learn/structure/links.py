@@ -103,7 +103,11 @@ def _target(
         if key in target.ids:
             opaque = all(type(value) is str and looks_random(value) for value in values)
             return priors.LINK if target in named or opaque else inf
-        lives = any(each.writes for each in target.entities) or any(target in each.parents for each in type_.entities)
+        lives = (
+            target in named
+            or any(each.writes for each in target.entities)
+            or any(target in each.parents for each in type_.entities)
+        )
         possible = (lives or key in priors.ADDRESS_FIELDS) and (name not in type_.keys or len(type_.natural) > 1)
         numbers = any(str(value).isdecimal() for value in values)
         if not possible or numbers or _is_made_by_use(history, held, name, (target, key)):

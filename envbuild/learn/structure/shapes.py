@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from envbuild.environments.engine.queries import terms_of
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Exchange, Route, spread
-from envbuild.learn.priors.names import related, tail
+from envbuild.learn.priors.names import is_id_like, names_a_change, related, tail
 from envbuild.learn.priors.structure import SIDELOADS, SWITCH_WORDS
 from envbuild.learn.structure.history import Entity
 from envbuild.learn.structure.sites import Sighting
@@ -32,6 +32,7 @@ def find_shapes(route: Route, write_times: list[int]) -> None:
     route.selectors = sorted(
         {name for each, rows in shown.items() for name, value in asked[each].items() if _selects(value, rows)}
     )
+    route.always_shown = _always_shown(route, asked, shown)
     fixed = _fixed_selections(route, asked, shown)
     texts = {each: {(name, as_text(value)) for name, value in terms.items()} for each, terms in asked.items()}
     for exchange, terms in asked.items():
@@ -66,7 +67,24 @@ def _outermost(rows: _Shown) -> set[str]:
 
 def _selects(value: Json, rows: _Shown) -> bool:
     shown, wanted = _outermost(rows), _wanted(value)
-    return len(shown & wanted) >= max(2, len(shown) - 1) or shown == wanted
+    asked_for = {name for name in shown if name in wanted or not _may_be_unasked(name)}
+    return len(asked_for & wanted) >= max(2, len(asked_for) - 1) or (bool(wanted) and asked_for == wanted)
+
+
+def _may_be_unasked(name: str) -> bool:
+    return is_id_like(name) or names_a_change(name) or "creat" in name.lower()
+
+
+def _always_shown(route: Route, asked: dict[Exchange, JsonObject], shown: dict[Exchange, _Shown]) -> list[str]:
+    """The members, such as the id, that every selection shows without being asked."""
+    selections = [
+        (_outermost(rows), _wanted(asked[each][name]))
+        for each, rows in shown.items()
+        for name in route.selectors
+        if name in asked[each] and _selects(asked[each][name], rows)
+    ]
+    unasked = {name for members, wanted in selections for name in members - wanted if _may_be_unasked(name)}
+    return sorted(name for name in unasked if all(name in members for members, _ in selections))
 
 
 def _fixed_selections(route: Route, asked: dict[Exchange, JsonObject], shown: dict[Exchange, _Shown]) -> set[_Term]:
@@ -75,7 +93,7 @@ def _fixed_selections(route: Route, asked: dict[Exchange, JsonObject], shown: di
         (name, as_text(asked[each][name]))
         for each, rows in shown.items()
         for name in route.selectors
-        if name in asked[each] and not _outermost(rows) <= _wanted(asked[each][name])
+        if name in asked[each] and not _outermost(rows) <= {*_wanted(asked[each][name]), *route.always_shown}
     }
 
 

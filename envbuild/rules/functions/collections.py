@@ -91,15 +91,15 @@ def merge(scope: Scope, base: Json, changes: Json) -> Json:
 
 
 @function
-def pick(scope: Scope, shown: Json, names: Json) -> Json:
-    """An object, or each of a list of them, with only the named members; all of them if no names were sent."""
+def pick(scope: Scope, shown: Json, names: Json, *always: str) -> Json:
+    """An object, or each of a list of them, with only the named and the further members; whole without names."""
     if not names:
         return shown
     if type(shown) is list:
-        return [pick(scope, each, names) for each in shown]
+        return [pick(scope, each, names, *always) for each in shown]
     wanted = names.split(",") if type(names) is str else names
     if any("." in name or "*" in name for name in wanted):
         return UNKNOWN
-    return {name: value for name, value in shown.items() if name in wanted} | {
+    return {name: value for name, value in shown.items() if name in wanted or name in always} | {
         name: UNKNOWN for name in wanted if name not in shown
     }

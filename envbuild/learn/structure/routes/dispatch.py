@@ -29,6 +29,10 @@ def find_choosers(calls: list[tuple[Transaction, Call]]) -> list[str]:
     names = list(dict.fromkeys(name for each in offered for name in each))
     values = {name: [chosen(call, real.request_headers, name) for real, call in calls] for name in names}
     names = [name for name in names if all(each is ABSENT or priors.may_name_a_call(each) for each in values[name])]
+    # Sending `page` at all may put the rows in an envelope.
+    for name in dict.fromkeys(f"has.query.{name}" for _, call in calls for name in call.query if call.method == "GET"):
+        values[name] = [chosen(call, (), name) for _, call in calls]
+        names += [name] if ABSENT in values[name] else []
     outlines = [frozenset(_outline(real.response_body.data)) for real, _ in calls] if names else []
     # One call stands for all that are alike in their words and in the outline of their answers.
     kinds = {(outline, *(values[name][at] for name in names)): at for at, outline in enumerate(outlines)}
@@ -64,7 +68,7 @@ def _best_chooser(
     def cost(name: str) -> float:
         needless = sum(pair not in unlike for pair in pairs if separates(name, pair))
         named = Counter(values[name][at] for at in {at for pair in pairs for at in pair})
-        if len(named.keys() - {ABSENT}) < 2 and name != ACCEPT:
+        if len(named.keys() - {ABSENT}) < 2 and not name.startswith((ACCEPT, "has.")):
             return float("inf")
         return priors.CHOOSER * (name not in priors.CHOOSERS) + priors.NEEDLESS_SPLIT * needless
 
@@ -96,7 +100,7 @@ def _outline(data: Json, place: str = "", depth: int = 3) -> Iterator[str]:
             yield from _outline(value, f"{place}/{name}", depth - 1)
     own = sum(type(value) not in (dict, list) for value in data.values()) if type(data) is dict else 0
     if type(data) is list or own > (1 if place else 3):
-        yield f"{place}/"
+        yield f"{place}/{type(data).__name__}"
 
 
 def _are_unlike(ours: frozenset[str], theirs: frozenset[str]) -> bool:

@@ -32,7 +32,9 @@ class Tree:
         unknown = len(rest) - (status != 404 and call.method not in ("PUT", "DELETE"))
         while depth < unknown and self.form.fullmatch(rest[depth]):
             depth += 1
-        return depth
+        # What is asked of the root is about the whole tree, and not about what lies right below one thing.
+        whole = depth == 1 < len(rest) and not self.prefix and call.method == "GET" and bool(call.query)
+        return 0 if whole else depth
 
 
 def find_trees(calls: list[tuple[Transaction, Call]]) -> list[Tree]:
