@@ -7,7 +7,7 @@ from functools import cached_property
 from envbuild.environments.model import WRITES, Effect, Input, Listing, Rule
 from envbuild.learn.exchanges import Action, Exchange, Route, spread
 from envbuild.learn.structure.history import History, LearnedType
-from envbuild.rules.expressions import Path
+from envbuild.rules.expressions import Expr, Path
 
 MOST_EXAMPLES = 60
 
@@ -27,6 +27,7 @@ class Behaviour:
         default_factory=list
     )  # borrowed: from whom, as what, to what
     listing: Listing | None = None
+    status_by: Expr | None = None  # the status of its answer, where the state decides that
     withheld: str | None = None
     against: list[Exchange] = field(default_factory=list)
 

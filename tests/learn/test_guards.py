@@ -284,3 +284,14 @@ def test_a_refusal_is_not_given_to_a_call_in_a_mode_that_was_never_seen():
     twins = learned(folders, [*session(bodies), create("North Tower", action="create")]).twins()
     twins.agree(create("Paper Boats", action="create"))
     twins.withhold(create("Paper Boats", action="merge"))
+
+
+def test_a_filter_that_is_only_named_like_a_credential_filters():
+    class Talks(Folders):
+        @route("GET /api/folders")
+        def index(self):
+            return [row for row in self.rows if self.query.get("session", row["session"]) == row["session"]]
+
+    held = [{"title": f"Talk {at}", "session": ("morning", "evening")[at % 2]} for at in range(4)]
+    twins = learned(Talks(plain, held), ["GET /api/folders", "GET /api/folders?session=morning"]).twins()
+    twins.agree("GET /api/folders?session=evening", "GET /api/folders?token=test")

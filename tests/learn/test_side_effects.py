@@ -182,3 +182,26 @@ def test_a_location_whose_value_was_not_kept_is_the_address_of_the_new_entity(tm
 def test_a_job_ends_in_a_record_that_is_made_of_what_the_job_was_sent():
     twins = learned(Imports(), IMPORTS).twins()
     twins.agree("GET /books", *importing("Lamp Oil", 5), *importing("Wicks"), "GET /books")
+
+
+def test_a_poll_is_accepted_until_its_job_is_done():
+    class Accepting(Imports):
+        @route("GET /imports/{id}")
+        def poll(self, key):
+            job = super().poll(key)
+            return Reply(200 if job["status"] == "done" else 202, job)
+
+    learned(Accepting(), IMPORTS).twins().agree(*importing("Lamp Oil", 4))
+
+
+def test_progress_is_withheld_until_the_job_is_done():
+    class Progressing(Imports):
+        @route("GET /imports/{id}")
+        def poll(self, key):
+            return super().poll(key) | {"progress": 100 - 40 * len(self.sent[key])}
+
+    twins, (start, poll, *_) = learned(Progressing(), IMPORTS).twins(), importing("Lamp Oil")
+    twins.agree(start)
+    twins.withhold(poll, "/progress")
+    twins.withhold(poll, "/progress")
+    twins.agree(poll, poll)

@@ -127,7 +127,7 @@ class Engine:
         self, operation: Operation, reply: Reply, call: Call, query: str, world: StateWorld, scope: Scope
     ) -> tuple[Answer, Layer | None]:
         if operation.listing:
-            sent = terms_of(call)
+            sent = terms_of(call, [*operation.inputs, *operation.listing.parameters])
         else:
             sent = inputs.sent_inputs(call, operation.inputs)
             if scope.this and len(sent) > 1:

@@ -1,7 +1,7 @@
 """Read the dialects in which lists are asked for: parameters, nested JSON or Rison, field names and sort words."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from functools import lru_cache
 
 from envbuild.environments.engine.calls import Call, is_noise
@@ -16,26 +16,29 @@ _ASCENDING = re.compile(r"asc(ending)?|ascend|1|up", re.IGNORECASE)
 _SORT_TERM = re.compile(r"([-+]?)(.+?)(?:[\s:_.|,-]+(asc(?:ending)?|desc(?:ending)?))?", re.IGNORECASE)
 
 
-def terms_of(request: Call) -> JsonObject:
-    """Each thing that a call asks for, by name, such as `query.q.filters[col=name,opr=ct]`. Blanks ask for nothing."""
-    terms = [*_terms("query", request.query), *(_terms("body", request.body) if request.body is not ABSENT else ())]
+def terms_of(request: Call, known: Container[str] | None = None) -> JsonObject:
+    """Each thing that a call asks for, by name, such as `query.q.filters[col=name,opr=ct]`. Blanks ask for nothing.
+
+    One that is named like a credential counts if it is `known`; while learning, if its value is no credential.
+    """
+    terms = [*_terms("query", request.query, known), *_terms("body", request.body, known)]
     result: JsonObject = {}
     for name, value in terms:
         result[f"{name} (twice)" if name in result else name] = value
     return result
 
 
-def _terms(name: str, value: Json) -> Iterator[tuple[str, Json]]:
+def _terms(name: str, value: Json, known: Container[str] | None) -> Iterator[tuple[str, Json]]:
     if isinstance(value, dict):
         for key, member in value.items():
-            if not is_noise(key):
-                yield from _terms(f"{name}.{key}", member)
+            if not is_noise(key, member if known is None else None) or f"{name}.{key}" in (known or ()):
+                yield from _terms(f"{name}.{key}", member, known)
     elif isinstance(value, list) and value and all(_value_member(item) for item in value):
         for item in value:
             member = _value_member(item)
             rest = ",".join(f"{key}={as_text(item[key])}" for key in sorted(item) if key != member)
-            yield from _terms(f"{name}[{rest}]", item[member])
-    elif value not in (None, "", []):
+            yield from _terms(f"{name}[{rest}]", item[member], known)
+    elif value not in (None, "", [], ABSENT):
         yield name, value
 
 

@@ -23,6 +23,9 @@ _UNSAFE_IN_HEADER = re.compile(r"[^\t\x20-\x7e]+")
 
 
 def render(reply: Reply, scope: Scope, operation: str) -> Answer:
+    status = reply.status_by.evaluate(scope) if reply.status_by else reply.status
+    if type(status) is not int or not 200 <= status <= 599:
+        raise Refusal("the answer's status is not known", "this call once more")
     headers = [(SOURCE, "state")]
     for name, rule in reply.headers.items():
         value = rule.evaluate(scope)
@@ -44,7 +47,7 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
         body, pointers = _encoded(data)
     if pointers:
         headers.append((WITHHELD, _pointer_header(pointers)))
-    return Answer(reply.status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)
+    return Answer(status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)
 
 
 def header_text(value: str) -> str:

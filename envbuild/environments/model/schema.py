@@ -58,6 +58,7 @@ class EntityType(Part):
 
 class Reply(Part):
     status: int
+    status_by: Expression | None = None  # gives the status where it depends on the state, as a polled job's may
     headers: dict[str, Expression] = {}
     body: Expression = Const(ABSENT)
     text: bool = False  # the body is text, not JSON

@@ -11,13 +11,13 @@ from envbuild.learn.fields.companions import made_rules
 from envbuild.learn.fields.conventions import sent_paths
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
-from envbuild.learn.priors.names import is_word
+from envbuild.learn.priors.operations import is_state
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Row, Table, ValueTask
-from envbuild.rules.expressions import THIS, Choice, Compare, Concat, Const, Expr, Path, agreed, all_of, call, own
-from envbuild.rules.values import Ref
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Path, agreed, all_of, call, own
+from envbuild.rules.values import Ref, as_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +37,35 @@ def learn_polls(history: History, behaviours: list[Behaviour], held_values: dict
         type_ = behaviour.type
         polls = {each.t: each for each in behaviour.exchanges}
         moving = {name: _steps(history, type_, name, polls) for name, each in type_.fields.items() if each.volatile}
-        stages = [name for name, steps in moving.items() if steps and all(_is_stage(each.after) for each in steps)]
-        if status := max(stages, key=lambda name: len(moving[name]), default=None):
-            cites = [each.poll.cite for each in moving[status]][:4]
-            rule = Rule(rule=_next_stage(type_, status, moving[status]), support=len(moving[status]), evidence=cites)
-            behaviour.side_effects.append(Effect(do="update", type=type_.name, set={status: rule}))
+        staged = [name for name, steps in moving.items() if steps and all(is_state(each.after) for each in steps)]
+        if status := max(staged, key=lambda name: len(moving[name]), default=None):
+            behaviour.side_effects += _on_polling(type_, status, moving)
+            _learn_status_codes(history, behaviour, status, moving[status])
             creates = [each for each in behaviours if each.type is type_ and each.action == "create"]
             for stage in dict.fromkeys(each.after for each in moving[status]):
                 steps = [each for each in moving[status] if each.after == stage]
                 behaviour.side_effects += _on_entering(history, held_values, creates, status, steps)
 
 
-def _is_stage(value: Json) -> bool:
-    return type(value) is bool or (type(value) is str and is_word(value.replace(" ", "_")))
+def _on_polling(type_: LearnedType, status: str, moving: dict[str, list[_Step]]) -> list[Effect]:
+    steps, turns = moving[status], {each.poll: each.before for each in moving[status]}
+    rule = Rule(rule=_next_stage(type_, status, steps), support=len(steps), evidence=[each.cite for each in turns][:4])
+    effects = [Effect(do="update", type=type_.name, set={status: rule})]
+    # What moves within a stage, such as progress, depends on the pace of the polls.
+    if drifting := [name for name in moving if any(each.poll not in turns for each in moving[name])]:
+        lost = {name: Rule(rule=NOT_KNOWN, withheld="it moves on while it is polled") for name in drifting}
+        running = Compare("in", own(status, "old"), Const(list(dict.fromkeys(turns.values()))))
+        effects.append(Effect(do="update", type=type_.name, when=running, set=lost))
+    return effects
+
+
+def _learn_status_codes(history: History, behaviour: Behaviour, status: str, steps: list[_Step]) -> None:
+    """A poll may be answered with 202 until its job is done."""
+    shown = ((each, own(status).evaluate(history.scope(each, each.subject))) for each in behaviour.examples)
+    codes = {(as_text(stage), each.transaction.status) for each, stage in shown}
+    if len(codes) == len(dict(codes)) and len(set(dict(codes).values())) > 1:
+        behaviour.status_by = call("entry", dict(sorted(codes)), call("text", own(status)))
+        behaviour.against += [each.poll for each in steps if each.polls > 1]  # Replayed alone, it would still wait.
 
 
 def _steps(history: History, type_: LearnedType, name: str, polls: dict[int, Exchange]) -> list[_Step]:
@@ -104,7 +120,7 @@ def _on_entering(
             rules[name] = Rule(rule=call("first", call("last", Path("found", ("made",)))), support=len(steps))
             continue
         table = Table([Row(history.scope(each.poll, each.entity), each.poll, each.entity) for each in steps])
-        atoms = [each for each in entity_atoms(type_, THIS, depth=0) if each.name != name]
+        atoms = [each for each in entity_atoms(type_, Path("this"), depth=0) if each.name != name]
         task = ValueTask(history, held[type_].spellings, table, dict(enumerate(values)), atoms, name, "create", type_)
         rules[name] = rule_from(task, fit(task))
     return [*effects, Effect(do="update", type=type_.name, when=when, set=rules)] if rules else []

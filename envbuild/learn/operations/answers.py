@@ -35,6 +35,7 @@ def entity_reply(history: History, spellings: Spellings, views: Views, behaviour
     reply = ReplyFitter(history, spellings, rows, atoms, holes).fit()
     if behaviour.action in ("create", "update") and not holes:
         reply.body = _echoing(reply.body, behaviour, [(each.data, each.call.body) for each in exchanges])
+    reply.status_by = behaviour.status_by
     named_only = all(("location", "") in each.transaction.response_headers for each in exchanges)
     if named_only and reply.status == 201 and exchanges[0].subject:
         reply.headers["location"] = address_of(history, behaviour)

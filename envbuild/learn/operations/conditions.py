@@ -15,7 +15,7 @@ from envbuild.learn.fields.conventions import input_branches, sent_paths
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.operations.accepted import accepted_values
 from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word, stem
-from envbuild.learn.priors.operations import LISTS_ALL_IT_ALLOWS, NAMED, STATE_WORDS, TEXT_FORMS, UNUSUAL
+from envbuild.learn.priors.operations import LISTS_ALL_IT_ALLOWS, NAMED, TEXT_FORMS, UNUSUAL, is_state, names_a_state
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.values import makes_up
 from envbuild.names import words, words_as_written
@@ -159,9 +159,9 @@ class Proposer:
     def _wrong_states(self, scope: Scope) -> Iterator[Condition]:
         for name, field_ in self.type.fields.items():
             value, rule = own(name).evaluate(scope), self.behaviour.rules.get(name)
-            likely = _names_a_state(name) or (rule is not None and isinstance(rule.rule, Const))
+            likely = names_a_state(name) or (rule is not None and isinstance(rule.rule, Const))
             cost = UNUSUAL * (name not in self._moving) - NAMED * likely
-            if _is_state(value) and not field_.variant_of:
+            if is_state(value) and not field_.variant_of:
                 state = Compare("==", own(name), Const(value))
                 yield Condition("is in the wrong state", name, state, cost)
                 for source, _, _ in input_branches(rule.rule) if rule and likely else ():
@@ -173,10 +173,10 @@ class Proposer:
     def _unseen_state_changes(self) -> Iterator[Condition]:
         is_action = not any(sent_paths(rule.rule) for rule in self.behaviour.rules.values())
         for name, rule in self.behaviour.rules.items():
-            befores = list(dict.fromkeys(v for each in self.passed if _is_state(v := own(name).evaluate(each))))
+            befores = list(dict.fromkeys(v for each in self.passed if is_state(v := own(name).evaluate(each))))
             if befores and isinstance(rule.rule, Const):
                 unseen = Compare("not in", own(name), Const(befores))
-                yield Condition("is in the wrong state", name, unseen, -NAMED * (is_action or _names_a_state(name)))
+                yield Condition("is in the wrong state", name, unseen, -NAMED * (is_action or names_a_state(name)))
             lines = (filter(is_word, each.values(name)) for each in spread(self.type.entities, 200))
             steps = sorted({(one, other) for line in lines for one, other in pairwise(line) if one != other})
             # A field that was seen to go back is an attribute that clients set, rather than a life cycle.
@@ -184,15 +184,7 @@ class Proposer:
                 for source, _, _ in input_branches(rule.rule):
                     unseen = Compare("not in", Array((own(name), source)), Const(list(map(list, steps))))
                     when = all_of([source, Compare("!=", source, own(name)), unseen])
-                    yield Condition("is in the wrong state", name, when, -NAMED * _names_a_state(name))
-
-
-def _names_a_state(name: str) -> bool:
-    return not STATE_WORDS.isdisjoint(words(name))
-
-
-def _is_state(value: Json) -> bool:
-    return type(value) is bool or is_word(value)
+                    yield Condition("is in the wrong state", name, when, -NAMED * names_a_state(name))
 
 
 def _faults(source: Path, value: Json, accepted: list[Json], message: str) -> Iterator[tuple[str, Expr, float]]:

@@ -62,12 +62,12 @@ class Guards:
     def learn(self, failures: list[Exchange]) -> None:
         """A success with another status than the usual one is explained like a failure, and then withheld."""
         missing: dict[str, list[Exchange]] = defaultdict(list)
-        refused, usual = [], self.operation.reply and self.operation.reply.status
+        refused, reply = [], self.operation.reply
         for exchange in [*self.behaviour.examples, *failures]:
             self.scopes[exchange], lost = before(self.history, exchange, self.operation)
             if lost:
                 missing[lost.name] += [] if exchange.ok else [exchange]
-            elif exchange.ok and (exchange.transaction.status in (usual, 304) or not usual):
+            elif exchange.ok and (not reply or reply.status_by or exchange.transaction.status in (reply.status, 304)):
                 self.passed.append(exchange)
             elif not self._is_past_the_end(exchange):
                 refused.append(exchange)

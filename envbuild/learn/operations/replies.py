@@ -65,7 +65,8 @@ class ReplyFitter:
         for name in dict.fromkeys(name for each in transactions for name, _ in each.response_headers):
             if re.fullmatch(LEARNED_HEADERS, name):
                 texts = {at: first(each.response_headers, name) for at, each in enumerate(transactions)}
-                targets = {at: _header_value(text) for at, text in texts.items() if text != ""}
+                values = {at: int(text) if text and text.isdecimal() else text for at, text in texts.items()}
+                targets = {at: ABSENT if value is None else value for at, value in values.items() if value != ""}
                 headers[name] = self._leaf(("header", name), targets)
         return headers
 
@@ -158,10 +159,6 @@ def address_of(history: History, behaviour: Behaviour) -> Expr:
         if values and values.keys() == set(pieces[1::2]):
             return Concat(tuple(values[piece] if at % 2 else Const(piece) for at, piece in enumerate(pieces) if piece))
     return NOT_KNOWN
-
-
-def _header_value(text: str | None) -> Json:
-    return ABSENT if text is None else int(text) if text.isdecimal() else text
 
 
 def _folded(expr: Expr) -> Expr:

@@ -2,7 +2,9 @@
 
 import re
 
-from envbuild.names import word_set
+from envbuild.jsontypes import Json
+from envbuild.learn.priors.names import is_word
+from envbuild.names import word_set, words
 
 # Each kind of condition under which a call may be refused: its cost, and the words in which errors speak of it.
 CONDITIONS = {
@@ -62,3 +64,12 @@ ONLY_IF_SENT = 0.5  # on top, for a rule that acts only when some input is sent
 LEARNED_HEADERS = r"location|content-range|x-(?!rate).*(total|count|pages?|page-size|per-page).*|total.*|www-auth.*"
 # An answer that is named so sums up others, so any write may make its recording stale.
 SUMMARY = re.compile(r"(?i)count|total|stat(?!ic|us)|summary|search|recent|activit|histor|feed|overview|report")
+
+
+def names_a_state(name: str) -> bool:
+    return not STATE_WORDS.isdisjoint(words(name))
+
+
+def is_state(value: Json) -> bool:
+    """Whether a value could be a stage of a life cycle, such as `true` or `in progress`."""
+    return type(value) is bool or (type(value) is str and is_word(value.replace(" ", "_", 1)))
