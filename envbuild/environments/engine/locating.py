@@ -3,6 +3,7 @@
 import re
 
 from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.engine.world import StateWorld
 from envbuild.environments.model import Locator, Operation, Reply
 from envbuild.jsontypes import Json
@@ -17,7 +18,7 @@ def locate(operation: Operation, world: StateWorld, scope: Scope) -> Reply | boo
     """Put what was found in the scope. False if the operation does not apply; a reply if something is missing."""
     for locator in operation.find:
         ref = located(locator, scope)
-        if ref is None and locator.rivals and located(locator.model_copy(update={"by": locator.rivals}), scope):
+        if ref is None and (locator.rivals or locator.loose) and _may_be_meant(locator, scope):
             raise Refusal(f"whether the call means a {locator.type} that is there is not known", "this call")
         if ref is None and locator.optional:
             return False
@@ -29,6 +30,16 @@ def locate(operation: Operation, world: StateWorld, scope: Scope) -> Reply | boo
             return locator.missing
         remember(locator, ref, scope)
     return True
+
+
+def _may_be_meant(locator: Locator, scope: Scope) -> bool:
+    """Whether a key that may be the real one finds an entity, or this key does in another spelling."""
+    world, keys = scope.world, [next(iter(each.items())) for each in _asked(locator, scope) if locator.loose]
+    return located(locator.model_copy(update={"by": locator.rivals}), scope) is not None or any(
+        plain_name(as_text(key)) == plain_name(as_text(world.get(ref, field)))
+        for field, key in keys
+        for ref in world.members(locator.type)
+    )
 
 
 def remember(locator: Locator, ref: Ref, scope: Scope) -> None:

@@ -75,6 +75,7 @@ class Locator(Part):
     rivals: list[dict[str, Expression]] = []  # what may be the key instead: if only these find one, it is withheld
     entity: Expression | None = None  # in place of `by`, for a route without a key such as `/me`
     form: str | None = None  # a pattern that every key fits
+    loose: bool = False  # a key was found in another spelling, so one that is nearly some entity's is withheld
     missing: Reply | None = None
     optional: bool = False  # if there is none, the route's next operation is tried
 

@@ -50,6 +50,8 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
             locators[-1].form = "|".join(f"{tree.form.pattern}(?:/{tree.form.pattern})*" for tree in history.trees)
     if subject and behaviour.action != "create" and not any(each.name == "this" for each in locators):
         locators.append(_by_other_means(history, behaviour))
+    for locator in locators:
+        locator.loose = history.types[locator.type].respells and bool(locator.by)
     return locators
 
 

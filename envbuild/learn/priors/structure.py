@@ -45,7 +45,7 @@ FILE_TYPES = ("json", "xml", "html", "csv", "yaml", "atom")
 ERROR_MEMBERS = ("errors", "error", "userErrors", "errorCode", "error_code")
 RESULT_MEMBERS = ("data", "result")
 RESOURCE_MEMBERS = frozenset({"type", "id", "attributes", "relationships", "links", "meta"})  # JSON:API's
-SIGN_IN_WORDS = word_set("login signin session auth authenticate token oauth jwt sign")
+SIGN_IN = re.compile(r"log[_-]?[io]n|sign|session|auth(?!or)|token|jwt", re.IGNORECASE)
 ACCOUNT_WORDS = word_set("register signup up change reset")  # these send a password too
 
 # Parameters that switch the view.

@@ -72,6 +72,7 @@ class LearnedType:
     ids: list[str] = field(default_factory=list)  # each identifies an entity for good
     natural: tuple[str, ...] = ()  # without ids: the fields that together identify one for a time
     addresses: list[str] = field(default_factory=list)  # the fields that requests name an entity by
+    respells: bool = False  # a call found one of its entities by another spelling of the key
     entities: list[Entity] = field(default_factory=list)
     fields: dict[str, LearnedField] = field(default_factory=dict)
     views: dict[tuple[Json, ...], View] = field(default_factory=dict)

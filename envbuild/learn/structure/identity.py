@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.topics import DELETE_WORDS
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Binding, Exchange, source_of
@@ -49,6 +50,18 @@ def asks_to_delete(exchange: Exchange) -> bool:
     )
 
 
+def _shows_a_stub(exchange: Exchange) -> bool:
+    """Whether a read of one entity is answered with an object that lacks the id that all others have."""
+    route, top = exchange.route, exchange.route.top
+    if (
+        not (exchange.ok and route.reads and route.bindings and top and top.ids)
+        or top.listed
+        or route.ends_in_parameter
+    ):
+        return False
+    return any(each.site is top and each.data.keys().isdisjoint(top.ids) for each in exchange.sightings)
+
+
 class _Resolver:
     def __init__(self, history: History) -> None:
         self.history = history
@@ -63,6 +76,9 @@ class _Resolver:
 
     def resolve(self, exchange: Exchange) -> None:
         route, top = exchange.route, exchange.route.top
+        if _shows_a_stub(exchange):
+            exchange.refused = True
+            route.successes.remove(exchange)
         parent: Entity | None = None
         exchange.addressed = []
         for sighting in exchange.sightings:
@@ -111,8 +127,17 @@ class _Resolver:
         sighting = (
             next((each for each in exchange.sightings if each.site is exchange.route.top), None) if answers_it else None
         )
-        if sighting and any(
-            all(as_key(sighting.data.get(name)) == as_key(value) for name, value in key.items()) for key in keys
+        shown = {
+            (name, as_key(sighting.data[name])) for key in keys for name in key if sighting and name in sighting.data
+        }
+        asked = {(name, as_key(value)) for key in keys for name, value in key.items()}
+        plain = [{(name, plain_name(str(value))) for name, value in each} for each in (shown - asked, asked - shown)]
+        binding.type.respells |= bool(plain[0] & plain[1]) and exchange.route.method != "PATCH"
+        # A read shows what was asked for, however the application spells its key.
+        respelled = exchange.route.reads and known is None and not exchange.route.deep
+        if sighting and (
+            respelled
+            or any(all(as_key(sighting.data.get(name)) == as_key(value) for name, value in key.items()) for key in keys)
         ):
             sighting.entity = self._sighted(sighting, parent)
             return sighting.entity

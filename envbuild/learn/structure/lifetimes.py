@@ -86,6 +86,14 @@ def _first_time(entity: Entity, name: str) -> tuple[float, str] | None:
 
 
 def _made_at(entity: Entity, clocks: dict[str, float]) -> float | None:
+    # A time that only an update's answer shows is that update's.
+    clocks = {
+        name: shift
+        for name, shift in clocks.items()
+        if "creat" in name.lower()
+        or entity.birth
+        or not set(entity.lines.get(name, ((),))[0]) <= set(entity.write_times)
+    }
     return min(
         (parsed[0] - shift for name, shift in clocks.items() if (parsed := _first_time(entity, name))), default=None
     )

@@ -174,7 +174,11 @@ class Meanings:
             return None if unseen and not self.newcomers.is_bulk(exchange) else False
         subjects = self.subjects(meaning, exchange)
         known = [each for each in subjects if each]
-        if not subjects or (self.made.get(exchange) in known and not meaning.naming):
+        made = self.made.get(exchange)
+        by_id = meaning.naming and meaning.naming.keys[0].keys() <= set(meaning.type.ids)
+        if not subjects or (
+            made and made in known and not by_id and (not meaning.naming or self.newcomers.is_beyond(made))
+        ):
             return False
         if meaning.action == "delete":
             if self._outlived(meaning, tuple(sorted(exchange.sent))):

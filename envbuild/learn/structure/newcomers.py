@@ -138,6 +138,18 @@ class Newcomers:
             return shown if shown.first_seen == exchange.t else None
         return self._shown_later(exchange) if route.method != "PATCH" and not self.is_bulk(exchange) else None
 
+    def is_beyond(self, entity: Entity) -> bool:
+        """Whether its id is above those of all that came before it, of which there were several."""
+        earlier = entity.type.entities[max(entity.ref.id - 200, 0) : entity.ref.id]
+        ids = [
+            str(each.keys.get(name)) for each in (*earlier, entity) for name in entity.type.ids[:1] if name in each.keys
+        ]
+        return (
+            len(ids) > 3
+            and all(map(str.isdecimal, ids))
+            and int(ids[-1][:30]) > max(int(each[:30]) for each in ids[:-1])
+        )
+
     def _was_not_there(self, entity: Entity, exchange: Exchange) -> bool:
         """An entity that a call names before any answer has shown it may as well be an old one."""
         born, t = self.created.get(entity), exchange.t

@@ -48,7 +48,8 @@ def _members_shown(route: Route) -> dict[Exchange, _Shown]:
     shown: dict[Exchange, _Shown] = defaultdict(dict)
     for each in route.top.sightings if route.top else ():
         if each.entity:
-            inner = [f"{name}.{key}" for name, value in each.raw.items() if type(value) is dict for key in value]
+            held = {name: value[0] if type(value) is list and value else value for name, value in each.raw.items()}
+            inner = [f"{name}.{key}" for name, value in held.items() if type(value) is dict for key in value]
             # `include=author` may add a member beside the entity rather than inside it.
             beside = each.exchange.data if type(each.exchange.data) is dict and each.site.path else {}
             inner += [f".{name}" for name in beside if name in SIDELOADS]

@@ -68,6 +68,7 @@ class Site:
         about_one = (
             (self.route.ends_in_parameter and not self.route.collection)
             or not self.route.reads
+            or self._is_looked_up()
             or bool(self.route.verbs & SELF_WORDS - {"user", "account", "profile"})
         )
         single = (
@@ -82,6 +83,15 @@ class Site:
             or all(self._has_the_key(each) for each in self.sightings[:20])
         )
         return "*" in self.path and not (single and keyed)
+
+    def _is_looked_up(self) -> bool:
+        """Whether every call is answered with one row that has a name which the call sent, several times another."""
+        sent = [{str(value).casefold() for value in each.exchange.sent.values()} for each in self.sample]
+        names = [
+            {str(value).casefold() for name, value in each.raw.items() if is_name_like(name)} for each in self.sample
+        ]
+        found = [frozenset(ours & theirs) for ours, theirs in zip(sent, names, strict=True)]
+        return len(self.sightings) == len(self.route.successes) and all(found) and len(set(found)) > 2
 
     def _has_the_key(self, sighting: Sighting) -> bool:
         key = as_key(list(sighting.exchange.path.values())[-1])

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS
+from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Route, source_of, spread
 from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_id_like, is_name_like, is_scalar_key, tail
 from envbuild.learn.priors.structure import SIDELOADS
@@ -28,7 +29,7 @@ def find_types(history: History) -> None:
     for type_ in types:
         for site in type_.sites:
             site.type = type_
-    for type_ in [each for each in types if not _stands_alone(each) or _is_a_section(each)]:
+    for type_ in [each for each in types if not _stands_alone(each) or _is_a_section(each) or _only_names(each, types)]:
         types.remove(type_)
         for site in type_.sites:
             site.type = None
@@ -132,7 +133,9 @@ def echoed_sources(site: Site) -> dict[Path, list[str]]:
                 )
             )
         covered = sum(not each.isdisjoint(fields) for each in found)
-        if len(found) == len(sightings) and covered >= (len(found) if site.route.reads else max(1, len(found) / 2)):
+        if len(found) == len(sightings) and covered >= (
+            len(found) - len(found) // 10 if site.route.reads else max(1, len(found) / 2)
+        ):
             echoed[source] = fields
     return echoed
 
@@ -174,6 +177,17 @@ def _stands_alone(type_: LearnedType) -> bool:
             own = str([each.data.get(name) for name in (*site.ids[:1], *type_.natural)])
             owners[own].add((id(owner.site.type), str([owner.data.get(name) for name in identity])))
     return any(len(each) > 1 for each in owners.values())
+
+
+def _only_names(type_: LearnedType, types: list[LearnedType]) -> bool:
+    """Whether objects without ids, which no route addresses, merely give the names of another type's entities."""
+    if len(type_.natural) != 1 or any(site.route.ends_in_parameter for site in type_.sites):
+        return False
+
+    def names(each: LearnedType) -> set[Json]:
+        return {str(one.data.get(type_.natural[0])) for site in each.sites for one in site.sample}
+
+    return any(2 * len(names(type_) & names(other)) > len(names(type_)) > 1 for other in types if other.ids)
 
 
 def _is_a_section(type_: LearnedType) -> bool:

@@ -16,7 +16,6 @@ from envbuild.learn.structure.identity import asks_to_delete
 from envbuild.learn.structure.meanings import Meanings
 from envbuild.learn.structure.modes import top_entities
 from envbuild.learn.structure.newcomers import Newcomers
-from envbuild.names import words
 
 
 def revise_routes(history: History, flows: Flows) -> bool:
@@ -116,7 +115,7 @@ def _signs_in(exchange: Exchange) -> bool:
         for name in sent_inputs(exchange.call, set())
         if is_credential_name(name.rpartition(".")[2])
     )
-    named = priors.SIGN_IN_WORDS.intersection(words(exchange.route.template + " " + exchange.route.variant))
+    named = priors.SIGN_IN.search(f"{exchange.route.template} {exchange.route.variant} {exchange.call.query}")
     return secret and bool(named) and not exchange.route.verbs & priors.ACCOUNT_WORDS
 
 

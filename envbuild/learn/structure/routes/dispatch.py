@@ -38,6 +38,13 @@ def find_choosers(calls: list[tuple[Transaction, Call]]) -> list[str]:
     kinds = {(outline, *(values[name][at] for name in names)): at for at, outline in enumerate(outlines)}
     pairs = list(combinations(spread(list(kinds.values()), 40), 2))
     unlike = {pair for pair in pairs if _are_unlike(outlines[pair[0]], outlines[pair[1]])}
+    # Where one input of a GET names the operation, others likely do too: rows with other lists in them will do.
+    inner = {at: _inner_lists(calls[at][0].response_body.data) for at in kinds.values()}
+    unlike |= {
+        pair
+        for pair in pairs
+        if inner[pair[0]] != inner[pair[1]] and calls[0][1].variant and calls[0][1].method == "GET"
+    }
     for name in names:
         intents = [priors.intent_of(value) if value else "" for value in values[name]]
         if calls[0][1].method != "GET" or name in priors.CHOOSERS:
@@ -101,6 +108,16 @@ def _outline(data: Json, place: str = "", depth: int = 3) -> Iterator[str]:
     own = sum(type(value) not in (dict, list) for value in data.values()) if type(data) is dict else 0
     if type(data) is list or own > (1 if place else 3):
         yield f"{place}/{type(data).__name__}"
+
+
+def _inner_lists(data: Json, listed: bool = False) -> set[str]:
+    """The names of the lists inside the first row of an answer."""
+    if type(data) is list:
+        return _inner_lists(data[0], True) if data else set()
+    members = data.items() if type(data) is dict else ()
+    return {
+        each for name, value in members for each in ([name] * (type(value) is list) if listed else _inner_lists(value))
+    }
 
 
 def _are_unlike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
