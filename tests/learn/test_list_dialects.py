@@ -385,3 +385,94 @@ def test_another_route_of_the_application_takes_the_same_parameters(query):
         Annexed(), [*map(get, queries), "GET /v1/annex/books", *WRITES, get(""), "GET /v1/annex/books"]
     ).twins()
     twins.agree(ADD, f"GET /v1/annex/books?{query}")
+
+
+def test_a_total_is_stated_only_when_it_is_asked_for():
+    def choose(books, query):
+        rows = [book for book in books if query.get("genre", book["genre"]) == book["genre"]]
+        return {"results": rows[: int(query.get("limit", 50))]} | ({"count": len(rows)} if "count" in query else {})
+
+    twins = lesson(shelf(choose), "", "count=1&limit=0", "genre=novel&count=1", "limit=3").twins()
+    twins.agree(ADD, get("count=1&limit=0"), get("genre=poetry&count=1"), get("limit=2"))
+
+
+def test_the_way_to_the_next_page_may_be_an_object():
+    def choose(books, query):
+        start, size = int(query.get("offset", 0)), int(query.get("limit", 50))
+        onward = {"offset": start + size, "limit": size} if start + size < len(books) else None
+        return {"items": books[start : start + size], "next": onward}
+
+    twins = lesson(shelf(choose), "", "limit=4", "limit=3&offset=3").twins()
+    twins.agree(ADD, get("limit=5&offset=2"), get("limit=5&offset=10"))
+
+
+class Connected(Library):
+    @route("POST /graphql")
+    def connection(self):
+        asked = self.body["variables"]
+        start = int(base64.b64decode(asked["after"])[4:]) + 1 if asked["after"] else 0
+        rows = list(enumerate(self.select()))
+        edges = [{"cursor": encoded(f"row:{at}"), "node": book} for at, book in rows[start:][: asked["first"]]]
+        page = {"endCursor": edges[-1]["cursor"], "hasNextPage": start + len(edges) < len(rows)}
+        return {"data": {"books": {"edges": edges, "pageInfo": page}}}
+
+
+def connection(first, after=None):
+    selection = "edges { cursor node { id title genre pages added state } } pageInfo { endCursor hasNextPage }"
+    document = f"query Books($first: Int, $after: String) {{ books(first: $first, after: $after) {{ {selection} }} }}"
+    return "POST /graphql", {"query": document, "variables": {"first": first, "after": after}}
+
+
+def test_a_connection_is_paged_though_no_cursor_was_handed_back():
+    twins = learned(Connected(), [connection(50), connection(3), *WRITES, connection(50)]).twins()
+    twins.agree(ADD, connection(4), connection(5, encoded("row:3")), connection(50))
+
+
+def test_the_arguments_of_a_procedure_may_be_positional():
+    class Remote(Library):
+        @route("POST /rpc")
+        def procedure(self):
+            return {"jsonrpc": "2.0", "id": self.body["id"], "result": by_suffix(self.books, self.body["params"][0])}
+
+    def ask(number, **query):
+        return "POST /rpc", {"jsonrpc": "2.0", "id": number, "method": "Book.filter", "params": [query]}
+
+    twins = learned(Remote(), [ask(1), ask(2, genre="novel"), ask(3, pages__gte=310), *WRITES, ask(4)]).twins()
+    twins.agree(ADD, ask(9, genre="poetry"), ask(10, pages__lt=100))
+
+
+class Heap(Library):
+    """Lists its rows as some databases do: one that is changed moves to the end."""
+
+    @route("GET /v1/books")
+    def index(self):
+        return self.books
+
+    @route("PATCH /v1/books/{id}")
+    def change(self, key):
+        book = self.show(key)
+        self.books.remove(book)
+        self.books.append(book | self.body)
+        return self.books[-1]
+
+
+def test_rows_may_be_in_the_order_of_their_last_writes():
+    changes = [(f"PATCH /v1/books/{key}", {"pages": key * 3}) for key in (27, 22, 30)]
+    twins = learned(Heap(), [get(""), *changes[:2], get(""), changes[2], get("")]).twins()
+    twins.agree(("PATCH /v1/books/29", {"pages": 5}), ("PATCH /v1/books/21", {"pages": 6}), get(""))
+
+
+def test_one_entity_that_no_list_shows_does_not_lose_the_list():
+    application = shelf(lambda books, query: [book for book in by_suffix(books, query) if book["id"] != 25])
+    twins = learned(application, [get(""), "GET /v1/books/25", get("genre=travel"), *WRITES, get("")]).twins()
+    twins.agree(ADD, get(""), get("genre=poetry"), "GET /v1/books/25")
+
+
+def test_equal_rows_that_follow_no_rule_are_not_put_in_order():
+    def choose(books, query):
+        shuffled = sorted(books, key=lambda book: book["id"] * 11 % 37)
+        return sorted(shuffled, key=operator.itemgetter(query.get("sort", "id")))
+
+    twins = lesson(shelf(choose), "", "sort=genre", "sort=title").twins()
+    twins.agree(ADD, get("sort=title"))
+    twins.withhold(get("sort=genre"))

@@ -266,6 +266,9 @@ def page_facts(scope: Scope, listing: Listing, plan: Plan, total: Json, rows: li
     number = listing.first_page + (plan.offset // size if size else 0)
     more = end < total if total is not UNKNOWN else True if plan.following else UNKNOWN
     pages = UNKNOWN if total is UNKNOWN else -(-total // size) if size else min(total, 1)
+    sides = zip(rows, [*rows[1:], plan.following], strict=False)
+    paged = any(each.role == "cursor" for each in listing.parameters.values())
+    cursors = [cursor_after(scope, listing, at, *pair) for at, pair in enumerate(sides, plan.offset + 1) if paged]
     return {
         "rows": rows,
         "total": total,
@@ -278,5 +281,6 @@ def page_facts(scope: Scope, listing: Listing, plan: Plan, total: Json, rows: li
         "next": number + 1,
         "previous": number - 1,
         "previous_offset": max(plan.offset - (size or plan.offset), 0),
-        "cursor": cursor_after(scope, listing, end, rows[-1], plan.following) if rows else None,
+        "cursor": cursors[-1] if cursors else UNKNOWN if rows else None,
+        "cursors": cursors if cursors or not rows else UNKNOWN,
     }

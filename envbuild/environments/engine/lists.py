@@ -3,6 +3,7 @@
 from envbuild.environments.engine import listing
 from envbuild.environments.engine.clauses import Test
 from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.queries import by_position
 from envbuild.environments.engine.world import StateWorld
 from envbuild.environments.model import Listing, Operation, Reply
 from envbuild.jsontypes import Json, JsonObject
@@ -15,7 +16,7 @@ def answer_list(
 ) -> Reply | None:
     """Put the page's facts in the scope. Returns the reply for a page past the end, if that is what was asked for."""
     type_name = operation.type or ""
-    terms = terms | {
+    terms = by_position(terms, rules.parameters) | {
         f"path.{name}": value for name, value in scope.names["path"].items() if f"path.{name}" in rules.parameters
     }
     plan = listing.make_plan(rules, terms, world.fields(type_name))

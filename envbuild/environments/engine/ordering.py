@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from envbuild.environments.engine.queries import value_named
 from envbuild.jsontypes import Json
@@ -28,6 +28,7 @@ class SortKey(NamedTuple):
 
 
 Order = tuple[SortKey, ...]
+Option = TypeVar("Option", bound=str)
 
 
 @lru_cache(maxsize=4096)
@@ -57,6 +58,12 @@ def order_text(order: Order) -> str:
 
 def with_tie(order: Order, tie: str) -> Order:
     return (*order, SortKey("#", any(key.descending for key in order[:1]) if tie == "~#" else tie == "-#"))
+
+
+def narrowest(own: list[Option], others: list[list[Option]]) -> list[Option]:
+    """The tie-breaks or collations that every order allows. A blank allows any; where they clash, `own` stays."""
+    allowed = [options for each in (own, *others) if (options := set(filter(None, each)))]
+    return sorted(set.intersection(*allowed)) or own if allowed else []
 
 
 def sort_values(scope: Scope, rows: Sequence[Ref], name: str) -> list[Json]:

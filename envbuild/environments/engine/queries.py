@@ -11,6 +11,7 @@ from envbuild.rules.values import ABSENT, as_list, as_text
 
 VALUE = Path("value")
 _VALUE_MEMBERS = ("value", "values", "val", "v", "term")
+_SORTING = re.compile(r"(sort|order)[^.]*$", re.IGNORECASE)
 _DESCENDING = re.compile(r"desc(ending)?|descend|-1|down", re.IGNORECASE)
 _ASCENDING = re.compile(r"asc(ending)?|ascend|1|up", re.IGNORECASE)
 _SORT_TERM = re.compile(r"([-+]?)(.+?)(?:[\s:_.|,-]+(asc(?:ending)?|desc(?:ending)?))?", re.IGNORECASE)
@@ -40,6 +41,22 @@ def _terms(name: str, value: Json, known: Container[str] | None) -> Iterator[tup
             yield from _terms(f"{name}[{rest}]", item[member], known)
     elif value not in (None, "", [], ABSENT):
         yield name, value
+
+
+def by_position(terms: JsonObject, whole: Collection[str] = ()) -> JsonObject:
+    """The terms inside positional arguments (`params.0.name`) and inside an `and`, but for those named in `whole`."""
+    result: JsonObject = {}
+    for name, value in terms.items():
+        objects = sum(type(item) is dict for item in value) if type(value) is list else 0
+        joined = plain_name(name.rpartition(".")[2]) == "and"
+        if not objects or name in whole or _SORTING.search(name) or (objects == len(value) > 1 and not joined):
+            result[name] = value
+            continue
+        for at, item in enumerate(value):
+            inner = dict(_terms(name if joined else f"{name}.{at}", item, None))
+            for key, member in by_position(inner, whole).items():
+                result[f"{key} (twice)" if key in result else key] = member
+    return result
 
 
 def _value_member(item: Json) -> str | None:

@@ -1,87 +1,97 @@
-"""What a page's cursor is made of. Clients hand it back unread, so one that cannot be rebuilt is replaced."""
+"""What a page's cursor is made of. Clients hand it back unread, so an opaque one that cannot be rebuilt is replaced."""
 
 import re
 from base64 import urlsafe_b64decode
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from envbuild.environments.engine.queries import VALUE
+from envbuild.environments.model import Parameter
 from envbuild.jsontypes import Json
 from envbuild.learn.lists.fit import Fit
 from envbuild.learn.lists.samples import Sample
+from envbuild.learn.priors.lists import states_fact
 from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.task import Proposal, Task
-from envbuild.rules.expressions import Concat, Const, Expr, call, own
+from envbuild.rules.expressions import NOT_KNOWN, Concat, Const, Expr, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_text
 
-_OPAQUE = call("base64", Concat((Const("offset:"), VALUE)))
-Given = tuple[str, int, Sample, Ref, Ref | None]  # a cursor, its position, its page, and the rows on either side of it
+_STAND_IN = call("base64", Concat((Const("offset:"), VALUE)))
+_SHORTEST_OPAQUE = 12
+
+
+class Given(NamedTuple):
+    cursor: str
+    position: int
+    page: Sample
+    rows: tuple[Ref, Ref | None]  # on either side of it
+
+    def value(self, rule: Expr, ahead: bool) -> Json:
+        return rule.evaluate(Scope(self.page.scope.world, self.rows[ahead], {"value": self.position}))
 
 
 def giver_of(cursor: Json, earlier: list[Sample]) -> tuple[Sample, int] | None:
     """The latest page that gave a cursor, and how many of its rows come before it."""
     text = as_text(cursor)
-    for sample in (each for each in reversed(earlier) if each.rows):
+    for sample in (each for each in reversed(earlier) if each.rows and any(map(str.isalnum, text))):
         for place, value in sample.envelope.items():
-            linked = type(value) is str and text in map(unquote, re.findall(r"[?&][^=&]+=([^&>]*)", value))
+            linked = text in map(unquote, re.findall(r"[?&][^=&]+=([^&>]*)", as_text(value)))
             if linked or (as_text(value) == text and not (place.startswith("header/") and len(text) < 8)):
                 return sample, len(sample.rows)
-        for sighting in sample.exchange.sightings:
-            if sighting.entity and sighting.entity.ref in sample.shown:
-                beside = sighting.holder.values() if type(sighting.holder) is dict else ()
-                if any(
-                    as_text(each) == text
-                    for each in (*sighting.entity.keys.values(), *beside)
-                    if type(each) in (str, int)
-                ):
-                    return sample, sample.rows.index(sighting.entity.ref) + 1
+        for each in sample.exchange.sightings:
+            if each.entity and each.entity.ref in sample.shown:
+                beside = each.holder.values() if type(each.holder) is dict else ()
+                if text in (as_text(one) for one in (*each.entity.keys.values(), *beside) if type(one) in (str, int)):
+                    return sample, sample.rows.index(each.entity.ref) + 1
     return None
 
 
 def learn_cursor(fit: Fit) -> None:
-    for name, parameter in (each for each in fit.listing.parameters.items() if each[1].role == "cursor"):
-        given: list[Given] = []
-        for sample, value in fit.uses[name]:
-            found = giver_of(value, fit.samples[: fit.samples.index(sample)])
-            if found and sample.offset is not None:
-                last = found[0].rows[found[1] - 1]
-                given.append((as_text(value), sample.offset, sample, last, next(iter(sample.rows), None)))
-        proposals = _proposals(fit, given[0]) if given else ()
-        meaning = best(Task(given, proposals, _gives))
-        parameter.rule, parameter.ahead = meaning or (_OPAQUE, False)
-
-
-def _made(rule: Expr, ahead: bool, given: Given) -> Json:
-    _, position, sample, last, following = given
-    return rule.evaluate(Scope(sample.scope.world, following if ahead else last, {"value": position}))
+    """The evidence is the cursors that were handed back or, failing that, those that envelopes are named for."""
+    name = next((name for name, each in fit.listing.parameters.items() if each.role == "cursor"), None)
+    given = []
+    for sample, value in fit.uses.get(name or "", ()):
+        if (found := giver_of(value, fit.samples[: fit.samples.index(sample)])) and sample.offset is not None:
+            rows = found[0].rows[found[1] - 1], next(iter(sample.rows), None)
+            given.append(Given(as_text(value), sample.offset, sample, rows))
+    given = given or [
+        Given(value, each.offset + len(each.rows), each, (each.rows[-1], None))
+        for each in fit.samples
+        for place, value in each.envelope.items()
+        if each.rows and each.offset is not None and value and type(value) is str and states_fact(place, "cursor")
+    ]
+    meaning = best(Task(given, _proposals(fit, given[0]), _gives)) if given else None
+    if name or meaning:
+        # A call may send a null for the cursor of the first page, which names the parameter.
+        blanks = (each for sample in fit.samples for each, value in sample.exchange.sent.items() if value is None)
+        name = name or next((each for each in blanks if states_fact(each.rpartition(".")[2], "cursor")), "(cursor)")
+        parameter = fit.listing.parameters.setdefault(name, Parameter(role="cursor"))
+        opaque = all(len(each.cursor) >= _SHORTEST_OPAQUE for each in given)
+        parameter.rule, parameter.ahead = meaning or (_STAND_IN if opaque else NOT_KNOWN, False)
 
 
 def _gives(meaning: tuple[Expr, bool], given: Given) -> bool | None:
-    made = _made(*meaning, given)
-    return None if made is UNKNOWN else as_text(made) == given[0]
+    made = given.value(*meaning)
+    return None if made is UNKNOWN else as_text(made) == given.cursor
 
 
 def _proposals(fit: Fit, given: Given) -> Iterator[Proposal[tuple[Expr, bool]]]:
     """The cursor, plain or in base64, with the position or a row's fields in place of their values."""
-    texts = [given[0]]
-    if re.fullmatch(r"[\w+/-]{4,}=*", given[0], re.ASCII) and len(given[0].rstrip("=")) % 4 != 1:
-        texts.append(urlsafe_b64decode(given[0] + "===").decode(errors="replace"))
-    fields: list[Expr] = [own(name) for name in dict.fromkeys([*fit.type.keys, *fit.subjects.held])]
+    texts = [given.cursor]
+    if re.fullmatch(r"[\w+/-]{4,}=*", given.cursor, re.ASCII) and len(given.cursor.rstrip("=")) % 4 != 1:
+        texts.append(urlsafe_b64decode(given.cursor + "===").decode(errors="replace"))
+    names = [name for name in fit.subjects.held if fit.subjects.varies(name) and not states_fact(name, "cursor")]
+    fields: list[Expr] = [own(name) for name in reversed([*fit.type.keys, *names])]
     positions: list[Expr] = [VALUE, call("plus", VALUE, -1)]
-    sources = [(positions[:1], False), (positions[1:], False), (fields, False), (fields, True)]
-    for coded, text in enumerate(texts):
-        for parts, ahead in sources:
-            values = {
-                as_text(value): part
-                for part in reversed(parts)
-                if type(value := _made(part, ahead, given)) in (str, int)
-            }
-            found = "|".join(map(re.escape, sorted(filter(None, values), key=len, reverse=True)))
-            pieces = re.split(rf"(?<![A-Za-z0-9])({found})(?![A-Za-z0-9])", text) if found else [text]
+    for parts, ahead in ((positions[:1], False), (positions[1:], False), (fields, False), (fields, True)):
+        values = {str(value): part for part in parts if type(value := given.value(part, ahead)) in (str, int)}
+        found = "|".join(map(re.escape, sorted(filter(None, values), key=len, reverse=True)))
+        for coded, text in enumerate(texts if found else ()):
+            pieces = re.split(rf"(?<![A-Za-z0-9])({found})(?![A-Za-z0-9])", text)
             built = tuple(values[each] if at % 2 else Const(each) for at, each in enumerate(pieces) if each)
-            rule = call("text", built[0]) if len(built) == 1 else Concat(built)
-            fixed = "".join(pieces[::2])
+            rule, fixed = call("text", built[0]) if len(built) == 1 else Concat(built), "".join(pieces[::2])
             # Digits that are left over are a time or a signature, which the next cursor will not share.
             if len(pieces) > 1 and not re.search(r"\d{3}|\ufffd", fixed):
                 yield Proposal((call("base64", rule) if coded else rule, ahead), len(fixed) / 2 + ahead)

@@ -4,20 +4,21 @@ from collections import defaultdict
 
 from envbuild.environments.engine.listing import make_plan, page_facts, page_of
 from envbuild.environments.engine.messages import Refusal
-from envbuild.environments.model import Listing, Parameter
+from envbuild.environments.model import Listing, Parameter, Rule
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Route
 from envbuild.learn.lists.conventions import Conventions
 from envbuild.learn.lists.cursors import learn_cursor
 from envbuild.learn.lists.filters import Filters
-from envbuild.learn.lists.fit import Fit
+from envbuild.learn.lists.fit import HIDDEN, Fit
+from envbuild.learn.lists.orders import WRITTEN
 from envbuild.learn.lists.paging import learn_paging
 from envbuild.learn.lists.regions import Lists, derive_regions, find_regions
-from envbuild.learn.lists.samples import Sample, list_samples, scoping_terms, uses_of
+from envbuild.learn.lists.samples import Sample, list_samples, spent_terms, uses_of
 from envbuild.learn.lists.sorting import learn_sorting
 from envbuild.learn.lists.subjects import Subjects
 from envbuild.learn.structure.history import History, LearnedType
-from envbuild.rules.expressions import Path
+from envbuild.rules.expressions import Path, call
 from envbuild.rules.values import UNKNOWN
 
 
@@ -47,6 +48,8 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
         if not all(each.withheld for each in held):
             find_regions(history, fit, lists)
     derive_regions(history, fits, lists)
+    for each in (each for each in behaviours if each.action in ("create", "update") and WRITTEN in each.type.fields):
+        each.rules[WRITTEN] = Rule(rule=call("next", f"{each.type.name}.{WRITTEN}"))
     return lists
 
 
@@ -56,6 +59,8 @@ def _learn(fit: Fit) -> None:
     if not fit.counting:
         learn_sorting(fit)
         learn_cursor(fit)
+    for name, parameter in fit.listing.parameters.items():
+        parameter.evidence = [each.exchange.cite for each in fit.samples if name in each.terms or name == HIDDEN][:2]
 
 
 def _outcome(fit: Fit, sample: Sample) -> bool | None:
@@ -79,15 +84,12 @@ def _outcome(fit: Fit, sample: Sample) -> bool | None:
     except Refusal:
         return None
     # Rows that were never recorded may lie before a later page.
-    return shown == sample.rows or (
-        None if sample.room != 0 and (sample.unsure or (plan.offset and not whole)) else False
-    )
+    unseen = sample.room != 0 and (sample.unsure or (plan.offset and not whole))
+    return shown == sample.rows or (None if unseen else False)
 
 
 def _check(fit: Fit) -> list[Sample]:
-    """Replay every sample. A miss costs the parameters, or else the values, that no other call bore out.
-
-    Returns the misses that remain."""
+    """Replay every sample. A miss costs the parameters, or else the values, that no call bore out; some may remain."""
     outcomes = {each: _outcome(fit, each) for each in fit.samples}
     proof = uses_of([each for each, outcome in outcomes.items() if outcome])
     parameters, missed = fit.listing.parameters, [each for each, outcome in outcomes.items() if outcome is False]
@@ -100,16 +102,18 @@ def _check(fit: Fit) -> list[Sample]:
                 parameters[name].never = [*parameters[name].never, sample.terms[name]]
     for name in (each for each in fit.uses if each.startswith("path.")):
         parameters.setdefault(name, Parameter(role="ignored", only=[]))
+    if any(fit.filters_rightly(each) and _outcome(fit, each) is False for each in missed):
+        fit.listing.order = []
     return [each for each in missed if _outcome(fit, each) is False]
 
 
 def _conclude(fit: Fit, behaviour: Behaviour, failing: list[Sample], lists: Lists) -> None:
     route, ours = fit.route, set(behaviour.exchanges)
     behaviour.listing = listing = _for_shape(fit.listing, behaviour)
-    if scoping := scoping_terms(route, fit.type):
-        parent = route.bindings[-1].type
+    if route.bindings and (parent := route.bindings[-1].type) in fit.type.scopes:
         listing.within = {fit.type.scopes[parent]: Path("found", (parent.name,))}
-        listing.parameters |= {name: Parameter(role="ignored") for name in scoping if not name.startswith("path.")}
+    spent = (name for name in spent_terms(route, fit.type) if not name.startswith("path."))
+    listing.parameters |= {name: Parameter(role="ignored") for name in spent}
     behaviour.against = [each.exchange for each in failing if each.exchange in ours]
     answered = [each for each in fit.samples if "page" in each.scope.names and each not in failing]
     lists.samples[behaviour] = [each for each in answered if each.exchange in ours]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from envbuild.environments.engine.clauses import Test, clauses, comparison, has_operator, operator_named
+from envbuild.environments.engine.clauses import Test, clauses, comparison, has_operator
 from envbuild.environments.engine.queries import VALUE, sort_words, value_named
 from envbuild.environments.model import Parameter
 from envbuild.learn.lists.fit import Fit
@@ -11,131 +11,110 @@ from envbuild.learn.lists.samples import Sample, Uses
 from envbuild.learn.priors import lists as priors
 from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.synthesis.task import Proposal
-from envbuild.names import words, words_as_written
 from envbuild.rules.expressions import Array, Compare, Expr, Path, call
 from envbuild.rules.values import as_list, as_text
 
 Meanings = Iterator[Proposal[Parameter]]
-_DIALECTS = ({",": "or"}, {",": "and"}, {":": "~"}, {"=": "~"}, {"~": "regex"}, {"like": "glob"})
+_NUMERALS, _BOUNDS = r"\d+(,\d+)*", (">=", ">", "<=", "<")
 
 
 def idle(name: str, uses: Uses) -> Proposal[Parameter]:
     """No effect. That is known only of the values that were sent, unless they are numbers that keep changing."""
     values = list({as_text(value): value for _, value in uses}.values())
     counter = len(values) > 2 and all(re.fullmatch(r"[\d.]+|[\da-f-]{16,}", as_text(each)) for each in values)
-    echoed = name == "body.id" and all(each.envelope.get("/id") == value for each, value in uses)  # as in JSON-RPC
-    free = echoed or (counter and not name.startswith("path.") and sum(bool(each.rows) for each, _ in uses) > 2)
+    free = counter and not name.startswith("path.") and sum(bool(each.rows) for each, _ in uses) > 2
     return Proposal(Parameter(role="ignored", only=None if free else values), priors.IDLE)
 
 
 def queries(fit: Fit, uses: Uses) -> Meanings:
     """The values are written in a query language."""
     sent = " ".join(as_text(value) for _, value in uses).lower()
-    for dialect in ({}, *(each for each in _DIALECTS if next(iter(each)) in sent)):
+    for dialect in ({}, *(each for each in priors.DIALECTS if next(iter(each)) in sent)):
         if any(clauses(value, fit.type.fields, dialect) for _, value in uses):
             yield Proposal(Parameter(role="query", values=dict(dialect)), -2 + 2 * len(dialect))
 
 
 def field_tests(fit: Fit, name: str, budget: Callable[[], float]) -> Meanings:
     """The value is compared with one subject. The best named come first, until none can cost less than `budget`."""
-    uses = fit.uses[name]
-    said, values = name.partition(".")[2], [value for _, value in uses]
-    stated = {operator_named(word) for word in [*words_as_written(said), *re.findall(r"\w+", said)]}
-    hinted = {operator for operator, hints in priors.OPERATOR_HINTS.items() if hints.intersection(words(said))}
-    spoken = stated - {None} or any(hints.intersection(words(tail(said))) for hints in priors.OPERATOR_HINTS.values())
-    # Any test explains a list that came back empty, so there only a name can speak for one.
-    shows = any(each.rows or each.total for each, _ in uses)
-    sorting = all(value_named(word, fit.type.fields) for value in values for word, _ in sort_words(value))
-    if any(isinstance(item, dict | list) for value in values for item in as_list(value)):
-        return
-    numerals = all(re.fullmatch(r"\d+(,\d+)*", as_text(item)) for value in values for item in as_list(value))
-    namings = {subject: fit.subjects.naming(said, label) for subject, label in fit.subjects.filterable.items()}
-    if hinted & {"<", ">"}:
-        times = (each for each, label in fit.subjects.filterable.items() if fit.subjects.is_time(label))
-        namings |= {each: min(namings[each], priors.NAMING[2]) for each in times}
-    for subject, naming in sorted(namings.items(), key=lambda each: each[1]):
-        if naming > budget() or (naming > priors.NAMING[1] and not shows):
+    uses, subjects, said = fit.uses[name], fit.subjects, name.partition(".")[2]
+    items, operators = [item for _, value in uses for item in as_list(value)], priors.operator_costs(said)
+    sorting = all(value_named(word, fit.type.fields) for word, _ in sort_words(items))
+    dated = priors.hinted_operators(said) & {"<", ">"}
+    namings = {
+        subject: min(
+            subjects.naming(name, label), priors.SHARED if dated and subjects.is_time(label) else priors.SILENT
+        )
+        for subject, label in subjects.filterable.items()
+        if not any(isinstance(item, dict | list) for item in items)
+    }
+    for subject in sorted(namings, key=namings.__getitem__):
+        # Any test explains a list that came back empty, so there only a name can speak for one.
+        if namings[subject] > (budget() if any(each.rows or each.total for each, _ in uses) else priors.HELD):
             return
-        label = fit.subjects.filterable[subject]
-        cost = naming + fit.subjects.doubt(label) + priors.UNNAMED * sorting
-        if isinstance(subject, Path) and any(map(has_operator, values)):
+        label = subjects.filterable[subject]
+        cost = namings[subject] + subjects.doubt(label) + priors.UNNAMED * sorting
+        if isinstance(subject, Path) and any(map(has_operator, items)):
             yield Proposal(Parameter(role="query", rule=subject), cost - 1)
-        for operator, rule, usual in _comparisons(fit, subject, label, uses):
-            meant = operator in stated or (operator == "~" and "like" in stated)
-            surprise = 0 if meant else 1 if operator.rstrip("=") in hinted else usual + 3 * bool(spoken)
-            form = r"\d+(,\d+)*" if numerals and operator == "=" and "." in label else priors.PLAIN_VALUE
-            if cost + surprise > budget() or not any(each.admits([(rule, value)]) for each, value in uses):
-                continue
-            parameter = Parameter(
-                role="filter", rule=rule, form=form if operator in ("=", "all", "~") and not meant else None
-            )
-            yield Proposal(parameter, cost + surprise + usual / 100)
+        keyed = "." in label and all(re.fullmatch(_NUMERALS, as_text(item)) for item in items)
+        for operator, rule, extra in _comparisons(fit, subject, label, uses):
+            total = cost + max(operators[operator] + extra, 0)
+            if total <= budget() and any(each.admits([(rule, value)]) for each, value in uses):
+                form = (_NUMERALS if keyed else priors.PLAIN_VALUE) if operator in ("=", "all") else None
+                yield Proposal(Parameter(role="filter", rule=rule, form=form), total)
 
 
 def _comparisons(fit: Fit, subject: Expr, label: str, uses: Uses) -> Iterator[tuple[str, Expr, float]]:
-    """The tests that suit the subject's values and the sent ones: operator, rule, and cost where no name speaks."""
+    """The tests that suit the subject's values and the sent ones: the operator, the rule, and what more it costs."""
     sample, sent = next((each for each in uses if each[0].rows), uses[0])
-    held, text = sample.values(subject, (sample.rows + sample.left_out)[:6]), as_text(sent)
+    held, text = (
+        sample.values(subject, (sample.rows + sample.left_out)[:6]),
+        " ".join(as_text(each) for _, each in uses),
+    )
     kinds = {type(item) for each in held for item in as_list(each)}
-    costs: dict[str, float] = {"=": 0, "!=": 5}
-    if any(type(each) is list for each in held):
-        costs["all"] = 1
-    if "|" in text:
-        yield "=", call("matches", subject, call("split", VALUE, "|")), 0
+    extras: dict[str, float] = {"=": 0, "!=": 0} | ({"all": 0} if any(type(each) is list for each in held) else {})
+    yield from [("=", call("matches", subject, call("split", VALUE, "|")), 0)] * ("|" in text)
     if kinds <= {str} and type(sent) is str and not fit.subjects.is_time(label):
-        prose = fit.subjects.is_prose(label)
-        costs |= {"~": 1 if prose else 4, "starts": 4, "ends": 6, "regex": 6}
-        costs |= {"like": 0 if "%" in text else 3} if "%" in text or text not in held else {}
-        costs |= {"regex": 0} if re.search(r"^\^|\$$|\.\*|\\", text) else {}
-        yield "regex", call("finds", subject, VALUE, "any"), costs["regex"]
-        yield "same case", call("contains", subject, VALUE, "same"), 5
-        yield from (("like", call("like", subject, VALUE, "*"), 0),) if "*" in text else ()
-        for sign in (">=", ">", "<=", "<") if prose else ():
-            yield f"{sign} as text", Compare(sign, subject, VALUE), 5
+        prose, pattern = fit.subjects.is_prose(label), -6 * bool(re.search(r"\^|\$|\.\*|\\", text))
+        extras |= {"~": 3 * (not prose), "starts": 0, "ends": 0, "regex": pattern}
+        extras |= {"like": -3 * ("%" in text)} if sent not in held else {}
+        yield from (
+            ("regex", call("finds", subject, VALUE, "any"), pattern),
+            ("~", call("contains", subject, VALUE, "same"), 4),
+        )
+        yield from [("like", call("like", subject, VALUE, "*"), -3)] * ("*" in text)
+        yield from ((sign, Compare(sign, subject, VALUE), 2) for sign in _BOUNDS if prose)
     if label in fit.subjects.held and call("measure", sent).evaluate(sample.scope) is not None:
-        costs |= dict.fromkeys((">=", ">", "<=", "<"), 3)
-    if text.lower() in ("true", "false", "0", "1") and bool not in kinds:
-        costs |= {"null": 6, "exists": 6}
-    yield from ((operator, comparison(subject, operator), cost) for operator, cost in costs.items())
+        extras |= dict.fromkeys(_BOUNDS, 0)
+    if as_text(sent).lower() in ("true", "false", "0", "1") and bool not in kinds:
+        extras |= {"null": 0, "exists": 0}
+    yield from ((operator, comparison(subject, operator), extra) for operator, extra in extras.items())
 
 
 def searches(fit: Fit, name: str, others: dict[Sample, list[Test]]) -> Meanings:
     """The text is looked for in several fields. `others` are the remaining filters of each call that sends it."""
-    said = name.partition(".")[2]
-    if not all(type(sample.terms[name]) is str for sample in others):
+    labels, hinted = fit.subjects.searchable, "~" in priors.hinted_operators(name.partition(".")[2])
+    if not all(type(each.terms[name]) is str for each in others) or not (hinted or any(each.rows for each in others)):
         return
-    labels = fit.subjects.searchable
-    named = [each for each, label in labels.items() if label and fit.subjects.naming(said, label) <= priors.NAMING[1]]
-    hinted = priors.OPERATOR_HINTS["~"].intersection(words(said))
-    for by, cost in (("phrase", 0.0), ("terms", 2), ("words", 2)):
-        finds: dict[Expr, set[object]] = {}
+    named = [each for each, label in labels.items() if label and fit.subjects.naming(name, label) <= priors.HELD]
+    cost = 0.5 if len(named) > 1 else 2 if hinted and not named else priors.SILENT
+    for by in ("phrase", "terms", "words"):
+        finds: dict[Expr, set[object]] = {}  # the shown rows that each text accounts for, if it lets no other through
         for subject in labels:
             tests = {each: (_search([subject], by), each.terms[name]) for each in others}
             if not any(each.strays([*others[each], test]) for each, test in tests.items()):
-                finds[subject] = {
-                    (each, row)
-                    for each, test in tests.items()
-                    for row, verdict in zip(each.rows, each.verdicts(test, each.rows), strict=True)
-                    if verdict
-                }
+                found = (
+                    (each, row) for each in others for row in each.rows if True in each.verdicts(tests[each], [row])
+                )
+                finds[subject] = set(found)
         # A search nearly always covers the names. Other texts that no call needs or rules out make a rival.
         known = [each for each in finds if labels[each] and fit.subjects.doubt(labels[each]) < 1]
-        known = [each for each in known if tail(labels[each]) != "slug"]
-        core = [each for each in finds if each in named] if len(named) > 1 else []
-        core = core or [each for each in known if any(map(is_name_like, labels[each].split(".")))]
-        wanted = {(each, row) for each in others for row in each.rows}.difference(*(finds[each] for each in core))
-        while needed := max(
-            (each for each in finds if finds[each] & wanted),
-            key=lambda each: (each in known, len(finds[each] & wanted)),
-            default=None,
-        ):
-            core.append(needed)
-            wanted -= finds[needed]
-        if core and (hinted or any(each.rows for each in others)):
-            cost += 0.5 if len(named) > 1 else 2 if hinted and not named else 5
-            yield Proposal(Parameter(role="filter", rule=_search(core, by)), cost)
-            if len(named) < 2 and (more := [each for each in known if each not in core]):
-                yield Proposal(Parameter(role="filter", rule=_search([*core, *more], by)), cost + 0.1)
+        known = [each for each in known if tail(labels[each]) != "slug" and len(named) < 2]
+        core = [each for each in known if any(map(is_name_like, labels[each].split(".")))]
+        core = core if len(named) < 2 else [each for each in finds if each in named]
+        for subject in sorted(finds, key=lambda each: (each not in known, -len(finds[each]))):
+            core += [subject] if finds[subject].difference(*(finds[each] for each in core)) else []
+        for subjects in dict.fromkeys([tuple(core), tuple(dict.fromkeys(core + known))]) if core else ():
+            yield Proposal(Parameter(role="filter", rule=_search([*subjects], by)), cost + 2 * (by != "phrase"))
 
 
 def _search(subjects: list[Expr], by: str) -> Expr:

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 from envbuild.environments.engine.listing import Plan, filter_term, is_equality, items_of
 from envbuild.environments.engine.lists import unique_term
+from envbuild.environments.engine.queries import VALUE
 from envbuild.environments.engine.state import ALL_KEYS
 from envbuild.environments.model import Listing
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.lists.fit import Fit
 from envbuild.learn.lists.paging import place_samples, state_totals
 from envbuild.learn.lists.samples import Sample, make_sample
-from envbuild.learn.priors.names import LIFECYCLE_WORDS
+from envbuild.learn.lists.subjects import is_a_stage
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.lifetimes import serial
-from envbuild.names import words
-from envbuild.rules.expressions import Call, Const
+from envbuild.rules.expressions import Call, Const, call, own
 from envbuild.rules.values import Ref, as_text
 
 Region = tuple[dict[str, Ref], frozenset[str]]  # the links and the filters under which every entity is known
@@ -31,14 +31,9 @@ class Lists:
 def find_regions(history: History, fit: Fit, lists: Lists) -> None:
     """A region is complete when as many of its entities are known as a total, or the end of a list, says there are."""
     type_, sampled = fit.type, {each.exchange for each in fit.samples}
-    listed = (
-        each
-        for each in fit.route.successes
-        if each.action == "list" and each.counts == fit.counting and each not in sampled
-    )
-    more = [
-        make_sample(history, type_, each) for each in {repr(each.path): each for each in listed if each.path}.values()
-    ]
+    listed = (each for each in fit.route.successes if each.action == "list" and each.counts == fit.counting)
+    by_path = {repr(each.path): each for each in listed if each.path and each not in sampled}
+    more = [make_sample(history, type_, each) for each in by_path.values()]
     state_totals(fit, more)
     for sample in more:
         place_samples(fit.listing, [sample])
@@ -57,12 +52,15 @@ def find_regions(history: History, fit: Fit, lists: Lists) -> None:
         for each in (tests, *narrower):
             linked, terms = Plan(each).region(sample.scope.world, targets)
             lists.regions[type_].append((sample.links | linked, frozenset(terms)))
-        plain = not any(name in sample.terms for name, each in fit.listing.parameters.items() if each.role == "ignored")
+        plain = not any(name in sample.terms for name, each in fit.listing.parameters.items() if each.only)
         for ref in sample.unsure if sample.room == 0 and plain else ():
-            entity = history.entity(ref)
-            passing = all(True in sample.verdicts(test, [ref]) for test in tests)
-            if passing and entity.first_seen > sample.exchange.t and entity.born is None:
+            entity, t = history.entity(ref), sample.exchange.t
+            if not all(True in sample.verdicts(test, [ref]) for test in tests):
+                continue
+            if entity.first_seen > t and entity.born is None:
                 entity.born, entity.doubtful = entity.first_seen - 0.5, True  # it was not there yet
+            elif entity.last_seen < t and entity.alive(t) and history.has_unexplained_write(entity.last_seen, t):
+                entity.died = t - 0.5
 
 
 def derive_regions(history: History, fits: list[Fit], lists: Lists) -> None:
@@ -70,13 +68,13 @@ def derive_regions(history: History, fits: list[Fit], lists: Lists) -> None:
     for type_, region in _shown_by_parents(history):
         lists.regions[type_].append(region)
     # A list that was always asked for a state may hide some states when it is not.
-    veiled = {each.type for each in fits if all(map(_asks_for_a_state, each.samples))}
+    veiled = {each.type for each in fits if all(any(map(is_a_stage, one.terms)) for one in each.samples)}
     for type_ in (each for each in history.types.values() if each not in veiled and _has_no_gaps(each)):
         lists.regions[type_].append(({}, frozenset()))
     for type_, regions in list(lists.regions.items()):
-        regions += _under_every_parent(type_, lists)
+        regions += [*_under_every_parent(type_, lists)]
         regions += _under_known_parents(history, type_, regions)
-        regions += _all_keys(type_, regions, [each.listing for each in fits if each.type is type_])
+        regions += [*_all_keys(type_, regions, [each.listing for each in fits if each.type is type_])]
     for fit in fits:
         rules = (each.rule for each in fit.listing.parameters.values() if each.role == "filter" and each.rule)
         asked = {path.name for rule in rules if is_equality(rule) for path in rule.paths()}
@@ -90,15 +88,8 @@ def _shown_by_parents(history: History) -> Iterator[tuple[LearnedType, Region]]:
             rule = field_.computed.rule if field_.computed else None
             if isinstance(rule, Call) and rule.name in ("related", "count") and len(rule.arguments) == 2:
                 child, link = (each.value for each in rule.arguments if isinstance(each, Const))
-                yield from (
-                    (history.types[child], ({link: each.ref}, frozenset()))
-                    for each in type_.entities
-                    if name in each.lines
-                )
-
-
-def _asks_for_a_state(sample: Sample) -> bool:
-    return any(LIFECYCLE_WORDS.intersection(words(name)) for name in sample.terms)
+                parents = (each.ref for each in type_.entities if name in each.lines)
+                yield from ((history.types[child], ({link: each}, frozenset())) for each in parents)
 
 
 def _has_no_gaps(type_: LearnedType) -> bool:
@@ -110,25 +101,18 @@ def _has_no_gaps(type_: LearnedType) -> bool:
     return drawn > 0 and placed and len(earlier) == drawn - 1 == len({numbers[each] for each in earlier} - {0})
 
 
-def _under_every_parent(type_: LearnedType, lists: Lists) -> list[Region]:
+def _under_every_parent(type_: LearnedType, lists: Lists) -> Iterator[Region]:
     """If each parent's children were listed, and the parents were too, then all the children are known."""
     listed: dict[tuple[str, frozenset[str]], set[Ref]] = defaultdict(set)
     for links, terms in lists.regions[type_]:
         for link, parent in links.items() if len(links) == 1 else ():
             listed[link, terms].add(parent)
-    found: list[Region] = []
     for (link, terms), parents in listed.items():
         target = type_.fields[link].link
         always = all(all(each.values(link)) for each in type_.entities) and not type_.fields[link].many
-        known = target is not None and any(not links for links, _ in lists.regions.get(target, ()))
-        if (
-            target
-            and always
-            and known
-            and all(each.ref in parents or each.born is not None for each in target.entities)
-        ):
-            found.append(({}, terms))
-    return found
+        every = target and all(each.ref in parents or each.born is not None for each in target.entities)
+        if target and always and every and any(not links for links, _ in lists.regions.get(target, ())):
+            yield {}, terms
 
 
 def _under_known_parents(history: History, type_: LearnedType, regions: list[Region]) -> list[Region]:
@@ -144,31 +128,15 @@ def _under_known_parents(history: History, type_: LearnedType, regions: list[Reg
     return found
 
 
-def _all_keys(type_: LearnedType, regions: list[Region], listings: list[Listing]) -> list[Region]:
+def _all_keys(type_: LearnedType, regions: list[Region], listings: list[Listing]) -> Iterator[Region]:
     """Where a list hides some states, all keys are known once each state that was seen has been listed."""
-    found: list[Region] = []
-    known = {(repr(links), terms) for links, terms in regions}
-    for parameter in (
-        each
-        for listing in listings
-        for each in listing.parameters.values()
-        if each.role == "filter" and each.default is not None and each.rule
-    ):
-        assert parameter.rule
-        default = frozenset([filter_term(parameter.rule, parameter.default)])
-        for links in {repr(links): links for links, terms in regions if terms == default}.values():
-            name = parameter.rule.paths()[0].name
-            hidden = {
-                as_text(each.values(name)[0])
-                for each in type_.entities[:500]
-                if each.born is None and each.values(name)
-            } - {as_text(parameter.default)}
-            if (
-                parameter.default is True
-                or name not in type_.fields
-                or type_.fields[name].clock
-                or type(parameter.default) is list
-                or all((repr(links), frozenset([filter_term(parameter.rule, value)])) in known for value in hidden)
-            ):
-                found.append((links, frozenset([ALL_KEYS])))
-    return found
+    known = {(repr(links), terms): links for links, terms in regions}
+    filters = (each for listing in listings for each in listing.parameters.values() if each.role == "filter")
+    for rule, default in ((each.rule, each.default) for each in filters if each.rule and each.default is not None):
+        name, old = rule.paths()[0].name, (each for each in type_.entities[:500] if each.born is None)
+        single = rule == call("matches", own(name), VALUE) and type(default) is not list
+        states = {as_text(value) for each in old for value in each.values(name)[:1] if single}
+        needed = [frozenset([filter_term(rule, value)]) for value in (default, *states)]
+        for where, links in {where: links for (where, _), links in known.items()}.items():
+            if all((where, terms) in known for terms in needed):
+                yield links, frozenset([ALL_KEYS])

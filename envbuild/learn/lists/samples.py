@@ -8,7 +8,7 @@ from functools import cached_property
 
 from envbuild.environments.engine.clauses import Test
 from envbuild.environments.engine.listing import passes
-from envbuild.environments.engine.queries import terms_of
+from envbuild.environments.engine.queries import by_position, terms_of
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Exchange, Route, spread
 from envbuild.learn.structure.history import Entity, History, LearnedType
@@ -90,7 +90,14 @@ def list_samples(history: History, type_: LearnedType, exchanges: list[Exchange]
     room = max(4, min(_MOST_SAMPLES, _MOST_ROWS_IN_ALL // max(len(type_.entities), 1)))
     each_room = max(1, room // len(by_question))
     chosen = spread([exchange for group in by_question.values() for exchange in spread(group, each_room + 2)], room)
-    return [make_sample(history, type_, exchange) for exchange in sorted(chosen, key=lambda each: each.t)]
+    samples = [make_sample(history, type_, exchange) for exchange in sorted(chosen, key=lambda each: each.t)]
+    for sample in samples:
+        # A row that the same question shows at another time came or went with a write whose effect is not known.
+        alike = (each for each in samples if (each.terms, each.links) == (sample.terms, sample.links))
+        fuller = (each for each in alike if each.exchange.t > sample.exchange.t or len(each.rows) > len(sample.rows))
+        missing = {row for each in fuller for row in each.rows}.intersection(sample.pool) - sample.shown
+        sample.unsure |= {ref for ref in missing if _came_or_went(history, history.entity(ref), sample.exchange.t)}
+    return samples
 
 
 def make_sample(history: History, type_: LearnedType, exchange: Exchange) -> Sample:
@@ -98,31 +105,25 @@ def make_sample(history: History, type_: LearnedType, exchange: Exchange) -> Sam
     parent = exchange.addressed[-1] if exchange.addressed else None
     links = {type_.scopes[parent.type]: parent.ref} if parent and parent.type in type_.scopes else {}
     peers = history.holders(type_, *next(iter(links.items()))) if links else type_.entities
-    rows = [each.ref for each in exchange.rows]
-    shown = set(exchange.rows)
-    within = [
-        each
-        for each in peers
-        if each in shown
-        or (
-            (each.alive(t) or (each.doubtful and t < (each.born or 0)))
-            and all(ref in as_list(history.at(t).get(each.ref, link)) for link, ref in links.items())
-        )
-    ]
+    rows, shown, world = [each.ref for each in exchange.rows], set(exchange.rows), history.at(t)
+    present = (each for each in peers if each.alive(t) or (each.doubtful and t < (each.born or 0)) or each in shown)
+    within = [each for each in present if all(ref in as_list(world.get(each.ref, link)) for link, ref in links.items())]
     pool = list(dict.fromkeys([*(each.ref for each in within), *rows]))
     unsure = {each.ref for each in within if each not in shown and _is_unsure(history, each, t)}
     # A part of the path that names no parent of the rows may select them, like any other parameter.
-    terms = {f"path.{name}": value for name, value in exchange.path.items()} | terms_of(exchange.call)
-    spent = {*route.selectors, *scoping_terms(route, type_)}
+    terms = {f"path.{name}": value for name, value in exchange.path.items()} | by_position(terms_of(exchange.call))
+    spent = {*route.selectors, *spent_terms(route, type_)}
     terms = {name: value for name, value in terms.items() if name not in spent}
     era = (*links.values(), frozenset(pool), sum(bisect(each.write_times, t) for each in within))
     return Sample(exchange, history.scope(exchange), terms, links, rows, pool, unsure, era)
 
 
-def scoping_terms(route: Route, type_: LearnedType) -> list[str]:
-    """The parameters that name the rows' parent, and its parents."""
+def spent_terms(route: Route, type_: LearnedType) -> list[str]:
+    """The parameters that name the rows' parents, and the id by which a remote procedure call finds its answer."""
     bindings = route.bindings if route.bindings and route.bindings[-1].type in type_.scopes else []
-    return [f"{source.root}.{source.name}" for each in bindings for key in each.keys for source in key.values()]
+    names = [f"{source.root}.{source.name}" for each in bindings for key in each.keys for source in key.values()]
+    answer = route.successes[0].data
+    return names + ["body.id"] * bool(route.variant and type(answer) is dict and "id" in answer)
 
 
 def uses_of(samples: list[Sample]) -> dict[str, Uses]:
@@ -138,16 +139,19 @@ def distinct(samples: list[Sample]) -> list[Sample]:
     return list({(repr((each.terms, each.links)), len(each.pool), *each.rows): each for each in samples}.values())
 
 
-def cites(uses: Uses) -> list[str]:
-    return [sample.exchange.cite for sample, _ in uses[:2]]
-
-
 def _is_unsure(history: History, entity: Entity, t: int) -> bool:
-    if entity.doubtful and t < entity.first_seen:
-        return True
     if t < entity.first_seen:
-        return entity.born is None and history.has_unexplained_write(t, entity.first_seen) and not entity.dated
+        unexplained = entity.born is None and not entity.dated and history.has_unexplained_write(t, entity.first_seen)
+        return unexplained or entity.doubtful or entity.last_seen < 0
     return entity.last_seen < t and history.has_unexplained_write(max(entity.last_seen, entity.first_seen), t)
+
+
+def _came_or_went(history: History, entity: Entity, t: int) -> bool:
+    """Not if a write to it, or to what it links to, may be the cause: that is a rule, and the list depends on it."""
+    since, until = (t, entity.first_seen) if t < entity.first_seen and not entity.dated else (entity.last_seen, t)
+    linked = (each for name, _ in entity.type.links() for each in entity.values(name)[-1:] if type(each) is Ref)
+    writes = (at for each in (entity, *map(history.entity, linked)) for at in each.write_times)
+    return history.epoch(since) < history.epoch(until) and not any(since <= at < until for at in writes)
 
 
 def _scalars(place: str, data: Json) -> Iterator[tuple[str, Json]]:

@@ -106,6 +106,7 @@ def list_reply(
     if top and (view := next(filter(None, shapes), None)):
         place = place_of(top)[: top.path.index("*")]
         shown = _selected(behaviour, call("view", Path("page", ("rows",)), views.name(view)))
+        shown = facts.with_cursors(shown)
         shown = call("keyed", shown, Path("page", ("rows", top.keyed_by))) if top.keyed_by else shown
         blanks = [follow(each.scope.world, each.exchange.data, place) for each in samples if not each.rows]
         blank = blanks[0] if blanks else {} if top.keyed_by else facts.usual_blank(history)

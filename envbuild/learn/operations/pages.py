@@ -8,16 +8,31 @@ from urllib.parse import urlencode
 from envbuild.environments.model import Listing, Operation
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.lists.paging import states_fact
+from envbuild.learn.exchanges import source_of
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.priors import lists as priors
+from envbuild.learn.priors.lists import states_fact
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.learn.synthesis.values import Atom, ValueTask
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Not, Path, call
-from envbuild.rules.values import ABSENT, UNKNOWN, as_list, same
+from envbuild.rules.expressions import (
+    NOT_KNOWN,
+    Choice,
+    Compare,
+    Concat,
+    Const,
+    Expr,
+    Logic,
+    Not,
+    Object,
+    Path,
+    any_of,
+    call,
+)
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import ABSENT, UNKNOWN, same
 from envbuild.wire import first
 
 
@@ -26,29 +41,20 @@ def _page(name: str) -> Path:
 
 
 MORE, EARLIER, CURSOR = _page("more"), Compare(">", _page("offset"), Const(0)), _page("cursor")
+Examples = list[tuple[Scope, Json]]
 _LAST_PAGE = Logic("or", (_page("count"), Const(1)))
-_FACTS: list[tuple[str, Expr]] = [
-    *((name, _page(name)) for name in ("total", "number", "size", "offset", "more")),
-    ("pages", _page("count")),
-    ("pages", _LAST_PAGE),
-    ("length", call("length", _page("rows"))),
-    ("last", Not(MORE)),
-    ("earlier", EARLIER),
-    ("first", Not(EARLIER)),
-    ("empty", Not(_page("rows"))),
-    ("from", call("plus", _page("offset"), 1)),
-    ("to", _page("end")),
-    ("next", _page("next")),
-    ("next", _page("end")),
-    ("previous", _page("previous")),
-    ("previous", _page("previous_offset")),
-]
-_ONLY_IF = {"next": MORE, "cursor": MORE, "previous": EARLIER}
+_FACTS: dict[str, list[Expr]] = {name: [_page(name)] for name in ("total", "number", "size", "offset", "more")}
+_FACTS |= {"pages": [_page("count"), _LAST_PAGE], "length": [call("length", _page("rows"))]}
+_FACTS |= {"last": [Not(MORE)], "earlier": [EARLIER], "first": [Not(EARLIER)], "empty": [Not(_page("rows"))]}
+_FACTS |= {"from": [call("plus", _page("offset"), 1)], "to": [_page("end")]}
+_FACTS |= {"next": [_page("next"), _page("end"), CURSOR], "previous": [_page("previous"), _page("previous_offset")]}
+_FACTS |= {"cursor": [CURSOR], "start cursor": [_page("cursors.0")]}
+_ONLY_IF = {"next": MORE, "cursor": MORE, "more": MORE, "previous": EARLIER}
 
 
 class PageFacts:
     def __init__(self, behaviour: Behaviour, listing: Listing, samples: list[Sample]) -> None:
-        self.behaviour, self.listing = behaviour, listing
+        self.behaviour, self.listing, self.samples = behaviour, listing, samples
         self.origin = samples[0].exchange.transaction.origin
         self.atoms = [Atom(_page(name), name, name != "more") for name in ("total", "offset", "end", "more")]
         for sample in samples:
@@ -57,31 +63,52 @@ class PageFacts:
 
     def rule(self, place: Place, task: ValueTask) -> Expr | None:
         """The fact that a place in the envelope states, if it states one."""
-        values = list(task.targets.values())
-        constant = all(same(value, values[0]) for value in values)
-        if any(type(item) is dict for value in values for item in as_list(value)):
-            # Entities that are sent along beside the rows depend on the rows.
-            site = self.behaviour.route.sites.get((*map(str, place), "*"))
-            return NOT_KNOWN if site and site.type else None
+        site = self.behaviour.route.sites.get((*map(str, place), "*"))
+        if site and site.type and any(task.targets.values()):
+            return NOT_KNOWN  # Entities that are sent along beside the rows depend on the rows.
+        return self._fact(
+            place, task.name, [(task.table.rows[row].scope, value) for row, value in task.targets.items()]
+        )
 
-        def verdict(rule: Expr | None, row: int) -> bool | None:
-            value = UNKNOWN if rule is None else rule.evaluate(task.table.rows[row].scope)
-            if value is UNKNOWN or same(value, task.targets[row]):
+    def _fact(self, place: Place, name: str, examples: Examples) -> Expr | None:
+        values = [value for _, value in examples]
+        constant = all(same(value, values[0]) for value in values)
+
+        def verdict(rule: Expr | None, at: int) -> bool | None:
+            value = UNKNOWN if rule is None else rule.evaluate(examples[at][0])
+            if value is UNKNOWN or same(value, values[at]):
                 return value is not UNKNOWN or (constant and rule is None) or None
             # A cursor of envbuild's own making only has to be there when the recorded one was.
-            stands_in = rule is not None and CURSOR in rule.walk() and type(value) is type(task.targets[row]) is str
-            return None if stands_in and value and task.targets[row] else False
+            stands_in = rule is not None and CURSOR in rule.walk() and type(value) is type(values[at]) is str
+            return None if stands_in and len(str(value)) > 8 < len(values[at]) else False
 
-        proposals: list[Proposal[Expr | None]] = [Proposal(None, 3), *self._proposals(place, task.name, values)]
-        rule = best(Task(list(task.targets), proposals, verdict, lambda row: 2 if constant else 4))
-        unseen = isinstance(rule, Choice) and constant and not values[0] and rule.then != CURSOR
+        proposals: list[Proposal[Expr | None]] = [Proposal(None, 3)]
+        if not (objects := [each for each in examples if type(each[1]) is dict]):
+            proposals += self._proposals(place, name, examples)
+        for fact in (each for each in ("next", "previous") if objects and states_fact(name, each)):
+            inner = {key: [(scope, held.get(key, ABSENT)) for scope, held in objects] for key in objects[0][1]}
+            members = Object(tuple((key, self._fact((*place, key), key, inner[key]) or NOT_KNOWN) for key in inner))
+            blank = next((each for each in values if type(each) is not dict), UNKNOWN)
+            proposals.append(Proposal(Choice(_ONLY_IF[fact], members, Const(blank))))
+        rule = best(Task(range(len(values)), proposals, verdict, lambda at: 2 if constant else 4))
         # If no example had a next page, how one is written is not known.
-        return Choice(rule.condition, NOT_KNOWN, rule.otherwise) if unseen and isinstance(rule, Choice) else rule
+        if isinstance(rule, Choice) and constant and not values[0] and rule.then != CURSOR:
+            return Choice(rule.condition, NOT_KNOWN, rule.otherwise)
+        return rule
 
-    def _proposals(self, place: Place, name: str, values: list[Json]) -> Iterator[Proposal[Expr | None]]:
-        facts = [*_FACTS, *((key, _page(f"rows.{key}")) for key in self.behaviour.type.keys)]
-        has_cursor = any(each.role == "cursor" for each in self.listing.parameters.values())
-        facts += [("cursor", CURSOR if has_cursor else NOT_KNOWN), ("next", CURSOR if has_cursor else NOT_KNOWN)]
+    def _proposals(self, place: Place, name: str, examples: Examples) -> Iterator[Proposal[Expr | None]]:
+        values = [value for _, value in examples]
+        # A parameter without other effect may ask for the fact.
+        idle = [
+            call("flag", source_of(name)) for name, each in self.listing.parameters.items() if each.role == "ignored"
+        ]
+        asks = [
+            each for each in idle if {held is ABSENT for scope, held in examples if each.evaluate(scope)} == {False}
+        ]
+        facts = [(fact, rule) for fact, rules in _FACTS.items() for rule in rules]
+        facts += [(key, _page(f"rows.{key}")) for key in self.behaviour.type.keys]
+        # A constant may be shown only while there is a next page.
+        facts += [("more", Const(value)) for value in values if type(value) is str and values.count(value) > 1][:1]
         texts = [value for value in values if type(value) is str and value]
         if texts and all(each.isdecimal() for each in texts):
             facts = [(fact, call("text", rule)) for fact, rule in facts]
@@ -95,15 +122,23 @@ class PageFacts:
         blanks = [value for value in values if not value and (value is not False or any(texts))][:1]
         for fact, rule in facts:
             holder = str(place[-2]) if len(place) > 1 and fact in _ONLY_IF else ""
-            named = name in (fact, f"{fact}s") or states_fact(name, fact) or states_fact(holder, fact)
-            cost = (0.5 * (name == "count" and fact == "length") if named else priors.UNNAMED) + 2 * (rule == NOT_KNOWN)
+            named = states_fact(name, fact) or states_fact(holder, fact)
+            # `count` is more often the total, and a member of `next` is named for itself before it is for that.
+            cost = 0.5 * (fact == "length" or not states_fact(name, fact)) if named else priors.UNNAMED
             if values or named:  # A capture may keep a header's name but not its value.
                 yield Proposal(rule, cost + 0.25 * (fact in _ONLY_IF))
-            for blank in blanks:
-                yield Proposal(
-                    Choice(_ONLY_IF.get(fact, _page("rows")), rule, Const(blank)), cost + (fact not in _ONLY_IF)
-                )
-                yield from [Proposal(Choice(_page("rows"), rule, Const(blank)), cost + 1)] if fact == "cursor" else ()
+            conditions = [*filter(None, [_ONLY_IF.get(fact), asks and any_of([*asks])]), _page("rows")]
+            for blank, condition in product(blanks, conditions):
+                yield Proposal(Choice(condition, rule, Const(blank)), cost + (condition == _page("rows")))
+
+    def with_cursors(self, shown: Expr) -> Expr:
+        """The rows, each with its cursor if it stands in an edge that holds one."""
+        for sample in (each for each in self.samples if type(each.scope.names["page"]["cursors"]) is list):
+            edges = [each.holder for each in sample.exchange.sightings if each.site is self.behaviour.route.top]
+            for name in edges[0] if edges and type(edges[0]) is dict else ():
+                if [each.get(name) for each in edges] == sample.scope.names["page"]["cursors"]:
+                    return call("beside", shown, name, _page("cursors"))
+        return shown
 
     def usual_blank(self, history: History) -> Json:
         """How an empty list is written, judged by the application's other lists."""

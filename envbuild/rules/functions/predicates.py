@@ -132,6 +132,12 @@ def member(scope: Scope, linked: Json, name: str) -> Json:
 
 
 @function
+def beside(scope: Scope, shown: Json, name: str, values: Json) -> Json:
+    """Each of a list of objects with a member set to its own of the values, as an edge holds its cursor."""
+    return [each | {name: value} for each, value in zip(shown, values, strict=True)]
+
+
+@function
 def fits(scope: Scope, value: Json, pattern: str) -> Json:
     """Whether the whole text fits a regular expression."""
     try:
