@@ -13,14 +13,14 @@ from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.transaction import Capture
 from envbuild.collector import collector_paused
 from envbuild.diagnostic import Diagnostic
+from envbuild.environments.corrections.reading import Corrections, read_corrections
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Source
 from envbuild.environments.storage.overrides import OVERRIDES, mark_applied
 from envbuild.environments.storage.writer import require_replaceable, save
 from envbuild.errors import EnvbuildError
 from envbuild.graph import build_graph, value_flows
-from envbuild.learn.corrections.applying import learn_corrected
-from envbuild.learn.corrections.reading import Corrections, read_corrections
+from envbuild.learn.corrected import learn_corrected
 from envbuild.learn.exchanges import spread
 from envbuild.learn.pipeline import Start
 from envbuild.learn.report import CaptureReport, Report

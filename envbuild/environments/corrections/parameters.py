@@ -2,12 +2,12 @@
 
 from rapidfuzz.distance import DamerauLevenshtein
 
+from envbuild.environments.corrections.reading import Ignore
+from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.lookup import find_operations
 from envbuild.environments.model import Input, Operation, Parameter
 from envbuild.errors import EnvbuildError
-from envbuild.learn.corrections.reading import Ignore
-from envbuild.learn.corrections.stale import Stale
 from envbuild.rules.expressions import Const, Expr, Path
 from envbuild.rules.values import ABSENT
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from envbuild.capture.applications import Application
 from envbuild.diagnostic import Diagnostic
+from envbuild.environments.corrections.fields import correct_field
+from envbuild.environments.corrections.parameters import ignore_parameter
+from envbuild.environments.corrections.reading import Corrections, FieldCorrection, Ignore
+from envbuild.environments.corrections.renaming import rename_type, with_types_renamed
+from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Rule
 from envbuild.environments.verify.replay import Verdict, replay
-from envbuild.learn.corrections.fields import correct_field
-from envbuild.learn.corrections.parameters import ignore_parameter
-from envbuild.learn.corrections.reading import Corrections, FieldCorrection, Ignore
-from envbuild.learn.corrections.renaming import rename_type, with_types_renamed
-from envbuild.learn.corrections.stale import Stale
 from envbuild.learn.pipeline import Start, learn_application
 from envbuild.wording import counted, near_match, some
 

@@ -2,15 +2,15 @@
 
 from graphlib import CycleError, TopologicalSorter
 
+from envbuild.environments.corrections.reading import FieldCorrection
+from envbuild.environments.corrections.renaming import named_types
+from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state, load_state
 from envbuild.environments.lookup import find_operations
 from envbuild.environments.model import Effect, EntityType, Input, Model, Operation, Rule
 from envbuild.environments.survey import Survey
 from envbuild.errors import EnvbuildError
-from envbuild.learn.corrections.reading import FieldCorrection
-from envbuild.learn.corrections.renaming import named_types
-from envbuild.learn.corrections.stale import Stale
 from envbuild.rules.expressions import NOT_KNOWN, Expr, Path
 from envbuild.rules.functions.generators import GENERATORS
 from envbuild.rules.syntax import to_text

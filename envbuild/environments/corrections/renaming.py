@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state, load_state
 from envbuild.environments.model import Model
-from envbuild.learn.corrections.stale import Stale
 from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.functions import FUNCTIONS
 from envbuild.wording import near_match
