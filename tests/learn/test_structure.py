@@ -332,3 +332,18 @@ def test_a_path_may_have_any_depth():
 
     twins.agree((f"PUT {deep}", {"text": "new"}), (f"PUT {deep}/again", {"text": "newer"}), f"GET {deep}/again")
     twins.agree(f"DELETE {deep}/again", f"GET {deep}/again", f"GET {deep}")
+
+
+class Translated(Shelf):
+    @route("GET /books/{key}")
+    def show(self, key):
+        book = super().show(key)
+        return book | {"title": f"[{self.query['lang']}] {book['title']}"} if "lang" in self.query else book
+
+
+def test_a_parameter_that_changes_a_value_is_never_ignored():
+    calls = ["GET /books", "GET /books/41?lang=fr", "GET /books/42?lang=de", "GET /books/43", "GET /books/42?lang=fr"]
+    twins = learned(Translated(), calls).twins()
+
+    twins.agree("GET /books/41", "GET /books/41?lang=fr")
+    twins.never_wrong("GET /books/42", "GET /books/41?lang=de", "GET /books/43?lang=fr", "GET /books/43?lang=it")

@@ -53,9 +53,10 @@ def cluster_sites(sites: list[Site]) -> list[list[Site]]:
     ranked = sorted(
         pairs, key=lambda pair: (-pairs[pair] - _are_named_alike(*pair), -len(pair[0].names & pair[1].names))
     )
-    for one, other in [*(pair for pair in ranked if pairs[pair] > 0), *_pairs_by_route(sites)]:
+    by_route = list(_pairs_by_route(sites))
+    for one, other in [*(pair for pair in ranked if pairs[pair] > 0), *by_route]:
         join(one, other)
-    for one, other in _pairs_by_stated_type(sites):
+    for one, other in [*_pairs_by_stated_type(sites), *(pair for pair in by_route if _are_row_and_item(*pair))]:
         groups.union(one, other)
     for one, other in _pairs_by_name(sites, {site: groups[site] for site in sites}):
         groups.union(one, other)
@@ -63,6 +64,19 @@ def cluster_sites(sites: list[Site]) -> list[list[Site]]:
     for site in sites:
         clusters[groups[site]].append(site)
     return list(clusters.values())
+
+
+def _are_row_and_item(one: Site, other: Site) -> bool:
+    """A collection's rows and the items below it are one type, however their values differ."""
+    row, item = sorted((one, other), key=lambda site: len(site.route.template))
+    below = item.route.template.rstrip("/").rpartition("/")[0] == row.route.template.rstrip("/")
+    return (
+        below
+        and item.route.ends_in_parameter
+        and row.names == item.names
+        and not item.listed
+        and not _stated_types(row)
+    )
 
 
 def _are_named_alike(one: Site, other: Site) -> bool:

@@ -68,7 +68,21 @@ def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> 
         }
         clashes |= _never_agreeing(name, showing) if len(showing) > 1 and not type_.fields[name].clock else set()
         if clashes := clashes | (set() if type_.fields[name].volatile else disputes[name]):
-            _split(type_, name, showing, clashes)
+            _split(type_, name, showing, clashes | _asked_otherwise(type_, clashes))
+
+
+def _asked_otherwise(type_: LearnedType, clashes: set[frozenset[View]]) -> set[frozenset[View]]:
+    """Two views that each differ from a third, under two values of one parameter, need not be alike."""
+    shapes = {
+        view: (key[0], dict(key[1]))
+        for key, view in type_.views.items()
+        if key[1] and any(view in each for each in clashes)
+    }
+    return {
+        frozenset((one, other))
+        for (one, (site, ours)), (other, (their_site, theirs)) in combinations(shapes.items(), 2)
+        if site is their_site and ours.keys() == theirs.keys() and ours != theirs
+    }
 
 
 def _never_agreeing(name: str, views: list[View]) -> set[frozenset[View]]:

@@ -1,6 +1,6 @@
 """The parameters that change what an answer shows of an entity: they select fields, switch the view, or count."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import Counter, defaultdict
 
 from envbuild.environments.engine.queries import terms_of
@@ -29,8 +29,14 @@ def find_shapes(route: Route, write_times: list[int]) -> None:
         }
         for each in route.successes
     }
+    fitting = ([name for name, value in asked[each].items() if _selects(value, rows)] for each, rows in shown.items())
+    # Beside a list of the shown fields, one field's name is more likely an order.
     route.selectors = sorted(
-        {name for each, rows in shown.items() for name, value in asked[each].items() if _selects(value, rows)}
+        {
+            max(names, key=lambda name: len(_wanted(asked[each][name])))
+            for each, names in zip(shown, fitting, strict=True)
+            if names
+        }
     )
     route.always_shown = _always_shown(route, asked, shown)
     fixed = _fixed_selections(route, asked, shown)
@@ -147,10 +153,21 @@ def _changing_values(route: Route, texts: dict[Exchange, set[_Term]], write_time
     """The terms under which one entity has other values, as in another language, with no write in between."""
     latest: dict[Entity | None, Sighting] = {}
     differing: dict[frozenset[str], set[str]] = defaultdict(set)  # members, by the inputs that differed
-    for each in route.top.sample if route.top and route.mode == "item" else ():
+    sites = (
+        route.top.type.sites if route.top and route.top.type and route.mode == "item" and any(texts.values()) else []
+    )
+    plain = (
+        each
+        for site in sites
+        if site.route.top is site
+        for each in site.sample
+        if each.exchange in texts or not each.exchange.call.query
+    )
+    for each in sorted(plain, key=lambda each: each.exchange.t):
         last, latest[each.entity] = latest.get(each.entity), each
-        if last and bisect_left(write_times, last.exchange.t) == bisect_left(write_times, each.exchange.t):
-            inputs = frozenset(name for name, _ in texts[last.exchange] ^ texts[each.exchange])
+        pair = (last.exchange, each.exchange) if last else ()
+        if last and not texts.keys().isdisjoint(pair) and len({bisect_right(write_times, one.t) for one in pair}) == 1:
+            inputs = frozenset(name for name, _ in texts.get(last.exchange, set()) ^ texts.get(each.exchange, set()))
             moved = (name for name, value in each.raw.items() if last.raw.get(name, value) != value)
             differing[inputs].update(
                 name for name in moved if type(each.raw[name]) in (str, int, float) and not clock.parse(each.raw[name])
