@@ -8,7 +8,7 @@ from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of
-from envbuild.learn.fields.conventions import sent_paths
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.relations import referrers

@@ -1,21 +1,25 @@
 """Rules that hold of every entity at every moment. Such a field is worked out on each read."""
 
+from dataclasses import replace
+from functools import partial
+
 import networkx as nx
 
 from envbuild.environments.model import Rule
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
-from envbuild.learn.fields.relations import children_rule, counter_rule, counts_of, referrers
+from envbuild.learn.fields.relations import offset_counter, referrers
 from envbuild.learn.priors.names import describes_the_client, names_a_change, related, stem
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms
-from envbuild.learn.synthesis.copies import copies_of
+from envbuild.learn.synthesis.proposers.aggregates import counts_of
 from envbuild.learn.synthesis.search import fit
-from envbuild.learn.synthesis.values import Atom, Table, ValueTask, explains
+from envbuild.learn.synthesis.values import Atom, Table, ValueTask
 from envbuild.rules import clock
 from envbuild.rules.expressions import THIS, Call, Choice, Const, Expr, Path, call, own
-from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, same
+from envbuild.rules.values import ABSENT, UNKNOWN, same
 
+_AGGREGATES = ("count", "total", "length", "related", "first", "only", "where")
 Node = tuple[str, str]  # a type and one of its fields
 
 
@@ -31,30 +35,39 @@ def learn_computed(history: History, held_values: dict[LearnedType, HeldValues])
             or any(each in written for _, each in type_.links())
             or any(each in written for each, _ in linking)
         )
-        atoms = {atom: steps_of(type_, atom.expr) for atom in entity_atoms(type_, THIS)}
+        atoms = entity_atoms(type_, THIS)
+        # A field may be there only for an entity that has children.
+        atoms += [Atom(count, "") for other, link in linking if live for count, _ in counts_of(other, link)]
+        steps = {id(atom): _inputs_of(type_, atom.expr) for atom in atoms}
         # A field may follow from those that are given, and from the shorter ones before it.
-        given = {
-            *held.sent,
-            *type_.keys,
-            *type_.ids,
-            *(name for name, field_ in type_.fields.items() if field_.link or field_.clock),
-        }
+        given = {*held.sent, *type_.keys, *type_.ids}
+        given |= {name for name, field_ in type_.fields.items() if field_.link or field_.clock}
         for name in sorted(type_.fields, key=lambda each: _typical_length(held, each)):
-            dependants = nx.descendants(needs, (type_.name, name)) if (type_.name, name) in needs else set()
-            usable = [
-                atom
-                for atom, steps in atoms.items()
-                if dependants.isdisjoint(steps) and steps[0][1] != name and steps[0][1] in given
-            ]
-            field_ = type_.fields[name]
-            field_.computed = field_.computed or _learn_field(held, name, usable, linking if live else None)
+            field_, node, task = type_.fields[name], (type_.name, name), held.task(name, atoms)
+            hidden = nx.descendants(needs, node) if node in needs else set()
+            task.usable = partial(_is_usable, steps, given, node, hidden, ABSENT in task.values())
+            if live and (name not in held.sent or (field_.link and not field_.many)) and not field_.clock:
+                task.linking = linking
+            field_.computed = field_.computed or _learn_field(held, task, live)
             given.add(name)
-            steps = (
-                step
-                for path in (field_.computed.rule.paths() if field_.computed else ())
-                for step in steps_of(type_, path)
-            )
-            needs.add_edges_from((step, (type_.name, name)) for step in steps if step != (type_.name, name))
+            inputs = _inputs_of(type_, field_.computed.rule) if field_.computed else []
+            needs.add_edges_from((step, node) for step in inputs if step != node)
+
+
+def _is_usable(
+    steps: dict[int, list[Node]], given: set[str], target: Node, hidden: set[Node], optional: bool, atom: Atom
+) -> bool:
+    """The target is hidden, with all that is worked out from it."""
+    reads = steps[id(atom)]
+    return reads[0] != target and hidden.isdisjoint(reads) and (reads[0][1] in given if atom.name else optional)
+
+
+def _inputs_of(type_: LearnedType, rule: Expr) -> list[Node]:
+    """The fields that a rule reads, those of the entities that it counts or sums among them."""
+    over = [node for node in rule.walk() if isinstance(node, Call) and node.name in ("count", "total")]
+    names = ([each.value for each in node.arguments[:3] if isinstance(each, Const)] for node in over)
+    aggregated = [(other, name) for other, *fields in names for name in fields]
+    return [*(step for path in rule.paths() for step in steps_of(type_, path)), *aggregated]
 
 
 def _join_twin_links(held: HeldValues) -> None:
@@ -106,49 +119,44 @@ def _typical_length(held: HeldValues, name: str) -> float:
     return 1000 * rare + (sum(len(str(each)) for each in values) / len(values) if values else 0)
 
 
-def _learn_field(
-    held: HeldValues, name: str, atoms: list[Atom], linking: list[tuple[LearnedType, str]] | None
-) -> Rule | None:
-    type_, task = held.type, held.task(name, atoms)
-    field_, values = type_.fields[name], list(task.targets.values())
-    if not values or name in type_.keys or name in type_.ids or field_.scoping:
+def _learn_field(held: HeldValues, task: ValueTask, live: bool) -> Rule | None:
+    type_, name, field_, values = held.type, task.name, task.field_, task.values()
+    if not values or task.is_key or field_.scoping:
         return None
     if field_.volatile:
         return _relative_time(task, type_)
     entities = {task.table.rows[row].entity for row in task.targets}
-    if linking is not None and (name not in held.sent or (field_.link and not field_.many)) and not field_.clock:
-        rule = children_rule(task, type_, linking) if field_.link else counter_rule(task, type_, linking)
-        if rule:
-            return rule
-    if all(same(value, values[0]) for value in values) and (len(entities) > 1 or not values[0] or field_.link):
-        if (
-            len(entities) > 1
-            and _never_varies(held, name)
-            and not any(isinstance(each, Ref) for each in as_list(values[0]))
-        ):
-            field_.fill = Const(values[0])
-        elif len(entities) > 2 and _never_varies(held, name):
-            field_.fill = _same_link(task, atoms)
-        return None
-    if field_.clock and not field_.variant_of:
-        field_.fill = _same_time(task, atoms)
-        return None
     complete = len(entities) >= sum(each.last_seen >= 0 for each in type_.entities[:100])
-    if (name in held.sent and not field_.variant_of) or (linking is None and complete):
-        return None
-    if any(value is ABSENT for value in values):  # It may be there only for an entity that has children.
-        counts = (count for other, link in linking or () for count, _ in counts_of(other, link))
-        task.atoms = [*atoms, *(Atom(count, "") for count in counts)]
+    given = (name in held.sent and not field_.variant_of) or (not live and complete)
+    twin = field_.clock and not field_.variant_of  # another view may show the same moment under another name
+    steady = task.steady and (len(entities) > 1 or not values[0] or bool(field_.link))
+    if given or steady or twin:  # Of such a field, only an aggregate is worked out on each read.
+        usable, near = task.usable, (steady and field_.link) or twin
+        task.usable = lambda atom: (
+            usable(atom) and not atom.cost and bool(near or task.linking is not None) and _is_like(task, atom)
+        )
+        task.depth = 0
     expr = _checked(held, task)
-    if expr is None or isinstance(expr, Const):
+    if expr and expr.calls(*_AGGREGATES) and (not isinstance(expr, Choice) or field_.link):
+        return rule_from(task, expr)
+    if not (expr and expr.paths()) and (counter := offset_counter(task, type_)):
+        return counter
+    if steady:
+        if len(entities) > 1 + bool(field_.link and values[0]) and _never_varies(held, name):
+            field_.fill = expr if field_.link and values[0] else Const(values[0])
+        return None
+    if expr is None or isinstance(expr, Const) or (given and not twin):
         return None
     judged = {task.table.rows[row].entity for row in task.targets if task.verdict(expr, row)}
-    if len(judged) < min(len(entities), len(entities) // 2 + 1 if field_.link else 2 + 2 * isinstance(expr, Choice)):
-        return None
-    if _may_outlive_a_rename(task, expr):
+    if twin or _may_outlive_a_rename(task, expr):
         field_.fill = expr
-        return None
-    return rule_from(task, expr)
+    elif len(judged) >= min(len(entities), len(entities) // 2 + 1 if field_.link else 2 + 2 * isinstance(expr, Choice)):
+        return rule_from(task, expr)
+    return None
+
+
+def _is_like(task: ValueTask, atom: Atom) -> bool:
+    return bool(task.field_.link) or (related(atom.name, task.name) and atom.clock == bool(task.field_.clock))
 
 
 def _never_varies(held: HeldValues, name: str) -> bool:
@@ -160,19 +168,14 @@ def _never_varies(held: HeldValues, name: str) -> bool:
 
 def _checked(held: HeldValues, task: ValueTask) -> Expr | None:
     """Propose from a sample, and check on everything."""
-    expr = fit(task)
+    expr = fit(task, task.depth)
     if expr is None or len(held.everything) == len(task.table.rows):
         return expr
     whole = held.task(task.name, table=Table(held.everything))
-    failing = [
-        held.everything[row]
-        for row, value in whole.targets.items()
-        if explains(expr, held.everything[row], value) is False
-    ]
-    if not failing:
-        return expr
-    expr = fit(held.task(task.name, task.atoms, Table([*failing[:20], *task.table.rows])))
-    return expr if expr and whole.fits(expr, whole.rows) else None
+    if failing := [held.everything[row] for row in whole.targets if whole.verdict(expr, row) is False]:
+        wider = held.task(task.name, task.atoms, Table([*failing[:20], *task.table.rows]))
+        expr = fit(replace(wider, usable=task.usable, linking=task.linking), task.depth)
+    return expr if expr and (not failing or whole.fits(expr, whole.rows)) else None
 
 
 def _may_outlive_a_rename(task: ValueTask, expr: Expr) -> bool:
@@ -185,19 +188,6 @@ def _may_outlive_a_rename(task: ValueTask, expr: Expr) -> bool:
         if len(states) == len({entity for entity, _ in states}):
             return True
     return False
-
-
-def _same_link(task: ValueTask, atoms: list[Atom]) -> Expr | None:
-    return next(
-        filter(None, (copies_of(task, task.rows, atom) for atom in atoms if not atom.cost and not atom.clock)),
-        None,
-    )
-
-
-def _same_time(task: ValueTask, atoms: list[Atom]) -> Expr | None:
-    """Another view may show the same moment under another name or in another format."""
-    twins = (atom for atom in atoms if atom.clock and not atom.cost and related(atom.name, task.name))
-    return next(filter(None, (copies_of(task, task.rows, atom) for atom in twins)), None)
 
 
 def _relative_time(task: ValueTask, type_: LearnedType) -> Rule | None:

@@ -1,7 +1,6 @@
 """Carry what one write showed over to the type's other writes, and what one type showed over to the application."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from envbuild.environments.model import Input, Rule
 from envbuild.learn.behaviours import Behaviour
@@ -10,7 +9,8 @@ from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.write_rules import resets
 from envbuild.learn.priors.names import is_blank, is_id_like, tail
 from envbuild.learn.structure.history import History, LearnedType
-from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Logic, Path, agreed, call, own
+from envbuild.learn.synthesis.inputs import input_branches, sent_paths
+from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Path, agreed, call, own
 from envbuild.rules.values import ABSENT, kind_of
 
 
@@ -35,28 +35,6 @@ def share_conventions(
             if behaviour.action == "update" and behaviour.route.method == "PUT":
                 _replace_or_keep(history, behaviour, group, held_values[type_])
     _share_id_reuse(behaviours)
-
-
-def sent_paths(expr: Expr) -> list[Path]:
-    return [path for path in expr.paths() if path.root in ("body", "query") and path.parts]
-
-
-def input_branches(expr: Expr) -> Iterator[tuple[Path, Expr, Expr]]:
-    """The input that a rule takes its value from, the condition for that, and the value."""
-    if (
-        isinstance(expr, Choice)
-        and len(sources := set(sent_paths(expr.condition))) == 1
-        and sources == set(sent_paths(expr.then))
-    ):
-        yield sources.pop(), expr.condition, expr.then
-    elif isinstance(expr, Logic) and expr.operator == "or" and sent_paths(expr.operands[0]) == [expr.operands[0]]:
-        yield sent_paths(expr.operands[0])[0], expr.operands[0], expr.operands[0]
-    elif (
-        len(sources := set(sent_paths(expr))) == 1
-        and not isinstance(expr, Choice)
-        and all(path.root != "old" for path in expr.paths())
-    ):
-        yield (source := sources.pop()), call("has", source), expr
 
 
 def _takes_fields(behaviour: Behaviour) -> bool:
@@ -139,6 +117,7 @@ def _borrow_inputs(behaviour: Behaviour, branches: list[tuple[Behaviour, str, Pa
         rest = current.rule if current else own(name, "old")
         asked = ours if f"body.{ours.name}" in sent else condition.replaced(source, ours)
         _set(behaviour, name, Choice(asked, value.replaced(source, ours), rest), donor.rules[name].evidence)
+        used.add(ours)
         behaviour.kin_inputs.append((donor, source, ours))
 
 

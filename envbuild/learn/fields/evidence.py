@@ -14,7 +14,7 @@ _LONGEST_VALUE = 70
 def rule_from(task: ValueTask, expr: Expr | None) -> Rule:
     rows = task.table.rows
     cites = {row: rows[row].exchange.cite for row in task.targets}
-    rivals = list(dict.fromkeys(map(to_text, task.rivals)))[:3]
+    rivals = [to_text(each) for each in dict.fromkeys(task.rivals[:4])][:3]
     if expr is None:
         return Rule(rule=NOT_KNOWN, withheld=_why_none(task), against=_some(list(cites.values())), rivals=rivals)
     borne_out = [row for row in task.targets if task.verdict(expr, row)]

@@ -1,7 +1,10 @@
 """The entities that a type holds, as evidence: one row for each state in which an answer showed one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, partial
 
+from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors.names import is_blank, stem, tail
 from envbuild.learn.structure.history import Entity, History, LearnedType
@@ -33,13 +36,16 @@ class HeldValues:
         self.sent = _sent_fields(history, type_)
         self._problems: dict[str, ValueTask] = {}
 
-    def task(self, name: str, atoms: Sequence[Atom] = (), table: Table | None = None) -> ValueTask:
+    def task(
+        self, name: str, atoms: Sequence[Atom] = (), table: Table | None = None, targets: dict[int, Json] | None = None
+    ) -> ValueTask:
+        """Without `targets`, the values that the table's entities were read with."""
         table = table or self.table
-        readings = (
-            self.history.reading(row.entity, name, self.moments[id(row)]) if row.entity else UNKNOWN
-            for row in table.rows
-        )
-        targets = {at: value for at, value in enumerate(readings) if value is not UNKNOWN}
+        if targets is None:
+            rows = ((at, row.entity, self.moments[id(row)]) for at, row in enumerate(table.rows) if row.entity)
+            targets = {
+                at: value for at, each, t in rows if (value := self.history.reading(each, name, t)) is not UNKNOWN
+            }
         return ValueTask(self.history, self.spellings, table, targets, atoms, name, "read", self.type)
 
     def held(self, name: str) -> ValueTask:
@@ -69,17 +75,21 @@ def _sent_fields(history: History, type_: LearnedType) -> set[str]:
         for name, field_ in type_.fields.items()
         if "." not in name and (tail(name) in names or (field_.link and stem(name) in stems))
     }
+    claimed, holding = set(map(stem, found)), cache(partial(_fields_by_value, history, type_))
     for source, uses in sent.items():
-        telling = [(at, value) for at, value in uses if not is_blank(value) and value is not True]
-        claimed = any(stem(name) == stem(source) for name in found)
-        for name in type_.fields if telling else ():
-            if claimed and not ("." in name and tail(name) == tail(source)):
+        telling = [(*writes[at], value) for at, value in uses if not is_blank(value) and value is not True]
+        for name in {name for entity, write, value in telling[:5] for name in holding(entity, write.t)[repr(value)]}:
+            if type_.fields[name].variant_of or (
+                stem(source) in claimed and not ("." in name and tail(name) == tail(source))
+            ):
                 continue
-            pairs = [
-                (value, held)
-                for at, value in telling
-                if (held := history.value(writes[at][0], name, writes[at][1].t)) is not UNKNOWN
-            ]
-            if pairs and all(same(*pair) for pair in pairs) and not type_.fields[name].variant_of:
-                found.add(name)
+            pairs = ((value, history.value(entity, name, write.t)) for entity, write, value in telling)
+            found |= {name} if all(held is UNKNOWN or same(value, held) for value, held in pairs) else set()
     return found
+
+
+def _fields_by_value(history: History, type_: LearnedType, entity: Entity, t: int) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for name in type_.fields:
+        names[repr(history.value(entity, name, t))].append(name)
+    return names

@@ -8,7 +8,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.fields.companions import made_rules
-from envbuild.learn.fields.conventions import sent_paths
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.priors.operations import is_state

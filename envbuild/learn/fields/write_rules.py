@@ -1,6 +1,7 @@
 """Learn what a create or an update sets each stored field to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import replace
 
 from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
@@ -9,15 +10,13 @@ from envbuild.learn.exchanges import Exchange
 from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
-from envbuild.learn.priors.names import is_blank, is_name_like, names_a_change, stem, tail
-from envbuild.learn.structure.history import Entity, History, LearnedType
-from envbuild.learn.synthesis.atoms import entity_atoms, is_identifying, request_atoms
-from envbuild.learn.synthesis.copies import slug_of
-from envbuild.learn.synthesis.made_up import clock_rule, generated_rule
-from envbuild.learn.synthesis.search import fit, partial_rule
+from envbuild.learn.priors.names import is_blank, names_a_change, stem, tail
+from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, makes_up
 from envbuild.names import words
-from envbuild.rules import clock, slug
+from envbuild.rules import clock
 from envbuild.rules.expressions import (
     NOT_KNOWN,
     THIS,
@@ -27,7 +26,6 @@ from envbuild.rules.expressions import (
     Const,
     Expr,
     Path,
-    agreed,
     any_of,
     call,
     own,
@@ -105,8 +103,11 @@ class _Learner:
         self.type, self.creating = behaviour.type, behaviour.action == "create"
         exchanges = sorted([*behaviour.examples, *behaviour.kin], key=lambda each: each.t)
         self.table = Table([row for each in exchanges for row in self._rows(each)])
-        self.outside = self._outside_atoms(exchanges)
-        self.own = {atom: self._stored_inputs(atom.expr) for atom in entity_atoms(self.type, THIS)}
+        stored = entity_atoms(self.type, THIS)
+        self.atoms = [*self._outside_atoms(exchanges), *stored]
+        self.inputs = {id(atom): self._stored_inputs(atom.expr) for atom in stored}
+        self.settled: set[str] = set()
+        self.sent = Counter(name for each in exchanges for name in {*map(stem, each.sent)})
 
     def _rows(self, exchange: Exchange) -> list[Row]:
         if exchange.subject:
@@ -143,18 +144,15 @@ class _Learner:
         return stored.union(*(self._stored_inputs(rule, depth + 1) for rule in computed if depth < 8))
 
     def learn(self) -> None:
-        settled: set[str] = set()
         for name in sorted((name for name, field_ in self.type.fields.items() if not field_.computed), key=self._turn):
-            atoms = [*self.outside, *(atom for atom, inputs in self.own.items() if inputs <= settled)]
-            task = self._problem(name, atoms, settled)
+            task = self._task(name)
             rule = self._create_rule(task) if self.creating else self._update_rule(task)
             if rule is not None:
-                rule.rule = self._pruned(rule.rule)
                 self.behaviour.rules[name] = rule
                 # What a create takes from the call says nothing of the entities that were there before.
-                if self.creating and any(path.root != "this" for path in rule.rule.paths()) and not self._others(task):
+                if self.creating and any(path.root != "this" for path in rule.rule.paths()) and not task.others():
                     self.type.fields[name].fill = None
-            settled.add(name)
+            self.settled.add(name)
         if (
             not self.creating
             and not any(self._was_read_after(row) for row in self.table.rows)
@@ -173,19 +171,15 @@ class _Learner:
     def _turn(self, name: str) -> tuple[int, float]:
         """What is sent comes first, then what is generated, then what may be made of those, shortest first."""
         field_, values = self.type.fields[name], list(self.held.held(name).targets.values())[:20]
-        if field_.link:
-            return (0 if field_.scoping else 2), -sum(
-                any(stem(each) == stem(name) for each in row.exchange.sent) for row in self.table.rows
-            )
-        if name in self.held.sent and tail(name) != "slug":
-            return 1, -sum(any(tail(each) == tail(name) for each in row.exchange.sent) for row in self.table.rows)
+        if field_.link or (name in self.held.sent and tail(name) != "slug"):
+            return (1 if not field_.link else 0 if field_.scoping else 2), -self.sent[stem(name)]
         if name in self.type.ids:
             return 3, self.type.ids.index(name)
         return 4, -1 if field_.clock else max((len(str(each)) for each in values), default=0) - 1000 * (
             tail(name) == "slug"
         )
 
-    def _problem(self, name: str, atoms: list[Atom], settled: set[str]) -> ValueTask:
+    def _task(self, name: str) -> ValueTask:
         rows = [(at, row.entity, row.exchange.t) for at, row in enumerate(self.table.rows) if row.entity]
         known = {at: value for at, entity, t in rows if (value := self.history.value(entity, name, t)) is not UNKNOWN}
         # A value read much later may have been moved by other calls, if it is of the sort that they move.
@@ -195,28 +189,22 @@ class _Learner:
             if at in known and self.history.reading(entity, name, t) is not UNKNOWN
         }
         movable = any(name in entity.disturbed for entity in self.type.entities[:300]) or names_a_change(name)
-        rules = [
-            each.rules[name].rule
-            for each in self.earlier
-            if name in each.rules and (each.action == "create" or not self.creating)
-        ]
+        following = [each for each in self.earlier if name in each.rules]
+        alike = [each for each in following if each.action == self.behaviour.action]
+        rules = [each.rules[name].rule for each in (alike if alike or self.creating else following)]
         # How the held entities are composed settles what one create leaves open.
         if self.creating and isinstance(composed := self.type.fields[name].fill, Concat):
             rules.append(composed)
-        hints = [rule for rule in rules if rule != NOT_KNOWN and self._stored_inputs(rule) <= settled]
-        if not self.creating and is_identifying(self.type, name):
-            atoms = [*atoms, Atom(own(name, "old"), name, True)]
-        return ValueTask(
-            self.history,
-            self.held.spellings,
-            self.table,
-            fresh if movable and (fresh or hints) else known,
-            atoms,
-            name,
-            "create" if self.creating else "update",
-            self.type,
-            self.held.held(name),
-            hints,
+        hints = [self._pruned(rule) for rule in rules if self._stored_inputs(rule) <= self.settled]
+        # What a create draws or sets once, an update need not draw or set again.
+        hints = [each for each in hints if each != NOT_KNOWN and (self.creating or not each.calls("token", "next"))]
+        task = self.held.task(name, self.atoms, self.table, fresh if movable and (fresh or hints) else known)
+        return replace(
+            task,
+            mode="create" if self.creating else "update",
+            held=self.held.held(name),
+            hints=hints,
+            usable=lambda atom: self.inputs.get(id(atom), set()) <= self.settled,
         )
 
     def _pruned(self, expr: Expr) -> Expr:
@@ -241,11 +229,8 @@ class _Learner:
         field_ = task.field_
         if field_.initial:
             return Rule(rule=field_.initial)
-        if field_.volatile and (
-            phrases := [value for value in task.held.targets.values() if type(value) is str and clock.parse_ago(value)]
-            if task.held
-            else []
-        ):
+        held = self.held.held(task.name).values()
+        if field_.volatile and (phrases := [each for each in held if type(each) is str and clock.parse_ago(each)]):
             return Rule(rule=Const(clock.render_ago(0, phrases[0])), support=len(phrases))
         parent = Path("found", (field_.link.name,)) if field_.link and field_.scoping else None
         if parent and task.fits(parent, task.rows):
@@ -253,49 +238,12 @@ class _Learner:
         if not task.targets:
             usable = (hint for hint in [*task.hints, field_.fill] if hint and self._can_be_worked_out(hint))
             return rule_from(task, next(usable, None))
-        if (
-            task.name in (*self.type.keys, *self.type.ids)
-            and tail(task.name) != "slug"
-            and (title := self._title_behind(task))
-        ):
-            return self._key_like_a_slug(task, title)
-        return rule_from(task, fit(task) or partial_rule(task))
-
-    def _others(self, task: ValueTask) -> set[Entity | None]:
-        made = {self.table.rows[row].entity for row in task.targets}
-        return {task.held.table.rows[row].entity for row in task.held.targets} - made if task.held else set()
-
-    def _title_behind(self, task: ValueTask) -> Atom | None:
-        """The name or title whose slug the key of the only recorded create happens to be."""
-        for atom in task.atoms if len(task.targets) == 1 else ():
-            title, key = self.table.column(atom.expr)[task.rows[0]], task.targets[task.rows[0]]
-            if (
-                not (atom.sent or atom.cost)
-                and is_name_like(atom.name)
-                and type(title) is type(key) is str
-                and title != key
-                and slug.resembles(title, key)
-            ):
-                return atom
-        return None
-
-    def _key_like_a_slug(self, task: ValueTask, title: Atom) -> Rule:
-        """Such a key may be the slug, or only look like it. The entities that the type holds tell which."""
-        held, others = self.held.held(task.name), self._others(task)
-        titles = held.table.column(title.expr)
-        alike = [
-            slug.resembles(titles[row], str(key))
-            for row, key in held.targets.items()
-            if held.table.rows[row].entity in others and type(titles[row]) is str
-        ]
-        if not alike:
-            why = f"it equals the slug of {title.name} in the only recorded create; record a second"
+        expr = fit(task)
+        lone_key = task.is_key and len(task.targets) == 1 and not task.others() and tail(task.name) != "slug"
+        if lone_key and expr and expr.calls("slug") and not any(path.root == "path" for path in expr.paths()):
+            why = "it equals a slug in the only recorded create, which may be chance; record a second"
             return rule_from(task, None).model_copy(update={"withheld": why})
-        if any(alike):
-            return rule_from(task, slug_of(task, task.rows, title))
-        key = task.targets[task.rows[0]]
-        sent = [atom.expr for atom in task.atoms if atom.sent and self.table.column(atom.expr)[task.rows[0]] == key]
-        return rule_from(task, agreed(sent) if sent else generated_rule(task, task.rows))
+        return rule_from(task, expr)
 
     def _can_be_worked_out(self, expr: Expr) -> bool:
         sent = [path for path in expr.paths() if path.root in ("body", "query", "path", "found")]
@@ -314,10 +262,11 @@ class _Learner:
                 for row, value in task.targets.items()
                 if before[row] is not UNKNOWN or (value and value in self.table.rows[row].exchange.sent.values())
             }
-            expr = fit(task) or partial_rule(task)
+            expr = fit(task)
             # Within one tick of a coarse clock, "now" and "unchanged" look alike.
-            if expr == old and task.field_.clock and names_a_change(name) and clock.resolution(task.field_.clock) >= 1:
-                expr = clock_rule(task, task.rows) or old
+            written = task.field_.clock
+            if expr == old and written and names_a_change(name) and clock.resolution(written) >= 1:
+                expr = call("now", written) if task.fits(call("now", written), task.rows) else old
         expr = self._guard_unseen_changes(task, expr) if expr else None
         return None if expr == old else rule_from(task, expr)
 
@@ -327,10 +276,7 @@ class _Learner:
         if (
             task.targets
             and (expr := fit(task))
-            and (
-                (makes_up(expr) and field_.clock)
-                or any(path.root in ("body", "query") for path in self._pruned(expr).paths())
-            )
+            and ((makes_up(expr) and field_.clock) or any(path.root in ("body", "query") for path in expr.paths()))
         ):
             return expr
         if field_.part and not field_.fill:

@@ -4,7 +4,6 @@ from envbuild.environments.model import Listing, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import source_of
-from envbuild.learn.fields.conventions import sent_paths
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.operations.pages import PageFacts, link_header
 from envbuild.learn.operations.replies import ReplyFitter, address_of
@@ -13,6 +12,7 @@ from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History, View
 from envbuild.learn.structure.observations import place_of
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.values import Atom, Row
 from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, call, follow, own

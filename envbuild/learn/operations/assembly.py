@@ -9,7 +9,7 @@ from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS,
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, Route, source_of, spread
-from envbuild.learn.fields.conventions import sent_paths
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.lists.regions import Lists
 from envbuild.learn.operations.accepted import accepted_inputs
 from envbuild.learn.operations.answers import entity_reply, list_reply

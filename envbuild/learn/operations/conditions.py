@@ -11,7 +11,7 @@ from itertools import pairwise, permutations, product
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
-from envbuild.learn.fields.conventions import input_branches, sent_paths
+from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.operations.accepted import accepted_values
 from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word, stem

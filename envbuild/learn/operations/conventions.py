@@ -8,7 +8,7 @@ from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import source_of, spread
-from envbuild.learn.fields.conventions import sent_paths
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.priors.operations import CONDITIONS, MISWORDED, SHARED_CHECKS, SHARED_MISSING
 from envbuild.learn.structure.history import History

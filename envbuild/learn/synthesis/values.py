@@ -1,23 +1,28 @@
-"""Examples, the values that an expression may draw on, and the question put to the search."""
+"""Examples, the values that a rule may draw on, and the question put to the search."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Literal, TypeVar
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange
+from envbuild.learn.priors.names import is_blank, stem
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.synthesis.spellings import Spellings
+from envbuild.names import words
 from envbuild.rules import clock
-from envbuild.rules.expressions import Call, Choice, Concat, Const, Expr, Logic
+from envbuild.rules.expressions import Call, Choice, Concat, Const, Expr, Logic, Path, own
 from envbuild.rules.functions.generators import GENERATORS
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, same
+from envbuild.rules.values import UNKNOWN, as_text, same
 
 Rows = tuple[int, ...]
+Result = TypeVar("Result")
 _CLOCK_SLACK = 2.5
+_MOST_NEARBY, _MOST_ALIKE = 250, 30  # so that the time for one field does not grow with the number of fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +34,11 @@ class Atom:
     sent: bool = False
     cost: int = 0  # how far from the entity it lies
     clock: bool = False
+
+    @property
+    def optional(self) -> bool:
+        """Whether a call may leave it out."""
+        return self.sent and isinstance(self.expr, Path) and self.expr.root != "path"
 
 
 @dataclass(slots=True)
@@ -42,12 +52,49 @@ class Table:
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
         self._columns: dict[Expr, list[Json]] = {}
+        self._indexes: dict[int, Index] = {}
 
     def column(self, expr: Expr) -> list[Json]:
         column = self._columns.get(expr)
         if column is None:
             column = self._columns[expr] = [expr.evaluate(row.scope) for row in self.rows]
         return column
+
+    def index(self, atoms: Sequence[Atom]) -> "Index":
+        """Tasks that are given the same list share its index."""
+        if id(atoms) not in self._indexes:
+            self._indexes[id(atoms)] = Index(self, atoms)
+        return self._indexes[id(atoms)]
+
+
+class Index:
+    """Atoms by their names and by their values."""
+
+    def __init__(self, table: Table, atoms: Sequence[Atom]) -> None:
+        self.table, self.atoms = table, atoms
+        self.nearest = sorted(atoms, key=lambda atom: (not atom.key, atom.cost))[:_MOST_NEARBY]
+        self._named: dict[str, list[Atom]] = defaultdict(list)
+        self._valued: dict[int, dict[str, list[Atom]]] = {}
+        for atom in atoms:
+            parts = atom.expr.parts[-2:] if isinstance(atom.expr, Path) else ()
+            for name in dict.fromkeys([atom.name, stem(atom.name), *map(stem, parts), *words(atom.name)]):
+                self._named[name].append(atom)
+
+    def named(self, name: str) -> Iterable[Atom]:
+        names = dict.fromkeys([name.rpartition(".")[2], stem(name), *words(name)])
+        return (atom for each in names for atom in self._named.get(each, ())[:_MOST_ALIKE])
+
+    def valued(self, row: int, value: Json) -> list[Atom]:
+        if row not in self._valued:
+            self._valued[row] = defaultdict(list)
+            for atom in self.atoms:
+                self._valued[row][_loosely(self.table.column(atom.expr)[row])].append(atom)
+        return self._valued[row].get(_loosely(value), [])[:_MOST_ALIKE]
+
+
+def _loosely(value: Json) -> str:
+    """One text for `7`, `7.0`, `"7"` and `[7]`."""
+    return as_text(value[0] if type(value) is list and len(value) == 1 else value).removesuffix(".0")
 
 
 @dataclass
@@ -63,52 +110,93 @@ class ValueTask:
     mode: Literal["read", "create", "update", "reply"]
     type: LearnedType | None = None
     held: "ValueTask | None" = None  # the same field on the entities that the type holds
-    hints: Sequence[Expr] = ()  # rules that other operations follow
+    hints: Sequence[Expr] = ()  # rules that the type's other writes follow
+    usable: Callable[[Atom], bool] = lambda atom: True  # hides the target, and whatever rests on it
+    linking: Sequence[tuple[LearnedType, str]] | None = None  # the links to the type, if a rule may be an aggregate
+    source: Atom | None = None  # the one input that the rule has to read
+    depth: int = 2  # how many choices may still be nested
     rivals: list[Expr] = field(default_factory=list)  # what fitted too, but lost
-    solved: dict[tuple[Rows, int], Expr | None] = field(default_factory=dict)
-    sorted_lists: dict[tuple[str, str], int | None] = field(default_factory=dict)  # by field and key, once counted
+    memo: dict[Hashable, Json] = field(default_factory=dict)  # shared with the task's parts
 
     @property
     def field_(self) -> LearnedField:
-        return self.type.fields.get(self.name, _NO_TRAIT) if self.type and self.mode != "reply" else _NO_TRAIT
+        return self.type.fields.get(self.name, _NO_FIELD) if self.type and self.mode != "reply" else _NO_FIELD
 
     @property
     def rows(self) -> Rows:
         return tuple(self.targets)
 
-    def values(self, rows: Rows) -> list[Json]:
-        return [self.targets[row] for row in rows]
+    @property
+    def old(self) -> Path:
+        return own(self.name, "old")
+
+    @property
+    def is_key(self) -> bool:
+        return self.type is not None and (self.name in self.type.ids or self.name in self.type.keys)
+
+    @property
+    def sample(self) -> int:
+        """The row to propose from: one with a value, if any has one."""
+        return next((row for row, value in self.targets.items() if not is_blank(value)), self.rows[0])
+
+    @property
+    def steady(self) -> bool:
+        first = next(iter(self.targets.values()))
+        return all(same(value, first) for value in self.targets.values())
+
+    @cached_property
+    def alike(self) -> list[Atom]:
+        """The atoms that share a word with the field, or a value with one of a few examples."""
+        if self.source:
+            return [self.source]
+        index, telling = self.table.index(self.atoms), [row for row in self.targets if self.targets[row]]
+        named = self.once("named", lambda: list(filter(self.usable, index.named(self.field_.variant_of or self.name))))
+        valued = (atom for row in telling[:: len(telling) // 3 + 1] for atom in index.valued(row, self.targets[row]))
+        return list({id(atom): atom for atom in (*named, *filter(self.usable, valued))}.values())
+
+    @cached_property
+    def nearby(self) -> list[Atom]:
+        """A bounded choice of atoms, for the proposers that no index can lead."""
+        nearest = self.once("nearest", lambda: list(filter(self.usable, self.table.index(self.atoms).nearest)))
+        return self.alike if self.source else list({id(atom): atom for atom in (*self.alike, *nearest)}.values())
+
+    def part(self, rows: Iterable[int], deeper: int = 0, source: Atom | None = None) -> "ValueTask":
+        """The same question about some of the examples."""
+        targets = {row: self.targets[row] for row in rows}
+        return replace(self, targets=targets, depth=self.depth - deeper, source=source, rivals=[])
+
+    def about(self, name: str, targets: dict[int, Json]) -> "ValueTask":
+        """A question about a piece of the value, or about what it encodes."""
+        return replace(self, name=name, targets=targets, held=None, hints=(), depth=0, rivals=[], memo={})
+
+    def once(self, key: Hashable, work_out: Callable[[], Result]) -> Result:
+        if key not in self.memo:
+            self.memo[key] = work_out()
+        result: Result = self.memo[key]
+        return result
+
+    def others(self) -> dict[int, Json]:
+        """By row of `held`, the values of the entities that these examples are not about."""
+        held, ours = self.held, {self.table.rows[row].entity for row in self.targets}
+        return {at: each for at, each in held.targets.items() if held.table.rows[at].entity not in ours} if held else {}
+
+    def values(self, rows: Rows | None = None) -> list[Json]:
+        return [self.targets[row] for row in (self.targets if rows is None else rows)]
 
     def verdict(self, expr: Expr, row: int) -> bool | None:
-        if makes_up(expr):
-            return explains(expr, self.table.rows[row], self.targets[row])
-        value = self.table.column(expr)[row]
-        return None if value is UNKNOWN else same(value, self.targets[row])
+        return explains(expr, self.table.rows[row], self.targets[row])
 
     def fits(self, expr: Expr, rows: Rows) -> bool:
         """No row contradicts it, and some row bears it out: one with a value, if any has one."""
-        borne_out = telling = filled = False
+        borne_out = []
         for row in rows:
-            verdict = self.verdict(expr, row)
-            if verdict is False:
+            if (verdict := self.verdict(expr, row)) is False:
                 return False
-            borne_out |= bool(verdict)
-            filled |= bool(self.targets[row])
-            telling |= bool(verdict and self.targets[row])
-        return telling if filled else borne_out
-
-    def is_decisive(self, decided: Rows, rows: Rows) -> bool:
-        """Whether the rows that a rule could be judged on say enough about all of them."""
-        if 2 * len(decided) >= len(rows):
-            return True
-        return self.mode == "read" and len({repr(value) for value in self.values(decided)}) > 1
-
-    def held_support(self, expr: Expr) -> int:
-        held = self.held
-        return len({held.table.rows[row].entity for row in held.targets if held.verdict(expr, row)}) if held else 0
+            borne_out += [self.targets[row]] if verdict else []
+        return any(borne_out) if any(self.values(rows)) else bool(borne_out)
 
 
-_NO_TRAIT = LearnedField()
+_NO_FIELD = LearnedField()
 
 
 @lru_cache(maxsize=65536)
@@ -118,31 +206,25 @@ def makes_up(expr: Expr) -> bool:
 
 def explains(expr: Expr, row: Row, value: Json) -> bool | None:
     """Whether the rule could have given the value; None if its inputs are unknown. What it makes up must only fit."""
-    if not makes_up(expr):
+    if isinstance(expr, Choice) and (decided := expr.condition.evaluate(row.scope)) is not UNKNOWN:
+        return explains(expr.then if decided else expr.otherwise, row, value)
+    if isinstance(expr, Path | Const) or not makes_up(expr):
         result = expr.evaluate(row.scope)
         return None if result is UNKNOWN else same(result, value)
-    if isinstance(expr, Choice):
-        decided = expr.condition.evaluate(row.scope)
-        return None if decided is UNKNOWN else explains(expr.then if decided else expr.otherwise, row, value)
     if isinstance(expr, Logic) and expr.operator == "or":
         first = expr.operands[0].evaluate(row.scope)
         return None if first is UNKNOWN else same(first, value) if first else explains(expr.operands[-1], row, value)
-    if isinstance(expr, Call) and expr.name == "agreed":
-        verdicts = {explains(each, row, value) for each in expr.arguments}
+    if isinstance(expr, Choice) or (isinstance(expr, Call) and expr.name == "agreed"):
+        verdicts = {explains(each, row, value) for each in expr.children()[isinstance(expr, Choice) :]}
         return verdicts.pop() if len(verdicts) == 1 else None
     if isinstance(expr, Call) and expr.name == "now":
         shift = expr.arguments[1].evaluate(row.scope) if len(expr.arguments) > 1 else 0
         lag = clock_lag(value, row)
-        return False if lag is None else None if row.exchange.instant is None else is_prompt(lag - shift, value, row)
-    if isinstance(expr, Concat) and type(value) is str:
-        pieces = [r"[\w=-]+" if makes_up(each) else each.evaluate(row.scope) for each in expr.pieces]
-        if UNKNOWN in pieces:
-            return None
-        patterns = (
-            piece if makes_up(each) else re.escape(str(piece)) for each, piece in zip(expr.pieces, pieces, strict=True)
-        )
-        return bool(re.fullmatch("".join(patterns), value))
-    return bool(value) and not isinstance(expr, Const)
+        return lag is not None and (row.exchange.instant is None or is_prompt(lag - shift, value, row))
+    pieces = [(makes_up(each), each) for each in (expr.pieces if isinstance(expr, Concat) else [expr])]
+    fixed = [".+" if made else each.evaluate(row.scope) for made, each in pieces]
+    pattern = "".join(text if made else re.escape(str(text)) for (made, _), text in zip(pieces, fixed, strict=True))
+    return None if UNKNOWN in fixed else bool(value) and bool(re.fullmatch(pattern, str(value)))
 
 
 def clock_lag(value: Json, row: Row) -> float | None:

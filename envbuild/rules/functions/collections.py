@@ -91,6 +91,16 @@ def merge(scope: Scope, base: Json, changes: Json) -> Json:
 
 
 @function
+def patched(scope: Scope, value: Json, patch: Json) -> Json:
+    """The value after a merge patch (RFC 7386): objects are merged member by member, and null removes one."""
+    if type(patch) is not dict:
+        return ABSENT if patch is None else patch
+    held = value if type(value) is dict else {}
+    merged = held | {name: patched(scope, held.get(name), change) for name, change in patch.items()}
+    return {name: member for name, member in merged.items() if member is not ABSENT}
+
+
+@function
 def pick(scope: Scope, shown: Json, names: Json, *always: str) -> Json:
     """An object, or each of a list of them, with only the named and the further members; whole without names."""
     if not names:

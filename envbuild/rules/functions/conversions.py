@@ -57,9 +57,21 @@ def quote(scope: Scope, value: Json) -> Json:
 
 
 @function
-def base64(scope: Scope, value: Json) -> Json:
+def base64(scope: Scope, value: Json, padded: bool = True) -> Json:
     """The text in base64."""
-    return b64encode(as_text(value).encode()).decode()
+    return b64encode(as_text(value).encode()).decode().rstrip("" if padded else "=")
+
+
+@function
+def digits(scope: Scope, value: Json) -> Json:
+    """The first whole number in a text, as 3 is in the revision `3-9f2c`."""
+    return int(found[0]) if (found := re.search("[0-9]{1,18}", value)) else UNKNOWN
+
+
+@function
+def padded(scope: Scope, value: Json, width: int) -> Json:
+    """The number as text, with zeros in front up to the width."""
+    return as_text(value).zfill(min(width, 100))
 
 
 @function

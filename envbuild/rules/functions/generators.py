@@ -19,7 +19,7 @@ def now(scope: Scope, format: str, shift: float = 0) -> Json:
 
 @function
 def token(scope: Scope, form: str) -> Json:
-    """A new seeded random value: `uuid4`, `uuid7`, or an alphabet and a length such as `hex:32`."""
+    """A new seeded random value: `uuid4`, `uuid7`, `ulid`, `objectid`, or an alphabet and a length: `hex:32`."""
     return tokens.generate(form, scope.world.entropy(), scope.world.now)
 
 
