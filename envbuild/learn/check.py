@@ -1,6 +1,10 @@
-"""Run recorded calls through the engine that will serve them, each on the state at its moment. A miss withholds."""
+"""Run recorded calls through the engine that will serve them, each on the state at its moment.
+
+A miss goes back to the rule at fault, which takes its next candidate. What is still contradicted is withheld.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from urllib.parse import urlencode
 
@@ -11,12 +15,27 @@ from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import WRITES, Effect, Model, Operation, Rule
 from envbuild.environments.verify.agreement import Agreement, Place, pointer
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.exchanges import Exchange, source_of, spread
+from envbuild.learn.fields.evidence import MOST_CITED
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.values import makes_up
-from envbuild.rules.expressions import NOT_KNOWN, Array, Call, Const, Expr, Logic, Object, Path
-from envbuild.rules.syntax import to_text
+from envbuild.rules.expressions import (
+    NOT_KNOWN,
+    Array,
+    Call,
+    Choice,
+    Const,
+    Expr,
+    Logic,
+    Object,
+    Path,
+    agreed,
+    any_of,
+    call,
+)
+from envbuild.rules.syntax import parse, to_text
 
 _CALLS_CHECKED = 200
 _LISTED_IN_ALL = 3000
@@ -25,34 +44,103 @@ _SWEPT_IN_FULL = 200
 _CONTRADICTED = "a recorded answer contradicts the best rule found"
 
 
+Fault = tuple[str, str] | None  # a type and its field, where a miss can be laid to one
+Misses = dict[Fault, list[Exchange]]
+
+
 def check_model(history: History, snapshots: Snapshots, model: Model, behaviours: dict[str, Behaviour]) -> None:
-    engine = Engine(model)
-    unswept = {each.name: plain for each in model.operations if (plain := _without_sweeps(history, each))}
-    rehearsal = Engine(
-        model.model_copy(update={"operations": [unswept.get(each.name, each) for each in model.operations]})
-    )
+    replay = _Replay(history, snapshots, model)
     for operation in model.operations:
         behaviour = behaviours.get(operation.name)
         if behaviour is None or operation.withheld or operation.reply is None:
             continue
-        most = (
-            max(3, min(12, _LISTED_IN_ALL // max(len(behaviour.type.entities), 1)))
-            if operation.listing
-            else _CALLS_CHECKED
-            if operation.kind in WRITES
-            else 20
-        )
+        listed = max(3, min(12, _LISTED_IN_ALL // max(len(behaviour.type.entities), 1)))
+        most = listed if operation.listing else _CALLS_CHECKED if operation.kind in WRITES else 20
         checked = [each for each in spread(behaviour.exchanges, most) if each not in behaviour.against]
-        misses: dict[Place, list[Exchange]] = defaultdict(list)
-        for exchange in checked:
-            if operation.name in unswept:
-                state = snapshots.as_far_as_read(exchange.t, partial(answer_to, rehearsal, exchange))
+        misses = replay.misses(operation, checked)
+        for fault, rule in _rules_shown(model, operation, misses):
+            if fault in misses:  # mending an earlier rule may have mended this one
+                misses = _mend(replay, operation, checked, fault, rule, misses[fault])
+        failing = sorted(set(misses.get(None, ())), key=lambda each: each.t)
+        operation.against = list(dict.fromkeys([*operation.against, *(each.cite for each in failing)]))[:MOST_CITED]
+        if len(failing) > len(checked) / 3:
+            operation.withheld = "the rules found answer some of its recorded calls wrongly"
+
+
+class _Replay:
+    def __init__(self, history: History, snapshots: Snapshots, model: Model) -> None:
+        self.history, self.snapshots, self.model = history, snapshots, model
+        self.unswept = {each.name: plain for each in model.operations if (plain := _without_sweeps(history, each))}
+        self.restart()
+
+    def restart(self) -> None:
+        """An engine takes in the computed rules when it is made."""
+        operations = [self.unswept.get(each.name, each) for each in self.model.operations]
+        self.engine, self.rehearsal = (
+            Engine(self.model),
+            Engine(self.model.model_copy(update={"operations": operations})),
+        )
+
+    def misses(self, operation: Operation, exchanges: list[Exchange]) -> Misses:
+        assert operation.reply
+        misses: Misses = defaultdict(list)
+        for exchange in exchanges:
+            if operation.name in self.unswept:
+                state = self.snapshots.as_far_as_read(exchange.t, partial(answer_to, self.rehearsal, exchange))
             else:
-                state = snapshots.before(exchange.t)
-            answer = answer_to(engine, exchange, state)
-            for place in differences(history, exchange, answer) if answer.operation == operation.name else ():
-                misses[place].append(exchange)
-        _refute(model, operation, misses, len(checked))
+                state = self.snapshots.before(exchange.t)
+            answer = answer_to(self.engine, exchange, state)
+            places = differences(self.history, exchange, answer) if answer.operation == operation.name else []
+            body = operation.reply.body
+            for fault in {
+                place[0] == "body" and _culprit(self.model, body, operation.type, place[1:]) for place in places
+            }:
+                misses[fault or None].append(exchange)
+        return misses
+
+
+def _rules_shown(model: Model, operation: Operation, misses: Misses) -> list[tuple[Fault, Rule]]:
+    """The rules behind the missed fields, in the order in which they are worked out."""
+    rules: list[tuple[Fault, Rule]] = []
+    for effect in operation.effects[:1]:
+        rules += [
+            ((effect.type, name), rule) for name, rule in effect.set.items() if not _rests_on_chance(effect, name)
+        ]
+    for type_name, name in sorted(filter(None, misses)) if not operation.listing else ():
+        # A count may take in entities of which the replay cannot know whether they were there yet.
+        field = model.types[type_name].fields.get(name)
+        if field and field.computed and not field.computed.rule.calls("count", "related", "total"):
+            rules += [((type_name, name), field.computed)] if not operation.effects else []
+    return rules
+
+
+def _mend(
+    replay: _Replay, operation: Operation, checked: list[Exchange], fault: Fault, rule: Rule, missed: list[Exchange]
+) -> Misses:
+    """Give the rule the first of its candidates that no checked call contradicts. The last one answers nothing."""
+    refuted = rule.rule
+    # A computed field keeps its inputs, so that its recorded value is served for as long as they stay as they are.
+    candidates = (
+        [*_candidates(rule, checked, missed), NOT_KNOWN] if operation.effects else [agreed([refuted, NOT_KNOWN])]
+    )
+    for rule.rule in candidates:
+        if not operation.effects:
+            replay.restart()
+        if fault not in replay.misses(operation, missed) and fault not in replay.misses(operation, checked):
+            break
+    rule.against, rule.example = [each.cite for each in missed][:MOST_CITED], None
+    rule.withheld = _CONTRADICTED if NOT_KNOWN in rule.rule.walk() else None
+    rule.rivals = [to_text(refuted), *(each for each in rule.rivals if each != to_text(rule.rule))]
+    return replay.misses(operation, checked)
+
+
+def _candidates(rule: Rule, checked: list[Exchange], missed: list[Exchange]) -> Iterator[Expr]:
+    """The rivals that answer the same inputs; then the rule itself, but for calls that are odd as the missed were."""
+    yield from (each for each in map(parse, rule.rivals) if {*sent_paths(each)} >= {*sent_paths(rule.rule)})
+    usual = {name for each in checked if each not in missed for name in each.sent}
+    odd = dict.fromkeys(name for each in missed for name in each.sent if name not in usual)
+    if odd and len(missed) < len(checked):
+        yield Choice(any_of([call("has", source_of(name)) for name in odd]), NOT_KNOWN, rule.rule)
 
 
 def _without_sweeps(history: History, operation: Operation) -> Operation | None:
@@ -89,52 +177,11 @@ def differences(history: History, exchange: Exchange, answer: Answer) -> list[Pl
     return places
 
 
-def _refute(model: Model, operation: Operation, misses: dict[Place, list[Exchange]], checked: int) -> None:
-    assert operation.reply
-    failing = {each for place, held in misses.items() if place == ("status",) for each in held}
-    for place, exchanges in misses.items():
-        if place == ("status",):
-            continue
-        culprit = _culprit(model, operation.reply.body, operation.type, place[1:])
-        cites = [each.cite for each in exchanges][:4]
-        if culprit is None:
-            failing.update(exchanges)
-            continue
-        type_name, name = culprit
-        field = model.types[type_name].fields.get(name)
-        effect = next((each for each in operation.effects[:1] if each.type == type_name and name in each.set), None)
-        if field and field.computed and not operation.listing and not field.computed.rule.calls("count", "related"):
-            field.computed.against = list(dict.fromkeys([*field.computed.against, *cites]))[:4]
-        elif (
-            effect
-            and field
-            and not field.computed
-            and not _rests_on_chance(effect, name)
-            and len(exchanges) > checked // 10
-        ):
-            effect.set[name] = _withheld(effect.set[name], cites)
-    operation.against = list(
-        dict.fromkeys([*operation.against, *(each.cite for each in sorted(failing, key=lambda each: each.t))])
-    )[:4]
-    if len(failing) > checked / 3:
-        operation.withheld = "the rules found answer some of its recorded calls wrongly"
-
-
 def _rests_on_chance(effect: Effect, name: str) -> bool:
     """Whether the field is made up, or is built on a random value, so that a replay need not give the same."""
     rule = effect.set[name].rule
     parts = (effect.set[path.name].rule for path in rule.paths() if path.root == "this" and path.name in effect.set)
     return makes_up(rule) or any(part.calls("token") for part in parts)
-
-
-def _withheld(rule: Rule, against: list[str]) -> Rule:
-    return (
-        rule
-        if rule.rule == NOT_KNOWN
-        else Rule(
-            rule=NOT_KNOWN, withheld=_CONTRADICTED, evidence=rule.evidence, against=against, rivals=[to_text(rule.rule)]
-        )
-    )
 
 
 def _culprit(model: Model, template: Expr, type_name: str | None, place: Place) -> tuple[str, str] | None:

@@ -11,7 +11,9 @@ from envbuild.learn.priors.names import is_blank, is_id_like, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Path, agreed, call, own
-from envbuild.rules.values import ABSENT, kind_of
+from envbuild.rules.values import as_list, kind_of
+
+Holder = tuple[str, ...]  # where in the body a call sends fields under their own names
 
 
 def share_conventions(
@@ -21,20 +23,34 @@ def share_conventions(
     for behaviour in behaviours:
         if behaviour.action in ("create", "update"):
             by_type[behaviour.type].append(behaviour)
+    replaced = {each: resets(history, each, held_values[each.type]) for each in behaviours if _is_put(each)}
     for type_, group in by_type.items():
-        branches = [
-            (each, name, *branch)
-            for each in group
-            for name, rule in each.rules.items()
-            for branch in input_branches(rule.rule)
-        ]
-        for behaviour in group:
-            if _takes_fields(behaviour):
-                _borrow_inputs(behaviour, branches)
-                _assume_plain_fields(behaviour, held_values[type_])
-            if behaviour.action == "update" and behaviour.route.method == "PUT":
-                _replace_or_keep(history, behaviour, group, held_values[type_])
+        holders = {each: _holder(each) for each in group if _takes_fields(each)}
+        donors = {each: holder for each, holder in holders.items() if holder is not None}
+        branches = {
+            each: [(name, *branch) for name, rule in each.rules.items() for branch in input_branches(rule.rule)]
+            for each in donors
+        }
+        for behaviour, holder in donors.items():
+            for donor, theirs in donors.items():
+                if donor is not behaviour and donor.is_form == behaviour.is_form:
+                    _borrow_inputs(behaviour, holder, donor, theirs, branches[donor])
+            _assume_plain_fields(behaviour, holder, held_values[type_])
+        for behaviour in filter(_is_put, group):
+            # Where its own calls do not show whether it keeps what it is not sent, the application's other PUTs do.
+            cleared, kept = (
+                replaced[behaviour] if any(replaced[behaviour]) else map(sum, zip(*replaced.values(), strict=True))
+            )
+            shared = behaviour.kin and any(
+                each.route.method == "POST" and each.route.template == behaviour.route.template for each in group
+            )
+            if cleared or not (kept or shared):
+                _replace_or_keep(history, behaviour, group, clears=bool(cleared and not kept))
     _share_id_reuse(behaviours)
+
+
+def _is_put(behaviour: Behaviour) -> bool:
+    return behaviour.action == "update" and behaviour.route.method == "PUT"
 
 
 def _takes_fields(behaviour: Behaviour) -> bool:
@@ -51,8 +67,7 @@ def _takes_fields(behaviour: Behaviour) -> bool:
     )
 
 
-def _holder(behaviour: Behaviour) -> tuple[str, ...] | None:
-    """Where in the body the call sends fields under their own names."""
+def _holder(behaviour: Behaviour) -> Holder | None:
     for name, rule in behaviour.rules.items():
         for source, _, _ in input_branches(rule.rule):
             if source.root == "body" and tail(name.partition(".")[0]) == tail(source.parts[-1]):
@@ -68,61 +83,31 @@ def _holder(behaviour: Behaviour) -> tuple[str, ...] | None:
     )
 
 
-def _borrow_inputs(behaviour: Behaviour, branches: list[tuple[Behaviour, str, Path, Expr, Expr]]) -> None:
+def _borrow_inputs(
+    behaviour: Behaviour, holder: Holder, donor: Behaviour, theirs: Holder, branches: list[tuple[str, Path, Expr, Expr]]
+) -> None:
     sent = {name for each in [*behaviour.examples, *behaviour.kin] for name in each.sent}
     used = {path for rule in behaviour.rules.values() for path in sent_paths(rule.rule)}
-    holder = _holder(behaviour)
-    for donor, name, source, condition, value in branches:
-        theirs, current = _holder(donor), behaviour.rules.get(name)
-        if (
-            donor is behaviour
-            or donor.is_form != behaviour.is_form
-            or not _takes_fields(donor)
-            or source.root != "body"
-        ):
+    for name, source, condition, value in branches:
+        ours, type_ = Path("body", (*holder, *source.parts[len(theirs) :])), behaviour.type
+        if source.root != "body" or source.parts[: len(theirs)] != theirs or ours in used:
             continue
-        if (
-            holder is None
-            or theirs is None
-            or source.parts[: len(theirs)] != theirs
-            or any(path.root == "old" for path in value.paths())
-        ):
-            continue
-        ours = Path("body", (*holder, *source.parts[len(theirs) :]))
-        field_ = behaviour.type.fields[name]
+        rest = behaviour.rules[name].rule if name in behaviour.rules else own(name, "old")
         fixed = behaviour.action == "update" and (
-            name in behaviour.type.ids or name in behaviour.type.natural or field_.scoping
+            name in type_.ids or name in type_.natural or type_.fields[name].scoping
         )
+        has_its_own = [tail(path.name) for path in set(sent_paths(rest))] == [tail(name)]
         # An input that was sent here without this effect does not have it, unless it was only ever sent blank.
-        refuted = f"body.{ours.name}" in sent and any(
-            not is_blank(each.value(ours))
-            and each.subject
-            and each.subject.last_seen >= 0
-            and _was_read_after(each, name)
-            for each in behaviour.examples
-        )
-        if (
-            ours in used
-            or fixed
-            or refuted
-            or (
-                current
-                and sent_paths(current.rule)
-                and current.rule != NOT_KNOWN
-                and len(set(sent_paths(current.rule))) == 1
-                and tail(sent_paths(current.rule)[0].name) == tail(name)
-            )
-        ):
-            continue
-        rest = current.rule if current else own(name, "old")
-        asked = ours if f"body.{ours.name}" in sent else condition.replaced(source, ours)
-        _set(behaviour, name, Choice(asked, value.replaced(source, ours), rest), donor.rules[name].evidence)
-        used.add(ours)
-        behaviour.kin_inputs.append((donor, source, ours))
+        refuted = any(not is_blank(each.value(ours)) and _was_read_after(each, name) for each in behaviour.examples)
+        if not (fixed or has_its_own or refuted or any(path.root == "old" for path in value.paths())):
+            asked = ours if f"body.{ours.name}" in sent else condition.replaced(source, ours)
+            _set(behaviour, name, Choice(asked, value.replaced(source, ours), rest), donor.rules[name].evidence)
+            behaviour.kin_inputs.append((donor, source, ours))
 
 
 def _was_read_after(exchange: Exchange, name: str) -> bool:
-    assert exchange.subject
+    if exchange.subject is None:
+        return False
     later = [t for t in exchange.subject.write_times if t > exchange.t]
     times = exchange.subject.lines.get(name, ((), ()))[0]
     return any(exchange.t <= t < (later[0] if later else t + 1) for t in times)
@@ -139,83 +124,41 @@ def _set(behaviour: Behaviour, name: str, expr: Expr, evidence: list[str]) -> No
         )
 
 
-def _assume_plain_fields(behaviour: Behaviour, held: HeldValues) -> None:
+def _assume_plain_fields(behaviour: Behaviour, holder: Holder, held: HeldValues) -> None:
     """A type that stores what it is sent by name is taken to do so for a free-form field that no call sent."""
-    holder = _holder(behaviour)
     sent = {tail(name) for each in behaviour.examples for name in each.sent}
-    for name, field_ in behaviour.type.fields.items() if holder is not None and not behaviour.is_form else ():
-        current = behaviour.rules.get(name)
-        special = (
-            field_.link
-            or field_.clock
-            or field_.computed
-            or field_.hidden
-            or field_.part
-            or field_.variant_of
-            or field_.volatile
-        )
-        if (
-            special
-            or "." in name
-            or is_id_like(name)
-            or name in held.sent
-            or tail(name) in sent
-            or (current and not isinstance(current.rule, Const))
-        ):
+    for name, field_ in behaviour.type.fields.items() if not behaviour.is_form else ():
+        rest = behaviour.rules[name].rule if name in behaviour.rules else None
+        special = field_.link or field_.clock or field_.computed or field_.hidden or field_.part or field_.variant_of
+        settled = name in held.sent or tail(name) in sent or (rest and not isinstance(rest, Const))
+        if special or settled or field_.volatile or "." in name or is_id_like(name) or name.endswith("_url"):
             continue
-        values = list(held.held(name).targets.values())
-        if any(type(value) is str and value.startswith(("/", "http")) for value in values) and name.endswith("_url"):
-            continue
-        types = {kind_of(value) for value in values if value is not ABSENT} - {"null"}
+        task = held.held(name)
+        kinds = {kind_of(value) for value in task.values()} - {"null", "absent"}
         seeded = {
-            repr(value)
-            for row, value in held.held(name).targets.items()
-            if (entity := held.table.rows[row].entity) and not entity.writes
+            repr(each) for row, each in task.targets.items() if (one := task.table.rows[row].entity) and not one.writes
         }
-        if (
-            len(types) == 1
-            and types <= {"string", "boolean", "number"}
-            and len(seeded) > 1
-            and not any(len({*map(repr, each.values(name))}) > 1 for each in behaviour.type.entities[:300])
-        ):
-            source = Path("body", (*(holder or ()), name))
-            _set(
-                behaviour, name, Choice(call("has", source), source, current.rule if current else own(name, "old")), []
-            )
-            behaviour.assumed[f"body.{source.name}"] = Input(kinds=sorted(types), assumed=True)
+        plain = all(type(item) in (str, bool, int, float) for value in task.values() for item in as_list(value))
+        moves = any(len({*map(repr, each.values(name))}) > 1 for each in behaviour.type.entities[:300])
+        if len(kinds) == 1 and plain and len(seeded) > 1 and not moves:
+            source = Path("body", (*holder, name))
+            _set(behaviour, name, Choice(call("has", source), source, rest or own(name, "old")), [])
+            behaviour.assumed[f"body.{source.name}"] = Input(kinds=sorted(kinds), assumed=True)
 
 
-def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behaviour], held: HeldValues) -> None:
+def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behaviour], clears: bool) -> None:
     """What a PUT does to a field that it is not sent, where no example of that field shows it."""
-    cleared, kept = resets(history, behaviour, held)
-    if (kept and not cleared) or (
-        behaviour.kin
-        and not cleared
-        and behaviour.route.template in {each.route.template for each in group if each.route.method == "POST"}
-    ):
-        return
-    defaults = {
-        name: rule.rule.otherwise
-        for each in group
-        if each.action == "create"
-        for name, rule in each.rules.items()
-        if isinstance(rule.rule, Choice)
-    }
+    creates = (each.rules.items() for each in group if each.action == "create")
+    defaults = {name: rule.rule.otherwise for rules in creates for name, rule in rules if isinstance(rule.rule, Choice)}
     for name, rule in behaviour.rules.items():
-        old, default = own(name, "old"), defaults.get(name)
+        expr, old, default = rule.rule, own(name, "old"), defaults.get(name)
         if (
-            isinstance(rule.rule, Choice)
-            and rule.rule.otherwise == old
-            and not _was_kept(history, behaviour, name, rule.rule.condition)
+            isinstance(expr, Choice)
+            and expr.otherwise == old
+            and not _was_kept(history, behaviour, name, expr.condition)
         ):
-            unsent = (
-                NOT_KNOWN
-                if not isinstance(default, Const)
-                else default
-                if cleared and not kept
-                else agreed([old, default])
-            )
-            rule.rule = Choice(rule.rule.condition, rule.rule.then, unsent)
+            unsure = NOT_KNOWN if not isinstance(default, Const) else default if clears else agreed([old, default])
+            rule.rule = Choice(expr.condition, expr.then, unsure)
 
 
 def _was_kept(history: History, behaviour: Behaviour, name: str, sent: Expr) -> bool:

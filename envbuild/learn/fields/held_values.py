@@ -22,11 +22,14 @@ class HeldValues:
         self.history, self.spellings, self.type = history, spellings, type_
         states: dict[tuple[Ref, int], tuple[Entity, float]] = {}
         for view in type_.views.values():
-            latest: dict[Entity, object] = {}
+            latest: dict[Entity, tuple[object, float]] = {}
             for entity, t, values, _ in view.samples:
-                if latest.get(entity) != values:
-                    latest[entity] = values
+                if entity not in latest or latest[entity][0] != values:
                     states.setdefault((entity.ref, history.epoch(t)), (entity, t))
+                latest[entity] = values, t
+            # A field that stayed as it was while a linked entity changed is not worked out from that entity.
+            for entity, (_, t) in latest.items() if type_.links() else ():
+                states.setdefault((entity.ref, history.epoch(t)), (entity, t))
         ordered = spread([states[key] for key in sorted(states)], _CHECKED_ON)
         self.everything = [
             Row(Scope(history.at(t), entity.ref, {}), history.exchanges[int(t + 0.5)], entity) for entity, t in ordered

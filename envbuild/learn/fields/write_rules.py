@@ -13,6 +13,7 @@ from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.priors.names import is_blank, names_a_change, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, makes_up
 from envbuild.names import words
@@ -39,11 +40,16 @@ def learn_write_rules(
     writing = [each for each in behaviours if each.action in ("create", "update")]
     _pool_methods(history, writing, held_values)
     history.trusts_clock = _shows_the_clock(history, writing)
-    done: dict[LearnedType, list[Behaviour]] = defaultdict(list)
     # The best recorded go first, so that the thinly recorded can follow their rules.
-    for behaviour in sorted(writing, key=lambda each: (each.action != "create", each.is_form, -len(each.exchanges))):
-        _Learner(history, behaviour, held_values[behaviour.type], done[behaviour.type]).learn()
-        done[behaviour.type].append(behaviour)
+    writing.sort(key=lambda each: (each.action != "create", each.is_form, -len(each.exchanges)))
+    for type_, held in held_values.items():
+        ours = [each for each in writing if each.type is type_]
+        creates = [each for each in ours if each.action == "create" and not each.is_form and not each.route.each]
+        # Evidence is pooled: what explains all the creates of a type is the first candidate of each.
+        calls = sorted((call for each in creates for call in each.exchanges), key=lambda each: each.t)
+        pooled = [Behaviour(creates[0].route, "create", type_, calls)] if len(creates) > 1 else []
+        for at, behaviour in enumerate(ours := [*pooled, *ours]):
+            _Learner(history, behaviour, held, ours[:at]).learn()
 
 
 def _shows_the_clock(history: History, writing: list[Behaviour]) -> bool:
@@ -189,15 +195,15 @@ class _Learner:
             if at in known and self.history.reading(entity, name, t) is not UNKNOWN
         }
         movable = any(name in entity.disturbed for entity in self.type.entities[:300]) or names_a_change(name)
-        following = [each for each in self.earlier if name in each.rules]
-        alike = [each for each in following if each.action == self.behaviour.action]
-        rules = [each.rules[name].rule for each in (alike if alike or self.creating else following)]
+        following = [each for each in self.earlier if name in each.rules and each.rules[name].rule != NOT_KNOWN]
+        following.sort(key=lambda each: each.action != self.behaviour.action)
+        rules = [each.rules[name].rule for each in following]
         # How the held entities are composed settles what one create leaves open.
         if self.creating and isinstance(composed := self.type.fields[name].fill, Concat):
             rules.append(composed)
         hints = [self._pruned(rule) for rule in rules if self._stored_inputs(rule) <= self.settled]
         # What a create draws or sets once, an update need not draw or set again.
-        hints = [each for each in hints if each != NOT_KNOWN and (self.creating or not each.calls("token", "next"))]
+        hints = [each for each in hints if self._applies(each) and (self.creating or not each.calls("token", "next"))]
         task = self.held.task(name, self.atoms, self.table, fresh if movable and (fresh or hints) else known)
         return replace(
             task,
@@ -207,21 +213,18 @@ class _Learner:
             usable=lambda atom: self.inputs.get(id(atom), set()) <= self.settled,
         )
 
+    def _applies(self, hint: Expr) -> bool:
+        """A rule that tells the type's routes apart by their inputs says nothing about one of them."""
+        asked = (path for node in hint.walk() if isinstance(node, Choice) for path in sent_paths(node.condition))
+        return hint != NOT_KNOWN and all(any(each is not ABSENT for each in self.table.column(path)) for path in asked)
+
     def _pruned(self, expr: Expr) -> Expr:
         """A rule taken over from another operation, without the branches for inputs that this one is never sent."""
 
         def prune(node: Expr) -> Expr:
-            asked = node.condition.paths() if isinstance(node, Choice) else []
-            unsent = (
-                len(asked) == 1
-                and asked[0].root == "body"
-                and all(each is ABSENT for each in self.table.column(asked[0]))
-            )
-            return (
-                node.otherwise
-                if unsent and isinstance(node, Choice) and not self.table.column(node.condition)[0]
-                else node
-            )
+            source = next((source for source, _, _ in input_branches(node)), None)
+            never = source and isinstance(node, Choice) and all(each is ABSENT for each in self.table.column(source))
+            return node.children()[-1] if never else node
 
         return expr.map(prune)
 

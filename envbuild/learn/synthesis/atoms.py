@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from envbuild.environments.engine.calls import is_noise
-from envbuild.environments.engine.inputs import is_list_of_one
+from envbuild.environments.engine.inputs import is_positional
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.priors.names import is_blank, is_name_like
@@ -12,6 +12,7 @@ from envbuild.learn.structure.history import LearnedType
 from envbuild.learn.synthesis.values import Atom
 from envbuild.rules.expressions import Const, Logic, Path
 
+_MOST_INPUTS = 5000
 _identifying: WeakKeyDictionary[LearnedType, dict[str, bool]] = WeakKeyDictionary()
 
 
@@ -59,8 +60,9 @@ def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each:
     def collect(root: str, parts: tuple[str, ...], value: Json) -> None:
         if parts or root == "value" or (root == "body" and type(value) in (dict, list, str)):
             paths[Path(root, parts)] = None
-        if is_list_of_one(value):
-            collect(root, (*parts, "0"), value[0])
+        if is_positional(value):
+            for at, item in enumerate(value):
+                collect(root, (*parts, str(at)), item)
         elif type(value) is list and len(value) > 1:
             longer.add(parts)
         members = [value] if type(value) is dict else value if type(value) is list else []
@@ -68,7 +70,7 @@ def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each:
             for name, held in member.items() if type(member) is dict else ():
                 if type(value) is list and type(held) not in (dict, list):
                     paths[Path(root, (*parts, name))] = None
-                elif type(value) is dict and not is_noise(name, held) and len(paths) < 400:
+                elif type(value) is dict and not is_noise(name, held) and len(paths) < _MOST_INPUTS:
                     collect(root, (*parts, name), held)
 
     for exchange in exchanges:

@@ -18,6 +18,7 @@ from envbuild.rules.values import Ref, same
 
 def novelty(value: Json) -> float:
     """The information in a value that is seen for the first time."""
+    value = int(value) if type(value) is str and value.isdecimal() and len(value) < 4 else value
     if is_blank(value) or value is True:
         return 0
     if type(value) in (int, float):
@@ -102,7 +103,7 @@ def source(task: ValueTask, atom: Atom) -> float:
 def prior(task: ValueTask, rule: Expr) -> float:
     """What speaks for a rule beyond its examples."""
     paths = rule.paths()
-    favour = bits.KEPT * (rule == task.old) + bits.POOLED * any(rule == unsent(hint) for hint in task.hints)
+    favour = bits.KEPT * (rule == task.old) + bits.POOLED * any(rule == unsent(hint) for hint in task.hints[:1])
     if task.mode != "read" and any(atom.expr in paths for atom in inputs_for(task)):
         return favour + bits.READS_ITS_INPUT
     share = held_share(task, rule)

@@ -7,11 +7,13 @@ from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers import AT_HAND, SEARCHED, SPLITTING
 from envbuild.learn.synthesis.solve import Candidate, close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
-from envbuild.learn.synthesis.values import ValueTask
+from envbuild.learn.synthesis.values import DEEPEST, ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Expr, agreed
 
+_MOST_PARTS = 300  # questions about one field, after which its examples are split no further
 
-def fit(task: ValueTask, depth: int = 2) -> Expr | None:
+
+def fit(task: ValueTask, depth: int = DEEPEST) -> Expr | None:
     """The rule for the task, or None if `unknown` is cheaper. The rules that lost are left in `task.rivals`."""
     task.depth = depth
     found = search(task)
@@ -25,10 +27,15 @@ def search(task: ValueTask) -> Proposal[Expr] | None:
 
 def _search(task: ValueTask) -> Proposal[Expr] | None:
     stakes = cost.stakes(task)
-    withheld = bits.WITHHOLDING + sum(stakes.values())
+    # A field that no rule works out on each read is not withheld, but stored.
+    withheld = sum(stakes.values()) + (
+        bits.CONSTANT if task.mode == "read" and task.depth == DEEPEST and task.steady else bits.WITHHOLDING
+    )
     sizes: dict[Expr, float] = {}
     ranked: list[Candidate[Expr, int]] = []
     for proposers in (AT_HAND, SEARCHED, SPLITTING):
+        if proposers is SPLITTING and len(task.memo) > _MOST_PARTS:
+            break
         if ranked and _is_out_of_reach(task, ranked[0], splitting=proposers is SPLITTING):
             continue
         proposals = (proposal for propose in proposers for proposal in propose(task, search))

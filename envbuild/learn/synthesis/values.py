@@ -21,6 +21,7 @@ from envbuild.rules.values import UNKNOWN, as_text, same
 
 Rows = tuple[int, ...]
 Result = TypeVar("Result")
+DEEPEST = 2
 _CLOCK_SLACK = 2.5
 _MOST_NEARBY, _MOST_ALIKE = 250, 30  # so that the time for one field does not grow with the number of fields
 
@@ -114,7 +115,7 @@ class ValueTask:
     usable: Callable[[Atom], bool] = lambda atom: True  # hides the target, and whatever rests on it
     linking: Sequence[tuple[LearnedType, str]] | None = None  # the links to the type, if a rule may be an aggregate
     source: Atom | None = None  # the one input that the rule has to read
-    depth: int = 2  # how many choices may still be nested
+    depth: int = DEEPEST  # how many choices may still be nested
     rivals: list[Expr] = field(default_factory=list)  # what fitted too, but lost
     memo: dict[Hashable, Json] = field(default_factory=dict)  # shared with the task's parts
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import is_id_like, related
+from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask, makes_up
@@ -60,7 +61,7 @@ def _changes(task: ValueTask, search: Search) -> Iterator[tuple[Expr, float]]:
     if link and task.field_.many and updating:
         yield from ((call(change, old, Path("caller")), bits.AMENDED) for change in ("append", "without"))
     elif not link and type(value) is list and not task.source:
-        bases = [old] if updating else [atom.expr for atom in sent if related(atom.name, task.name)] or [Const([])]
+        bases = [old] if updating else [atom.expr for atom in cost.inputs_for(task)] or [Const([])]
         for base in bases:
             yield from _entries(task, base, search)
 

@@ -22,7 +22,7 @@ Sides = tuple[Rows, Rows]
 
 def propose(task: ValueTask, search: Search) -> Proposals:
     splits: dict[Sides, list[tuple[Expr, Atom]]] = defaultdict(list)
-    for condition, atom in conditions_on(task) if task.depth else ():
+    for condition, atom in conditions_on(task) if task.depth > 0 else ():
         column = task.table.column(condition)
         yes, no = (
             tuple(row for row in task.targets if column[row] is not UNKNOWN and bool(column[row]) is side)

@@ -33,6 +33,15 @@ def _reference(task: ValueTask, ref: Ref) -> Expr | None:
     return call("find", ref.type, key, entity.fixed.get(key, entity.keys[key])) if key and entity.born is None else None
 
 
+def _echoes_the_call(task: ValueTask, value: Json) -> bool:
+    """Whether it may be made of what was sent, as an object that holds a sent id is."""
+    given = (task.table.column(atom.expr)[task.sample] for atom in task.alike if atom.sent)
+    holds_an_id = any(
+        is_id_like(name) and each for item in as_list(value) if type(item) is dict for name, each in item.items()
+    )
+    return holds_an_id or (not is_word(value) and any(each and each is not True for each in given))
+
+
 def _doubt(task: ValueTask, value: Json) -> float:
     """A value seen once is a constant as far as it does not look made up, and the type's other entities allow it."""
     cases = {task.table.rows[row].entity or row for row in task.targets}
@@ -47,8 +56,12 @@ def _doubt(task: ValueTask, value: Json) -> float:
     if repr(value) in others.values():
         return bits.CONSTANT
     few = len(set(others.values())) <= max(1, len(others) // 2)
-    coded = is_word(value) or (type(value) is not str and not task.field_.clock and task.mode == "create")
+    if _echoes_the_call(task, value):
+        return bits.IMPLAUSIBLE
+    coded = is_word(value) or (type(value) is not str and task.type and not task.field_.clock and task.mode == "create")
     # A field that calls may set has a default, unless it is one that names the entity.
     settable = task.mode == "create" and cost.inputs_for(task) and not is_name_like(task.name)
-    plausible = (coded and (few or settable)) or (not others and task.mode == "create" and not task.field_.clock)
+    plausible = (coded and (few or settable)) or (
+        not others and task.mode == "create" and not task.field_.clock and task.type
+    )
     return bits.SEEN_ONCE if plausible else bits.IMPLAUSIBLE

@@ -15,7 +15,7 @@ from envbuild.rules.values import ABSENT
 
 
 def propose(task: ValueTask, search: Search) -> Proposals:
-    for plain in _majorities(task) if task.depth and task.mode != "read" else ():
+    for plain in _majorities(task) if task.depth > 0 and task.mode != "read" else ():
         odd = {row for row in task.targets if row not in plain}
         if not odd or (usual := search(task.part(plain, task.depth))) is None:
             continue

@@ -10,7 +10,7 @@ from envbuild.rules.expressions import Call, Expr, Not, call
 
 
 def propose(task: ValueTask, search: Search) -> Proposals:
-    for hint in task.hints:
+    for hint in task.hints if task.source else task.hints[:1]:
         yield from _pooled(hint, task.source)
     if task.mode != "update":
         return

@@ -16,7 +16,7 @@ _MOST_WORDS = 12
 
 
 def propose(task: ValueTask, search: Search) -> Proposals:
-    for atom in task.nearby if task.depth and not task.field_.link else ():
+    for atom in task.nearby if task.depth > 0 and not task.field_.link else ():
         if atom.cost or atom.clock or (atom.identifying and not atom.sent):
             continue
         column, groups = task.table.column(atom.expr), defaultdict(list)
@@ -28,14 +28,15 @@ def propose(task: ValueTask, search: Search) -> Proposals:
             continue
         if not all(part.steady for part in parts):
             continue
-        quoted = all(
+        quoted = len(parts) > 2 and all(
             as_list(key)[0].lower() in str(part.values()[0]).lower() for key, part in zip(keys, parts, strict=True)
         )
         akin = related(atom.name, task.name) or is_lifecycle(atom) or quoted
-        rule, size = NOT_KNOWN, float(bits.RELATED if akin else bits.UNRELATED + bits.COMMON * (task.mode == "read"))
-        chain: Expr = rule
+        size = float(bits.RELATED if akin else bits.UNRELATED + bits.COMMON * (task.mode == "read"))
+        chain: Expr = NOT_KNOWN
         for key, part in zip(keys[::-1], parts[::-1], strict=True):
             value = part.values()[0]
-            meaning = search(part) or Proposal(Const(value), cost.novelty(value) + bits.SEEN_ONCE * (not quoted))
-            chain, size = Choice(Compare("==", atom.expr, Const(key)), meaning.rule, chain), size + meaning.cost
+            meaning = search(part) or Proposal(Const(value), cost.novelty(value))
+            size += meaning.cost + bits.SEEN_ONCE * (len(part.targets) < 2 and not quoted)
+            chain = Choice(Compare("==", atom.expr, Const(key)), meaning.rule, chain)
         yield Proposal(chain, size)

@@ -1,5 +1,7 @@
 """What was sent, where it was sent; and for the other calls, a default."""
 
+from functools import partial
+
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import is_blank, is_id_like
 from envbuild.learn.synthesis import cost
@@ -11,6 +13,7 @@ from envbuild.learn.synthesis.values import Atom, ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, call
 from envbuild.rules.values import ABSENT, Marker
 
+_MOST_INPUTS = 4
 _UNKNOWN: Proposal[Expr] = Proposal(NOT_KNOWN, bits.WITHHOLDING)
 
 
@@ -22,9 +25,11 @@ def propose_named(task: ValueTask, search: Search) -> Proposals:
 
 
 def propose_others(task: ValueTask, search: Search) -> Proposals:
-    for atom in task.nearby if not task.source else ():
-        if atom.optional and atom not in cost.inputs_for(task) and _may_give(task, atom):
-            yield from _with_default(task, atom, search)
+    """An input of another name costs a level of depth, as a choice does."""
+    others = (atom for atom in task.nearby if atom.optional and atom not in cost.inputs_for(task))
+    likely = [atom for atom in others if _may_give(task, atom)] if not task.source and task.depth >= 0 else []
+    for atom in sorted(likely, key=partial(cost.source, task))[:_MOST_INPUTS]:
+        yield from _with_default(task.part(task.rows, 1), atom, search)
 
 
 def _may_give(task: ValueTask, atom: Atom) -> bool:

@@ -93,7 +93,7 @@ def _slug(task: ValueTask, atom: Atom) -> Expr | None:
             suffixes.add((found[2], int(found[3])))
         if slug.resembles(source, target):
             pairs.append((source, target))
-        elif not any(slug.resembles(source, target[: each.start()]) for each in re.finditer("[-_]", target)):
+        elif not any(slug.resembles(source, start) for start in _starts(target)):
             return None  # One that begins with the slug gave way to another entity that had it.
     # A held entity may have been renamed since; one that still looks like its slug shows how the application spells.
     held = [(a, b) for a, b in _held_pairs(task, atom) if slug.resembles(a, b)]
@@ -105,6 +105,11 @@ def _slug(task: ValueTask, atom: Atom) -> Expr | None:
     if suffixes or (task.mode in ("create", "update") and not chosen and not _repeats(task)):
         return call("unique", spelled, unique_in, *min(suffixes, default=()))
     return spelled
+
+
+def _starts(target: str) -> list[str]:
+    """The text without its last word, and so on for a few more."""
+    return [target[: each.start()] for each in list(re.finditer("[-_]", target[:200]))[-6:]]
 
 
 def _outlived(task: ValueTask, row: int, title: str) -> bool:
