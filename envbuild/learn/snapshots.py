@@ -14,7 +14,7 @@ from envbuild.learn.lists.regions import Lists
 from envbuild.learn.priors.names import names_a_change
 from envbuild.learn.structure.callers import credentials_of
 from envbuild.learn.structure.history import START, Entity, History, LearnedType
-from envbuild.rules import clock
+from envbuild.rules import clock, tokens
 from envbuild.rules.expressions import Call, Const
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, holds_unknown
@@ -137,11 +137,11 @@ class Snapshots:
         """The number that the first recorded create drew, or else one above the highest."""
         peers = [type_, *self.history.sequence_peers.get((type_.name, name), ())]
         numbers = [
-            (entity, int(digits))
+            (entity, number)
             for each in peers
             for entity in each.entities
             for value in entity.values(name)[:1]
-            if (digits := _digits(value))
+            if (number := tokens.serial_in(value)) is not None
         ]
         held = max((number for entity, number in numbers if entity.born is None or entity.born <= moment), default=0)
         later = [
@@ -166,12 +166,6 @@ class Snapshots:
 @lru_cache(maxsize=65536)
 def _has_a_stand_in(text: str) -> bool:
     return any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", text)))
-
-
-def _digits(value: Json) -> str:
-    text = str(value) if type(value) in (int, str) else ""
-    digits = text.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-")
-    return digits if digits.isdecimal() and len(digits) < 20 else ""
 
 
 class _HistoryLayer(Layer):

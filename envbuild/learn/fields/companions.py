@@ -8,12 +8,12 @@ from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of
-from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, THIS, Array, Call, Const, Expr, Path, call, own

@@ -8,12 +8,12 @@ from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.fields.companions import made_rules
-from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.priors.operations import is_state
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Row, Table, ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Path, agreed, all_of, call, own

@@ -11,9 +11,9 @@ from envbuild.environments.model import Input, Operation
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
-from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.learn.priors.names import is_blank, is_name_like, is_word, tail
 from envbuild.learn.priors.operations import FAR, TEXT_FORMS, USUAL_LONGEST_TEXT
+from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Expr, Logic, Path
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_text, kind_of
 

@@ -9,7 +9,6 @@ from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS,
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, Route, source_of, spread
-from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.lists.regions import Lists
 from envbuild.learn.operations.accepted import accepted_inputs
 from envbuild.learn.operations.answers import entity_reply, list_reply
@@ -18,6 +17,7 @@ from envbuild.learn.operations.guards import Guards, before
 from envbuild.learn.operations.locators import locators_of
 from envbuild.learn.operations.views import Views
 from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.task import Proposal, Task

@@ -11,12 +11,12 @@ from itertools import pairwise, permutations, product
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
-from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.operations.accepted import accepted_values
 from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word, stem
 from envbuild.learn.priors.operations import LISTS_ALL_IT_ALLOWS, NAMED, TEXT_FORMS, UNUSUAL, is_state, names_a_state
 from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.learn.synthesis.values import makes_up
 from envbuild.names import words, words_as_written
 from envbuild.rules.expressions import Array, Call, Compare, Const, Expr, Not, Path, all_of, call, own

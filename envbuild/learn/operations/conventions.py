@@ -8,10 +8,10 @@ from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import source_of, spread
-from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.priors.operations import CONDITIONS, MISWORDED, SHARED_CHECKS, SHARED_MISSING
 from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.solve import solve
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.rules.expressions import Const, Expr, Not, Path, call

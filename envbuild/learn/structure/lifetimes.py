@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 
 from envbuild.learn.priors.names import names_a_change, stem
 from envbuild.learn.structure.history import Entity, History, LearnedType
-from envbuild.rules import clock
+from envbuild.rules import clock, tokens
 from envbuild.rules.values import Ref
 
 _SLACK = 1.0
@@ -48,7 +48,8 @@ def find_lifetimes(history: History) -> None:
 
 def serial(entity: Entity) -> int | None:
     value = entity.fixed.get(entity.type.ids[0]) if entity.type.ids else None
-    return int(value) if type(value) is int or (type(value) is str and value.isdecimal() and len(value) < 25) else None
+    plain = type(value) is not str or value.isdecimal() or tokens.decoded(value)
+    return tokens.serial_in(value) if plain else None
 
 
 def _is_counted(type_: LearnedType) -> bool:

@@ -6,6 +6,7 @@ from math import log2
 
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_blank, is_word, related, tail
+from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.values import Atom, ValueTask
 from envbuild.names import words
 from envbuild.rules.expressions import THIS, Compare, Const, Expr, Not, Path, call
@@ -56,7 +57,7 @@ def condition_cost(task: ValueTask, condition: Expr, atom: Atom, branches: list[
     subject, read = next(iter(atom.expr.paths()), THIS), (path for branch in branches for path in branch.paths())
     used = any(path.root == subject.root and path.parts[: len(subject.parts)] == subject.parts for path in read)
     word = condition.right.value if isinstance(condition, Compare) and isinstance(condition.right, Const) else ""
-    if used or related(tail(atom.name), tail(task.name)) or related(word, task.name) or condition.calls("fits"):
+    if used or cost.is_akin(task, atom.name) or related(word, task.name) or condition.calls("fits"):
         return bits.AKIN
     if task.mode != "read" and (
         atom.sent or is_lifecycle(atom) or any(each.root == "old" for each in condition.paths())

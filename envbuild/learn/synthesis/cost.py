@@ -5,6 +5,7 @@ An example is worth the information in its value, so a match that chance explain
 
 from collections import Counter
 from math import log2
+from os.path import commonprefix
 
 from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
@@ -72,6 +73,12 @@ def _names_the_field(task: ValueTask, atom: Atom) -> bool:
     return not nested and tail(atom.name).removeprefix("new_").removeprefix("is_") == tail(name).removeprefix("is_")
 
 
+def is_akin(task: ValueTask, name: str) -> bool:
+    """Whether a name shares a word with the field's, apart from the object that holds them both."""
+    shared = commonprefix([name, task.name]).rfind(".") + 1
+    return related(name[shared:], task.name[shared:])
+
+
 def is_claimed(task: ValueTask, atom: Atom) -> bool:
     """Whether an input is named like another field of the type."""
     fields = (each for each in task.table.index(task.atoms).named(atom.name) if not each.sent and not each.cost)
@@ -85,7 +92,7 @@ def source(task: ValueTask, atom: Atom) -> float:
         return bits.NAMED
     path = atom.expr.name if isinstance(atom.expr, Path) and not atom.sent else atom.name
     named = stem(atom.name) in (stem(task.field_.variant_of or task.name), link and link.name)
-    akin = named or related(path, task.name) or (not task.field_.link and not isinstance(atom.expr, Path) and atom.sent)
+    akin = named or is_akin(task, path) or (not task.field_.link and not isinstance(atom.expr, Path) and atom.sent)
     personal = atom.expr.paths()[:1] and atom.expr.paths()[0].root == "caller" and PERSON_WORDS & {*words(task.name)}
     named |= bool(personal) and words(atom.name)[-1:] == words(task.name)[-1:]
     keyed = atom.key + (is_id_like(atom.name) and (is_id_like(task.name) or bool(link)))

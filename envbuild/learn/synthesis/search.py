@@ -58,14 +58,18 @@ def _is_out_of_reach(task: ValueTask, best: Candidate[Expr, int], splitting: boo
     if not splitting:
         return best.cost <= bits.CONSTANT
     searched = any(atom.expr in best.rule.walk() for atom in cost.inputs_for(task))  # its branches were
-    enough = len(task.targets) / (2 if task.mode == "read" else 1)  # many held entities were read only in part
-    return searched or (NOT_KNOWN not in best.rule.walk() and len(best.explained) >= enough)
+    # Many held entities were read only in part: a second rule for the rest would explain nothing more.
+    shown = task.mode == "read" and len({repr(task.targets[row]) for row in best.explained}) > 1
+    return searched or (NOT_KNOWN not in best.rule.walk() and (shown or len(best.explained) == len(task.targets)))
 
 
 def _rivals(task: ValueTask, ranked: list[Candidate[Expr, int]]) -> list[Candidate[Expr, int]]:
     best, *others = close(ranked, bits.MARGIN)[: bits.MOST_RIVALS]
     # Stored fields that agreed on this many values are one value under two names; sent ones may differ next time.
-    twins = len({repr(each) for each in [*task.values(), *(task.held.values() if task.held else ())]}) > 3
+    twins = (
+        task.mode == "read"
+        or len({repr(each) for each in [*task.values(), *(task.held.values() if task.held else ())]}) > 3
+    )
     return [best, *(each for each in others if not (twins and _is_stored(best.rule) and _is_stored(each.rule)))]
 
 

@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange
-from envbuild.learn.priors.names import is_blank, stem
+from envbuild.learn.priors.names import is_blank, names_a_change, stem
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.names import words
@@ -146,6 +146,13 @@ class ValueTask:
         return all(same(value, first) for value in self.targets.values())
 
     @cached_property
+    def untimed(self) -> bool:
+        """Whether any time will do for the present: the recorded times are missing or wrong, and the name tells."""
+        named = names_a_change(self.name) or "creat" in self.name.lower()
+        moves = len(self.targets) == 1 or not self.steady
+        return named and self.mode in ("create", "update") and not self.history.trusts_clock and moves
+
+    @cached_property
     def alike(self) -> list[Atom]:
         """The atoms that share a word with the field, or a value with one of a few examples."""
         if self.source:
@@ -185,7 +192,7 @@ class ValueTask:
         return [self.targets[row] for row in (self.targets if rows is None else rows)]
 
     def verdict(self, expr: Expr, row: int) -> bool | None:
-        return explains(expr, self.table.rows[row], self.targets[row])
+        return explains(expr, self.table.rows[row], self.targets[row], self.untimed)
 
     def fits(self, expr: Expr, rows: Rows) -> bool:
         """No row contradicts it, and some row bears it out: one with a value, if any has one."""
@@ -205,23 +212,31 @@ def makes_up(expr: Expr) -> bool:
     return expr.calls(*GENERATORS)
 
 
-def explains(expr: Expr, row: Row, value: Json) -> bool | None:
+def explains(expr: Expr, row: Row, value: Json, untimed: bool) -> bool | None:
     """Whether the rule could have given the value; None if its inputs are unknown. What it makes up must only fit."""
     if isinstance(expr, Choice) and (decided := expr.condition.evaluate(row.scope)) is not UNKNOWN:
-        return explains(expr.then if decided else expr.otherwise, row, value)
+        return explains(expr.then if decided else expr.otherwise, row, value, untimed)
     if isinstance(expr, Path | Const) or not makes_up(expr):
         result = expr.evaluate(row.scope)
         return None if result is UNKNOWN else same(result, value)
     if isinstance(expr, Logic) and expr.operator == "or":
         first = expr.operands[0].evaluate(row.scope)
-        return None if first is UNKNOWN else same(first, value) if first else explains(expr.operands[-1], row, value)
+        return (
+            None
+            if first is UNKNOWN
+            else same(first, value)
+            if first
+            else explains(expr.operands[-1], row, value, untimed)
+        )
     if isinstance(expr, Choice) or (isinstance(expr, Call) and expr.name == "agreed"):
-        verdicts = {explains(each, row, value) for each in expr.children()[isinstance(expr, Choice) :]}
+        verdicts = {explains(each, row, value, untimed) for each in expr.children()[isinstance(expr, Choice) :]}
         return verdicts.pop() if len(verdicts) == 1 else None
     if isinstance(expr, Call) and expr.name == "now":
         shift = expr.arguments[1].evaluate(row.scope) if len(expr.arguments) > 1 else 0
         lag = clock_lag(value, row)
-        return lag is not None and (row.exchange.instant is None or is_prompt(lag - shift, value, row))
+        return lag is not None and (
+            lag + (row.exchange.instant or 0) > 10**9 if untimed and not shift else _is_prompt(lag - shift, value, row)
+        )
     pieces = [(makes_up(each), each) for each in (expr.pieces if isinstance(expr, Concat) else [expr])]
     fixed = [".+" if made else each.evaluate(row.scope) for made, each in pieces]
     pattern = "".join(text if made else re.escape(str(text)) for (made, _), text in zip(pieces, fixed, strict=True))
@@ -234,7 +249,7 @@ def clock_lag(value: Json, row: Row) -> float | None:
     return parsed[0] - (row.exchange.instant or 0) if parsed else None
 
 
-def is_prompt(lag: float, value: Json, row: Row) -> bool:
+def _is_prompt(lag: float, value: Json, row: Row) -> bool:
     parsed = clock.parse(value)
     coarse = clock.resolution(parsed[1]) if parsed else 0
     return -_CLOCK_SLACK - coarse <= lag <= _CLOCK_SLACK + (row.exchange.transaction.elapsed or 0)

@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 from urllib.parse import parse_qsl, urlencode
 from urllib.parse import quote as percent_encode
+from uuid import UUID
 
 from envbuild.decimals import LongDecimal, parse_decimal
 from envbuild.jsontypes import Json
@@ -66,6 +67,12 @@ def base64(scope: Scope, value: Json, padded: bool = True) -> Json:
 def digits(scope: Scope, value: Json) -> Json:
     """The first whole number in a text, as 3 is in the revision `3-9f2c`."""
     return int(found[0]) if (found := re.search("[0-9]{1,18}", value)) else UNKNOWN
+
+
+@function
+def uuid(scope: Scope, value: Json) -> Json:
+    """A UUID in its usual form, whether or not it was written with dashes."""
+    return value if value is None or value is ABSENT else str(UUID(value))
 
 
 @function

@@ -49,12 +49,13 @@ def above(scope: Scope, field: str, link: str = "") -> Json:
 
 
 @function
-def unique(scope: Scope, value: Json, field: str, separator: str = "", first: int = 2) -> Json:
-    """The value, numbered from `first` if another entity's field has it; unknown then, without a separator."""
-    this = scope.this
+def unique(scope: Scope, value: Json, field: str, separator: str = "", first: int = 2, link: str = "") -> Json:
+    """The value, numbered from `first` if another entity (with the same `link`) has it; unknown then, unseparated."""
+    this, world = scope.this, scope.world
 
     def free(candidate: Json) -> bool:
-        return this is None or all(ref == this for ref in scope.world.lookup(this.type, field, candidate))
+        holders = world.lookup(this.type, field, candidate) if this else ()
+        return all(ref == this or (link and this and world.get(ref, link) != world.get(this, link)) for ref in holders)
 
     if not value or free(value):
         return value

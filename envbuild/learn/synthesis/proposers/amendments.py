@@ -93,6 +93,8 @@ def _entries(task: ValueTask, base: Expr, search: Search) -> Iterator[tuple[Expr
             return
         members.append((key, member.rule))
         size += member.cost
+    if task.mode == "create" and all(isinstance(rule, Const) for _, rule in members):
+        return
     entry = Object(tuple(members))
     # The judge cannot compare a list that holds something made up, so that is proposed only where each list grew.
     if makes_up(entry):

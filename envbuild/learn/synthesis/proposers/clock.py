@@ -3,7 +3,7 @@
 import statistics
 
 from envbuild.learn.priors import values as bits
-from envbuild.learn.priors.names import is_blank, names_a_change
+from envbuild.learn.priors.names import is_blank
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask, clock_lag
@@ -21,9 +21,8 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     written = task.field_.clock or clock.common_format(formats) or formats[0]
     # A zone's offset or a period of validity moves every value by the same round amount.
     shift = round(statistics.median(lags) / 900) * 900
-    timed = all(row.exchange.instant is not None for row in rows)
-    rules = [(call("now", written), 0.0)] if timed or _is_named_and_goes_forward(task, lags) else []
-    if timed and shift and (not task.steady or abs(shift) < 86400 or shift % 86400 == 0):
+    rules = [(call("now", written), bits.STEP * 2.0 * task.untimed)]
+    if shift and (not task.steady or abs(shift) < 86400 or shift % 86400 == 0):
         rules.append((call("now", written, shift), bits.STEP + bits.AMENDED * task.steady))
     # A time that the client sent may be the present too, but it is not by chance that all its digits are the same.
     echoed = any(atom.sent and task.table.column(atom.expr)[task.sample] == task.values()[0] for atom in task.alike)
@@ -33,9 +32,3 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         before = [task.table.column(task.old)[row] for row in task.targets] if task.mode == "update" else [UNKNOWN]
         filled_in = all(is_blank(value) and value is not UNKNOWN for value in before)
         yield Proposal(Logic("or", (task.old, rule)) if filled_in else rule, size)
-
-
-def _is_named_and_goes_forward(task: ValueTask, lags: list[float]) -> bool:
-    """What shows the clock in captures that hold no times."""
-    named = names_a_change(task.name) or "creat" in task.name.lower()
-    return named and task.mode != "reply" and lags[0] > 10**9 and not task.history.trusts_clock

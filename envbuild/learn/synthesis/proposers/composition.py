@@ -73,7 +73,8 @@ class _Alignment:
 
     def _atoms(self) -> list[Atom]:
         task = self.task
-        atoms = [atom for atom in task.nearby if not (atom.optional and task.mode == "update" and not task.source)]
+        alone = task.source or task.mode == "update"  # there, an input that may be left out needs its condition
+        atoms = [atom for atom in task.part(task.rows).nearby if atom == task.source or not (atom.optional and alone)]
         if task.mode == "update":  # the old value, and the number in it after one more change
             counted = call("plus", call("digits", task.old), 1)
             atoms += [Atom(task.old, task.name, True), Atom(counted, task.name, True, key=True)]

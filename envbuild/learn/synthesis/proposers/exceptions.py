@@ -10,7 +10,7 @@ from envbuild.learn.synthesis.conditions import condition_cost, conditions_on, n
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Expr, Not, any_of, call
+from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Expr, Not, any_of, call
 from envbuild.rules.values import ABSENT
 
 
@@ -22,6 +22,9 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         suspects = dict(_suspects(task, plain, usual.rule))
         # One cause for all the odd examples is likelier than one for each.
         causes = [each for each, rows in suspects.items() if rows == odd] or list(suspects)
+        # An object that was sent says all that its members do.
+        whole = [each.paths()[0].name + "." for each in causes if isinstance(each, Call) and each.name == "has"]
+        causes = [each for each in causes if not each.paths()[0].name.startswith(tuple(whole))]
         if causes:
             yield Proposal(Choice(any_of(causes), NOT_KNOWN, usual.rule), usual.cost + bits.WITHHOLDING + bits.STEP)
 

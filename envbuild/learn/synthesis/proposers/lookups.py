@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from envbuild.learn.priors import values as bits
-from envbuild.learn.priors.names import is_word, related
+from envbuild.learn.priors.names import is_word
 from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.conditions import is_lifecycle
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
@@ -31,7 +31,7 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         quoted = len(parts) > 2 and all(
             as_list(key)[0].lower() in str(part.values()[0]).lower() for key, part in zip(keys, parts, strict=True)
         )
-        akin = related(atom.name, task.name) or is_lifecycle(atom) or quoted
+        akin = cost.is_akin(task, atom.name) or is_lifecycle(atom) or quoted
         size = float(bits.RELATED if akin else bits.UNRELATED + bits.COMMON * (task.mode == "read"))
         chain: Expr = NOT_KNOWN
         for key, part in zip(keys[::-1], parts[::-1], strict=True):

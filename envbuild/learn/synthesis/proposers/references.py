@@ -1,5 +1,6 @@
 """A link to the entity, or the entities, that a call names."""
 
+import re
 from collections.abc import Iterator
 
 from envbuild.learn.priors import values as bits
@@ -9,6 +10,7 @@ from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask
+from envbuild.rules import tokens
 from envbuild.rules.expressions import Array, Expr, call
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, as_list
@@ -24,6 +26,9 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         key = atom.expr
         if task.field_.many and type(column[row]) is not list:
             key = call("split", key, ",") if type(column[row]) is str else Array((key,))
+        elif any(type(each) is str and re.fullmatch("[0-9a-fA-F]{32}", each) for each in column):
+            dashed = any(tokens.UUID.fullmatch(str(each)) for one in link.entities[:1] for each in one.keys.values())
+            key = call("uuid", key) if dashed else key
         found = call("find", link.name, _naming_field(task, link, key, row), key)
         for order, size in _orders(task, found) if task.field_.many else [(found, 0)]:
             yield Proposal(order, cost.source(task, atom) + size)

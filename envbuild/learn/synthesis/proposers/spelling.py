@@ -1,7 +1,7 @@
 """A value that is another one spelled another way: a slug, a text put through a few steps, or a time."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
@@ -27,7 +27,7 @@ def resembles(source: Json, target: Json) -> bool:
 @lru_cache(maxsize=16384)
 def _resembles(source: Json, target: Json) -> bool:
     texts = type(source) is type(target) is str
-    stems = (target, *re.findall(r"(.+)[-_]\d{1,3}$", target)) if texts else ()
+    stems = (target, found[1] if (found := _SUFFIX.fullmatch(target)) else "") if texts else ()
     alike = texts and (text.resembles(source, target) or any(slug.resembles(source, each) for each in stems))
     return alike or clock.resembles(source, target)
 
@@ -102,8 +102,15 @@ def _slug(task: ValueTask, atom: Atom) -> Expr | None:
     if style is None or (suffixes and task.mode == "read" and unique_in == task.name):
         return None
     spelled, chosen = call("slug", atom.expr, style), atom.sent and tail(atom.name) == tail(task.name)
-    if suffixes or (task.mode in ("create", "update") and not chosen and not _repeats(task)):
-        return call("unique", spelled, unique_in, *min(suffixes, default=()))
+    if not suffixes and (task.mode not in ("create", "update") or chosen):
+        return spelled
+    # It is free in the whole type, or else under one parent; if neither, it may repeat.
+    parents = [name for name, each in task.type.fields.items() if each.link and not each.many] if task.type else []
+    for link in ["", *sorted(parents, key=lambda name: not (task.type and task.type.fields[name].scoping))]:
+        if task.once(("free", unique_in, link), partial(_is_free, task, unique_in, link)):
+            return call(
+                "unique", spelled, unique_in, *min(suffixes, default=("", 2) if link else ()), *filter(None, [link])
+            )
     return spelled
 
 
@@ -118,8 +125,8 @@ def _outlived(task: ValueTask, row: int, title: str) -> bool:
     return kept and len(words(title.lower())) > len(words(task.targets[row]))
 
 
-def _repeats(task: ValueTask) -> bool:
-    """Whether two living entities have one value of the field."""
+def _is_free(task: ValueTask, name: str, link: str) -> bool:
+    """Whether no two living entities with the same link have one value of the field."""
     living = (each for each in task.type.entities[:300] if each.died is None) if task.type else ()
-    latest = [repr(value) for each in living for value in each.values(task.name)[-1:] if value]
-    return len(set(latest)) < len(latest)
+    latest = [repr((value, each.values(link)[-1:])) for each in living for value in each.values(name)[-1:] if value]
+    return len(set(latest)) == len(latest)
