@@ -121,7 +121,7 @@ def _typical_length(held: HeldValues, name: str) -> float:
 
 def _learn_field(held: HeldValues, task: ValueTask, live: bool) -> Rule | None:
     type_, name, field_, values = held.type, task.name, task.field_, task.values()
-    if not values or task.is_key or field_.scoping:
+    if not values or task.is_key or field_.scoping or field_.hidden:
         return None
     if field_.volatile:
         return _relative_time(task, type_)

@@ -23,7 +23,6 @@ def share_conventions(
     for behaviour in behaviours:
         if behaviour.action in ("create", "update"):
             by_type[behaviour.type].append(behaviour)
-    replaced = {each: resets(history, each, held_values[each.type]) for each in behaviours if _is_put(each)}
     for type_, group in by_type.items():
         holders = {each: _holder(each) for each in group if _takes_fields(each)}
         donors = {each: holder for each, holder in holders.items() if holder is not None}
@@ -36,21 +35,12 @@ def share_conventions(
                 if donor is not behaviour and donor.is_form == behaviour.is_form:
                     _borrow_inputs(behaviour, holder, donor, theirs, branches[donor])
             _assume_plain_fields(behaviour, holder, held_values[type_])
-        for behaviour in filter(_is_put, group):
-            # Where its own calls do not show whether it keeps what it is not sent, the application's other PUTs do.
-            cleared, kept = (
-                replaced[behaviour] if any(replaced[behaviour]) else map(sum, zip(*replaced.values(), strict=True))
-            )
-            shared = behaviour.kin and any(
-                each.route.method == "POST" and each.route.template == behaviour.route.template for each in group
-            )
-            if cleared or not (kept or shared):
+        for behaviour in (each for each in group if each.action == "update" and each.route.method == "PUT"):
+            cleared, kept = resets(history, behaviour, held_values[type_])
+            posted = {each.route.template for each in group if each.route.method == "POST"}
+            if cleared or not (kept or (behaviour.kin and behaviour.route.template in posted)):
                 _replace_or_keep(history, behaviour, group, clears=bool(cleared and not kept))
     _share_id_reuse(behaviours)
-
-
-def _is_put(behaviour: Behaviour) -> bool:
-    return behaviour.action == "update" and behaviour.route.method == "PUT"
 
 
 def _takes_fields(behaviour: Behaviour) -> bool:

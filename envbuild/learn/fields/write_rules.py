@@ -177,6 +177,8 @@ class _Learner:
     def _turn(self, name: str) -> tuple[int, float]:
         """What is sent comes first, then what is generated, then what may be made of those, shortest first."""
         field_, values = self.type.fields[name], list(self.held.held(name).targets.values())[:20]
+        if field_.initial:
+            return -1, 0
         if field_.link or (name in self.held.sent and tail(name) != "slug"):
             return (1 if not field_.link else 0 if field_.scoping else 2), -self.sent[stem(name)]
         if name in self.type.ids:

@@ -4,8 +4,8 @@ An example is worth the information in its value, so a match that chance explain
 """
 
 from collections import Counter
+from itertools import takewhile
 from math import log2
-from os.path import commonprefix
 
 from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
@@ -75,8 +75,9 @@ def _names_the_field(task: ValueTask, atom: Atom) -> bool:
 
 def is_akin(task: ValueTask, name: str) -> bool:
     """Whether a name shares a word with the field's, apart from the object that holds them both."""
-    shared = commonprefix([name, task.name]).rfind(".") + 1
-    return related(name[shared:], task.name[shared:])
+    pairs = zip(name.split(".")[:-1], task.name.split(".")[:-1], strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return related(*(each.split(".", shared)[-1] for each in (name, task.name)))
 
 
 def is_claimed(task: ValueTask, atom: Atom) -> bool:

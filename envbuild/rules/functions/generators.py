@@ -45,7 +45,8 @@ def above(scope: Scope, field: str, link: str = "") -> Json:
     if this is None:
         return UNKNOWN
     peers = world.lookup(this.type, link, world.get(this, link)) if link else world.members(this.type)
-    return 1 + max((int(world.get(peer, field)) for peer in peers if peer != this), default=0)
+    numbers = [tokens.serial_in(world.get(peer, field)) for peer in peers if peer != this]
+    return UNKNOWN if None in numbers else 1 + max(filter(None, numbers), default=0)
 
 
 @function

@@ -12,6 +12,7 @@ from envbuild.learn.synthesis.proposers import (
     exceptions,
     kept,
     lookups,
+    parts,
     references,
     sent,
     sequences,
@@ -34,6 +35,7 @@ AT_HAND: list[Proposer] = [
 SEARCHED: list[Proposer] = [
     sent.propose_others,
     spelling.propose,
+    parts.propose,
     composition.propose,
     amendments.propose,
     encodings.propose,

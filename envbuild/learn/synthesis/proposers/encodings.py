@@ -1,5 +1,7 @@
 """An opaque value that only encodes another, as a Relay id does `Type:12`."""
 
+from dataclasses import replace
+
 from envbuild.learn.priors import values as bits
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
@@ -13,7 +15,7 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     if (
         len(plain) == len(task.targets)
         and all(plain.values())
-        and (inner := search(task.about(task.name, plain)))
+        and (inner := search(replace(task.about(task.name, plain), depth=task.depth)))
         and not isinstance(inner.rule, Const)
     ):
         padded = any(value.endswith("=") for value in task.values()) or all(

@@ -25,7 +25,7 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     if task.mode == "update":
         yield from _drawn_ids(task, task.type, numbers)
     elif task.mode == "create" and (task.is_key or not prefix + suffix):
-        for counter, size in _counters(task, task.type, numbers, bare=not prefix):
+        for counter, size in _counters(task, task.type, numbers):
             number = call("padded", counter, len(digits)) if digits[0] == "0" != digits else counter
             pieces = tuple(each for each in (Const(prefix), number, Const(suffix)) if each != Const(""))
             text = Concat(pieces) if len(pieces) > 1 else call("text", number)
@@ -44,19 +44,23 @@ def _drawn_ids(task: ValueTask, type_: LearnedType, numbers: list[int]) -> Propo
         yield Proposal(call("next", f"{type_.name}.{key}"), bits.STEP)
 
 
-def _counters(task: ValueTask, type_: LearnedType, numbers: list[int], bare: bool) -> Iterator[tuple[Expr, float]]:
+def _counters(task: ValueTask, type_: LearnedType, numbers: list[int]) -> Iterator[tuple[Expr, float]]:
     """The judge cannot run a counter, so each is proposed only for the series that it would give."""
     name, key = task.name, task.is_key
     named = key or not bits.POSITIONS.isdisjoint(words(name))
     size = 0.0 if key else bits.STEP if named else bits.COUNTED
     scoped = name not in type_.ids or any(len(task.history.holders(type_, name, each)) > 1 for each in task.values())
-    for link in [*(_parents(task, type_) if scoped and bare else ()), ""]:
+    for link in [*(_parents(task, type_) if scoped else ()), ""]:
         series = [(number, *tops) for number, tops in zip(numbers, _highest(task, type_, name, link), strict=True)]
-        if any(number <= living for number, living, _ in series):
+        rising = sum(number > living for number, living, _ in series)
+        if key and not link and len(numbers) > rising >= len(numbers) / 2:
+            yield call("next", f"{type_.name}.{name}"), bits.COUNTED  # a database may be restored between captures
+        if rising < len(numbers):
             continue
         reuses = any(number <= ever for number, _, ever in series)
         first = next((number for number, _, ever in series if not ever), 1)
-        if all(number == living + 1 for number, living, _ in series) and (reuses or not key) and bare:
+        tight = all(number == living + 1 for number, living, _ in series)
+        if (reuses and (tight or not link)) if key else tight:
             yield call("above", name, *filter(None, [link])), size
         if link and first <= 2 and all(number == (ever + 1 if ever else first) for number, _, ever in series):
             yield call("next_within", name, link, *([first] if first != 1 else [])), size + bits.STEP * (not key)

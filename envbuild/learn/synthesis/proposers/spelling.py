@@ -56,6 +56,9 @@ def _spellings(task: ValueTask, atom: Atom, pairs: list[tuple[Json, Json]], size
     # A slug that equals its title so far may still be a slug of it.
     named = tail(task.name) == "slug" and "slug" not in words(atom.name) and is_name_like(atom.name)
     changed, worded = any(a != b for a, b in pairs), any(" " in str(a) for a, _ in pairs)
+    others = [(a, b) for a, b in _held_pairs(task, atom) if (a, b) not in pairs]
+    if task.steady and len(others) > 1 and not any(resembles(a, b) for a, b in others):
+        size += bits.IMPLAUSIBLE  # one likeness among entities that show none is chance
     if (changed or named) and (spelled := _slug(task, atom)):
         yield Proposal(spelled, bits.STEP + atom.cost + atom.sent if named else size + bits.STEP * (not worded))
     if changed and all(type(a) is type(b) is str and text.resembles(a, b) for a, b in pairs):
@@ -80,7 +83,7 @@ def _held_pairs(task: ValueTask, atom: Atom) -> list[tuple[str, str]]:
 
 def _slug(task: ValueTask, atom: Atom) -> Expr | None:
     column = task.table.column(atom.expr)
-    unique_in = "slug" if task.mode == "read" and task.type and "slug" in task.type.fields else task.name
+    unique_in = task.once("unique in", partial(_unique_in, task))
     pairs, suffixes = [], set()
     for row, target in task.targets.items():
         if (source := column[row]) in (None, ABSENT, UNKNOWN):
@@ -88,7 +91,7 @@ def _slug(task: ValueTask, atom: Atom) -> Expr | None:
         if type(source) is not str or type(target) is not str or _outlived(task, row, source):
             return None
         found = _SUFFIX.fullmatch(target)
-        if found and not source.rstrip().endswith(found[3]) and slug.resembles(source, found[1]):
+        if found and re.findall(r"\w+", source)[-1:] != [found[3]] and slug.resembles(source, found[1]):
             target = found[1]
             suffixes.add((found[2], int(found[3])))
         if slug.resembles(source, target):
@@ -112,6 +115,18 @@ def _slug(task: ValueTask, atom: Atom) -> Expr | None:
                 "unique", spelled, unique_in, *min(suffixes, default=("", 2) if link else ()), *filter(None, [link])
             )
     return spelled
+
+
+def _unique_in(task: ValueTask) -> str:
+    """The field in which a slug has to be free: the stored slug, or a copy that more entities were seen with."""
+    fields, entities = (task.type.fields, task.type.entities[:300]) if task.type else ({}, [])
+    row = task.sample
+    twins = (
+        atom for atom in task.table.index(task.atoms).valued(row, task.targets[row]) if not atom.sent and not atom.cost
+    )
+    copies = [atom.name for atom in twins if atom.name in fields and task.fits(atom.expr, task.rows)]
+    best_known = max([task.name, *copies], key=lambda name: sum(bool(each.values(name)) for each in entities))
+    return "slug" if task.mode == "read" and "slug" in fields else best_known
 
 
 def _starts(target: str) -> list[str]:
