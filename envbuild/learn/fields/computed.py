@@ -36,7 +36,7 @@ def learn_computed(history: History, held_values: dict[LearnedType, HeldValues])
             or any(each in written for each, _ in linking)
         )
         atoms = entity_atoms(type_, THIS)
-        # A field may be there only for an entity that has children.
+        # A field may be another for an entity that has children.
         atoms += [Atom(count, "") for other, link in linking if live for count, _ in counts_of(other, link)]
         steps = {id(atom): _inputs_of(type_, atom.expr) for atom in atoms}
         # A field may follow from those that are given, and from the shorter ones before it.
@@ -45,7 +45,7 @@ def learn_computed(history: History, held_values: dict[LearnedType, HeldValues])
         for name in sorted(type_.fields, key=lambda each: _typical_length(held, each)):
             field_, node, task = type_.fields[name], (type_.name, name), held.task(name, atoms)
             hidden = nx.descendants(needs, node) if node in needs else set()
-            task.usable = partial(_is_usable, steps, given, node, hidden, ABSENT in task.values())
+            task.usable = partial(_is_usable, steps, given, node, hidden, _comes_and_goes(task))
             if live and (name not in held.sent or (field_.link and not field_.many)) and not field_.clock:
                 task.linking = linking
             field_.computed = field_.computed or _learn_field(held, task, live)
@@ -54,12 +54,23 @@ def learn_computed(history: History, held_values: dict[LearnedType, HeldValues])
             needs.add_edges_from((step, node) for step in inputs if step != node)
 
 
+def _comes_and_goes(task: ValueTask) -> bool:
+    """Whether some entities lack the field, or one that no call wrote to was seen with two values."""
+    entities = (task.table.rows[row].entity for row in task.targets)
+    seen = {
+        (each, repr(value))
+        for each, value in zip(entities, task.values(), strict=True)
+        if each and len(each.writes) <= bool(each.birth)
+    }
+    return ABSENT in task.values() or len(seen) > len(dict(seen))
+
+
 def _is_usable(
-    steps: dict[int, list[Node]], given: set[str], target: Node, hidden: set[Node], optional: bool, atom: Atom
+    steps: dict[int, list[Node]], given: set[str], target: Node, hidden: set[Node], counting: bool, atom: Atom
 ) -> bool:
     """The target is hidden, with all that is worked out from it."""
     reads = steps[id(atom)]
-    return reads[0] != target and hidden.isdisjoint(reads) and (reads[0][1] in given if atom.name else optional)
+    return reads[0] != target and hidden.isdisjoint(reads) and (reads[0][1] in given if atom.name else counting)
 
 
 def _inputs_of(type_: LearnedType, rule: Expr) -> list[Node]:

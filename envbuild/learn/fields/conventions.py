@@ -6,12 +6,12 @@ from envbuild.environments.model import Input, Rule
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.fields.held_values import HeldValues
-from envbuild.learn.fields.write_rules import resets
+from envbuild.learn.fields.write_rules import defaults_of, resets
 from envbuild.learn.priors.names import is_blank, is_id_like, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Path, agreed, call, own
-from envbuild.rules.values import as_list, kind_of
+from envbuild.rules.values import UNKNOWN, as_list, kind_of
 
 Holder = tuple[str, ...]  # where in the body a call sends fields under their own names
 
@@ -35,11 +35,8 @@ def share_conventions(
                 if donor is not behaviour and donor.is_form == behaviour.is_form:
                     _borrow_inputs(behaviour, holder, donor, theirs, branches[donor])
             _assume_plain_fields(behaviour, holder, held_values[type_])
-        for behaviour in (each for each in group if each.action == "update" and each.route.method == "PUT"):
-            cleared, kept = resets(history, behaviour, held_values[type_])
-            posted = {each.route.template for each in group if each.route.method == "POST"}
-            if cleared or not (kept or (behaviour.kin and behaviour.route.template in posted)):
-                _replace_or_keep(history, behaviour, group, clears=bool(cleared and not kept))
+        for behaviour in (each for each in holders if each.action == "update"):
+            _replace_or_keep(history, behaviour, group, held_values[type_])
     _share_id_reuse(behaviours)
 
 
@@ -136,29 +133,22 @@ def _assume_plain_fields(behaviour: Behaviour, holder: Holder, held: HeldValues)
             behaviour.assumed[f"body.{source.name}"] = Input(kinds=sorted(kinds), assumed=True)
 
 
-def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behaviour], clears: bool) -> None:
-    """What a PUT does to a field that it is not sent, where no example of that field shows it."""
-    creates = (each.rules.items() for each in group if each.action == "create")
-    defaults = {name: rule.rule.otherwise for rules in creates for name, rule in rules if isinstance(rule.rule, Choice)}
-    for name, rule in behaviour.rules.items():
-        expr, old, default = rule.rule, own(name, "old"), defaults.get(name)
-        if (
-            isinstance(expr, Choice)
-            and expr.otherwise == old
-            and not _was_kept(history, behaviour, name, expr.condition)
-        ):
-            unsure = NOT_KNOWN if not isinstance(default, Const) else default if clears else agreed([old, default])
-            rule.rule = Choice(expr.condition, expr.then, unsure)
-
-
-def _was_kept(history: History, behaviour: Behaviour, name: str, sent: Expr) -> bool:
-    scopes = (history.scope(each, each.subject) for each in behaviour.examples)
-    return any(
-        not sent.evaluate(scope)
-        and not is_blank(own(name, "old").evaluate(scope))
-        and own(name, "old").evaluate(scope) == own(name).evaluate(scope)
-        for scope in scopes
+def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behaviour], held: HeldValues) -> None:
+    """What an update does to a field that it is not sent, where no example of that field shows it."""
+    defaults, route = defaults_of(group), behaviour.route
+    cleared, kept = resets(history, behaviour, held, defaults)
+    posted = behaviour.kin and any(
+        each.route.method == "POST" and each.route.template == route.template for each in group
     )
+    # A PUT may replace the whole; a call of another method does so only if it was seen to.
+    if not (cleared and not kept) and (route.method != "PUT" or (not cleared and (kept or posted))):
+        return
+    for name, rule in behaviour.rules.items():
+        expr, old = rule.rule, own(name, "old")
+        if isinstance(expr, Choice) and expr.otherwise == old and name not in kept and name not in behaviour.type.keys:
+            default = Const(defaults.get(name, UNKNOWN))
+            certain = default == NOT_KNOWN or (cleared and not kept)
+            rule.rule = Choice(expr.condition, expr.then, default if certain else agreed([old, default]))
 
 
 def _share_id_reuse(behaviours: list[Behaviour]) -> None:

@@ -13,7 +13,7 @@ from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.priors.names import is_blank, names_a_change, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
-from envbuild.learn.synthesis.inputs import input_branches, sent_paths
+from envbuild.learn.synthesis.inputs import input_branches, sent_paths, unsent
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, makes_up
 from envbuild.names import words
@@ -38,7 +38,6 @@ def learn_write_rules(
     history: History, behaviours: list[Behaviour], held_values: dict[LearnedType, HeldValues]
 ) -> None:
     writing = [each for each in behaviours if each.action in ("create", "update")]
-    _pool_methods(history, writing, held_values)
     history.trusts_clock = _shows_the_clock(history, writing)
     # The best recorded go first, so that the thinly recorded can follow their rules.
     writing.sort(key=lambda each: (each.action != "create", each.is_form, -len(each.exchanges)))
@@ -48,8 +47,13 @@ def learn_write_rules(
         # Evidence is pooled: what explains all the creates of a type is the first candidate of each.
         calls = sorted((call for each in creates for call in each.exchanges), key=lambda each: each.t)
         pooled = [Behaviour(creates[0].route, "create", type_, calls)] if len(creates) > 1 else []
-        for at, behaviour in enumerate(ours := [*pooled, *ours]):
-            _Learner(history, behaviour, held, ours[:at]).learn()
+        done: list[Behaviour] = []
+        for action in ("create", "update"):
+            group = [each for each in [*pooled, *ours] if each.action == action]
+            _pool_methods(history, [each for each in group if each not in pooled], held, defaults_of(done))
+            for behaviour in group:
+                _Learner(history, behaviour, held, done).learn()
+                done.append(behaviour)
 
 
 def _shows_the_clock(history: History, writing: list[Behaviour]) -> bool:
@@ -63,35 +67,42 @@ def _shows_the_clock(history: History, writing: list[Behaviour]) -> bool:
     return False
 
 
-def resets(history: History, behaviour: Behaviour, held: HeldValues) -> tuple[int, int]:
-    """How often a field that clients set was cleared, and how often kept, when an update left it out."""
-    cleared = kept = 0
+def defaults_of(behaviours: list[Behaviour]) -> dict[str, Json]:
+    """What a create gives each field that it may be sent and is not."""
+    rules = (
+        (name, rule.rule) for each in behaviours[::-1] if each.action == "create" for name, rule in each.rules.items()
+    )
+    found = ((name, unsent(rule)) for name, rule in rules if any(input_branches(rule)))
+    return {name: rule.value for name, rule in found if isinstance(rule, Const) and rule != NOT_KNOWN}
+
+
+def resets(
+    history: History, behaviour: Behaviour, held: HeldValues, defaults: dict[str, Json]
+) -> tuple[set[str], set[str]]:
+    """The fields that clients set which went back to their default, and those kept, when an update left them out."""
+    cleared, kept = set(), set()
+    taken = (name for name, rule in behaviour.rules.items() if any(input_branches(rule.rule)))
+    settable = held.sent.union(taken).difference(behaviour.type.keys)
     for exchange in behaviour.examples:
         sent = {tail(part) for name in exchange.sent for part in name.split(".")}
-        for name in sorted(held.sent) if exchange.subject else ():
+        for name in settable if exchange.subject else ():
             assert exchange.subject
             before, after = (history.value(exchange.subject, name, exchange.t + step) for step in (-0.5, 0))
-            if (
-                sent.isdisjoint(map(tail, name.split(".")))
-                and not is_blank(before)
-                and after is not UNKNOWN
-                and name not in behaviour.type.keys
-            ):
-                cleared, kept = cleared + is_blank(after), kept + same(before, after)
+            plain = [same(each, defaults[name]) if name in defaults else is_blank(each) for each in (before, after)]
+            if sent.isdisjoint(map(tail, name.split("."))) and UNKNOWN not in (before, after) and not plain[0]:
+                cleared |= {name} if plain[1] else set()
+                kept |= {name} if same(before, after) else set()
     return cleared, kept
 
 
-def _pool_methods(history: History, writing: list[Behaviour], held_values: dict[LearnedType, HeldValues]) -> None:
+def _pool_methods(history: History, writing: list[Behaviour], held: HeldValues, defaults: dict[str, Json]) -> None:
     """POST, PUT and PATCH on one address teach each other, unless one of them clears what it is not sent."""
     groups: dict[tuple[Json, ...], list[Behaviour]] = defaultdict(list)
-    for each in writing:
-        if each.route.method != "DELETE":
-            address = (each.route.template.rstrip("/"), each.route.variant, each.action, each.type)
-            groups[*address, each.is_form, each.exchanges[0].transaction.status].append(each)
-    for group in groups.values():
-        if len(group) > 1 and not any(
-            each.action == "update" and resets(history, each, held_values[each.type])[0] for each in group
-        ):
+    for each in (each for each in writing if each.route.method != "DELETE"):
+        address = (each.route.template.rstrip("/"), each.route.variant)
+        groups[*address, each.is_form, each.exchanges[0].transaction.status].append(each)
+    for group in (group for group in groups.values() if len(group) > 1):
+        if not any(each.action == "update" and resets(history, each, held, defaults)[0] for each in group):
             for behaviour in group:
                 behaviour.kin = [exchange for each in group if each is not behaviour for exchange in each.examples]
 

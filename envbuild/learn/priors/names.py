@@ -53,7 +53,10 @@ def names_a_change(name: str) -> bool:
 @lru_cache(maxsize=65536)
 def related(first: str, second: str) -> bool:
     """Whether two names share a word that says something."""
-    return bool(set(words(first)) & set(words(second)) - {*ID_WORDS, "body", "query", "path", "at", "on", "is", "link"})
+    return bool(
+        set(words(first))
+        & set(words(second)) - {*ID_WORDS, "body", "query", "path", "at", "on", "in", "of", "is", "has", "link"}
+    )
 
 
 def is_blank(value: Json) -> bool:

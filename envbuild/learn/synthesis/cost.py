@@ -104,8 +104,12 @@ def source(task: ValueTask, atom: Atom) -> float:
         telling = atom.key or (atom.identifying and (atom.sent or type(value) not in (int, float)))
         telling |= (named or akin) and type(value) is str and not is_word(value)
         shared = atom.sent and is_claimed(task, atom) and value in task.others().values()
-        return cost if telling and not shared and novelty(value) else cost + novelty(value) + bits.SEEN_ONCE
-    return cost + bits.COMMON * (not akin and (not atom.identifying or max(map(novelty, task.values())) <= 2))
+        if (telling and not shared and novelty(value)) or (named and task.mode == "reply"):
+            return cost
+        return novelty(value) + (bits.CONSTANT if named and novelty(value) else cost + bits.SEEN_ONCE)
+    return cost + bits.COMMON * (
+        not akin and (not atom.identifying or all(novelty(each) <= 2 for each in task.targets.values()))
+    )
 
 
 def prior(task: ValueTask, rule: Expr) -> float:

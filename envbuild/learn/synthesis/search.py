@@ -8,7 +8,8 @@ from envbuild.learn.synthesis.proposers import AT_HAND, SEARCHED, SPLITTING
 from envbuild.learn.synthesis.solve import Candidate, close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.learn.synthesis.values import DEEPEST, ValueTask
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Expr, agreed
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, agreed
+from envbuild.rules.values import UNKNOWN
 
 _MOST_PARTS = 300  # questions about one field, after which its examples are split no further
 
@@ -31,6 +32,8 @@ def _search(task: ValueTask) -> Proposal[Expr] | None:
     withheld = sum(stakes.values()) + (
         bits.CONSTANT if task.mode == "read" and task.depth == DEEPEST and task.steady else bits.WITHHOLDING
     )
+    before = task.table.column(task.old) if task.mode == "update" else None
+    news = {row for row, value in task.targets.items() if (before[row] not in (UNKNOWN, value) if before else value)}
     sizes: dict[Expr, float] = {}
     ranked: list[Candidate[Expr, int]] = []
     for proposers in (AT_HAND, SEARCHED, SPLITTING):
@@ -42,7 +45,9 @@ def _search(task: ValueTask) -> Proposal[Expr] | None:
         for each in solve(Task(task.rows, proposals, task.verdict, stakes.__getitem__)):
             size = each.cost - sum(stake for row, stake in stakes.items() if row not in each.explained)
             wanted = task.source is None or task.source.expr in each.rule.walk()
-            if wanted and each.explained and size < sizes.get(each.rule, size + 1):
+            # Unless it says where it is unknown, a rule that explains only blanks or what stayed explains nothing.
+            telling = not news or not news.isdisjoint(each.explained) or NOT_KNOWN in each.rule.walk()
+            if wanted and each.explained and telling and size < sizes.get(each.rule, size + 1):
                 sizes[each.rule] = size
                 ranked.append(replace(each, cost=each.cost - cost.prior(task, each.rule)))
         ranked = sorted((each for each in ranked if each.cost < withheld), key=lambda each: each.cost)
@@ -56,7 +61,8 @@ def _search(task: ValueTask) -> Proposal[Expr] | None:
 def _is_out_of_reach(task: ValueTask, best: Candidate[Expr, int], splitting: bool) -> bool:
     """Whether the dearer kinds of rule need not be looked for."""
     if not splitting:
-        return best.cost <= bits.CONSTANT
+        shared = task.mode == "read" and len({task.table.rows[row].entity for row in best.explained}) > 1
+        return best.cost <= bits.CONSTANT or (shared and isinstance(best.rule, Const))
     searched = any(atom.expr in best.rule.walk() for atom in cost.inputs_for(task))  # its branches were
     # Many held entities were read only in part: a second rule for the rest would explain nothing more.
     shown = task.mode == "read" and len({repr(task.targets[row]) for row in best.explained}) > 1

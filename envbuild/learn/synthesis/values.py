@@ -14,10 +14,10 @@ from envbuild.learn.structure.history import Entity, History, LearnedField, Lear
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.names import words
 from envbuild.rules import clock
-from envbuild.rules.expressions import Call, Choice, Concat, Const, Expr, Logic, Path, own
+from envbuild.rules.expressions import Call, Choice, Concat, Const, Expr, Logic, Object, Path, call, own
 from envbuild.rules.functions.generators import GENERATORS
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, as_text, same
+from envbuild.rules.values import ABSENT, UNKNOWN, as_text, same
 
 Rows = tuple[int, ...]
 Result = TypeVar("Result")
@@ -119,7 +119,7 @@ class ValueTask:
     rivals: list[Expr] = field(default_factory=list)  # what fitted too, but lost
     memo: dict[Hashable, Json] = field(default_factory=dict)  # shared with the task's parts
 
-    @property
+    @cached_property
     def field_(self) -> LearnedField:
         return self.type.fields.get(self.name, _NO_FIELD) if self.type and self.mode != "reply" else _NO_FIELD
 
@@ -127,7 +127,7 @@ class ValueTask:
     def rows(self) -> Rows:
         return tuple(self.targets)
 
-    @property
+    @cached_property
     def old(self) -> Path:
         return own(self.name, "old")
 
@@ -135,12 +135,12 @@ class ValueTask:
     def is_key(self) -> bool:
         return self.type is not None and (self.name in self.type.ids or self.name in self.type.keys)
 
-    @property
+    @cached_property
     def sample(self) -> int:
         """The row to propose from: one with a value, if any has one."""
         return next((row for row, value in self.targets.items() if not is_blank(value)), self.rows[0])
 
-    @property
+    @cached_property
     def steady(self) -> bool:
         first = next(iter(self.targets.values()))
         return all(same(value, first) for value in self.targets.values())
@@ -175,7 +175,7 @@ class ValueTask:
 
     def about(self, name: str, targets: dict[int, Json]) -> "ValueTask":
         """A question about a piece of the value, or about what it encodes."""
-        return replace(self, name=name, targets=targets, held=None, hints=(), depth=0, rivals=[], memo={})
+        return replace(self, name=name, targets=targets, held=None, hints=(), depth=DEEPEST, rivals=[], memo={})
 
     def once(self, key: Hashable, work_out: Callable[[], Result]) -> Result:
         if key not in self.memo:
@@ -237,6 +237,18 @@ def explains(expr: Expr, row: Row, value: Json, untimed: bool) -> bool | None:
         return lag is not None and (
             lag + (row.exchange.instant or 0) > 10**9 if untimed and not shift else _is_prompt(lag - shift, value, row)
         )
+    if isinstance(expr, Object):
+        verdicts = (
+            {explains(each, row, value.get(name, ABSENT), untimed) for name, each in expr.members}
+            if type(value) is dict
+            else {False}
+        )
+        return False not in verdicts and (None not in verdicts or None)
+    if isinstance(expr, Call) and expr.name == "append":
+        if type(value) is not list or not value:
+            return False
+        earlier = explains(call("append", expr.arguments[0], []), row, value[:-1], untimed)
+        return earlier and explains(expr.arguments[1], row, value[-1], untimed)
     pieces = [(makes_up(each), each) for each in (expr.pieces if isinstance(expr, Concat) else [expr])]
     fixed = [".+" if made else each.evaluate(row.scope) for made, each in pieces]
     pattern = "".join(text if made else re.escape(str(text)) for (made, _), text in zip(pieces, fixed, strict=True))

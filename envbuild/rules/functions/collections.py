@@ -14,8 +14,8 @@ def length(scope: Scope, value: Json) -> Json:
 
 @function
 def split(scope: Scope, value: Json, separator: str) -> Json:
-    """The trimmed parts of a text."""
-    return [part.strip() for part in value.split(separator) if part.strip()]
+    """The trimmed parts of a text; a list as it is."""
+    return value if type(value) is list else [part.strip() for part in value.split(separator) if part.strip()]
 
 
 @function

@@ -108,5 +108,5 @@ def where(scope: Scope, entities: Json, field: str, value: Json) -> Json:
 def view(scope: Scope, entity: Json, name: str) -> Json:
     """An entity, or each of a list of them, in one of its type's views."""
     if isinstance(entity, list):
-        return [scope.world.view(ref, name) for ref in entity]
+        return [scope.world.view(ref, name) if isinstance(ref, Ref) else UNKNOWN for ref in entity]
     return scope.world.view(entity, name) if isinstance(entity, Ref) else entity

@@ -23,6 +23,9 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     lists = [value for value in held if type(value) is list and len(value) > 1 and type(value[0]) is dict]
     in_order = bool(lists) and all(each == sorted(each, key=lambda item: str(item.get("key"))) for each in lists)
     for rule, size in _changes(task, search):
+        if makes_up(rule):  # The judge can follow a list that holds something made up only as it grows.
+            yield Proposal(rule, size)
+            continue
         variants = [(rule, size), *([(call("sort", rule, "key"), size + bits.STEP * (not in_order))] if lists else [])]
         for variant, total in variants:
             yield Proposal(variant, total)
@@ -39,7 +42,11 @@ def _changes(task: ValueTask, search: Search) -> Iterator[tuple[Expr, float]]:
     value = task.targets[row]
     if updating and value == before[row]:
         return
-    sent = [atom for atom in task.nearby if atom.sent and task.table.column(atom.expr)[row]]
+    sent = [
+        atom
+        for atom in task.nearby
+        if atom.sent and (task.source or not atom.optional) and task.table.column(atom.expr)[row]
+    ]
     for atom in sent:
         size, given = bits.AMENDED + bits.STEP * (not related(atom.name, task.name)), task.table.column(atom.expr)[row]
         if task.source and not link and type(given) is type(value) and (defaults := _defaults(task, atom.expr)):
@@ -60,7 +67,7 @@ def _changes(task: ValueTask, search: Search) -> Iterator[tuple[Expr, float]]:
                 yield call("put", old, "key", atom.expr) if whole else call("without", old, atom.expr, "key"), size
     if link and task.field_.many and updating:
         yield from ((call(change, old, Path("caller")), bits.AMENDED) for change in ("append", "without"))
-    elif not link and type(value) is list and not task.source:
+    elif not link and type(value) is list and not task.source and task.type:
         bases = [old] if updating else [atom.expr for atom in cost.inputs_for(task)] or [Const([])]
         for base in bases:
             yield from _entries(task, base, search)
@@ -89,17 +96,14 @@ def _entries(task: ValueTask, base: Expr, search: Search) -> Iterator[tuple[Expr
     members, size = [], float(bits.AMENDED)
     for key in next(iter(entries.values())):
         targets = {row: entry.get(key, ABSENT) for row, entry in entries.items()}
-        if (member := search(replace(task.about(key, targets), mode="create", type=None))) is None:
+        if (member := search(replace(task.about(key, targets), mode="create", type=None, source=None))) is None:
             return
         members.append((key, member.rule))
         size += member.cost
     if task.mode == "create" and all(isinstance(rule, Const) for _, rule in members):
         return
     entry = Object(tuple(members))
-    # The judge cannot compare a list that holds something made up, so that is proposed only where each list grew.
-    if makes_up(entry):
-        grew = all(task.targets[row] == [*as_list(column[row]), entries.get(row)] for row in added)
-        yield from [(call("append", base, entry), size)] if grew else []
-        return
-    yield from ((call("put", base, key, entry), size) for key, _ in members if key in ("key", "name"))
+    yield from (
+        (call("put", base, key, entry), size) for key, _ in members if key in ("key", "name") and not makes_up(entry)
+    )
     yield call("append", base, entry), size + bits.STEP

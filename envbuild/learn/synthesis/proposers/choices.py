@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import partial
 from math import comb, log2
 
 from envbuild.jsontypes import Json
@@ -18,10 +19,11 @@ from envbuild.rules.values import UNKNOWN, same
 
 _MOST_SPLITS, _MOST_NESTED = 20, 3
 Sides = tuple[Rows, Rows]
+Splits = dict[Sides, list[tuple[Expr, Atom]]]
 
 
 def propose(task: ValueTask, search: Search) -> Proposals:
-    splits: dict[Sides, list[tuple[Expr, Atom]]] = defaultdict(list)
+    splits: Splits = defaultdict(list)
     for condition, atom in conditions_on(task) if task.depth > 0 else ():
         column = task.table.column(condition)
         yes, no = (
@@ -32,10 +34,17 @@ def propose(task: ValueTask, search: Search) -> Proposals:
             splits[no, yes].append((negated(condition), atom))
         elif yes and no:
             splits[yes, no].append((condition, atom))
-    for at, sides in enumerate(sorted(splits, key=lambda sides: _disorder(task, sides))[:_MOST_SPLITS]):
-        deeper = 1 if at < _MOST_NESTED else task.depth
-        then = search(task.part(sides[0], deeper))
-        otherwise = search(task.part(sides[1], deeper)) if then else None
+    ranked = sorted(splits, key=partial(_disorder, task))
+    flat = [*_choices(task, search, splits, ranked[:_MOST_SPLITS], task.depth)]
+    # A choice within a choice is dearer than any that has none.
+    yield from flat or _choices(task, search, splits, ranked[:_MOST_NESTED] if task.depth > 1 else [], 1)
+
+
+def _choices(task: ValueTask, search: Search, splits: Splits, tried: list[Sides], deeper: int) -> Proposals:
+    for sides in tried:
+        if not all(search(task.part(side, deeper)) for side in sorted(sides, key=len, reverse=True)):
+            continue
+        then, otherwise = (search(task.part(side, deeper)) for side in sides)
         if then is None or otherwise is None or then.rule == otherwise.rule:
             continue
         if rivals := _conditions(task, sides, splits[sides], [then.rule, otherwise.rule], len(splits)):
@@ -50,9 +59,10 @@ def _conditions(
     """Which condition it is, is a task too. Its rival is chance: that the examples only happened to fall so."""
     cases = [{task.table.rows[row].entity if task.mode == "read" else row for row in side} for side in sides]
     # An entity that changed sides, and whose field changed with it, is no chance.
-    chance = (
-        bits.CHANCE + log2(comb(len(cases[0]) + len(cases[1]), len(cases[0]))) + bits.COMMON * len(cases[0] & cases[1])
-    )
+    values = [{(task.table.rows[row].entity, repr(task.targets[row])) for row in side} for side in sides]
+    moved = (cases[0] & cases[1]) - {entity for entity, _ in values[0] & values[1]}
+    ways = comb(len(cases[0] - cases[1]) + len(cases[1]), len(cases[1]))
+    chance = bits.CHANCE + log2(ways) + bits.COMMON * len(moved)
     proposals = [
         Proposal(
             condition,
@@ -63,7 +73,7 @@ def _conditions(
     ]
     ranked = solve(Task(sides[0], proposals, lambda rule, row: bool(task.table.column(rule)[row])))
     # Stored fields that went together this often say the same.
-    twins = task.mode == "read" and len(cases[0] | cases[1]) > 5
+    twins = task.mode == "read" and len(cases[0] | cases[1]) > 5 and not ranked[0].rule.calls("count")
     return close(ranked, bits.MARGIN)[: 1 if twins else bits.MOST_RIVALS] if ranked[0].cost < chance else []
 
 

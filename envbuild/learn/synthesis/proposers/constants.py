@@ -6,7 +6,7 @@ from envbuild.learn.priors.names import describes_the_client, is_id_like, is_nam
 from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
-from envbuild.learn.synthesis.values import ValueTask
+from envbuild.learn.synthesis.values import DEEPEST, ValueTask
 from envbuild.rules import tokens
 from envbuild.rules.expressions import Array, Const, Expr, call
 from envbuild.rules.values import Ref, as_list
@@ -45,8 +45,11 @@ def _echoes_the_call(task: ValueTask, value: Json) -> bool:
 def _doubt(task: ValueTask, value: Json) -> float:
     """A value seen once is a constant as far as it does not look made up, and the type's other entities allow it."""
     cases = {task.table.rows[row].entity or row for row in task.targets}
-    if not cost.novelty(value) or len(cases) > 1 or (task.mode == "reply" and len(task.targets) > 1):
+    if not cost.novelty(value) or len(task.targets if task.mode == "reply" else cases) > 1:
         return bits.CONSTANT
+    worded = is_word(value) or (task.mode == "reply" and type(value) is str and value.replace(" ", "").isalpha())
+    if task.depth < DEEPEST and not worded and not isinstance(value, Ref):
+        return bits.IMPLAUSIBLE  # One odd number or text, learned by heart under a condition, explains nothing.
     random = type(value) is str and tokens.looks_random(value)
     if task.mode == "reply":
         return bits.IMPLAUSIBLE if random and (len(value) >= 16 or is_id_like(task.name)) else bits.CONSTANT
@@ -62,6 +65,6 @@ def _doubt(task: ValueTask, value: Json) -> float:
     # A field that calls may set has a default, unless it is one that names the entity.
     settable = task.mode == "create" and cost.inputs_for(task) and not is_name_like(task.name)
     plausible = (coded and (few or settable)) or (
-        not others and task.mode == "create" and not task.field_.clock and task.type
+        not others and task.mode == "create" and not task.field_.clock and (task.type or type(value) is str)
     )
     return bits.SEEN_ONCE if plausible else bits.IMPLAUSIBLE

@@ -1,7 +1,5 @@
 """An opaque value that only encodes another, as a Relay id does `Type:12`."""
 
-from dataclasses import replace
-
 from envbuild.learn.priors import values as bits
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
@@ -15,7 +13,7 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     if (
         len(plain) == len(task.targets)
         and all(plain.values())
-        and (inner := search(replace(task.about(task.name, plain), depth=task.depth)))
+        and (inner := search(task.about(task.name, plain)))
         and not isinstance(inner.rule, Const)
     ):
         padded = any(value.endswith("=") for value in task.values()) or all(

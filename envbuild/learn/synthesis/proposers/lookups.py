@@ -36,7 +36,7 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         chain: Expr = NOT_KNOWN
         for key, part in zip(keys[::-1], parts[::-1], strict=True):
             value = part.values()[0]
-            meaning = search(part) or Proposal(Const(value), cost.novelty(value))
+            meaning = search(part) or Proposal(Const(value) if quoted else NOT_KNOWN, cost.novelty(value))
             size += meaning.cost + bits.SEEN_ONCE * (len(part.targets) < 2 and not quoted)
             chain = Choice(Compare("==", atom.expr, Const(key)), meaning.rule, chain)
         yield Proposal(chain, size)

@@ -37,9 +37,9 @@ def propose(task: ValueTask, search: Search) -> Proposals:
 def _naming_field(task: ValueTask, link: LearnedType, key: Expr, row: int) -> str:
     """The field in which the linked entity has what was sent."""
     names = [*link.keys, *link.ids, *filter(is_name_like, link.fields), "url", "href"]
-    scope, wanted = task.table.rows[row].scope, {*as_list(task.targets[row])}
+    scope, wanted = task.table.rows[row].scope, as_list(task.targets[row])
     found = ((name, as_list(call("find", link.name, name, key).evaluate(scope))) for name in names)
-    return next((name for name, refs in found if wanted.intersection(refs)), next(iter(names), ""))
+    return next((name for name, refs in found if any(ref in wanted for ref in refs)), next(iter(names), ""))
 
 
 def _orders(task: ValueTask, found: Expr) -> Iterator[tuple[Expr, float]]:

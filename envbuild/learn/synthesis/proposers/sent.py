@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import is_blank, is_id_like
 from envbuild.learn.synthesis import cost
@@ -34,10 +35,18 @@ def propose_others(task: ValueTask, search: Search) -> Proposals:
 
 def _may_give(task: ValueTask, atom: Atom) -> bool:
     column = task.table.column(atom.expr)
-    row = next((row for row in task.targets if column[row] and task.targets[row]), None)
+    given = [row for row in task.targets if column[row]]
+    row = next((row for row in given if task.targets[row]), given[0] if given else None)
     if row is None or task.field_.link:
         return row is not None and (is_id_like(atom.name) or not cost.is_claimed(task, atom))
-    return atom in task.alike or type(task.targets[row]) is list or resembles(column[row], task.targets[row])
+    value: Json = task.targets[row]
+    before: Json = task.table.column(task.old)[row] if task.mode == "update" else None
+    added = (
+        type(value) in (int, float)
+        and type(before) is type(value) is type(column[row])
+        and abs(value - before) == abs(column[row])
+    )
+    return atom in task.alike or added or list in (type(value), type(before)) or resembles(column[row], value)
 
 
 def _with_default(task: ValueTask, atom: Atom, search: Search) -> Proposals:
@@ -60,7 +69,9 @@ def _with_default(task: ValueTask, atom: Atom, search: Search) -> Proposals:
     if blank and apart and (cleared := search(task.part(blank, task.depth)) or _UNKNOWN).rule != rule:
         yield Proposal(Choice(asked, Choice(atom.expr, then.rule, cleared.rule), rule), size + cleared.cost)
     else:
-        yield Proposal(Choice(atom.expr if blank else asked, then.rule, rule), size)
+        # Where the default is made of other fields, an empty value asks for it too.
+        derived = task.mode == "create" and rule.paths() and filled == present and type(column[taken[0]]) is str
+        yield Proposal(Choice(atom.expr if blank or derived else asked, then.rule, rule), size)
 
 
 def _given(rule: Expr, asked: Expr) -> Expr:

@@ -40,7 +40,9 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         source, target = next(
             ((column[row], each) for row, each in task.targets.items() if column[row] and each), ("", "")
         )
-        if not resembles(source, target):
+        if not resembles(source, target) or not (
+            tail(task.name) == "slug" or any(column[row] != each for row, each in task.targets.items() if column[row])
+        ):
             continue
         pairs, size = _pairs(task, atom.expr), cost.source(task, atom) + bits.STEP
         if task.field_.clock or atom.clock or (task.mode == "reply" and clock.resembles(source, target)):
