@@ -1,5 +1,6 @@
 """Carry what one write showed over to the type's other writes, and what one type showed over to the application."""
 
+import re
 from collections import defaultdict
 
 from envbuild.environments.model import Input, Rule
@@ -10,6 +11,7 @@ from envbuild.learn.fields.write_rules import defaults_of, resets
 from envbuild.learn.priors.names import is_blank, is_id_like, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths
+from envbuild.rules import text
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Path, agreed, call, own
 from envbuild.rules.values import UNKNOWN, as_list, kind_of
 
@@ -38,6 +40,7 @@ def share_conventions(
         for behaviour in (each for each in holders if each.action == "update"):
             _replace_or_keep(history, behaviour, group, held_values[type_])
     _share_id_reuse(behaviours)
+    _share_escaping(behaviours, held_values)
 
 
 def _takes_fields(behaviour: Behaviour) -> bool:
@@ -149,6 +152,28 @@ def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behavio
             default = Const(defaults.get(name, UNKNOWN))
             certain = default == NOT_KNOWN or (cleared and not kept)
             rule.rule = Choice(expr.condition, expr.then, default if certain else agreed([old, default]))
+
+
+def _share_escaping(behaviours: list[Behaviour], held_values: dict[LearnedType, HeldValues]) -> None:
+    """An application that escapes some texts may escape one whose examples had nothing to escape."""
+    escaped: dict[tuple[LearnedType, str], Expr] = {}
+    copies = []
+    for behaviour, name, rule in ((each, *item) for each in behaviours for item in each.rules.items()):
+        for source, _, value in input_branches(rule.rule):
+            style = value.children()[-1] if isinstance(value, Call) and value.name == "text" else None
+            if isinstance(style, Const) and text.only_escapes(style.value):
+                escaped[behaviour.type, name] = style
+            elif value == source:
+                texts = [each for each in held_values[behaviour.type].held(name).values() if type(each) is str]
+                copies += [((behaviour.type, name), rule, source, " ".join(texts))] if " " in "".join(texts) else []
+    raw = {field for field, _, _, seen in copies if re.search(r"[<>]|&(?![#\w]+;)", seen)}
+    for field, rule, source, _ in copies if len(escaped) > len(raw) else ():
+        if field not in raw:
+            spelled = Call("text", (source, escaped.get(field) or next(iter(escaped.values()))))
+            value = spelled if field in escaped or (len(escaped) > 2 and not raw) else agreed([source, spelled])
+            rule.rule = (
+                Choice(rule.rule.condition, value, rule.rule.otherwise) if isinstance(rule.rule, Choice) else value
+            )
 
 
 def _share_id_reuse(behaviours: list[Behaviour]) -> None:

@@ -8,7 +8,7 @@ from envbuild.learn.synthesis.proposers import AT_HAND, SEARCHED, SPLITTING
 from envbuild.learn.synthesis.solve import Candidate, close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.learn.synthesis.values import DEEPEST, ValueTask
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, agreed
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Expr, agreed
 from envbuild.rules.values import UNKNOWN
 
 _MOST_PARTS = 300  # questions about one field, after which its examples are split no further
@@ -61,8 +61,7 @@ def _search(task: ValueTask) -> Proposal[Expr] | None:
 def _is_out_of_reach(task: ValueTask, best: Candidate[Expr, int], splitting: bool) -> bool:
     """Whether the dearer kinds of rule need not be looked for."""
     if not splitting:
-        shared = task.mode == "read" and len({task.table.rows[row].entity for row in best.explained}) > 1
-        return best.cost <= bits.CONSTANT or (shared and isinstance(best.rule, Const))
+        return best.cost <= bits.CONSTANT
     searched = any(atom.expr in best.rule.walk() for atom in cost.inputs_for(task))  # its branches were
     # Many held entities were read only in part: a second rule for the rest would explain nothing more.
     shown = task.mode == "read" and len({repr(task.targets[row]) for row in best.explained}) > 1

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors import values as bits
-from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_word, related, tail
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_id_like, is_word, related, tail
 from envbuild.learn.structure.history import LearnedType
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
@@ -45,7 +45,7 @@ def _sums(task: ValueTask, decimal: bool) -> Proposals:
         for name, field_ in other.fields.items():
             # The target is hidden: a sum of the field itself would rest on itself.
             own_kind = other is task.type and (name == task.name or field_.computed)
-            if related(name, task.name) and not (own_kind or field_.link or field_.clock or name in other.keys):
+            if related(name, task.name) and not (own_kind or field_.link or field_.clock or is_id_like(name)):
                 summed = call("total", other.name, link, name)
                 yield Proposal(
                     call("decimal", summed) if decimal else summed, bits.RELATED + bits.STEP * (name != task.name)
