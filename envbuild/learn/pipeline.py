@@ -96,6 +96,11 @@ def _learn_round(
         start=start,
         clock=_clock(history),
         aliases=history.aliases,
+        json_patch=any(
+            type(each.transaction.request_body.data) is list and type(each.call.body) is dict
+            for each in history.exchanges
+            if each.call.method == "PATCH"
+        ),
         routing=routing_of(history),
         access=learn_access(history, spellings, operations),
         types={

@@ -12,6 +12,7 @@ from envbuild.environments.engine.effects import apply_effects
 from envbuild.environments.engine.lists import answer_list
 from envbuild.environments.engine.locating import locate
 from envbuild.environments.engine.messages import Answer, Refusal, Request
+from envbuild.environments.engine.patches import with_patch_read
 from envbuild.environments.engine.queries import terms_of
 from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_key, is_fresh, touch
 from envbuild.environments.engine.routing import Routes
@@ -49,6 +50,7 @@ class Engine:
         method = "GET" if request.method == "HEAD" else request.method
         pairs = parse_pairs(query) if query else ()
         call = decode_call(method, path if path[:1] == "/" else f"/{path}", pairs, request.headers, body)
+        call = with_patch_read(call) if self.model.json_patch else call
         answer = self.answer_call(call, request.headers, query, state, layer, strict, auth)
         if request.origin and self._origins and answer.source != "withheld":
             return replies.with_origin(answer, self._origins, request.origin)

@@ -210,6 +210,7 @@ class Model(Part):
     clock: float = 0  # seconds since the epoch at a reset
     aliases: dict[str, str] = {}  # a path prefix, and the one whose API it fronts
     routing: Routing = Routing()
+    json_patch: bool = False  # the rules read a JSON Patch as the object of what it sets
     access: Access = Access()
     types: dict[str, EntityType] = {}
     operations: list[Operation] = []

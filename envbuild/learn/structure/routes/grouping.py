@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.environments.engine.patches import with_patch_read
 from envbuild.environments.engine.router import Router
 from envbuild.environments.engine.routing import take_choice
 from envbuild.environments.lookup import route_shape
@@ -26,7 +27,10 @@ from envbuild.wire import first
 def group_routes(transactions: list[Transaction], templates: Sequence[str] = ()) -> History:
     """`templates` are a reviewer's: a path that fits one belongs to it, whatever the evidence suggests."""
     calls = [
-        (each, decode_call(each.method, each.path, each.query, each.request_headers, each.request_body))
+        (
+            each,
+            with_patch_read(decode_call(each.method, each.path, each.query, each.request_headers, each.request_body)),
+        )
         for each in transactions
     ]
     aliases, trees = find_aliases(transactions), find_trees(calls)
