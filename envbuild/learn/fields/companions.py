@@ -141,7 +141,7 @@ def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues
                 children[exchange].append(child)
     counts = {len(each) for each in children.values()}
     looked = [each for each in behaviour.examples if each in children or _was_listed_after(history, each, type_)]
-    if len(children) < (1 if type_.fields[link].scoping else 2):
+    if len(children) < (1 if type_.fields[link].scoping or behaviour.action == "create" else 2):
         return
     # A type that is also made on its own may have been, by calls that were not recorded.
     usual = not made_alone or 2 * len(children) > len(behaviour.examples)

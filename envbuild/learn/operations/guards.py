@@ -84,8 +84,7 @@ class Guards:
         guards = [Guard(name=each.name, when=each.when, reply=self._reply(each.calls, each.when)) for each in answered]
         for each in (each for each in explanations if len(each.rivals) > 1 or each not in answered):
             reason = f"the application answered such a call otherwise ({each.calls[0].cite}); just why is not known"
-            when = any_of([rival.when for rival in each.rivals])
-            guards.append(Guard(name=each.name, when=when, withheld=reason))
+            guards.append(Guard(name=each.name, when=any_of([rival.when for rival in each.rivals]), withheld=reason))
             self.behaviour.against += each.calls if each not in answered else []
         self.operation.guards = guards + self._suspicions(proposer, {each.name for each in guards})
 
