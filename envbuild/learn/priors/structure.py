@@ -55,6 +55,7 @@ SIDELOADS = word_set("included includes linked _embedded")
 # What a write does. Each call that bears a meaning out earns its stake.
 CALL = 3.0
 MEANINGS = {"update": -1.0, "create": 1.0, "delete": 1.5, "read": 3.0}
+METHODS = {"PATCH": "update", "DELETE": "delete"}
 SAYS_SO = 3.0  # its verb, method or status; a verb for another meaning costs as much
 ASKS_TO_DELETE = 6.0
 ELSEWHERE = 3.0  # its route is named for something else than the meaning is about

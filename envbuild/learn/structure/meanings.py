@@ -44,6 +44,9 @@ class Meanings:
         self.ways: dict[tuple[str, ...], list[Exchange]] = defaultdict(list)  # calls that send the same inputs
         for exchange in route.successes:
             self.ways[tuple(sorted(exchange.sent))].append(exchange)
+        self._twin = next(
+            (each for each in history.routes if each.collection and each.template == route.template), None
+        )
         self.verdict, self._outlived = cache(self._verdict), cache(self._is_outlived)
 
     def chosen(self) -> dict[Exchange, Meaning]:
@@ -109,11 +112,7 @@ class Meanings:
         if action == "read":
             # A write need not show in the entity that it answers with, and where a GET reads, a POST has another use.
             cost += priors.CALL * len(way) * (said not in ("", "read"))
-            cost += (
-                2
-                * priors.ELSEWHERE
-                * any(each.method == "GET" and each.template == route.template for each in self.history.routes)
-            )
+            cost += 2 * priors.ELSEWHERE * (self._twin is not None)
         elif action == "create":
             beside = route.ends_in_parameter and any(each.type is not meaning.type for each in route.bindings[-1:])
             cost += priors.ELSEWHERE * beside
@@ -146,7 +145,13 @@ class Meanings:
             *(verb for verb in DELETE_WORDS for word in self.route.verbs if word.endswith(verb)),
         ]
         verbs += [word for word in map(singular, self.route.verbs) if word in READ_WORDS and self.route.top is None]
-        return priors.intent_of(" ".join(verbs)) or {"PATCH": "update", "DELETE": "delete"}.get(self.route.method, "")
+        adds = (
+            self.route.method == "POST"
+            and self._twin is not None
+            and self._twin.top is not None
+            and self._twin.top.listed
+        )
+        return priors.intent_of(" ".join(verbs)) or ("create" if adds else priors.METHODS.get(self.route.method, ""))
 
     def subjects(self, meaning: Meaning, exchange: Exchange) -> list[Entity | None]:
         """The entities that the call is about under the meaning; None for one that no answer shows."""

@@ -167,7 +167,11 @@ def _members_beside(exchange: Exchange, places: list[Place]) -> list[tuple[str, 
         if route.bindings[-1].in_path
         else ""
     )
-    return [(name or "_".join(route.nouns[:1]) or "content", (), data)]
+    name = name or "_".join(route.nouns[:1]) or "content"
+    # Rows in an envelope are the same field as those that other answers embed under that name.
+    if route.top and len(route.top.path) == 2 and route.top.listed and type(data) is dict:
+        return [(name if key == route.top.path[0] else f"{name}_{key}", (key,), value) for key, value in data.items()]
+    return [(name, (), data)]
 
 
 def _sent_containers(history: History) -> dict[LearnedType | None, dict[str, list[Json]]]:

@@ -7,12 +7,12 @@ from itertools import combinations, permutations
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.priors.names import is_blank
+from envbuild.learn.priors.names import is_blank, is_scalar_key
 from envbuild.learn.structure.addresses import TREE_NAME, TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
 from envbuild.rules.expressions import call, own
-from envbuild.rules.values import ABSENT, kind_of
+from envbuild.rules.values import ABSENT, Ref, as_key, as_list, kind_of
 
 _COMPARED = 400
 _WEIGHTS = {"item": 400, "row": 100, "written": 100}  # the views that a type's own routes show keep the plain name
@@ -35,6 +35,7 @@ def reconcile_views(history: History) -> None:
             _observe_tree_names(type_)
         for name, field_ in type_.fields.items():
             _classify(type_, name, field_)
+            _begin_empty(history, type_, name)
 
 
 def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> None:
@@ -221,6 +222,24 @@ def _observe_tree_names(type_: LearnedType) -> None:
     type_.fields[TREE_NAME] = LearnedField(hidden=True, initial=last_part if put else None)
     for entity in type_.entities:
         entity.observe(TREE_NAME, entity.first_seen, str(entity.keys.get(TREE_PATH)).rpartition("/")[2])
+
+
+def _begin_empty(history: History, type_: LearnedType, name: str) -> None:
+    """A new entity's list was empty at first, if all that it held when first read was put there by later writes."""
+    made = [each for each in type_.entities if each.birth and name in each.lines] if type_.fields[name].many else []
+
+    def was_added(entity: Entity, member: Json) -> bool:
+        named = {as_key(value) for value in history.entity(member).keys.values()} if isinstance(member, Ref) else set()
+        writes = (each for each in entity.writes[1:9] if each.t <= entity.lines[name][0][0])
+        sent = (
+            item for each in writes for value in (*each.path.values(), *each.sent.values()) for item in as_list(value)
+        )
+        return any(as_key(item) in named for item in sent if is_scalar_key(item))
+
+    if all(was_added(each, member) for each in made for member in as_list(each.values(name)[0])):
+        for entity in made:
+            if entity.lines[name][0][0] > entity.write_times[0]:
+                entity.observe(name, entity.write_times[0], [])
 
 
 def _classify(type_: LearnedType, name: str, field_: LearnedField) -> None:

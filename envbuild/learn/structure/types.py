@@ -229,12 +229,13 @@ def _top_site(route: Route) -> Site | None:
         and SIDELOADS.isdisjoint(site.path[:1] if ("data",) in route.sites else ())
     ]
 
-    def merit(site: Site) -> tuple[bool, bool, bool, int]:
+    def merit(site: Site) -> tuple[bool, bool, bool, bool, int]:
         assert site.type
         addressed = not site.listed and any(
             set(fields) & {*site.ids, *site.type.natural} for fields in echoed_sources(site).values()
         )
-        return addressed, bool(route.nouns) and route.nouns[0] in site.nouns[:1], site.listed, -len(site.path)
+        written = not (route.reads or site.listed) and bool(echoed_sources(site))
+        return addressed, written, bool(route.nouns) and route.nouns[0] in site.nouns[:1], site.listed, -len(site.path)
 
     return max(tops, key=merit) if len(tops) > 1 else next(iter(tops), None)
 

@@ -47,7 +47,7 @@ def find_templates(
     members = [_Member(real, call, router.canonical(call.segments), set()) for real, call in calls]
     for member in members:
         for tree in trees:
-            if member.deep < 0 and (depth := tree.depth_of(member.segments, member.call, member.transaction.status)):
+            if member.deep < 0 and (depth := tree.depth_of(member.segments, member.call, member.transaction)):
                 at, path = len(tree.prefix), member.segments
                 member.deep, member.segments = at, [*path[:at], "/".join(path[at : at + depth]), *path[at + depth :]]
     segments = {segment for member in members for segment in member.segments}

@@ -22,18 +22,24 @@ class Tree:
     known: set[str]
     form: re.Pattern[str]  # of one segment
 
-    def depth_of(self, segments: list[str], call: Call, status: int) -> int:
+    def depth_of(self, segments: list[str], call: Call, real: Transaction) -> int:
         """How many segments after the prefix are a path in the tree. What follows them is an action."""
         rest = segments[len(self.prefix) :] if segments[: len(self.prefix)] == self.prefix else []
         depth = max((at for at in range(1, len(rest) + 1) if "/".join(rest[:at]) in self.known), default=0)
         if not depth and not self.prefix:
             return 0
         # A last segment that no answer knows may be an action, unless the call missed it or put it there.
-        unknown = len(rest) - (status != 404 and call.method not in ("PUT", "DELETE"))
+        unknown = len(rest) - (real.status != 404 and call.method not in ("PUT", "DELETE"))
         while depth < unknown and self.form.fullmatch(rest[depth]):
             depth += 1
         # What is asked of the root is about the whole tree, and not about what lies right below one thing.
-        whole = depth == 1 < len(rest) and not self.prefix and call.method == "GET" and bool(call.query)
+        whole = (
+            depth == 1 < len(rest)
+            and bool(call.query)
+            and not self.prefix
+            and call.method == "GET"
+            and real.response_body.kind == "json"
+        )
         return 0 if whole else depth
 
 
