@@ -10,7 +10,7 @@ import pytest
 
 from envbuild import Request
 from tests.learn.test_lists import NEW, WRITES, Library
-from tests.support.application import ORIGIN, Reply, route
+from tests.support.application import ORIGIN, Application, Reply, route
 from tests.support.twins import cases, learned
 
 ADD = ("POST /v1/books", NEW)
@@ -476,3 +476,35 @@ def test_equal_rows_that_follow_no_rule_are_not_put_in_order():
     twins = lesson(shelf(choose), "", "sort=genre", "sort=title").twins()
     twins.agree(ADD, get("sort=title"))
     twins.withhold(get("sort=genre"))
+
+
+class Lent(Application):
+    """Loans link to a book, a reader and a branch, and can be filtered by each."""
+
+    def __init__(self):
+        self.links = {
+            kind: [{"id": base + at, "name": f"{kind.title()} {letter}"} for at, letter in enumerate("ABC")]
+            for kind, base in (("book", 110), ("reader", 220), ("branch", 330))
+        }
+        self.loans = [
+            {"id": 900 + at, "days": 7 + at}
+            | {kind: held[at // step % 3] for (kind, held), step in zip(self.links.items(), (1, 2, 3), strict=True)}
+            for at in range(9)
+        ]
+
+    @route("GET /v1/{kind}")
+    def index(self, kind):
+        if kind != "loans":
+            return self.links[kind.removesuffix("s").replace("che", "ch")]
+        return [
+            each for each in self.loans if all(str(each[name[:-3]]["id"]) == key for name, key in self.query.items())
+        ]
+
+
+@cases(
+    ("recorded", "answered"), {"two links": (["book_id=110", "reader_id=221"], True), "one": (["book_id=110"], False)}
+)
+def test_a_link_that_was_never_asked_for_filters_like_the_others(recorded, answered):
+    lists = [f"GET /v1/{each}" for each in ("books", "readers", "branches", "loans")]
+    twins = learned(Lent(), [*lists, *(f"GET /v1/loans?{each}" for each in recorded)]).twins()
+    (twins.agree if answered else twins.withhold)("GET /v1/loans?branch_id=331")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 
 from envbuild.environments.engine.clauses import comparison, operator_named
 from envbuild.environments.engine.listing import ANY_FIELD
@@ -13,6 +14,7 @@ from envbuild.learn.lists.fit import HIDDEN, Fit, Usual
 from envbuild.learn.lists.paging import ROLES, place_samples
 from envbuild.learn.priors import lists as priors
 from envbuild.names import words
+from envbuild.rules.expressions import own
 
 
 class Conventions:
@@ -22,6 +24,8 @@ class Conventions:
         self.offers.sort(key=lambda each: ("?" in each[1], bool(each[2].rule and each[2].rule.calls("agreed"))))
         idle = {(fit.type, name) for fit, name, each in self.offers if each.role == "ignored"}
         self._idle = Counter(name for _, name in idle)
+        tested = {(name, path.parts) for _, name, each in self.offers if each.rule for path in each.rule.paths()}
+        self._link_forms = Counter((name.replace(at[0], "*"), at[1]) for name, at in tested if at[1:] and at[0] in name)
         self._shapes = {name for fit in fits for each in fit.samples for name, _ in each.exchange.shape}
 
     def usual(self, fit: Fit) -> Usual:
@@ -63,6 +67,11 @@ class Conventions:
         usual, listing, others = self.usual(fit), fit.listing, self.listings.values()
         for name, parameter in usual.parameters.items():
             _adopt(fit, name, parameter, usual.donors[name])
+        # Where several links filter under names of one form, as `owner_id` and `team_id` do, every link does.
+        for (form, key), (link, target) in product(sorted(self._link_forms), fit.type.links()):
+            if self._link_forms[form, key] > 1 and key in target.keys and not fit.type.fields[link].hidden:
+                by_link = Parameter(role="filter", rule=comparison(own(f"{link}.{key}"), "="), form=priors.KEY_VALUE)
+                _adopt(fit, form.replace("*", link), by_link, fit)
         for ours in (each for each in listing.parameters.values() if each.role == "filter" and each.only):
             for theirs in (each for *_, each in self.offers if (each.rule, each.default) == (ours.rule, ours.default)):
                 ours.values, ours.only = (

@@ -44,6 +44,7 @@ DIALECTS = ({",": "or"}, {",": "and"}, {":": "~"}, {"=": "~"}, {"~": "regex"}, {
 EVERY_VALUE = word_set("all any both *")  # words that lift a filter
 # A value that reads like a keyword or an operator is not taken as plain text, unless one was recorded.
 PLAIN_VALUE = r"(?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*"
+KEY_VALUE = r"\d+|[\da-fA-F-]{16,}"  # what a filter that was never sent may be asked: one generated key
 
 SORT_WORDS = word_set("sort sortby sortfield order orderby ordering")
 TURN_WORDS = {"desc": word_set("desc descending reverse"), "asc": word_set("asc ascending")}
