@@ -40,9 +40,7 @@ class Conventions:
                 update = {"required": False, "never": [], "order": None, "values": dict(parameter.values)}
                 usual.parameters[ours], usual.donors[ours] = parameter.model_copy(update=update), donor
         # An order is likely if a route of the same type is known to have it, or if most routes are.
-        settled = {
-            other: each.order for other, each in self.listings.items() if other is not fit and not each.order[2:]
-        }
+        settled = {one: each.order for one, each in self.listings.items() if one is not fit and not each.order[2:]}
         votes = Counter(orders[0] for orders in settled.values() if len(orders) == 1)
         likely = [order for order, count in votes.items() if count > max(1, 0.6 * sum(map(bool, settled.values())))]
         likely += [order for other in filter(fit.is_sibling, settled) for order in settled[other]]
@@ -74,10 +72,8 @@ class Conventions:
                 _adopt(fit, form.replace("*", link), by_link, fit)
         for ours in (each for each in listing.parameters.values() if each.role == "filter" and each.only):
             for theirs in (each for *_, each in self.offers if (each.rule, each.default) == (ours.rule, ours.default)):
-                ours.values, ours.only = (
-                    theirs.values | ours.values,
-                    [*dict.fromkeys([*(ours.only or ()), *theirs.values])],
-                )
+                ours.values = theirs.values | ours.values
+                ours.only = list(dict.fromkeys([*(ours.only or ()), *theirs.values]))
         listing.ties = narrowest(listing.ties, [each.ties for each in others])
         listing.collations = narrowest(listing.collations, [each.collations for each in others])
         if listing.size is None and not fit.counting:

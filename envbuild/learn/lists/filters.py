@@ -1,8 +1,9 @@
 """Choose what each parameter filters by: each in turn is put to the judge, given the best meanings of the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from itertools import chain
+from math import inf
 
 from envbuild.environments.engine.clauses import Test
 from envbuild.environments.engine.listing import parameter_for
@@ -33,20 +34,26 @@ class Filters:
         self.chosen = fit.listing.parameters | dict.fromkeys(self.names, _NO_FILTER)
 
     def learn(self) -> None:
-        rankings = {name: self._rank(name) for name in self.names}
+        # The likely meanings come first: with those in place, few rows are left for the many unlikely ones to explain.
+        rankings = self._take_turns({}, priors.IDLE + priors.MARGIN)
+        rankings = self._take_turns({name: each for name, each in rankings.items() if each[0].cost <= priors.IDLE}, inf)
+        settled = ((name, self._settled(name, rankings[name])) for name in self.names)
+        self.fit.listing.parameters |= {name: each.model_copy() for name, each in settled if each}
+
+    def _take_turns(self, kept: dict[str, Ranking], dearest: float) -> dict[str, Ranking]:
+        rankings = {name: kept.get(name) or self._rank(name, dearest) for name in self.names}
         # What explains most goes first, so that a weak meaning does not take the credit for a part of it.
         turns = sorted(self.names, key=lambda name: rankings[name][0].cost - rankings[name][-1].cost)
         stale: set[str] = set()
         for name in turns * _ROUNDS:
-            rankings[name] = self._rank(name) if name in stale else rankings[name]
+            rankings[name] = self._rank(name, dearest) if name in stale else rankings[name]
             before, meaning = self.chosen[name], rankings[name][0].rule
             self.chosen = self._with(name, meaning)
             if before != meaning and {before.role, meaning.role} != {"ignored"}:
                 together = {other for sample, _ in self.fit.uses.get(name, ()) for other in sample.terms}
                 stale |= {HIDDEN, *together} if before.default is meaning.default is None else set(turns)
             stale.discard(name)
-        settled = ((name, self._settled(name, rankings[name])) for name in self.names)
-        self.fit.listing.parameters |= {name: each.model_copy() for name, each in settled if each}
+        return rankings
 
     def _with(self, name: str, parameter: Parameter) -> dict[str, Parameter]:
         """The meanings with one replaced. A default takes the place of a hidden filter on the same field."""
@@ -69,11 +76,13 @@ class Filters:
         if usual and not (usual.rule and usual.rule.calls("agreed", "mentions")):
             yield Proposal(usual, priors.CONVENTION)
         yield from meanings.queries(fit, fit.uses[name])
-        yield from meanings.searches(fit, name, {each: tests for each, tests in others.items() if name in each.terms})
+        asking = {each: tests for each, tests in others.items() if name in each.terms}
+        if lacking or priors.hinted_operators(name.partition(".")[2]) or any(each.room is None for each in asking):
+            yield from meanings.searches(fit, name, asking)
         if lacking or self.chosen[HIDDEN].rule or fit.subjects.is_named(name):
             yield from states.named_states(fit, self._states, name, self.samples)
 
-    def _rank(self, name: str) -> Ranking:
+    def _rank(self, name: str, dearest: float) -> Ranking:
         """The cheapest meaning, its close rivals, and last of all the meaning that it has no effect."""
         without = self.chosen | {name: _NO_FILTER}
         others = {each: tests for each in self.samples if (tests := self.fit.tests(each, without)) is not None}
@@ -85,16 +94,19 @@ class Filters:
             stakes |= {(each, 2**power): priors.STRAY_STAKES[power > 0] for power in powers}
             stakes[each, 0] = min(2 * len(each.rows), priors.WITNESS_STAKE) * (name in each.terms and each.room is None)
 
-        def judged(proposal: Proposal[Parameter]) -> Ranking:
+        def judged(proposal: Proposal[Parameter], examples: Iterable[Example] = stakes) -> Ranking:
             account = cache(lambda sample: self._account(name, proposal.rule, sample, others[sample]))
-            return solve(
-                Task([*stakes], [proposal], lambda _, at: account(at[0])(at[1]), stakes.__getitem__, priors.MISS)
-            )
+            task = Task([*examples], [proposal], lambda _, at: account(at[0])(at[1]), stakes.__getitem__, priors.MISS)
+            return solve(task)
+
+        def budget() -> float:
+            return min(ranking[0].cost + priors.MARGIN - floor, dearest)
 
         ranking = idle = judged(meanings.idle(name, self.fit.uses[name]) if name != HIDDEN else Proposal(_NO_FILTER))
-        plain = meanings.field_tests(self.fit, name, lambda: ranking[0].cost + priors.MARGIN) if name != HIDDEN else ()
-        for proposal in chain(plain, proposals):
-            if proposal.cost <= ranking[0].cost + priors.MARGIN:
+        # A test without a default cannot lower the cost of the samples that do not send it.
+        floor = judged(Proposal(_NO_FILTER), (each for each in stakes if name not in each[0].terms))[0].cost
+        for proposal in chain(meanings.field_tests(self.fit, name, budget) if name != HIDDEN else (), proposals):
+            if proposal.cost <= budget() + (floor if proposal.rule.default is not None else 0):
                 ranking = close(sorted(ranking + judged(proposal), key=lambda each: each.cost), priors.MARGIN)
         return ranking + idle
 
@@ -105,10 +117,8 @@ class Filters:
         if tests is not None and not sample.admits(tests):
             return lambda count: False if count == 1 else None
         # A test of a field that no shown row is known to have says nothing.
-        proofs = (
-            True in sample.verdicts(each, sample.rows) for each in tests or () if sample.rows and each not in rest
-        )
-        if tests is None or not all(proofs):
+        own = (each for each in tests or () if sample.rows and each not in rest)
+        if tests is None or not all(True in sample.verdicts(each, sample.rows) for each in own):
             return lambda count: None
         before, after = (len(sample.passing(each, surely=False)) for each in (rest, tests))
         # A total that is right without the parameter is wrong with one that rejects any row.
@@ -124,12 +134,10 @@ class Filters:
             lacking = {ref for each in asking if each.room == 0 for ref in each.unsure if entity(ref).born is None}
             hides = any(lacking & each.shown for each in rest) and not any(lacking & each.unsure for each in rest)
             shown = not hides and any(each.rows or each.total or not rest for each in asking)
-            return (
-                chosen.model_copy(update={"required": not rest and bool(self.chosen[HIDDEN].rule)}) if shown else None
-            )
-        rivals = [
-            each.rule for each in close(ranking, priors.MARGIN) if each.rule.role == "filter" and not each.rule.values
-        ]
+            required = not rest and bool(self.chosen[HIDDEN].rule)
+            return chosen.model_copy(update={"required": required}) if shown else None
+        near = (each.rule for each in close(ranking, priors.MARGIN))
+        rivals = [each for each in near if each.role == "filter" and not each.values]
         if name == HIDDEN and len(rivals) > 1:
             tests = [each.rule.replaced(VALUE, Const(each.default)) for each in rivals if each.rule]
             return chosen.model_copy(update={"rule": agreed(tests[:_MOST_RIVALS]), "default": True})

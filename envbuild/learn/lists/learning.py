@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from envbuild.environments.engine.listing import make_plan, page_facts, page_of
+from envbuild.environments.engine.listing import make_plan, page_facts, page_of, parameter_for
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Listing, Parameter, Rule
 from envbuild.learn.behaviours import Behaviour
@@ -37,7 +37,8 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
     conventions = Conventions(fits)
     for fit in fits if len(fits) > 1 else ():
         fit.usual = conventions.usual(fit)
-        _learn(fit)
+        if _is_in_doubt(fit):
+            _learn(fit)
     conventions = Conventions(fits)
     lists = Lists()
     for fit, held in zip(fits, views.values(), strict=True):
@@ -61,6 +62,14 @@ def _learn(fit: Fit) -> None:
         learn_cursor(fit)
     for name, parameter in fit.listing.parameters.items():
         parameter.evidence = [each.exchange.cite for each in fit.samples if name in each.terms or name == HIDDEN][:2]
+
+
+def _is_in_doubt(fit: Fit) -> bool:
+    """Whether the other routes could tell this one anything."""
+    ours, theirs = fit.listing.parameters, fit.usual.parameters
+    pairs = ((ours.get(name), parameter_for(name, theirs, fit.type.fields)) for name in fit.uses)
+    differs = any(usual and (not own or (own.role, own.rule) != (usual.role, usual.rule)) for own, usual in pairs)
+    return differs or HIDDEN in ours or len(fit.listing.order) != 1 or fit.listing.first_page != fit.usual.first_page
 
 
 def _outcome(fit: Fit, sample: Sample) -> bool | None:

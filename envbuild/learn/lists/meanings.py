@@ -39,15 +39,10 @@ def field_tests(fit: Fit, name: str, budget: Callable[[], float]) -> Meanings:
     uses, subjects, said = fit.uses[name], fit.subjects, name.partition(".")[2]
     items, operators = [item for _, value in uses for item in as_list(value)], priors.operator_costs(said)
     sorting = all(value_named(word, fit.type.fields) for word, _ in sort_words(items))
-    dated = priors.hinted_operators(said) & {"<", ">"}
-    namings = {
-        subject: min(
-            subjects.naming(name, label), priors.SHARED if dated and subjects.is_time(label) else priors.SILENT
-        )
-        for subject, label in subjects.filterable.items()
-        if not any(isinstance(item, dict | list) for item in items)
-    }
-    for subject in sorted(namings, key=namings.__getitem__):
+    namings = {subject: subjects.naming(name, label) for subject, label in subjects.filterable.items()}
+    for subject, label in subjects.filterable.items() if priors.hinted_operators(said) & {"<", ">"} else ():
+        namings[subject] = min(namings[subject], priors.SHARED if subjects.is_time(label) else priors.SILENT)
+    for subject in sorted(namings, key=namings.__getitem__) if {dict, list}.isdisjoint(map(type, items)) else ():
         # Any test explains a list that came back empty, so there only a name can speak for one.
         if namings[subject] > (budget() if any(each.rows or each.total for each, _ in uses) else priors.HELD):
             return
@@ -66,10 +61,8 @@ def field_tests(fit: Fit, name: str, budget: Callable[[], float]) -> Meanings:
 def _comparisons(fit: Fit, subject: Expr, label: str, uses: Uses) -> Iterator[tuple[str, Expr, float]]:
     """The tests that suit the subject's values and the sent ones: the operator, the rule, and what more it costs."""
     sample, sent = next((each for each in uses if each[0].rows), uses[0])
-    held, text = (
-        sample.values(subject, (sample.rows + sample.left_out)[:6]),
-        " ".join(as_text(each) for _, each in uses),
-    )
+    held = sample.values(subject, (sample.rows + sample.left_out)[:6])
+    text = " ".join(as_text(each) for _, each in uses)
     kinds = {type(item) for each in held for item in as_list(each)}
     extras: dict[str, float] = {"=": 0, "!=": 0} | ({"all": 0} if any(type(each) is list for each in held) else {})
     yield from [("=", call("matches", subject, call("split", VALUE, "|")), 0)] * ("|" in text)
@@ -77,10 +70,8 @@ def _comparisons(fit: Fit, subject: Expr, label: str, uses: Uses) -> Iterator[tu
         prose, pattern = fit.subjects.is_prose(label), -6 * bool(re.search(r"\^|\$|\.\*|\\", text))
         extras |= {"~": 3 * (not prose), "starts": 0, "ends": 0, "regex": pattern}
         extras |= {"like": -3 * ("%" in text)} if sent not in held else {}
-        yield from (
-            ("regex", call("finds", subject, VALUE, "any"), pattern),
-            ("~", call("contains", subject, VALUE, "same"), 4),
-        )
+        yield "regex", call("finds", subject, VALUE, "any"), pattern
+        yield "~", call("contains", subject, VALUE, "same"), 4
         yield from [("like", call("like", subject, VALUE, "*"), -3)] * ("*" in text)
         yield from ((sign, Compare(sign, subject, VALUE), 2) for sign in _BOUNDS if prose)
     if label in fit.subjects.held and call("measure", sent).evaluate(sample.scope) is not None:
@@ -102,10 +93,8 @@ def searches(fit: Fit, name: str, others: dict[Sample, list[Test]]) -> Meanings:
         for subject in labels:
             tests = {each: (_search([subject], by), each.terms[name]) for each in others}
             if not any(each.strays([*others[each], test]) for each, test in tests.items()):
-                found = (
-                    (each, row) for each in others for row in each.rows if True in each.verdicts(tests[each], [row])
-                )
-                finds[subject] = set(found)
+                shown = ((each, row) for each in others for row in each.rows)
+                finds[subject] = {(each, row) for each, row in shown if True in each.verdicts(tests[each], [row])}
         # A search nearly always covers the names. Other texts that no call needs or rules out make a rival.
         known = [each for each in finds if labels[each] and fit.subjects.doubt(labels[each]) < 1]
         known = [each for each in known if tail(labels[each]) != "slug" and len(named) < 2]

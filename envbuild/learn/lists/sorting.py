@@ -35,12 +35,9 @@ class Sorting:
         # An order that filters bring with them is unusual, so it takes more than chance could give.
         if _FILTERED in ranked and len(ranked[_FILTERED][0].explained) <= priors.UNNAMED:
             del ranked[_FILTERED]
-        self.known = {
-            group: [each.rule for each in held if each.rule.order]
-            for group, held in ranked.items()
-            if held[0].rule.order
-        }
-        self.cost = sum(max(ranked[group][0].cost, 0) for group in self.known)
+        ranked = {group: held for group, held in ranked.items() if held[0].rule.order}
+        self.known = {group: [each.rule for each in held if each.rule.order] for group, held in ranked.items()}
+        self.cost = sum(max(held[0].cost, 0) for held in ranked.values())
         unknown = (runs for group, runs in self.runs.items() if group not in self.known)
         self.unordered = {sample for runs in unknown for sample, _ in runs if len(sample.rows) > 1}
 

@@ -37,9 +37,7 @@ class State:
         """What may be shown unasked: by all the samples, by those that ask for no state, or for nothing at all."""
         silent = [each for each in samples if not any(text in repr(each.terms) for text in self.held)]
         choices = ([each for each in samples if not each.terms], [each for each in samples if each.left_out], silent)
-        return list(
-            {repr(found): found for each in (*choices, samples) if (found := self.among(each)) is not None}.values()
-        )
+        return list({repr(each): each for each in map(self.among, (*choices, samples)) if each is not None}.values())
 
     def meaning(self, word: str, samples: list[Sample]) -> tuple[Json, float]:
         """What a sent word most likely stands for, and the cost of saying so."""

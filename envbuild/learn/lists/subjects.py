@@ -78,9 +78,8 @@ class Subjects:
     def naming(self, parameter: str, name: str) -> float:
         head, _, rest = name.partition(".")
         link = self.type.fields[head].link if head in self.type.fields else None
-        return priors.naming(
-            parameter.partition(".")[2], name, link.name if link else "", not link or rest in link.keys
-        )
+        by_key = not link or rest in link.keys
+        return priors.naming(parameter.partition(".")[2], name, link.name if link else "", by_key)
 
     def is_named(self, parameter: str) -> bool:
         return any(self.naming(parameter, name) <= priors.HELD for name in self.filterable.values())

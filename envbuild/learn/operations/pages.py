@@ -17,20 +17,7 @@ from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.learn.synthesis.values import Atom, ValueTask
-from envbuild.rules.expressions import (
-    NOT_KNOWN,
-    Choice,
-    Compare,
-    Concat,
-    Const,
-    Expr,
-    Logic,
-    Not,
-    Object,
-    Path,
-    any_of,
-    call,
-)
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Not, Object, Path, call
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, same
 from envbuild.wire import first
@@ -66,9 +53,8 @@ class PageFacts:
         site = self.behaviour.route.sites.get((*map(str, place), "*"))
         if site and site.type and any(task.targets.values()):
             return NOT_KNOWN  # Entities that are sent along beside the rows depend on the rows.
-        return self._fact(
-            place, task.name, [(task.table.rows[row].scope, value) for row, value in task.targets.items()]
-        )
+        examples = [(task.table.rows[row].scope, value) for row, value in task.targets.items()]
+        return self._fact(place, task.name, examples)
 
     def _fact(self, place: Place, name: str, examples: Examples) -> Expr | None:
         values = [value for _, value in examples]
@@ -99,12 +85,9 @@ class PageFacts:
     def _proposals(self, place: Place, name: str, examples: Examples) -> Iterator[Proposal[Expr | None]]:
         values = [value for _, value in examples]
         # A parameter without other effect may ask for the fact.
-        idle = [
-            call("flag", source_of(name)) for name, each in self.listing.parameters.items() if each.role == "ignored"
-        ]
-        asks = [
-            each for each in idle if {held is ABSENT for scope, held in examples if each.evaluate(scope)} == {False}
-        ]
+        idle = (source_of(name) for name, each in self.listing.parameters.items() if each.role == "ignored")
+        flags = {call("flag", each): [value for scope, value in examples if each.evaluate(scope)] for each in idle}
+        asks = [flag for flag, stated in flags.items() if stated and ABSENT not in stated]
         facts = [(fact, rule) for fact, rules in _FACTS.items() for rule in rules]
         facts += [(key, _page(f"rows.{key}")) for key in self.behaviour.type.keys]
         # A constant may be shown only while there is a next page.
@@ -127,7 +110,10 @@ class PageFacts:
             cost = 0.5 * (fact == "length" or not states_fact(name, fact)) if named else priors.UNNAMED
             if values or named:  # A capture may keep a header's name but not its value.
                 yield Proposal(rule, cost + 0.25 * (fact in _ONLY_IF))
-            conditions = [*filter(None, [_ONLY_IF.get(fact), asks and any_of([*asks])]), _page("rows")]
+            conditions = [
+                *filter(None, [_ONLY_IF.get(fact), asks and Logic("or", (*asks, Const(False)))]),
+                _page("rows"),
+            ]
             for blank, condition in product(blanks, conditions):
                 yield Proposal(Choice(condition, rule, Const(blank)), cost + (condition == _page("rows")))
 
@@ -183,11 +169,9 @@ def share_page_addresses(operations: list[Operation]) -> None:
     """A list that never had a next or a previous page writes the way there as the application's other lists do."""
     lists = [(each.listing, each.reply) for each in operations if each.listing and each.reply]
     choices = ((listing, node) for listing, reply in lists for node in reply.body.walk() if isinstance(node, Choice))
-    shown = {
-        node: _paging(listing) for listing, node in choices if node.condition in (MORE, EARLIER) and node.then.paths()
-    }
+    shown = {node: _paging(listing) for listing, node in choices if node.condition in (MORE, EARLIER)}
     for listing, reply in lists:
-        for known in (each for each, paging in shown.items() if paging == _paging(listing)):
+        for known in (each for each, paging in shown.items() if each.then.paths() and paging == _paging(listing)):
             reply.body = reply.body.replaced(Choice(known.condition, NOT_KNOWN, known.otherwise), known)
 
 

@@ -1,6 +1,7 @@
 """What is likely of a list before any call is read. Costs are in bits; none admits or forbids a meaning."""
 
 import re
+from functools import lru_cache
 
 from envbuild.environments.engine.clauses import operator_named
 from envbuild.environments.engine.queries import plain_name
@@ -86,6 +87,7 @@ def role_cost(said: str, role: str, names_a_field: bool) -> float:
     return NAMED + 2 if ending else UNNAMED
 
 
+@lru_cache(maxsize=65536)
 def naming(said: str, subject: str, linked: str = "", by_key: bool = True) -> float:
     """Reading a parameter's name as that of a subject, which may be a key or another field of a `linked` type."""
     head, _, rest = subject.partition(".")
