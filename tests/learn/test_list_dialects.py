@@ -508,3 +508,26 @@ def test_a_link_that_was_never_asked_for_filters_like_the_others(recorded, answe
     lists = [f"GET /v1/{each}" for each in ("books", "readers", "branches", "loans")]
     twins = learned(Lent(), [*lists, *(f"GET /v1/loans?{each}" for each in recorded)]).twins()
     (twins.agree if answered else twins.withhold)("GET /v1/loans?branch_id=331")
+
+
+@cases(("recorded", "answered"), {"one was answered": (["reader_id=999"], True), "none was sent": ([], False)})
+def test_a_filter_by_a_link_to_nothing_is_answered_only_if_one_was(recorded, answered):
+    lists = [f"GET /v1/{each}" for each in ("books", "readers", "branches", "loans")]
+    queries = ["book_id=110", "reader_id=221", *recorded]
+    twins = learned(Lent(), [*lists, *(f"GET /v1/loans?{each}" for each in queries)]).twins()
+    (twins.agree if answered else twins.withhold)("GET /v1/loans?book_id=998")
+
+
+def test_a_state_that_no_entity_was_in_is_withheld():
+    twins = lesson(shelf(by_suffix), "", "state=withdrawn").twins()
+    twins.agree(ADD, get("state=shelved"))
+    twins.withhold(get("state=lost"))
+
+
+def test_a_count_of_all_rows_is_not_taken_for_the_total():
+    def choose(books, query):
+        rows = [book for book in books if query.get("name", "") in book["title"]]
+        return {"total": len(books), "filtered": len(rows), "rows": rows[: int(query["limit"])]}
+
+    twins = lesson(shelf(choose), "limit=50", "limit=3", "limit=9&name=Roads", "limit=1&name=Kings").twins()
+    twins.agree(ADD, get("limit=2&name=River"))

@@ -1,13 +1,15 @@
 """Answer a list operation, but only from a part of the state in which every entity is known."""
 
+from collections.abc import Mapping
+
 from envbuild.environments.engine import listing
 from envbuild.environments.engine.clauses import Test
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.queries import by_position
 from envbuild.environments.engine.world import StateWorld
-from envbuild.environments.model import Listing, Operation, Reply
+from envbuild.environments.model import Listing, Operation, Parameter, Reply
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.rules.scope import Scope
+from envbuild.rules.scope import Scope, World
 from envbuild.rules.values import UNKNOWN, Ref
 
 
@@ -20,6 +22,9 @@ def answer_list(
         f"path.{name}": value for name, value in scope.names["path"].items() if f"path.{name}" in rules.parameters
     }
     plan = listing.make_plan(rules, terms, world.fields(type_name))
+    for name in (each for each in terms if each in rules.parameters and rules.parameters[each].must_exist):
+        if names_none(world, type_name, rules.parameters[name], terms[name]):
+            raise Refusal(f"the answer when {name} names no entity is not known", "this list for a missing one")
     links = {link: rule.evaluate(scope) for link, rule in rules.within.items()}
     if not all(isinstance(target, Ref) for target in links.values()):
         raise Refusal(f"whose {type_name} list is asked for is not known", "this list")
@@ -31,6 +36,15 @@ def answer_list(
     shown = listing.page_of(scope, rules, plan, rows, doubtful) if shows_rows else []
     world.names["page"] = listing.page_facts(scope, rules, plan, UNKNOWN if doubtful else len(rows), shown)
     return rules.beyond if plan.offset and plan.offset >= len(rows) > 0 else None
+
+
+def names_none(world: World, type_name: str, parameter: Parameter, value: Json) -> bool | None:
+    """Whether a filter by a link is sent a key that no entity has; None if it is no such filter."""
+    rule, fields = parameter.rule, world.fields(type_name)
+    path = rule.paths()[0].parts if rule and listing.is_equality(rule) and not parameter.values else ()
+    link = fields[path[0]].link if len(path) == 2 and isinstance(fields, Mapping) and path[0] in fields else None
+    target = getattr(link, "name", link)
+    return not all(world.lookup(target, path[1], key) for key in listing.items_of(value)) if target else None
 
 
 def unique_term(field: str) -> str:

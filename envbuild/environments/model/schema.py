@@ -122,6 +122,7 @@ class Parameter(Part):
     only: list[Json] | None = None
     never: list[Json] = []  # values that the rule was seen to answer wrongly
     form: str | None = None  # a pattern that the answered values fit
+    must_exist: bool = False  # a filter by a link is answered only for keys of entities that there are
     required: bool = False  # what the list holds without it is not known
     order: list[str] | None = None  # the list's order when this is sent, if that is another
     ahead: bool = False  # the cursor is made from the first row of the next page, not from the last of this one

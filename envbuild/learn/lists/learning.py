@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from envbuild.environments.engine.listing import make_plan, page_facts, page_of, parameter_for
+from envbuild.environments.engine.lists import names_none
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Listing, Parameter, Rule
 from envbuild.learn.behaviours import Behaviour
@@ -14,7 +15,7 @@ from envbuild.learn.lists.fit import HIDDEN, Fit
 from envbuild.learn.lists.orders import WRITTEN
 from envbuild.learn.lists.paging import learn_paging
 from envbuild.learn.lists.regions import Lists, derive_regions, find_regions
-from envbuild.learn.lists.samples import Sample, list_samples, spent_terms, uses_of
+from envbuild.learn.lists.samples import Sample, list_samples, spent_terms, thinned, uses_of
 from envbuild.learn.lists.sorting import learn_sorting
 from envbuild.learn.lists.subjects import Subjects
 from envbuild.learn.structure.history import History, LearnedType
@@ -41,8 +42,17 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
             _learn(fit)
     conventions = Conventions(fits)
     lists = Lists()
+    # Some applications refuse a filter by a link that names no entity, so that is answered only if some list was.
+    lenient = any(
+        names_none(sample.scope.world, fit.type.name, parameter, value)
+        for fit in fits
+        for name, parameter in fit.listing.parameters.items()
+        for sample, value in fit.uses.get(name, ())
+    )
     for fit, held in zip(fits, views.values(), strict=True):
         conventions.extend(fit)
+        for parameter in fit.listing.parameters.values() if not lenient else ():
+            parameter.must_exist = names_none(history.at(0), fit.type.name, parameter, []) is not None
         failing = _check(fit)
         for behaviour in held:
             _conclude(fit, behaviour, failing, lists)
@@ -56,7 +66,8 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
 
 def _learn(fit: Fit) -> None:
     learn_paging(fit)
-    Filters(fit).learn()
+    with thinned(fit.samples):
+        Filters(fit).learn()
     if not fit.counting:
         learn_sorting(fit)
         learn_cursor(fit)

@@ -4,10 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 
 from envbuild.environments.engine.clauses import Test, clauses, comparison, has_operator
+from envbuild.environments.engine.listing import items_of
 from envbuild.environments.engine.queries import VALUE, sort_words, value_named
 from envbuild.environments.model import Parameter
+from envbuild.jsontypes import Json
 from envbuild.learn.lists.fit import Fit
 from envbuild.learn.lists.samples import Sample, Uses
+from envbuild.learn.lists.subjects import is_a_stage
 from envbuild.learn.priors import lists as priors
 from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.synthesis.task import Proposal
@@ -15,7 +18,7 @@ from envbuild.rules.expressions import Array, Compare, Expr, Path, call
 from envbuild.rules.values import as_list, as_text
 
 Meanings = Iterator[Proposal[Parameter]]
-_NUMERALS, _BOUNDS = r"\d+(,\d+)*", (">=", ">", "<=", "<")
+_BOUNDS = (">=", ">", "<=", "<")
 
 
 def idle(name: str, uses: Uses) -> Proposal[Parameter]:
@@ -50,12 +53,20 @@ def field_tests(fit: Fit, name: str, budget: Callable[[], float]) -> Meanings:
         cost = namings[subject] + subjects.doubt(label) + priors.UNNAMED * sorting
         if isinstance(subject, Path) and any(map(has_operator, items)):
             yield Proposal(Parameter(role="query", rule=subject), cost - 1)
-        keyed = "." in label and all(re.fullmatch(_NUMERALS, as_text(item)) for item in items)
         for operator, rule, extra in _comparisons(fit, subject, label, uses):
             total = cost + max(operators[operator] + extra, 0)
             if total <= budget() and any(each.admits([(rule, value)]) for each, value in uses):
-                form = (_NUMERALS if keyed else priors.PLAIN_VALUE) if operator in ("=", "all") else None
+                form = _form(fit, label, items) if operator in ("=", "all") else None
                 yield Proposal(Parameter(role="filter", rule=rule, form=form), total)
+
+
+def _form(fit: Fit, label: str, items: list[Json]) -> str:
+    """The values that a test of equality answers. A stage of life that no entity was in may well be refused."""
+    sent = {as_text(part) for item in items for part in items_of(item)}
+    held = {value for each in fit.type.entities for value in each.values(label) if type(value) is str}
+    if is_a_stage(label) and sent <= held and len(held) <= priors.MOST_STATES:
+        return "({0})(,({0}))*".format("|".join(map(re.escape, sorted(held))))
+    return r"\d+(,\d+)*" if "." in label and all(map(str.isdecimal, sent)) else priors.PLAIN_VALUE
 
 
 def _comparisons(fit: Fit, subject: Expr, label: str, uses: Uses) -> Iterator[tuple[str, Expr, float]]:

@@ -99,7 +99,7 @@ class Orders:
         for link, target in (each for each in type_.links() if not type_.fields[each[0]].many):
             names += [f"{link}>{name}" for name in held if target is type_ and is_name_like(name)]
             theirs = (f"{link}.{each}" for each in target.fields if is_name_like(each) or each in priors.POSITION_WORDS)
-            names += [link, *theirs] if related(word, link) else []
+            names += [link, *theirs] if not word or related(word, link) else []
         extra = (each for each in (WRITTEN, word) if each not in names and value_named(each, type_.fields))
         return ["#", *names, *(each for each in extra if each == WRITTEN or "." in each)]
 

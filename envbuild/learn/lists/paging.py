@@ -153,7 +153,8 @@ def _total_place(fit: Fit, windows: Windows) -> str | None:
             return None
         total, pages = int(sample.envelope[place]), [(sample, windows.offsets[sample] or 0), *windows.mates(sample)]
         reached = max((start + len(each.rows) for each, start in pages if each.rows), default=0)
-        return total >= reached and (total in (reached, len(sample.pool)) or None)
+        ends = 0 < len(sample.rows) < (windows.sizes[sample] or 0) and len(sample.rows) not in priors.USUAL_SIZES
+        return (total == reached if ends else total >= reached) and (total in (reached, len(sample.pool)) or None)
 
     places = {place: None for each in fit.samples for place, value in each.envelope.items() if _is_count(value)}
     proposals: list[Proposal[str | None]] = [Proposal(None, priors.UNNAMED * fit.counting)]

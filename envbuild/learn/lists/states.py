@@ -24,7 +24,8 @@ class State:
     def __init__(self, fit: Fit, subject: Expr, label: str) -> None:
         self.label, self.rule, self.derived = label, call("matches", subject, VALUE), not isinstance(subject, Path)
         self.shown = {each: set(map(as_text, each.values(subject, each.rows))) for each in fit.samples}
-        self.held = {as_text(value): value for each in fit.samples for value in each.values(subject, each.pool)}
+        values = (value for each in fit.samples for value in each.values(subject, each.rows + each.left_out))
+        self.held = {as_text(value): value for value in values}
         self.doubt = fit.subjects.doubt(label) + self.derived
         self.cost = priors.STATE_COSTS[is_a_stage(label)] + self.doubt
 

@@ -90,6 +90,7 @@ class PageFacts:
         asks = [flag for flag, stated in flags.items() if stated and ABSENT not in stated]
         facts = [(fact, rule) for fact, rules in _FACTS.items() for rule in rules]
         facts += [(key, _page(f"rows.{key}")) for key in self.behaviour.type.keys]
+        facts += [("total", call("length", call("every", self.behaviour.type.name)))]  # before any filter
         # A constant may be shown only while there is a next page.
         facts += [("more", Const(value)) for value in values if type(value) is str and values.count(value) > 1][:1]
         texts = [value for value in values if type(value) is str and value]
