@@ -4,6 +4,7 @@ import base64
 import json
 import operator
 import re
+from collections import Counter
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -531,3 +532,15 @@ def test_a_count_of_all_rows_is_not_taken_for_the_total():
 
     twins = lesson(shelf(choose), "limit=50", "limit=3", "limit=9&name=Roads", "limit=1&name=Kings").twins()
     twins.agree(ADD, get("limit=2&name=River"))
+
+
+def test_an_envelope_may_count_and_add_up_the_rows_of_all_pages():
+    def choose(books, query):
+        rows = [book for book in books if query.get("state", book["state"]) == book["state"]]
+        sums = {
+            "genre_counts": dict(Counter(book["genre"] for book in rows)),
+            "pages_sum": sum(book["pages"] for book in rows),
+        }
+        return {"rows": rows[: int(query.get("limit", 50))], "total": len(rows), **sums}
+
+    lesson(shelf(choose), "", "state=withdrawn", "limit=3").twins().agree(ADD, get("state=shelved&limit=2"))

@@ -30,6 +30,7 @@ class Plan:
     number: int | None = None
     offset: int = 0
     cursor: Json = None
+    matching: Json = UNKNOWN  # the rows of all its pages
     following: Ref | None = None  # the row after the page, once the page is cut
 
     def region(self, world: World, links: dict[str, str]) -> tuple[dict[str, Ref], list[str]]:
@@ -271,6 +272,7 @@ def page_facts(scope: Scope, listing: Listing, plan: Plan, total: Json, rows: li
     cursors = [cursor_after(scope, listing, at, *pair) for at, pair in enumerate(sides, plan.offset + 1) if paged]
     return {
         "rows": rows,
+        "matching": plan.matching,
         "total": total,
         "size": UNKNOWN if size is None else size,
         "number": number,

@@ -33,6 +33,7 @@ def answer_list(
     rows, doubtful = listing.matching_rows(scope, type_name, links, plan)
     if doubtful and not shows_rows:
         raise Refusal(f"whether a {type_name} passes the filter is not known", "this list with that filter")
+    plan.matching = UNKNOWN if doubtful else rows
     shown = listing.page_of(scope, rules, plan, rows, doubtful) if shows_rows else []
     world.names["page"] = listing.page_facts(scope, rules, plan, UNKNOWN if doubtful else len(rows), shown)
     return rules.beyond if plan.offset and plan.offset >= len(rows) > 0 else None

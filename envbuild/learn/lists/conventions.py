@@ -37,7 +37,8 @@ class Conventions:
             ours = root + name.partition(".")[2] if twin and name != HIDDEN else name
             takes = (ours.startswith((root, "(")) or ours in fit.uses) and (donor is not fit or "*" in name)
             if takes and ours not in usual.parameters and self._suits(fit, donor, name, parameter):
-                update = {"required": False, "never": [], "order": None, "values": dict(parameter.values)}
+                form = parameter.form if donor.type is fit.type else parameter.form and priors.PLAIN_VALUE
+                update = {"required": False, "never": [], "order": None, "values": {**parameter.values}, "form": form}
                 usual.parameters[ours], usual.donors[ours] = parameter.model_copy(update=update), donor
         # An order is likely if a route of the same type is known to have it, or if most routes are.
         settled = {one: each.order for one, each in self.listings.items() if one is not fit and not each.order[2:]}

@@ -9,6 +9,7 @@ from envbuild.environments.engine.clauses import Test
 from envbuild.environments.engine.listing import parameter_for
 from envbuild.environments.engine.queries import VALUE
 from envbuild.environments.model import Parameter
+from envbuild.learn.exchanges import spread
 from envbuild.learn.lists import meanings, states
 from envbuild.learn.lists.fit import HIDDEN, Fit
 from envbuild.learn.lists.samples import Sample, distinct
@@ -22,7 +23,7 @@ from envbuild.rules.expressions import Const, agreed
 Example = tuple[Sample, int]
 Ranking = list[Candidate[Parameter, Example]]
 Others = dict[Sample, list[Test]]  # the tests that each sample makes by its other parameters
-_ROUNDS, _MOST_RIVALS = 3, 3
+_ROUNDS, _MOST_RIVALS, _MOST_LEFT_OUT = 3, 3, 1000
 _NO_FILTER = Parameter(role="ignored")
 
 
@@ -34,11 +35,17 @@ class Filters:
         self.chosen = fit.listing.parameters | dict.fromkeys(self.names, _NO_FILTER)
 
     def learn(self) -> None:
+        # A list whose left-out rows need not be counted is judged by some of them. The check sees them all.
+        whole = {each: each.left_out for each in self.fit.samples if not each.room}
+        for sample, refs in whole.items():
+            sample.left_out = spread(refs, max(_MOST_LEFT_OUT // len(whole), 40))
         # The likely meanings come first: with those in place, few rows are left for the many unlikely ones to explain.
         rankings = self._take_turns({}, priors.IDLE + priors.MARGIN)
         rankings = self._take_turns({name: each for name, each in rankings.items() if each[0].cost <= priors.IDLE}, inf)
         settled = ((name, self._settled(name, rankings[name])) for name in self.names)
         self.fit.listing.parameters |= {name: each.model_copy() for name, each in settled if each}
+        for sample, refs in whole.items():
+            sample.left_out = refs
 
     def _take_turns(self, kept: dict[str, Ranking], dearest: float) -> dict[str, Ranking]:
         rankings = {name: kept.get(name) or self._rank(name, dearest) for name in self.names}

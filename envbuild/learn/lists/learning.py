@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from envbuild.environments.engine.listing import make_plan, page_facts, page_of, parameter_for
+from envbuild.environments.engine.listing import make_plan, page_facts, page_of
 from envbuild.environments.engine.lists import names_none
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Listing, Parameter, Rule
@@ -15,7 +15,7 @@ from envbuild.learn.lists.fit import HIDDEN, Fit
 from envbuild.learn.lists.orders import WRITTEN
 from envbuild.learn.lists.paging import learn_paging
 from envbuild.learn.lists.regions import Lists, derive_regions, find_regions
-from envbuild.learn.lists.samples import Sample, list_samples, spent_terms, thinned, uses_of
+from envbuild.learn.lists.samples import Sample, list_samples, spent_terms, uses_of
 from envbuild.learn.lists.sorting import learn_sorting
 from envbuild.learn.lists.subjects import Subjects
 from envbuild.learn.structure.history import History, LearnedType
@@ -38,17 +38,13 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
     conventions = Conventions(fits)
     for fit in fits if len(fits) > 1 else ():
         fit.usual = conventions.usual(fit)
-        if _is_in_doubt(fit):
-            _learn(fit)
+        _learn(fit)
     conventions = Conventions(fits)
     lists = Lists()
     # Some applications refuse a filter by a link that names no entity, so that is answered only if some list was.
-    lenient = any(
-        names_none(sample.scope.world, fit.type.name, parameter, value)
-        for fit in fits
-        for name, parameter in fit.listing.parameters.items()
-        for sample, value in fit.uses.get(name, ())
-    )
+    known = ((fit, name, each) for fit in fits for name, each in fit.listing.parameters.items() if name in fit.uses)
+    sent = ((use.scope.world, fit.type.name, each, value) for fit, name, each in known for use, value in fit.uses[name])
+    lenient = any(names_none(*each) for each in sent)
     for fit, held in zip(fits, views.values(), strict=True):
         conventions.extend(fit)
         for parameter in fit.listing.parameters.values() if not lenient else ():
@@ -66,21 +62,12 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
 
 def _learn(fit: Fit) -> None:
     learn_paging(fit)
-    with thinned(fit.samples):
-        Filters(fit).learn()
+    Filters(fit).learn()
     if not fit.counting:
         learn_sorting(fit)
         learn_cursor(fit)
     for name, parameter in fit.listing.parameters.items():
         parameter.evidence = [each.exchange.cite for each in fit.samples if name in each.terms or name == HIDDEN][:2]
-
-
-def _is_in_doubt(fit: Fit) -> bool:
-    """Whether the other routes could tell this one anything."""
-    ours, theirs = fit.listing.parameters, fit.usual.parameters
-    pairs = ((ours.get(name), parameter_for(name, theirs, fit.type.fields)) for name in fit.uses)
-    differs = any(usual and (not own or (own.role, own.rule) != (usual.role, usual.rule)) for own, usual in pairs)
-    return differs or HIDDEN in ours or len(fit.listing.order) != 1 or fit.listing.first_page != fit.usual.first_page
 
 
 def _outcome(fit: Fit, sample: Sample) -> bool | None:
@@ -95,6 +82,7 @@ def _outcome(fit: Fit, sample: Sample) -> bool | None:
         whole = len(others) == sample.room
         total = sample.total if sample.total is not None else len(sample.rows + others) if whole or others else UNKNOWN
         plan.offset = sample.offset or 0
+        plan.matching = sample.rows + others if whole else UNKNOWN
         if sample.offset is not None:
             scope.names["page"] = page_facts(scope, listing, plan, total, sample.rows)
         if fit.counting or (sample.room is not None and not whole):

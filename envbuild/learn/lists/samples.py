@@ -3,7 +3,6 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,7 +16,7 @@ from envbuild.rules.expressions import Expr
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_list
 
-_MOST_SAMPLES, _MOST_ROWS_IN_ALL, _MOST_LEFT_OUT = 60, 30_000, 1000
+_MOST_SAMPLES, _MOST_ROWS_IN_ALL = 60, 30_000
 Uses = list[tuple["Sample", Json]]  # the samples that send a parameter, each with its value
 
 
@@ -126,23 +125,9 @@ def spent_terms(route: Route, type_: LearnedType) -> list[str]:
     return names + ["body.id"] * bool(route.variant and type(answer) is dict and "id" in answer)
 
 
-@contextmanager
-def thinned(samples: list[Sample]) -> Iterator[None]:
-    """Meanwhile, a list whose left-out rows need not be counted keeps only some. The check still sees them all."""
-    whole = {each: each.left_out for each in samples if not each.room}
-    for sample, refs in whole.items():
-        sample.left_out = spread(refs, max(_MOST_LEFT_OUT // len(samples), 40))
-    yield
-    for sample, refs in whole.items():
-        sample.left_out = refs
-
-
 def uses_of(samples: list[Sample]) -> dict[str, Uses]:
-    uses: dict[str, Uses] = defaultdict(list)
-    for sample in samples:
-        for name, value in sample.terms.items():
-            uses[name].append((sample, value))
-    return dict(uses)
+    names = dict.fromkeys(name for each in samples for name in each.terms)
+    return {name: [(each, each.terms[name]) for each in samples if name in each.terms] for name in names}
 
 
 def distinct(samples: list[Sample]) -> list[Sample]:

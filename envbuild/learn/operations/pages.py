@@ -12,6 +12,7 @@ from envbuild.learn.exchanges import source_of
 from envbuild.learn.lists.samples import Sample
 from envbuild.learn.priors import lists as priors
 from envbuild.learn.priors.lists import states_fact
+from envbuild.learn.priors.names import related
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.solve import best
@@ -71,6 +72,8 @@ class PageFacts:
         proposals: list[Proposal[Expr | None]] = [Proposal(None, 3)]
         if not (objects := [each for each in examples if type(each[1]) is dict]):
             proposals += self._proposals(place, name, examples)
+        for field in (each for each in self.behaviour.type.fields if related(name, each)):  # as in `status_counts`
+            proposals.append(Proposal(call("tally" if objects else "add_up", _page(f"matching.{field}")), 3.5))
         for fact in (each for each in ("next", "previous") if objects and states_fact(name, each)):
             inner = {key: [(scope, held.get(key, ABSENT)) for scope, held in objects] for key in objects[0][1]}
             members = Object(tuple((key, self._fact((*place, key), key, inner[key]) or NOT_KNOWN) for key in inner))

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections import Counter
 
 from envbuild.decimals import parse_decimal
 from envbuild.jsontypes import Json
@@ -135,6 +136,18 @@ def member(scope: Scope, linked: Json, name: str) -> Json:
 def beside(scope: Scope, shown: Json, name: str, values: Json) -> Json:
     """Each of a list of objects with a member set to its own of the values, as an edge holds its cursor."""
     return [each | {name: value} for each, value in zip(shown, values, strict=True)]
+
+
+@function
+def tally(scope: Scope, values: Json) -> Json:
+    """How often each value occurs, as an object."""
+    return dict(Counter(as_text(item) for each in values for item in as_list(each)))
+
+
+@function
+def add_up(scope: Scope, values: Json) -> Json:
+    """The sum of the numbers in a list."""
+    return round(sum(each for each in values if each), 9)
 
 
 @function
