@@ -38,7 +38,7 @@ def learn_computed(history: History, held_values: dict[LearnedType, HeldValues])
         atoms = entity_atoms(type_, THIS)
         # A field may be another for an entity that has children.
         atoms += [Atom(count, "") for other, link in linking if live for count, _ in counts_of(other, link)]
-        steps = {id(atom): _inputs_of(type_, atom.expr) for atom in atoms}
+        steps = {atom: _inputs_of(type_, atom.expr) for atom in atoms}
         # A field may follow from those that are given, and from the shorter ones before it.
         given = {*held.sent, *type_.keys, *type_.ids}
         given |= {name for name, field_ in type_.fields.items() if field_.link or field_.clock}
@@ -66,10 +66,10 @@ def _comes_and_goes(task: ValueTask) -> bool:
 
 
 def _is_usable(
-    steps: dict[int, list[Node]], given: set[str], target: Node, hidden: set[Node], counting: bool, atom: Atom
+    steps: dict[Atom, list[Node]], given: set[str], target: Node, hidden: set[Node], counting: bool, atom: Atom
 ) -> bool:
     """The target is hidden, with all that is worked out from it."""
-    reads = steps[id(atom)]
+    reads = steps[atom]
     return reads[0] != target and hidden.isdisjoint(reads) and (reads[0][1] in given if atom.name else counting)
 
 
@@ -84,28 +84,17 @@ def _inputs_of(type_: LearnedType, rule: Expr) -> list[Node]:
 def _join_twin_links(held: HeldValues) -> None:
     """`project`, `project_id` and `project_name` are one link, shown in three ways."""
     type_ = held.type
-    links = sorted(
-        type_.links(), key=lambda link: (not type_.fields[link[0]].scoping, -len(held.held(link[0]).targets))
-    )
-    for at, (name, target) in enumerate(links):
-        field_, task = type_.fields[name], held.held(name)
-        for other, theirs in links[:at] if not (field_.scoping or name in type_.natural) else ():
-            alike = field_.variant_of == other or stem(name).removesuffix("_name").removesuffix("_url") in (
-                stem(other),
-                stem(other).removesuffix("_name"),
-            )
-            if (
-                theirs is target
-                and alike
-                and field_.many == type_.fields[other].many
-                and not type_.fields[other].computed
-                and task.fits(own(other), task.rows)
-            ):
-                for entity in type_.entities:
-                    for t, value in (
-                        zip(*entity.lines.get(name, ((), ())), strict=True) if other not in entity.lines else ()
-                    ):
-                        entity.observe(other, t, value)
+    fields = type_.fields
+    links = sorted(dict(type_.links()), key=lambda link: (not fields[link].scoping, -len(held.held(link).targets)))
+    for at, name in enumerate(links):
+        field_, task, about = fields[name], held.held(name), stem(name).removesuffix("_name").removesuffix("_url")
+        for other in links[:at] if not (field_.scoping or name in type_.natural) else ():
+            theirs = fields[other]
+            alike = field_.variant_of == other or about in (stem(other), stem(other).removesuffix("_name"))
+            same_kind = theirs.link is field_.link and theirs.many == field_.many and not theirs.computed
+            if alike and same_kind and task.fits(own(other), task.rows):
+                for entity in (each for each in type_.entities if name in each.lines and other not in each.lines):
+                    entity.lines[other] = list(entity.lines[name][0]), list(entity.lines[name][1])
                 field_.computed = rule_from(task, own(other))
                 break
 
@@ -205,18 +194,13 @@ def _relative_time(task: ValueTask, type_: LearnedType) -> Rule | None:
     texts = [value for value in task.targets.values() if type(value) is str and clock.parse_ago(value)]
     if len(texts) < len(task.targets):
         return None
-    clocks = [
-        name
-        for name, field_ in type_.fields.items()
-        if field_.clock and names_a_change(name) == names_a_change(task.name)
-    ]
-    for name in sorted(
-        clocks, key=lambda each: (not related(each, task.name), task.table.column(own(each)).count(UNKNOWN))
-    ):
-        if related(name, task.name) or names_a_change(name):
-            return Rule(
-                rule=call("ago", own(name), texts[0]),
-                support=len(texts),
-                evidence=[task.table.rows[task.rows[0]].exchange.cite],
-            )
-    return None
+    changes, fields = names_a_change(task.name), type_.fields.items()
+    clocks = [name for name, each in fields if each.clock and names_a_change(name) == changes]
+    ranked = sorted(
+        (not related(name, task.name), task.table.column(own(name)).count(UNKNOWN), at)
+        for at, name in enumerate(clocks)
+    )
+    if not ranked or (ranked[0][0] and not changes):
+        return None
+    cite = task.table.rows[task.sample].exchange.cite
+    return Rule(rule=call("ago", own(clocks[ranked[0][2]]), texts[0]), support=len(texts), evidence=[cite])

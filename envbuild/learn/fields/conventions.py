@@ -10,6 +10,7 @@ from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.write_rules import defaults_of, resets
 from envbuild.learn.priors.names import is_blank, is_id_like, tail
 from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.structure.lifetimes import serial
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.rules import text
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Path, agreed, call, own
@@ -46,15 +47,10 @@ def share_conventions(
 def _takes_fields(behaviour: Behaviour) -> bool:
     """Whether the call sets fields in general, as opposed to being one action."""
     route = behaviour.route
-    general = (
-        route.ends_in_parameter
-        or bool(route.verbs & {"update", "edit", "patch", "save"})
-        or not route.bindings
-        or not route.bindings[-1].keys
-    )
-    return behaviour.action == "create" or (
-        general and route.method != "DELETE" and bool(behaviour.rules or route.ends_in_parameter) and not route.each
-    )
+    named = route.verbs & {"update", "edit", "patch", "save"}
+    general = route.ends_in_parameter or named or not route.bindings or not route.bindings[-1].keys
+    sets = route.method != "DELETE" and (behaviour.rules or route.ends_in_parameter) and not route.each
+    return behaviour.action == "create" or bool(general and sets)
 
 
 def _holder(behaviour: Behaviour) -> Holder | None:
@@ -63,14 +59,8 @@ def _holder(behaviour: Behaviour) -> Holder | None:
             if source.root == "body" and tail(name.partition(".")[0]) == tail(source.parts[-1]):
                 return source.parts[:-1]
     names = (source_of(name) for each in behaviour.examples for name in each.sent if behaviour.route.ends_in_parameter)
-    return next(
-        (
-            name.parts[:-1]
-            for name in names
-            if name.root == "body" and name.parts and name.parts[-1] in behaviour.type.fields
-        ),
-        None,
-    )
+    fields = (each.parts for each in names if each.root == "body" and each.parts)
+    return next((parts[:-1] for parts in fields if parts[-1] in behaviour.type.fields), None)
 
 
 def _borrow_inputs(
@@ -107,11 +97,8 @@ def _set(behaviour: Behaviour, name: str, expr: Expr, evidence: list[str]) -> No
     rule = behaviour.rules.get(name) or Rule(rule=expr, evidence=evidence)
     rule.rule = expr
     if name not in behaviour.rules:  # What is sent is set before what is made of it.
-        behaviour.rules = (
-            {name: rule, **behaviour.rules}
-            if not any(path.root == "this" for path in expr.paths())
-            else {**behaviour.rules, name: rule}
-        )
+        first = not any(path.root == "this" for path in expr.paths())
+        behaviour.rules = {name: rule, **behaviour.rules} if first else {**behaviour.rules, name: rule}
 
 
 def _assume_plain_fields(behaviour: Behaviour, holder: Holder, held: HeldValues) -> None:
@@ -178,27 +165,17 @@ def _share_escaping(behaviours: list[Behaviour], held_values: dict[LearnedType, 
 
 def _share_id_reuse(behaviours: list[Behaviour]) -> None:
     """One database either reuses the highest id after a delete or does not."""
+    creates = (each for each in behaviours if each.action == "create")
     keyed = [
-        (each, name, rule)
-        for each in behaviours
-        if each.action == "create"
-        for name, rule in each.rules.items()
-        if name in each.type.ids[:1]
+        (each.type, name, each.rules[name]) for each in creates for name in each.type.ids[:1] if name in each.rules
     ]
-    reusing = {each.type for each, _, rule in keyed if rule.rule.calls("above")}
-    for behaviour, name, rule in keyed if reusing else ():
-        if behaviour.type in reusing or not _skipped_a_freed_id(behaviour.type, name):
-            for draw in [node for node in rule.rule.walk() if isinstance(node, Call) and node.name == "next"]:
-                rule.rule = rule.rule.replaced(draw, call("above", name))
+    reusing = {type_ for type_, _, rule in keyed if rule.rule.calls("above")}
+    for type_, name, rule in keyed if reusing else ():
+        if type_ in reusing or not _skipped_a_freed_id(type_):
+            rule.rule = rule.rule.replaced(call("next", f"{type_.name}.{name}"), call("above", name))
 
 
-def _skipped_a_freed_id(type_: LearnedType, name: str) -> bool:
-    numbers = [
-        (entity, int(entity.fixed[name])) for entity in type_.entities[:500] if str(entity.fixed.get(name)).isdecimal()
-    ]
-    return any(
-        made.birth
-        and number
-        > 1 + max((each for other, each in numbers if other is not made and other.alive(made.birth.t - 0.5)), default=0)
-        for made, number in numbers
-    )
+def _skipped_a_freed_id(type_: LearnedType) -> bool:
+    numbers = {each: number for each in type_.entities[:500] if (number := serial(each)) is not None}
+    births = ((number, made.birth.t - 0.5) for made, number in numbers.items() if made.birth)
+    return any(number > 1 + max((n for each, n in numbers.items() if each.alive(t)), default=0) for number, t in births)

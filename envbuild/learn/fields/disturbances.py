@@ -28,9 +28,8 @@ def find_disturbances(history: History) -> list[Change]:
                 if len(values) < 2 or values.count(values[0]) == len(values):
                     continue
                 for (since, before), (until, after) in pairwise(zip(times, values, strict=True)):
-                    if before != after and bisect_right(entity.write_times, since) == bisect_right(
-                        entity.write_times, until
-                    ):
+                    spans = {bisect_right(entity.write_times, t) for t in (since, until)}
+                    if before != after and len(spans) == 1:
                         changes.append(Change(entity, name, since, until, after))
                         entity.disturbed.setdefault(name, int(until))
     return changes

@@ -23,8 +23,9 @@ def _infer(history: History, entity: Entity, names: list[str], of: dict[Exchange
     writes = [(span, write, history.scope(write, entity)) for span, write in enumerate(entity.writes, 1) if write in of]
     for span, write, scope in reversed(writes):
         for name in names if write.action == "update" else ():
+            unread = history.value(entity, name, write.t - 0.5) is UNKNOWN
             if (
-                history.value(entity, name, write.t - 0.5) is UNKNOWN
+                unread
                 and _leaves_alone(_rule(of[write], name), name, scope)
                 and (value := history.value(entity, name, write.t)) is not UNKNOWN
             ):
@@ -32,8 +33,8 @@ def _infer(history: History, entity: Entity, names: list[str], of: dict[Exchange
     for span, write, scope in writes:
         rules = of[write].rules
         for name in [
-            *(name for name in names if name not in rules),
-            *(name for name in rules if name not in entity.fixed),
+            *(each for each in names if each not in rules),
+            *(each for each in rules if each not in entity.fixed),
         ]:
             rule = _rule(of[write], name)
             wanted = history.value(entity, name, write.t) is UNKNOWN and not rule.calls("token", "above")

@@ -15,22 +15,10 @@ from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths, unsent
 from envbuild.learn.synthesis.search import fit
-from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, makes_up
+from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, clock_lag, makes_up
 from envbuild.names import words
 from envbuild.rules import clock
-from envbuild.rules.expressions import (
-    NOT_KNOWN,
-    THIS,
-    Choice,
-    Compare,
-    Concat,
-    Const,
-    Expr,
-    Path,
-    any_of,
-    call,
-    own,
-)
+from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Compare, Concat, Const, Expr, Path, any_of, call, own
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_list, same
 
 
@@ -57,13 +45,12 @@ def learn_write_rules(
 
 
 def _shows_the_clock(history: History, writing: list[Behaviour]) -> bool:
-    for behaviour in writing:
-        for exchange in behaviour.examples[:5] if behaviour.action == "create" else ():
-            clocks = (name for name, field_ in behaviour.type.fields.items() if field_.clock and exchange.subject)
-            values = (history.value(exchange.subject, name, exchange.t) for name in clocks if exchange.subject)
-            times = (clock.parse(value) for value in values if type(value) in (str, int, float))
-            if any(each and exchange.instant and abs(each[0] - exchange.instant) < 3 for each in times):
-                return True
+    made = [exchange for each in writing if each.action == "create" for exchange in each.examples[:5]]
+    for exchange, entity in ((each, each.subject) for each in made if each.subject and each.instant):
+        clocks = (name for name, field_ in entity.type.fields.items() if field_.clock)
+        lags = (clock_lag(history.value(entity, name, exchange.t), exchange) for name in clocks)
+        if any(lag is not None and abs(lag) < 3 for lag in lags):
+            return True
     return False
 
 
@@ -122,7 +109,7 @@ class _Learner:
         self.table = Table([row for each in exchanges for row in self._rows(each)])
         stored = entity_atoms(self.type, THIS)
         self.atoms = [*self._outside_atoms(exchanges), *stored]
-        self.inputs = {id(atom): self._stored_inputs(atom.expr) for atom in stored}
+        self.inputs = {atom: self._stored_inputs(atom.expr) for atom in stored}
         self.settled: set[str] = set()
         self.sent = Counter(name for each in exchanges for name in {*map(stem, each.sent)})
 
@@ -130,21 +117,17 @@ class _Learner:
         if exchange.subject:
             return [Row(self.history.scope(exchange, exchange.subject), exchange, exchange.subject)]
         rows = [Row(self.history.scope(exchange, entity), exchange, entity) for entity in exchange.rows]
-        for row, item in zip(
-            rows, as_list(exchange.value(exchange.route.each)) if exchange.route.each else (), strict=False
-        ):
+        items = as_list(exchange.value(exchange.route.each)) if exchange.route.each else []
+        for row, item in zip(rows, items, strict=False):
             row.scope.names["value"] = item
         return rows
 
     def _outside_atoms(self, exchanges: list[Exchange]) -> list[Atom]:
         route = self.behaviour.route
         naming = {source for binding in route.bindings for key in binding.keys for source in key.values()}
-        atoms = request_atoms(exchanges, headers=self.creating, each=route.each)
-        atoms = [
-            atom
-            for atom in atoms
-            if atom.expr not in naming or (self.creating and route.bindings[-1].type is self.type)
-        ]
+        chosen = self.creating and bool(route.bindings) and route.bindings[-1].type is self.type  # by the caller
+        sent = request_atoms(exchanges, headers=self.creating, each=route.each)
+        atoms = [atom for atom in sent if chosen or atom.expr not in naming]
         parents = route.bindings if self.creating else []
         atoms += [Atom(Path("found", (each.type.name,)), each.type.name, True, True) for each in parents]
         if caller := self.history.callers.get(exchanges[0].t):
@@ -154,11 +137,9 @@ class _Learner:
     def _stored_inputs(self, expr: Expr, depth: int = 0) -> set[str]:
         """The entity's own stored fields that an expression rests on."""
         names = {steps[0][1] for path in expr.paths() if (steps := steps_of(self.type, path))}
-        computed = [
-            rule.rule for name in names if name in self.type.fields and (rule := self.type.fields[name].computed)
-        ]
-        stored = {name for name in names if name in self.type.fields and not self.type.fields[name].computed}
-        return stored.union(*(self._stored_inputs(rule, depth + 1) for rule in computed if depth < 8))
+        computed = {name: self.type.fields[name].computed for name in names if name in self.type.fields}
+        deeper = (self._stored_inputs(rule.rule, depth + 1) for rule in computed.values() if rule and depth < 8)
+        return {name for name, rule in computed.items() if not rule}.union(*deeper)
 
     def learn(self) -> None:
         for name in sorted((name for name, field_ in self.type.fields.items() if not field_.computed), key=self._turn):
@@ -170,20 +151,13 @@ class _Learner:
                 if self.creating and any(path.root != "this" for path in rule.rule.paths()) and not task.others():
                     self.type.fields[name].fill = None
             self.settled.add(name)
-        if (
-            not self.creating
-            and not any(self._was_read_after(row) for row in self.table.rows)
-            and not _merely_sets(self.behaviour)
-        ):
+        if not (self.creating or any(map(self._was_read_after, self.table.rows)) or _merely_sets(self.behaviour)):
             self.behaviour.withheld = "no later answer shows what it changes"
 
     def _was_read_after(self, row: Row) -> bool:
-        stored = (name for name in self.type.fields if name not in self.type.keys)
-        return any(
-            self.history.value(row.entity, name, row.exchange.t) is not UNKNOWN
-            for name in stored
-            if row.entity and name not in row.entity.fixed
-        )
+        entity, t = row.entity, row.exchange.t
+        stored = self.type.fields.keys() - {*self.type.keys, *(entity.fixed if entity else ())}
+        return any(self.history.value(entity, name, t) is not UNKNOWN for name in stored if entity)
 
     def _turn(self, name: str) -> tuple[int, float]:
         """What is sent comes first, then what is generated, then what may be made of those, shortest first."""
@@ -194,18 +168,15 @@ class _Learner:
             return (1 if not field_.link else 0 if field_.scoping else 2), -self.sent[stem(name)]
         if name in self.type.ids:
             return 3, self.type.ids.index(name)
-        return 4, -1 if field_.clock else max((len(str(each)) for each in values), default=0) - 1000 * (
-            tail(name) == "slug"
-        )
+        longest = max((len(str(each)) for each in values), default=0)
+        return (4, 0) if tail(name) == "slug" else (5, 0) if field_.clock else (6, longest)
 
     def _task(self, name: str) -> ValueTask:
         rows = [(at, row.entity, row.exchange.t) for at, row in enumerate(self.table.rows) if row.entity]
         known = {at: value for at, entity, t in rows if (value := self.history.value(entity, name, t)) is not UNKNOWN}
         # A value read much later may have been moved by other calls, if it is of the sort that they move.
         fresh = {
-            at: known[at]
-            for at, entity, t in rows
-            if at in known and self.history.reading(entity, name, t) is not UNKNOWN
+            at: known[at] for at, each, t in rows if at in known and self.history.reading(each, name, t) is not UNKNOWN
         }
         movable = any(name in entity.disturbed for entity in self.type.entities[:300]) or names_a_change(name)
         following = [each for each in self.earlier if name in each.rules and each.rules[name].rule != NOT_KNOWN]
@@ -223,7 +194,7 @@ class _Learner:
             mode="create" if self.creating else "update",
             held=self.held.held(name),
             hints=hints,
-            usable=lambda atom: self.inputs.get(id(atom), set()) <= self.settled,
+            usable=lambda atom: self.inputs.get(atom, set()) <= self.settled,
         )
 
     def _applies(self, hint: Expr) -> bool:
@@ -288,52 +259,30 @@ class _Learner:
 
     def _without_a_before(self, task: ValueTask) -> Expr | None:
         """No example shows the field on both sides of the call."""
-        old, field_ = own(task.name, "old"), task.field_
-        if (
-            task.targets
-            and (expr := fit(task))
-            and ((makes_up(expr) and field_.clock) or any(path.root in ("body", "query") for path in expr.paths()))
-        ):
+        field_, expr = task.field_, fit(task)
+        if expr and ((makes_up(expr) and field_.clock) or any(path.root in ("body", "query") for path in expr.paths())):
             return expr
         if field_.part and not field_.fill:
             return None
-        if field_.clock and names_a_change(task.name) and any(hint.calls("now") for hint in task.hints):
-            return call("now", field_.clock)
-        return old
+        stamped = field_.clock and names_a_change(task.name) and any(hint.calls("now") for hint in task.hints)
+        return call("now", field_.clock) if stamped else task.old
 
     def _guard_unseen_changes(self, task: ValueTask, expr: Expr) -> Expr:
         """A field made of others at creation may or may not follow them. If no update showed which, say so then."""
-        if expr != own(task.name, "old") and not (isinstance(expr, Choice) and expr.otherwise == own(task.name, "old")):
+        creates = (each.rules for each in self.earlier if each.action == "create")
+        made = next((rules[task.name].rule for rules in creates if task.name in rules), NOT_KNOWN)
+        derived = made.calls("slug", "text") or isinstance(made, Concat)
+        sources = sorted(self._stored_inputs(made) & self.behaviour.rules.keys()) if derived else []
+        unseen = [name for name in sources if not self._was_seen(task.name, name)]
+        if not unseen or (expr.otherwise if isinstance(expr, Choice) else expr) != task.old:
             return expr
-        made = next(
-            (
-                each.rules[task.name].rule
-                for each in self.earlier
-                if each.action == "create" and task.name in each.rules
-            ),
-            None,
-        )
-        derived = made is not None and (made.calls("slug", "text") or isinstance(made, Concat))
-        sources = (
-            [name for name in sorted(self._stored_inputs(made)) if name in self.behaviour.rules]
-            if made and derived
-            else []
-        )
-        changes = [Compare("!=", own(name), own(name, "old")) for name in sources]
-        unseen = [change for change in changes if not self._was_seen(task.name, change)]
-        if not unseen:
-            return expr
-        unsure = Choice(any_of(list(unseen)), NOT_KNOWN, own(task.name, "old"))
+        unsure = Choice(any_of([Compare("!=", own(name), own(name, "old")) for name in unseen]), NOT_KNOWN, task.old)
         return Choice(expr.condition, expr.then, unsure) if isinstance(expr, Choice) else unsure
 
-    def _was_seen(self, name: str, change: Compare) -> bool:
-        source = change.left.name if isinstance(change.left, Path) else ""
+    def _was_seen(self, name: str, source: str) -> bool:
         for entity in self.type.entities[:500]:
-            states = [
-                (self.history.value(entity, source, t), self.history.value(entity, name, t))
-                for write in entity.write_times[:10]
-                for t in (write - 0.5, write)
-            ]
+            moments = [t for write in entity.write_times[:10] for t in (write - 0.5, write)]
+            states = [[self.history.value(entity, each, t) for each in (source, name)] for t in moments]
             known = [state for state in states if UNKNOWN not in state and state[0] is not ABSENT]
             # A change of case or punctuation alone would leave most derived values as they were anyway.
             if len({words(str(state[0]).lower()) or str(state[0]) for state in known}) > 1:

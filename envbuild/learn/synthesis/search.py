@@ -11,7 +11,7 @@ from envbuild.learn.synthesis.values import DEEPEST, ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Expr, agreed
 from envbuild.rules.values import UNKNOWN
 
-_MOST_PARTS = 300  # questions about one field, after which its examples are split no further
+_MOST_WORK = 2000  # examples, in all the parts of one task, after which only the rules at hand are tried
 
 
 def fit(task: ValueTask, depth: int = DEEPEST) -> Expr | None:
@@ -34,10 +34,12 @@ def _search(task: ValueTask) -> Proposal[Expr] | None:
     )
     before = task.table.column(task.old) if task.mode == "update" else None
     news = {row for row, value in task.targets.items() if (before[row] not in (UNKNOWN, value) if before else value)}
+    task.searched.append(len(task.targets))
+    work = sum(task.searched) + 10 * len(task.searched)
     sizes: dict[Expr, float] = {}
     ranked: list[Candidate[Expr, int]] = []
     for proposers in (AT_HAND, SEARCHED, SPLITTING):
-        if proposers is SPLITTING and len(task.memo) > _MOST_PARTS:
+        if proposers is not AT_HAND and work > _MOST_WORK:
             break
         if ranked and _is_out_of_reach(task, ranked[0], splitting=proposers is SPLITTING):
             continue

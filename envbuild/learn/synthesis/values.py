@@ -26,7 +26,7 @@ _CLOCK_SLACK = 2.5
 _MOST_NEARBY, _MOST_ALIKE = 250, 30  # so that the time for one field does not grow with the number of fields
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Atom:
     expr: Expr
     name: str
@@ -117,6 +117,7 @@ class ValueTask:
     source: Atom | None = None  # the one input that the rule has to read
     depth: int = DEEPEST  # how many choices may still be nested
     rivals: list[Expr] = field(default_factory=list)  # what fitted too, but lost
+    searched: list[int] = field(default_factory=list)  # how many examples each of its parts had
     memo: dict[Hashable, Json] = field(default_factory=dict)  # shared with the task's parts
 
     @cached_property
@@ -160,13 +161,13 @@ class ValueTask:
         index, telling = self.table.index(self.atoms), [row for row in self.targets if self.targets[row]]
         named = self.once("named", lambda: list(filter(self.usable, index.named(self.field_.variant_of or self.name))))
         valued = (atom for row in telling[:: len(telling) // 3 + 1] for atom in index.valued(row, self.targets[row]))
-        return list({id(atom): atom for atom in (*named, *filter(self.usable, valued))}.values())
+        return list(dict.fromkeys([*named, *filter(self.usable, valued)]))
 
     @cached_property
     def nearby(self) -> list[Atom]:
         """A bounded choice of atoms, for the proposers that no index can lead."""
         nearest = self.once("nearest", lambda: list(filter(self.usable, self.table.index(self.atoms).nearest)))
-        return self.alike if self.source else list({id(atom): atom for atom in (*self.alike, *nearest)}.values())
+        return self.alike if self.source else list(dict.fromkeys([*self.alike, *nearest]))
 
     def part(self, rows: Iterable[int], deeper: int = 0, source: Atom | None = None) -> "ValueTask":
         """The same question about some of the examples."""
@@ -233,7 +234,7 @@ def explains(expr: Expr, row: Row, value: Json, untimed: bool) -> bool | None:
         return verdicts.pop() if len(verdicts) == 1 else None
     if isinstance(expr, Call) and expr.name == "now":
         shift = expr.arguments[1].evaluate(row.scope) if len(expr.arguments) > 1 else 0
-        lag = clock_lag(value, row)
+        lag = clock_lag(value, row.exchange)
         return lag is not None and (
             lag + (row.exchange.instant or 0) > 10**9 if untimed and not shift else _is_prompt(lag - shift, value, row)
         )
@@ -255,10 +256,10 @@ def explains(expr: Expr, row: Row, value: Json, untimed: bool) -> bool | None:
     return None if UNKNOWN in fixed else bool(value) and bool(re.fullmatch(pattern, str(value)))
 
 
-def clock_lag(value: Json, row: Row) -> float | None:
+def clock_lag(value: Json, exchange: Exchange) -> float | None:
     """How long after the call began the time is; None if the value is no time."""
     parsed = clock.parse(value) if type(value) in (str, int, float) else None
-    return parsed[0] - (row.exchange.instant or 0) if parsed else None
+    return parsed[0] - (exchange.instant or 0) if parsed else None
 
 
 def _is_prompt(lag: float, value: Json, row: Row) -> bool:

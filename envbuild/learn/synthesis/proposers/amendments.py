@@ -9,7 +9,7 @@ from envbuild.learn.priors.names import is_id_like, related
 from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
-from envbuild.learn.synthesis.values import ValueTask, makes_up
+from envbuild.learn.synthesis.values import DEEPEST, ValueTask, makes_up
 from envbuild.rules import tokens
 from envbuild.rules.expressions import Const, Expr, Logic, Object, Path, call
 from envbuild.rules.values import ABSENT, UNKNOWN, as_list
@@ -67,7 +67,7 @@ def _changes(task: ValueTask, search: Search) -> Iterator[tuple[Expr, float]]:
                 yield call("put", old, "key", atom.expr) if whole else call("without", old, atom.expr, "key"), size
     if link and task.field_.many and updating:
         yield from ((call(change, old, Path("caller")), bits.AMENDED) for change in ("append", "without"))
-    elif not link and type(value) is list and not task.source and task.type:
+    elif not link and type(value) is list and not task.source and task.type and task.depth == DEEPEST:
         bases = [old] if updating else [atom.expr for atom in cost.inputs_for(task)] or [Const([])]
         for base in bases:
             yield from _entries(task, base, search)

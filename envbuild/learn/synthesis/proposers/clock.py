@@ -13,9 +13,9 @@ from envbuild.rules.values import UNKNOWN
 
 
 def propose(task: ValueTask, search: Search) -> Proposals:
-    rows = [task.table.rows[row] for row in task.targets]
-    lags = [lag for row, value in zip(rows, task.values(), strict=True) if (lag := clock_lag(value, row)) is not None]
-    if task.mode == "read" or len(lags) < len(rows) or (task.is_key and task.mode != "reply"):
+    found = [clock_lag(value, task.table.rows[row].exchange) for row, value in task.targets.items()]
+    lags = [lag for lag in found if lag is not None]
+    if task.mode == "read" or lags != found or (task.is_key and task.mode != "reply"):
         return
     formats = [parsed[1] for value in task.values() if (parsed := clock.parse(value))]
     written = task.field_.clock or clock.common_format(formats) or formats[0]
