@@ -221,7 +221,9 @@ def _observe_tree_names(type_: LearnedType) -> None:
     last_part = call("first", call("reverse", call("split", own(TREE_PATH), "/")))
     type_.fields[TREE_NAME] = LearnedField(hidden=True, initial=last_part if put else None)
     for entity in type_.entities:
-        entity.observe(TREE_NAME, entity.first_seen, str(entity.keys.get(TREE_PATH)).rpartition("/")[2])
+        path = str(entity.keys.get(TREE_PATH))
+        entity.fixed |= {TREE_PATH: path, TREE_NAME: path.rpartition("/")[2]}
+        entity.observe(TREE_NAME, entity.first_seen, entity.fixed[TREE_NAME])
 
 
 def _begin_empty(history: History, type_: LearnedType, name: str) -> None:

@@ -169,13 +169,18 @@ def _changing_values(route: Route, texts: dict[Exchange, set[_Term]], write_time
         if last and not texts.keys().isdisjoint(pair) and len({bisect_right(write_times, one.t) for one in pair}) == 1:
             inputs = frozenset(name for name, _ in texts.get(last.exchange, set()) ^ texts.get(each.exchange, set()))
             moved = (name for name, value in each.raw.items() if last.raw.get(name, value) != value)
-            differing[inputs].update(
-                name for name in moved if type(each.raw[name]) in (str, int, float) and not clock.parse(each.raw[name])
-            )
+            differing[inputs].update(name for name in moved if _is_telling(last.raw[name], each.raw[name]))
     names = {
         name for inputs, members in differing.items() if members - differing.get(frozenset(), set()) for name in inputs
     }
     return {term for terms in texts.values() for term in terms if term[0] in names.difference(route.selectors)}
+
+
+def _is_telling(before: Json, after: Json) -> bool:
+    """A clock moves by itself, also inside an object or a list."""
+    if type(before) is type(after) is list:
+        return len(before) != len(after)
+    return type(after) in (str, int, float) and not clock.parse(after)
 
 
 def _counting(route: Route, texts: dict[Exchange, set[_Term]]) -> set[_Term]:
