@@ -163,11 +163,11 @@ class _Learner:
         """What is sent comes first, then what is generated, then what may be made of those, shortest first."""
         field_, values = self.type.fields[name], list(self.held.held(name).targets.values())[:20]
         if field_.initial:
-            return -1, 0
+            return (3, 9) if field_.initial.paths() else (-1, 0)
         if field_.link or (name in self.held.sent and tail(name) != "slug"):
             return (1 if not field_.link else 0 if field_.scoping else 2), -self.sent[stem(name)]
-        if name in self.type.ids:
-            return 3, self.type.ids.index(name)
+        if name in self.type.ids or field_.hidden:
+            return 3, [*self.type.ids, name].index(name)
         longest = max((len(str(each)) for each in values), default=0)
         return (4, 0) if tail(name) == "slug" else (5, 0) if field_.clock else (6, longest)
 

@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import combinations, permutations
 
+from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors.names import is_blank, is_scalar_key
 from envbuild.learn.structure.addresses import TREE_NAME, TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
-from envbuild.rules.expressions import call, own
+from envbuild.rules.expressions import Concat, Const, call, own
 from envbuild.rules.values import ABSENT, Ref, as_key, as_list, kind_of
 
 _COMPARED = 400
@@ -32,7 +33,7 @@ def reconcile_views(history: History) -> None:
                 entity.observe(name, t, value)
         _observe_keys(type_)
         if TREE_PATH in type_.keys:
-            _observe_tree_names(type_)
+            _observe_tree_names(history, type_)
         for name, field_ in type_.fields.items():
             _classify(type_, name, field_)
             _begin_empty(history, type_, name)
@@ -215,15 +216,31 @@ def _observe_keys(type_: LearnedType) -> None:
                 entity.fixed[name] = entity.values(name)[-1]
 
 
-def _observe_tree_names(type_: LearnedType) -> None:
+def _observe_tree_names(history: History, type_: LearnedType) -> None:
     """Either the caller chooses the path and the name is its last part, or the name is made and the path follows."""
     put = any(each.birth and each in each.birth.addressed for each in type_.entities)
     last_part = call("first", call("reverse", call("split", own(TREE_PATH), "/")))
     type_.fields[TREE_NAME] = LearnedField(hidden=True, initial=last_part if put else None)
+    above = next(
+        (name for name, target in type_.links() if target is type_ and _is_above(history, type_, name)), type_.name
+    )
+    if not put:
+        type_.fields[TREE_PATH].initial = Concat((own(f"{above}.{TREE_PATH}"), Const("/"), own(TREE_NAME)))
     for entity in type_.entities:
         path = str(entity.keys.get(TREE_PATH))
         entity.fixed |= {TREE_PATH: path, TREE_NAME: path.rpartition("/")[2]}
         entity.observe(TREE_NAME, entity.first_seen, entity.fixed[TREE_NAME])
+    for lead, part in [("", TREE_NAME), *((tree.lead, TREE_PATH) for tree in history.trees)]:
+        for name in type_.fields.keys() - {TREE_NAME, TREE_PATH}:
+            shown = [value == lead + each.fixed[part] for each in type_.entities for value in each.values(name)]
+            if len(shown) > 2 and all(shown):
+                rule = Concat((Const(lead), own(part))) if lead else own(part)
+                type_.fields[name].computed = Rule(rule=rule, support=len(shown))
+
+
+def _is_above(history: History, type_: LearnedType, link: str) -> bool:
+    held = [(each, ref) for each in type_.entities for ref in each.values(link) if ref]
+    return all(isinstance(ref, Ref) and history.entity(ref) in each.parents.get(type_, ()) for each, ref in held)
 
 
 def _begin_empty(history: History, type_: LearnedType, name: str) -> None:
