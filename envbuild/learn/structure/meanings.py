@@ -89,7 +89,7 @@ class Meanings:
         yield from (Proposal(Meaning("create", type_)) for type_ in made)
         for type_ in dict.fromkeys([*addressed, *made, *shown]):
             # Where nothing in the call names the subject, the next call's subject is hard to find.
-            cost = 0 if type_ in addressed else priors.ELSEWHERE
+            cost = 0 if type_ in addressed or type_ in made else priors.ELSEWHERE
             yield Proposal(Meaning("update", type_), cost)
             yield from [Proposal(Meaning("delete", type_))] if type_ in addressed else []
             yield from [Proposal(Meaning("read", type_))] if route.method == "POST" and type_ in shown else []
@@ -116,7 +116,9 @@ class Meanings:
         elif action == "create":
             beside = route.ends_in_parameter and any(each.type is not meaning.type for each in route.bindings[-1:])
             cost += priors.ELSEWHERE * beside
-        elif action == "update" and not meaning.naming and route.bindings:
+        elif any(each.type is meaning.type for each in self.made.values()):
+            said = "" if said == "create" else said  # A create may find its entity there already.
+        elif not meaning.naming and route.bindings:
             # Adding or removing a part of an entity is an update of it, unless that part is of a type of its own.
             said = "" if said in ("create", "delete") else said
             cost += priors.ELSEWHERE * (

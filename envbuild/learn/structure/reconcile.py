@@ -231,7 +231,7 @@ def _observe_tree_names(history: History, type_: LearnedType) -> None:
         entity.fixed |= {TREE_PATH: path, TREE_NAME: path.rpartition("/")[2]}
         entity.observe(TREE_NAME, entity.first_seen, entity.fixed[TREE_NAME])
     for lead, part in [("", TREE_NAME), *((tree.lead, TREE_PATH) for tree in history.trees)]:
-        for name in type_.fields.keys() - {TREE_NAME, TREE_PATH}:
+        for name in type_.fields.keys() - {TREE_NAME, *type_.keys}:
             shown = [value == lead + each.fixed[part] for each in type_.entities for value in each.values(name)]
             if len(shown) > 2 and all(shown):
                 rule = Concat((Const(lead), own(part))) if lead else own(part)

@@ -85,13 +85,14 @@ class Site:
         return "*" in self.path and not (single and keyed)
 
     def _is_looked_up(self) -> bool:
-        """Whether every call is answered with one row that has a name which the call sent, several times another."""
+        """Whether every call gets one row with a name that it sent, and a stub where there is no such thing."""
         sent = [{str(value).casefold() for value in each.exchange.sent.values()} for each in self.sample]
         names = [
             {str(value).casefold() for name, value in each.raw.items() if is_name_like(name)} for each in self.sample
         ]
+        stubs = any(each.raw.keys().isdisjoint(self.ids) for each in self.sample if self.ids)
         found = [frozenset(ours & theirs) for ours, theirs in zip(sent, names, strict=True)]
-        return len(self.sightings) == len(self.route.successes) and all(found) and len(set(found)) > 2
+        return len(self.sightings) == len(self.route.successes) and all(found) and len(set(found)) > 2 and stubs
 
     def _has_the_key(self, sighting: Sighting) -> bool:
         key = as_key(list(sighting.exchange.path.values())[-1])
