@@ -11,6 +11,7 @@ from envbuild.learn.operations.views import Views
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History, View
 from envbuild.learn.structure.observations import place_of
+from envbuild.learn.structure.types import echoed_sources
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.spellings import Spellings
@@ -54,7 +55,7 @@ def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
     mine = exchange.rows or list(filter(None, [exchange.subject]))
     sighting = next((each for each in exchange.sightings if each.entity in mine and not each.owner()), None)
     if sighting is None or behaviour.route.mode == "part":
-        return {}
+        return {} if behaviour.route.reads else _shown_member(views, behaviour)
     view = behaviour.type.views[sighting.site, exchange.shape, exchange.partial]
     place: Place = place_of(sighting.site)
     if "*" not in place:
@@ -65,6 +66,16 @@ def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
     shown = ((one, {each.entity for each in one.sightings if each.site is sighting.site}) for one in behaviour.examples)
     several = any(len(entities) > max(len(one.rows), 1) for one, entities in shown)
     return {} if several else {place[: place.index("*")]: call("view", listed, views.name(view))}
+
+
+def _shown_member(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
+    """A write may answer with another entity that it names, such as the member that it adds."""
+    top = behaviour.route.top
+    if top and top.type and "*" not in top.path and (view := top.type.views.get((top, behaviour.shape, False))):
+        for source, fields in echoed_sources(top).items():
+            if fields[0] in top.type.keys:
+                return {place_of(top): call("view", call("find", top.type.name, fields[0], source), views.name(view))}
+    return {}
 
 
 def _same_as_a_part(behaviour: Behaviour) -> View | None:

@@ -52,7 +52,7 @@ class PageFacts:
     def rule(self, place: Place, task: ValueTask) -> Expr | None:
         """The fact that a place in the envelope states, if it states one."""
         site = self.behaviour.route.sites.get((*map(str, place), "*"))
-        if site and site.type and any(task.targets.values()):
+        if site and site.type and any(each for each in task.targets.values() if type(each) is list):
             return NOT_KNOWN  # Entities that are sent along beside the rows depend on the rows.
         examples = [(task.table.rows[row].scope, value) for row, value in task.targets.items()]
         return self._fact(place, task.name, examples)

@@ -34,7 +34,9 @@ class Views:
             if (
                 not missing
                 or any(other.places.get(name, place) != place for name, place in view.places.items())
-                or 2 * len(view.places.keys() & other.places.keys()) < len(other.places) - len(missing)
+                # An embedded copy that lacks other fields too is a summary.
+                or (1 + (view.label != "embedded")) * len(view.places.keys() & other.places.keys())
+                < len(other.places) - len(missing)
             ):
                 continue
             for name in missing:

@@ -120,7 +120,7 @@ class Newcomers:
         claimed = set(self.claimed) if not route.top else None
         made = {each: entity for each in route.successes if (entity := self._made_by(each))}
         if not route.top:
-            made |= self._next_to(made, route.successes)
+            made |= self._next_to(made, [each for each in route.successes if not self.is_bulk(each)])
         self.claimed = self.claimed if claimed is None else claimed  # They are only taken once the route is judged.
         return made
 

@@ -12,7 +12,7 @@ from envbuild.learn.priors.names import is_blank, is_scalar_key
 from envbuild.learn.structure.addresses import TREE_NAME, TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
-from envbuild.rules.expressions import Concat, Const, call, own
+from envbuild.rules.expressions import THIS, Concat, Const, call, own
 from envbuild.rules.values import ABSENT, Ref, as_key, as_list, kind_of
 
 _COMPARED = 400
@@ -37,6 +37,9 @@ def reconcile_views(history: History) -> None:
         for name, field_ in type_.fields.items():
             _classify(type_, name, field_)
             _begin_empty(history, type_, name)
+            # A row may show its entity twice, as an edge does beside its node.
+            if field_.link is type_ and all(ref == each.ref for each in type_.entities for ref in each.values(name)):
+                field_.computed = Rule(rule=THIS)
 
 
 def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> None:

@@ -265,4 +265,6 @@ def clock_lag(value: Json, exchange: Exchange) -> float | None:
 def _is_prompt(lag: float, value: Json, row: Row) -> bool:
     parsed = clock.parse(value)
     coarse = clock.resolution(parsed[1]) if parsed else 0
+    # A call that is timed only by its answer's `Date` began some time before that.
+    coarse += 4 * _CLOCK_SLACK * (row.exchange.transaction.started is None)
     return -_CLOCK_SLACK - coarse <= lag <= _CLOCK_SLACK + (row.exchange.transaction.elapsed or 0)
