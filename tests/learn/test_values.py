@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from datetime import datetime, timedelta
 
 import pytest
 from jsonpointer import JsonPointer
@@ -231,3 +232,17 @@ def test_a_rule_that_the_replay_contradicts_gives_way_to_the_next_or_is_withheld
         lesson.twins().agree(create("Lamp Oil"))
     else:
         lesson.twins().withhold(create("Lamp Oil"), "/colour")
+
+
+def test_a_time_is_the_present_plus_a_sent_lifetime():
+    def make(application, sent):
+        ends = application.now + timedelta(minutes=sent["minutes"])
+        return {"id": application.count, "title": sent["title"], "ends": ends.strftime("%Y-%m-%dT%H:%M:%SZ")}
+
+    bodies = [{"title": title, "minutes": minutes} for title, minutes in zip(CREATED, (5, 90, 20), strict=True)]
+    sandbox = learned(Folders(make, []), session(bodies)).environment.sandbox()
+    soon, late = (
+        sandbox.call("POST", "/api/folders", json={"title": f"Box {n}", "minutes": n}).json() for n in (7, 67)
+    )
+    gap = datetime.fromisoformat(late["ends"]) - datetime.fromisoformat(soon["ends"])
+    assert round(gap / timedelta(minutes=1)) == 60

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from envbuild.environments.model import Input, Rule
+from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.fields.held_values import HeldValues
@@ -11,7 +12,7 @@ from envbuild.learn.fields.write_rules import defaults_of, resets
 from envbuild.learn.priors.names import is_blank, is_id_like, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.lifetimes import serial
-from envbuild.learn.synthesis.inputs import input_branches, sent_paths
+from envbuild.learn.synthesis.inputs import input_branches, sent_paths, unsent
 from envbuild.rules import text
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Path, agreed, call, own
 from envbuild.rules.values import UNKNOWN, as_list, kind_of
@@ -39,6 +40,7 @@ def share_conventions(
                     _borrow_inputs(behaviour, holder, donor, theirs, branches[donor])
             _assume_plain_fields(behaviour, holder, held_values[type_])
         for behaviour in (each for each in holders if each.action == "update"):
+            _replace_members(behaviour, defaults_of(group))
             _replace_or_keep(history, behaviour, group, held_values[type_])
     _share_id_reuse(behaviours)
     _share_escaping(behaviours, held_values)
@@ -121,6 +123,17 @@ def _assume_plain_fields(behaviour: Behaviour, holder: Holder, held: HeldValues)
             source = Path("body", (*holder, name))
             _set(behaviour, name, Choice(call("has", source), source, rest or own(name, "old")), [])
             behaviour.assumed[f"body.{source.name}"] = Input(kinds=sorted(kinds), assumed=True)
+
+
+def _replace_members(behaviour: Behaviour, defaults: dict[str, Json]) -> None:
+    """A sent object that put one member which it lacked back to its default does so with the others."""
+    rules = {name: rule for name, rule in behaviour.rules.items() if "." in name and name in defaults}
+    replaced = {name.rpartition(".")[0] for name, rule in rules.items() if unsent(rule.rule) == Const(defaults[name])}
+    for name, rule in rules.items():
+        for source, condition, value in input_branches(rule.rule) if name.rpartition(".")[0] in replaced else ():
+            if unsent(rule.rule) == own(name, "old"):
+                whole = call("has", Path(source.root, source.parts[:-1]))
+                rule.rule = Choice(condition, value, Choice(whole, Const(defaults[name]), own(name, "old")))
 
 
 def _replace_or_keep(history: History, behaviour: Behaviour, group: list[Behaviour], held: HeldValues) -> None:

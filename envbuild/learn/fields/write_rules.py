@@ -159,16 +159,20 @@ class _Learner:
         stored = self.type.fields.keys() - {*self.type.keys, *(entity.fixed if entity else ())}
         return any(self.history.value(entity, name, t) is not UNKNOWN for name in stored if entity)
 
-    def _turn(self, name: str) -> tuple[int, float]:
+    def _turn(self, name: str) -> tuple[int, ...]:
         """What is sent comes first, then what is generated, then what may be made of those, shortest first."""
-        field_, values = self.type.fields[name], list(self.held.held(name).targets.values())[:20]
-        if field_.initial:
-            return (3, 9) if field_.initial.paths() else (-1, 0)
-        if field_.link or (name in self.held.sent and tail(name) != "slug"):
-            return (1 if not field_.link else 0 if field_.scoping else 2), -self.sent[stem(name)]
+        field_, sent = self.type.fields[name], self.sent[stem(name)]
+        longest = max((len(str(each)) for each in self.held.held(name).values()[:20]), default=0)
+        if field_.initial and field_.initial.paths():
+            return 3, 9
+        if field_.initial or field_.scoping:
+            return 0, not field_.initial
+        if field_.link:  # An entity that has links of its own may give this one some.
+            return 2, not sent, -len(field_.link.links()), -sent
+        if name in self.held.sent and tail(name) != "slug":
+            return 1, -sent, longest
         if name in self.type.ids or field_.hidden:
             return 3, [*self.type.ids, name].index(name)
-        longest = max((len(str(each)) for each in values), default=0)
         return (4, 0) if tail(name) == "slug" else (5, 0) if field_.clock else (6, longest)
 
     def _task(self, name: str) -> ValueTask:
@@ -223,7 +227,9 @@ class _Learner:
         if parent and task.fits(parent, task.rows):
             return rule_from(task, parent)
         if not task.targets:
-            usable = (hint for hint in [*task.hints, field_.fill] if hint and self._can_be_worked_out(hint))
+            # No answer shows it of a new entity, which has as little as all the others have.
+            empty = Const(held[0]) if held and all(same(each, held[0]) and is_blank(each) for each in held) else None
+            usable = (hint for hint in [*task.hints, field_.fill, empty] if hint and self._can_be_worked_out(hint))
             return rule_from(task, next(usable, None))
         expr = fit(task)
         lone_key = task.is_key and len(task.targets) == 1 and not task.others() and tail(task.name) != "slug"

@@ -235,7 +235,9 @@ def explains(expr: Expr, row: Row, value: Json, untimed: bool) -> bool | None:
     if isinstance(expr, Call) and expr.name == "now":
         shift = expr.arguments[1].evaluate(row.scope) if len(expr.arguments) > 1 else 0
         lag = clock_lag(value, row.exchange)
-        return lag is not None and (
+        if lag is None or type(shift) not in (int, float):
+            return None if shift is UNKNOWN else False
+        return (
             lag + (row.exchange.instant or 0) > 10**9 if untimed and not shift else _is_prompt(lag - shift, value, row)
         )
     if isinstance(expr, Object):

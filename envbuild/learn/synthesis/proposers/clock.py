@@ -24,6 +24,10 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     rules = [(call("now", written), bits.STEP * 2.0 * task.untimed)]
     if shift and (not task.steady or abs(shift) < 86400 or shift % 86400 == 0):
         rules.append((call("now", written, shift), bits.STEP + bits.AMENDED * task.steady))
+    for atom in (atom for atom in task.nearby if atom.sent and lags[0] > 30):  # a lifetime, in seconds or a larger unit
+        sent = task.table.column(atom.expr)[task.rows[0]]
+        for unit in (unit for unit in (1, 60, 3600, 86400) if type(sent) is int and abs(sent * unit - lags[0]) < 60):
+            rules.append((call("now", written, atom.expr if unit == 1 else call("times", atom.expr, unit)), 0))
     # A time that the client sent may be the present too, but it is not by chance that all its digits are the same.
     echoed = any(atom.sent and task.table.column(atom.expr)[task.sample] == task.values()[0] for atom in task.alike)
     for rule, size in rules:

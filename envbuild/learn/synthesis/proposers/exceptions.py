@@ -22,6 +22,7 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         suspects = dict(_suspects(task, plain, usual.rule))
         # One cause for all the odd examples is likelier than one for each.
         causes = [each for each, rows in suspects.items() if rows == odd] or list(suspects)
+        causes = [each for each in causes if cost.is_akin(task, each.paths()[0].name)] or causes
         # An object that was sent says all that its members do.
         whole = [each.paths()[0].name + "." for each in causes if isinstance(each, Call) and each.name == "has"]
         causes = [each for each in causes if not each.paths()[0].name.startswith(tuple(whole))]
