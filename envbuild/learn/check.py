@@ -36,6 +36,7 @@ from envbuild.rules.expressions import (
     call,
 )
 from envbuild.rules.syntax import parse, to_text
+from envbuild.rules.values import UNKNOWN
 
 _CALLS_CHECKED = 200
 _LISTED_IN_ALL = 3000
@@ -58,7 +59,7 @@ def check_model(history: History, snapshots: Snapshots, model: Model, behaviours
         most = listed if operation.listing else _CALLS_CHECKED if operation.kind in WRITES else 20
         checked = [each for each in spread(behaviour.exchanges, most) if each not in behaviour.against]
         misses = replay.misses(operation, checked)
-        for fault, rule in _rules_shown(model, operation, misses):
+        for fault, rule in _rules_shown(history, model, operation, misses):
             if fault in misses:  # mending an earlier rule may have mended this one
                 misses = _mend(replay, operation, checked, fault, rule, misses[fault])
         failing = sorted(set(misses.get(None, ())), key=lambda each: each.t)
@@ -99,19 +100,27 @@ class _Replay:
         return misses
 
 
-def _rules_shown(model: Model, operation: Operation, misses: Misses) -> list[tuple[Fault, Rule]]:
+def _rules_shown(history: History, model: Model, operation: Operation, misses: Misses) -> list[tuple[Fault, Rule]]:
     """The rules behind the missed fields, in the order in which they are worked out."""
     rules: list[tuple[Fault, Rule]] = []
     for effect in operation.effects[:1]:
         rules += [
             ((effect.type, name), rule) for name, rule in effect.set.items() if not _rests_on_chance(effect, name)
         ]
-    for type_name, name in sorted(filter(None, misses)) if not operation.listing else ():
+    for type_name, name in sorted(filter(None, misses)) if not (operation.listing or operation.effects) else ():
         # A count may take in entities of which the replay cannot know whether they were there yet.
-        field = model.types[type_name].fields.get(name)
-        if field and field.computed and not field.computed.rule.calls("count", "related", "total"):
-            rules += [((type_name, name), field.computed)] if not operation.effects else []
+        computed = field.computed if (field := model.types[type_name].fields.get(name)) else None
+        if computed and not computed.rule.calls("count", "related", "total"):
+            at_fault = any(_were_read(history, computed, each) for each in misses[type_name, name])
+            rules += [((type_name, name), computed)] if at_fault else []
     return rules
+
+
+def _were_read(history: History, rule: Rule, exchange: Exchange) -> bool:
+    """Whether the rule's inputs were seen at the time. If they were only inferred, the fault may be theirs."""
+    entity = exchange.subject
+    inputs = (path.name for path in rule.rule.paths() if entity and path.name in entity.type.fields)
+    return all(history.reading(entity, name, exchange.t) is not UNKNOWN for name in inputs if entity)
 
 
 def _mend(
