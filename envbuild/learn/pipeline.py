@@ -50,7 +50,7 @@ from envbuild.rules import clock
 from envbuild.rules.values import kind_of
 
 _REPLAYED = 8  # calls of each route, to compare two rounds by
-_WRONG = 3  # as many withheld answers as one wrong answer weighs
+_LOST = 3  # as many answers with a withheld field as one wrong or refused answer weighs
 Start = Literal["first", "last"]
 _TIMELESS = 1_767_225_600.0  # the clock of captures that hold no times: the start of 2026
 
@@ -123,8 +123,9 @@ def _learn_round(
         found: Counter[str] = Counter()
         for exchange in (each for route in history.routes for each in spread(route.successes, _REPLAYED)):
             answer = answer_to(engine, exchange, snapshots.before(exchange.t))
-            wrong = answer.source != "withheld" and differences(history, exchange, answer)
-            found[exchange.route.identity] += _WRONG if wrong else answer.source == "withheld" or bool(answer.withheld)
+            # A rival has to explain more: the check can withhold without it.
+            lost = answer.source == "withheld" or differences(history, exchange, answer)
+            found[exchange.route.identity] += _LOST if lost else bool(answer.withheld)
         return found
 
     assets = [each for each in application.transactions if is_asset(each) or each.cached]

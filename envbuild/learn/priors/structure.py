@@ -49,7 +49,7 @@ SIGN_IN = re.compile(r"log[_-]?[io]n|sign|session|auth(?!or)|token|jwt", re.IGNO
 ACCOUNT_WORDS = word_set("register signup up change reset")  # these send a password too
 
 # Parameters that switch the view.
-SWITCH_WORDS = word_set("context expand include view embed with populate format select")
+SWITCH_WORDS = word_set("context expand include view embed with populate format select verbose depth")
 SIDELOADS = word_set("included includes linked _embedded")
 
 # What a write does. Each call that bears a meaning out earns its stake.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from envbuild.jsontypes import Json
+from envbuild.learn.structure.history import View
 from envbuild.learn.structure.sites import Sighting
 from envbuild.rules.values import kind_of
 
@@ -18,10 +19,10 @@ class Anatomy:
     """Which objects and lists in a type's answers are one value, and which hold fields of their own."""
 
     sent: dict[str, list[Json]]  # the objects and lists that the type's writes sent, by their last name
-    held: dict[str, list[tuple[object, Json]]] = field(default_factory=lambda: defaultdict(list))
+    held: dict[str, list[tuple[View, Json]]] = field(default_factory=lambda: defaultdict(list))
     _whole: dict[str, bool] = field(default_factory=dict)
 
-    def study(self, view: object, name: str, value: Json, embedded: dict[int, Sighting]) -> None:
+    def study(self, view: View, name: str, value: Json, embedded: dict[int, Sighting]) -> None:
         if id(value) in embedded or (type(value) is list and value and id(value[0]) in embedded):
             self._whole[name] = True
             return
@@ -53,13 +54,15 @@ class Anatomy:
             return True
         if not all(values) and not all(type(member) is list for value in values for member in value.values()):
             return True
-        shapes: dict[object, set[frozenset[str]]] = defaultdict(set)
+        shapes: dict[View, set[frozenset[str]]] = defaultdict(set)
         for view, value in self.held[name]:
             shapes[view].add(frozenset(value))
         # Members that come and go, and are all alike, are the entries of a map.
         alike = {kind_of(member) for value in values for member in value.values()}
         varies = any(len(each) > 1 for each in shapes.values())
-        return varies and len(alike) == 1 and alike.isdisjoint(("array", "object"))
+        # So are those that only writes answer with: they report the call, not the entity.
+        reported = all(view.label == "written" for view in shapes)
+        return varies and (reported or (len(alike) == 1 and alike.isdisjoint(("array", "object"))))
 
     def leaves(self, name: str, place: Place, value: Json) -> Iterator[tuple[str, Place, Json]]:
         """Each field inside the value. An empty container that holds fields elsewhere has no name."""

@@ -1,13 +1,17 @@
 """When entities began and ended where no recorded write says so, and the order in which they were made."""
 
+import math
 from bisect import bisect_left, bisect_right
+from itertools import pairwise
 
+from envbuild.jsontypes import Json
 from envbuild.learn.priors.names import names_a_change, stem
-from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.rules import clock, tokens
 from envbuild.rules.values import Ref
 
 _SLACK = 1.0
+_RETIRED = "is_deleted"
 
 
 def find_lifetimes(history: History) -> None:
@@ -35,6 +39,7 @@ def find_lifetimes(history: History) -> None:
             if entity.died is None and entity.missed and entity.missed[-1] > entity.last_seen:
                 entity.died = min(t for t in entity.missed if t > entity.last_seen) - 0.5
         _rank(history, type_, clocks)
+        _mark_retired(type_)
     for _ in range(3):  # through three generations
         for type_ in history.types.values():
             _follow_parents(history, type_)
@@ -44,6 +49,29 @@ def find_lifetimes(history: History) -> None:
         missed = _left_its_list(history, entity, entity.last_seen) if unwritten else None
         if missed and history.has_unexplained_write(entity.last_seen, missed):
             entity.died = history.unexplained[bisect_right(history.unexplained, missed) - 1]
+
+
+def _mark_retired(type_: LearnedType) -> None:
+    """A delete that leaves its entity readable, and as it was, sets a flag that only the lists can tell."""
+    retired = {
+        entity: each.t
+        for entity in type_.entities
+        for each in entity.writes
+        if each.action == "update" and each.route.method == "DELETE" and each.route.ends_in_parameter
+        if each.route.template.count("{") == len(each.route.bindings)
+    }
+    lines = (line for entity in retired for name, line in entity.lines.items() if not type_.fields[name].clock)
+    if retired and not any(_changes_at(line, set(retired.values())) for line in lines):
+        type_.fields[_RETIRED] = LearnedField(hidden=True)
+        for entity in type_.entities:
+            moments = [entity.first_seen, *entity.write_times, entity.last_seen]
+            for t in sorted(moments):
+                entity.observe(_RETIRED, t, t >= retired.get(entity, math.inf))
+
+
+def _changes_at(line: tuple[list[float], list[Json]], moments: set[int]) -> bool:
+    steps = zip(pairwise(line[0]), pairwise(line[1]), strict=True)
+    return any(old != new and any(start < t <= end for t in moments) for (start, end), (old, new) in steps)
 
 
 def serial(entity: Entity) -> int | None:

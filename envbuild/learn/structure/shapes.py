@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from envbuild.environments.engine.queries import terms_of
 from envbuild.jsontypes import Json, JsonObject
@@ -54,13 +55,19 @@ def _members_shown(route: Route) -> dict[Exchange, _Shown]:
     shown: dict[Exchange, _Shown] = defaultdict(dict)
     for each in route.top.sightings if route.top else ():
         if each.entity:
-            held = {name: value[0] if type(value) is list and value else value for name, value in each.raw.items()}
-            inner = [f"{name}.{key}" for name, value in held.items() if type(value) is dict for key in value]
+            inner = list(_nested_names(each.raw, 2))
             # `include=author` may add a member beside the entity rather than inside it.
             beside = each.exchange.data if type(each.exchange.data) is dict and each.site.path else {}
             inner += [f".{name}" for name in beside if name in SIDELOADS]
             shown[each.exchange][each.entity] = frozenset([*each.raw, *inner])
     return dict(shown)
+
+
+def _nested_names(data: JsonObject, depth: int) -> Iterator[str]:
+    for name, value in data.items() if depth else ():
+        held = value[0] if type(value) is list and value else value
+        if type(held) is dict:
+            yield from (f"{name}.{key}" for key in (*held, *_nested_names(held, depth - 1)))
 
 
 def _wanted(value: Json) -> set[str]:
@@ -135,7 +142,13 @@ def _switches(
 def _changes_the_view(
     term: _Term, group: list[Exchange], texts: dict[Exchange, set[_Term]], shown: dict[Exchange, _Shown], named: bool
 ) -> bool:
-    if term[1].isdecimal() and term[1] not in ("0", "1"):
+    # A number that was sent once is more likely a page or a key than a level of detail.
+    if (
+        term[1].isdecimal()
+        and term[1] not in ("0", "1")
+        and not named
+        and sum(term in terms for terms in texts.values()) < 2
+    ):
         return False
     sides = [
         [shown[each] for each in group if (term in texts[each]) is side and not (named and side and each.partial)]

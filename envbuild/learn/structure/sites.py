@@ -110,7 +110,8 @@ class Site:
 
     @cached_property
     def embedded(self) -> bool:
-        outer = (self.route.sites.get(self.path[:at]) for at in range(len(self.path)))
+        # One route may answer with an object or with a list of them; neither is inside the other.
+        outer = (self.route.sites.get(self.path[:at]) for at, step in enumerate(self.path) if step != "*")
         return any(each and (each.ids or each.stated_key) for each in outer)
 
     @cached_property

@@ -21,11 +21,15 @@ def find_types(history: History) -> None:
     clusters = cluster_sites(
         [site for route in history.routes for site in route.sites.values() if not site.is_envelope]
     )
-    read_nouns = {
-        noun for sites in clusters for site in sites if site.route.reads and not site.embedded for noun in site.nouns
+    read = {
+        subject
+        for sites in clusters
+        for site in sites
+        if site.route.reads and not site.embedded
+        for subject in (*site.nouns, site.route.template + site.route.variant)
     }
     written = {noun for route in history.routes if not route.reads for noun in route.nouns[:2]}
-    types = [type_ for sites in clusters if (type_ := _type_of(sites, read_nouns, written))]
+    types = [type_ for sites in clusters if (type_ := _type_of(sites, read, written))]
     for type_ in types:
         for site in type_.sites:
             site.type = type_
@@ -51,12 +55,10 @@ def register(history: History, type_: LearnedType, wanted: str) -> str:
     return name
 
 
-def _type_of(sites: list[Site], read_nouns: set[str], written: set[str]) -> LearnedType | None:
+def _type_of(sites: list[Site], read: set[str], written: set[str]) -> LearnedType | None:
     type_ = LearnedType("", {noun for site in sites for noun in site.nouns}, sites)
-    if not any(site.route.reads for site in sites) and any(
-        not site.embedded and read_nouns.intersection(site.nouns) for site in sites
-    ):
-        return None  # a write's receipt for an entity that the reads show otherwise
+    if not any(site.route.reads for site in sites) and any(_is_a_receipt(site, read) for site in sites):
+        return None
     if not sites[0].ids and not _natural_key(sites, type_.nouns & written):
         return None
     _unify_spelling(sites)
@@ -67,6 +69,14 @@ def _type_of(sites: list[Site], read_nouns: set[str], written: set[str]) -> Lear
     else:
         type_.ids = ids
     return type_
+
+
+def _is_a_receipt(site: Site, read: set[str]) -> bool:
+    """Whether a write's answer is about an entity that the reads show otherwise, or only repeats its own path."""
+    repeats = all(value in each.exchange.path.values() for each in site.sample for value in each.raw.values())
+    return not site.embedded and (
+        repeats or not read.isdisjoint((*site.nouns, site.route.template + site.route.variant))
+    )
 
 
 def _changes_on_update(sites: list[Site], name: str) -> bool:

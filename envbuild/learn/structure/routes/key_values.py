@@ -1,14 +1,17 @@
 """The texts that answers give as the names of things, which may therefore stand in a path as parameters."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from envbuild.environments.topics import noun_of
 from envbuild.jsontypes import Json
 from envbuild.learn.priors.names import NAME_WORDS, is_id_like, is_name_like, is_plain_id, tail
 from envbuild.rules.values import as_key, as_list
 
 _DEEPEST = 4
 _LONGEST = 200
+_WORDS = re.compile(r"[\w.-]*")
 
 # A field of the objects of one shape.
 Origin = tuple[str, frozenset[str]]
@@ -63,7 +66,10 @@ class KeyValues:
                         self._members.add((collection, value))
 
     def is_member(self, collection: str, segment: str) -> bool:
-        return (collection, segment) in self._members
+        """Whether it keys something of the collection, is held by a field of that name, or is a key and no word."""
+        called = any(noun_of(name) == noun_of(collection) != "" for name, _ in self._origins.get(segment, ()))
+        punctuated = not _WORDS.fullmatch(segment) and bool(self.origins(segment))
+        return (collection, segment) in self._members or called or punctuated
 
     def origins(self, segment: str) -> set[Origin]:
         """The fields that hold the segment and tell their objects apart."""

@@ -10,6 +10,7 @@ from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.router import Router, escape_segment, parameter_names
 from envbuild.environments.topics import VERBS, noun_of
+from envbuild.learn.exchanges import spread
 from envbuild.learn.priors import structure as priors
 from envbuild.learn.priors.names import SELF_WORDS
 from envbuild.learn.structure.routes.key_values import KeyValues
@@ -215,13 +216,19 @@ def _client_chosen(children: dict[str, list[_Member]], depth: int, keys: KeyValu
     for name, held in children.items():
         for member in held:
             put = member.call.method == "PUT" and len(member.segments) == depth + 1 and member.transaction.status < 300
-            if put and type(member.call.body) is dict and member.call.body and depth and name not in VERBS:
+            # A PUT whose answer gives the key of what lies right below it went to a collection.
+            adds = put and any(looks_random(below) and below in member.shown for below in _following(held, depth))
+            if put and not adds and type(member.call.body) is dict and member.call.body and depth and name not in VERBS:
                 shapes[frozenset(member.call.body)].add(name)
     # Two actions may take one body too, but nothing reads, deletes or shows an action.
     things = {
         name for name, held in children.items() if keys.origins(name) or any(each.call.method != "PUT" for each in held)
     }
     return {name for names in shapes.values() if len(names) > 1 and names & things for name in names}
+
+
+def _following(held: list[_Member], depth: int) -> set[str]:
+    return {segment for member in spread(held, 50) for segment in member.segments[depth + 1 : depth + 2]}
 
 
 def _named(template: list[str]) -> list[str]:
