@@ -1,11 +1,13 @@
 """What happens when a round of learning goes wrong, and when files come in no order."""
 
 import json
+from collections import Counter
 
 import pytest
 
 import envbuild
 from envbuild.learn import pipeline
+from envbuild.learn.rounds import Round, learn_in_rounds
 from envbuild.learn.structure import meanings
 from tests.learn.test_structure import ActionAfterAColon
 from tests.support.recorder import converse, record
@@ -74,3 +76,14 @@ def test_undated_files_are_ordered_by_what_they_hold(tmp_path, names):
     listed = sandbox.handle(envbuild.Request("GET", "/books", (), b""))
     assert made.json()["id"] == 44
     assert [each["title"] for each in listed.json()] == ["Tides", "Old Maps", "Knots", "Gulls"]
+
+
+@pytest.mark.parametrize(("rival_misses", "kept"), [(0, "rival"), (2, "first"), (5, "first")])
+def test_replay_takes_a_close_rival_only_if_it_misses_less(rival_misses, kept):
+    def learn_once(choices):
+        if choices.refuted == {"POST /books": {"update book"}}:
+            return Round("rival", 10, lambda: Counter({"POST /books": rival_misses}))
+        choices.open["POST /books"] = {"update book"}
+        return Round("first", 10, lambda: Counter({"POST /books": 2}))
+
+    assert learn_in_rounds(learn_once) == kept

@@ -1,0 +1,67 @@
+"""Answers that report on the call, or hide what it did, are not taken for the entity."""
+
+import pytest
+
+from tests.support.application import Reply, only, route
+from tests.support.shelf import Shelf
+from tests.support.twins import learned
+
+
+class Receipts(Shelf):
+    """One book or several may be sent, and only their ids come back."""
+
+    @route("POST /books")
+    def create(self):
+        if isinstance(self.body, list):
+            return [only(self.add(**each), "id") for each in self.body]
+        return only(self.add(**self.body), "id")
+
+    def session(self):
+        return [*super().session(), ("POST /books", [{"title": each, "colour": "red"} for each in ("Ebb", "Flow")])]
+
+
+class Retiring(Shelf):
+    """A deleted book leaves the list, and reads as before."""
+
+    retired = ()
+
+    @route("GET /books")
+    def index(self):
+        return [self.shown(each) for each in self.books if each["id"] not in self.retired]
+
+    @route("DELETE /books/{key}")
+    def delete(self, key):
+        self.retired += (self.get(key)["id"],)
+        return Reply(204)
+
+
+class Detailed(Shelf):
+    @route("GET /books/{key}")
+    def show(self, key):
+        book = self.get(key)
+        more = {"code": book["code"]} if self.query.get("level") == "2" else {}
+        return {**self.shown(book), "shelved": {"at": {"room": "attic", **more}}}
+
+    def session(self):
+        return ["GET /books/41?level=2", "GET /books/42?level=2", *super().session()]
+
+
+@pytest.mark.parametrize("style", [Receipts, Retiring, Detailed], ids=lambda style: style.__name__)
+def test_a_new_session_is_served(style):
+    shelf = style()
+    learned(shelf, shelf.session()).twins().agree(*shelf.new_session())
+
+
+class ReportingChanges(Shelf):
+    @route("PATCH /books/{key}")
+    def update(self, key):
+        return {"id": super().update(key)["id"], "changed": self.body}
+
+    def session(self):
+        return [*super().session(), ("PATCH /books/41", {"title": "Neaps", "pages": 7}), "GET /books/41"]
+
+
+def test_what_one_update_reported_is_not_repeated_by_the_next():
+    shelf = ReportingChanges()
+    twins = learned(shelf, shelf.session()).twins()
+    twins.agree(("PATCH /books/42", {"title": "Charts"}), shelf.painting(42, "lime"), shelf.reading(42))
