@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.application import Application, Refused, Reply, one, route
 from tests.support.collection import Folders, create, plain, session
+from tests.support.recorder import Call
 from tests.support.twins import cases, learned
 
 
@@ -295,3 +296,98 @@ def test_a_filter_that_is_only_named_like_a_credential_filters():
     held = [{"title": f"Talk {at}", "session": ("morning", "evening")[at % 2]} for at in range(4)]
     twins = learned(Talks(plain, held), ["GET /api/folders", "GET /api/folders?session=morning"]).twins()
     twins.agree("GET /api/folders?session=evening", "GET /api/folders?token=test")
+
+
+class Checked(Folders):
+    """A folder's shade is one of a few, and is changed only along with its rank."""
+
+    @route("POST /api/folders")
+    def create(self):
+        if self.body["shade"] not in ("teal", "rust", "plum", "sand"):
+            raise Refused(400, {"shade": f"{self.body['shade']} is not a valid choice."})
+        return super().create()
+
+    @route("PATCH /api/folders/{key}")
+    def change(self, key):
+        if "shade" in self.body and "rank" not in self.body:
+            raise Refused(400, {"error": "Provide both shade and rank"})
+        return super().change(key)
+
+
+SHADED = [
+    {"title": title, "shade": shade, "rank": rank}
+    for title, shade, rank in [("Blue Kettle", "teal", 1), ("Old Mill", "rust", 2), ("Tide Report", "plum", 1)]
+]
+
+
+def test_an_error_that_speaks_of_choices_puts_every_untried_value_in_doubt():
+    def sending(value):
+        return create(**{**SHADED[0], "title": "North Tower", "shade": value})
+
+    twins = learned(Checked(plain, []), [*session(SHADED), sending("beige")]).twins()
+    twins.agree(sending("beige"), sending("rust"))
+    twins.withhold(sending("gold"))
+
+
+def test_an_input_is_required_only_along_with_another():
+    changes = [{"shade": "rust", "rank": 2}, {"shade": "teal", "rank": 1}, {"title": "Keys"}, {"shade": "plum"}]
+    calls = [*session(SHADED), *(("PATCH /api/folders/11", each) for each in changes)]
+    twins = learned(Checked(plain, SHADED), calls).twins()
+    twins.agree(("PATCH /api/folders/12", {"shade": "teal"}), ("PATCH /api/folders/12", {"title": "Boats"}))
+
+
+def test_a_failed_precondition_is_laid_to_the_header_and_not_to_the_body():
+    class Tagged(Folders):
+        @route("PATCH /api/folders/{key}")
+        def change(self, key):
+            if self.headers.get("if-match") not in ("*", str(self.show(key)["revision"])):
+                raise Refused(412, {"error": "Precondition failed"})
+            one(self.rows, "id", key, None)["revision"] += 1
+            return super().change(key)
+
+    def change(key, tag, **body):
+        return Call(f"PATCH /api/folders/{key}", body, headers={"if-match": tag} if tag else {})
+
+    writes = [change(11, tag, title=f"Plan {tag}", rank=int(tag) + 3) for tag in "123"]
+    calls = [*session(), *writes, change(11, "1", title="Late"), change(11, None, title="Blind")]
+    twins = learned(Tagged(lambda *both: {**plain(*both), "revision": 1, "rank": 0}), calls).twins()
+    twins.agree(change(12, "1", title="Keys"), change(12, "1", title="Boats", rank=9), change(12, None, title="Mill"))
+    twins.agree(change(12, "*", title="Mill"))
+
+
+def test_an_error_repeats_its_status_and_not_an_id_that_equals_it():
+    class Numbered(Folders):
+        @route("GET /api/folders/{key}")
+        def show(self, key):
+            return dict(one(self.rows, "id", key, {"error": {"status": 404, "text": "no such folder"}}))
+
+    learned(Numbered(plain), [*session(), "GET /api/folders/404"]).twins().agree("GET /api/folders/812")
+
+
+def test_a_bare_acknowledgement_needs_no_second_example():
+    class Terse(Folders):
+        @route("PATCH /api/folders/{key}")
+        def change(self, key):
+            super().change(key)
+            return Reply(200, "1", {"content-type": "text/html"})
+
+    calls = [*session(), ("PATCH /api/folders/11", {"title": "Keys"}), "GET /api/folders/11"]
+    answer = learned(Terse(plain), calls).twins().compare(("PATCH /api/folders/12", {"title": "Boats"})).answer
+    assert (answer.body, answer.withheld) == (b"1", ())
+
+
+def test_what_only_the_answer_to_an_update_shows_is_not_added_to_other_answers():
+    class Reporting(Folders):
+        @route("POST /api/folders")
+        def create(self):
+            return Reply(201, {"id": super().create().body["id"]})
+
+        @route("PATCH /api/folders/{key}")
+        def change(self, key):
+            return {"id": super().change(key)["id"], "changed": self.body}
+
+    changes = [("PATCH /api/folders/11", {"title": "Keys"}), ("PATCH /api/folders/12", {"title": "Mill", "rank": 5})]
+    twins = learned(Reporting(plain, SHADED), [*session(SHADED), *changes]).twins()
+    twins.agree(create("Boats", shade="teal", rank=2))
+    twins.compare(changes[1])
+    assert not any("changed" in row for row in twins.compare("GET /api/folders").actual["body"]["folders"])

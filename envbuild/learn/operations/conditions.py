@@ -14,7 +14,15 @@ from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.operations.accepted import accepted_values
 from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word, stem
-from envbuild.learn.priors.operations import LISTS_ALL_IT_ALLOWS, NAMED, TEXT_FORMS, UNUSUAL, is_state, names_a_state
+from envbuild.learn.priors.operations import (
+    CHOICES,
+    LISTS_ALL_IT_ALLOWS,
+    NAMED,
+    TEXT_FORMS,
+    UNUSUAL,
+    is_state,
+    names_a_state,
+)
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.learn.synthesis.values import makes_up
@@ -24,6 +32,7 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, kind_of
 
 _CLASSES = {"a-z": string.ascii_lowercase, "A-Z": string.ascii_uppercase, "0-9": string.digits}
+_IF_MATCH = Path("header", ("if-match",))
 _LISTING = re.compile(r"""[\w-]+(?:['"`]?(?:\s*[,|]\s*(?:or |and )?| or | and )['"`]?[\w-]+)+""")
 
 
@@ -49,6 +58,11 @@ class Proposer:
 
     def explaining(self, failed: Exchange, scope: Scope, message: str) -> Iterator[Condition]:
         """Where one refusal leaves a limit open, its narrowest and its widest reading are proposed as rivals."""
+        conditional = any(_IF_MATCH.evaluate(each) is not ABSENT for each in [scope, *self.passed])
+        if conditional and failed.transaction.status in (412, 428):  # The body is not at fault.
+            yield Condition("is required", "if_match", Not(_IF_MATCH), -NAMED)
+            yield from self._stale()
+            return
         yield from self._missing(failed)
         sent = {name: value for name, value in failed.sent.items() if name not in self.idle}
         new = {name: value for name, value in sent.items() if not value or value not in self.accepted[name]}
@@ -105,6 +119,8 @@ class Proposer:
             if gone := next((each for each in outer if failed.value(source_of(each)) is ABSENT), None):
                 when = all_of([Not(call("has", source_of(gone))), *names])
                 yield Condition("is required", gone, when, -NAMED * is_name_like(gone))
+                for other in (each for each in usual if each in failed.sent and self.behaviour.action == "update"):
+                    yield Condition("must come too", gone, all_of([when, call("has", source_of(other))]), UNUSUAL)
 
     @cached_property
     def duplicates(self) -> list[Condition]:
@@ -143,13 +159,13 @@ class Proposer:
 
     def _stale(self) -> Iterator[Condition]:
         """An input that has always repeated a field as it stood may be a check that the caller saw it."""
-        for name in self.behaviour.examples[0].sent if self.passed else ():
-            source = source_of(name)
+        for source in [*map(source_of, self.behaviour.examples[0].sent), _IF_MATCH] if self.passed else ():
             always = all(kind_of(source.evaluate(each)) in ("number", "string") for each in self.passed)
             for moving in (each for each in self._moving if always and each not in self.type.keys):
                 same = Compare("==", call("text", source), call("text", own(moving)))
                 if any(same.evaluate(each) for each in self.passed):
-                    yield Condition("is out of date", moving, all_of([source, Not(same)]))
+                    particular = [Compare("!=", source, Const("*"))] * (source == _IF_MATCH)
+                    yield Condition("is out of date", moving, all_of([source, *particular, Not(same)]))
 
     @cached_property
     def _moving(self) -> list[str]:
@@ -174,7 +190,7 @@ class Proposer:
         is_action = not any(sent_paths(rule.rule) for rule in self.behaviour.rules.values())
         for name, rule in self.behaviour.rules.items():
             befores = list(dict.fromkeys(v for each in self.passed if is_state(v := own(name).evaluate(each))))
-            if befores and isinstance(rule.rule, Const):
+            if befores and isinstance(rule.rule, Const) and is_state(rule.rule.value):
                 unseen = Compare("not in", own(name), Const(befores))
                 yield Condition("is in the wrong state", name, unseen, -NAMED * (is_action or names_a_state(name)))
             lines = (filter(is_word, each.values(name)) for each in spread(self.type.entities, 200))
@@ -230,7 +246,7 @@ def _bad_texts(source: Path, value: str, accepted: list[str], message: str) -> I
     offers = (set(re.findall(r"[\w-]+", each)) - {"or", "and", value} for each in _LISTING.findall(message))
     if offered := next((each for each in offers if 2 * len(each & {*accepted}) > len({*accepted})), None):
         yield "is not allowed", Compare("not in", source, Const(sorted({*offered, *accepted}))), -NAMED
-    elif all(map(is_word, accepted)) and 2 * len({*accepted}) < len(accepted):
+    elif all(map(is_word, accepted)) and (2 * len({*accepted}) < len(accepted) or re.search(CHOICES, message)):
         yield "is not allowed", Compare("not in", source, Const(sorted({*accepted}))), 0
         yield "is not allowed", Compare("==", source, Const(value)), 0
     seen = {"a-z", "0-9", *map(_class_of, "".join(accepted))}

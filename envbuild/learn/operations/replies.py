@@ -9,7 +9,7 @@ from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.priors.names import is_name_like
-from envbuild.learn.priors.operations import LEARNED_HEADERS
+from envbuild.learn.priors.operations import ACKNOWLEDGEMENTS, LEARNED_HEADERS
 from envbuild.learn.structure.flatten import Place
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.search import fit
@@ -76,10 +76,18 @@ class ReplyFitter:
 
     def _leaf(self, place: Place, targets: dict[int, Json], depth: int = 2) -> Expr:
         task = self.task(place, targets)
-        rule = self.shortcut(place, task) or (fit(task, depth=depth) if targets else None) or NOT_KNOWN
+        rule = self.shortcut(place, task) or self._formality(place, list(targets.values()))
+        rule = rule or (fit(task, depth=depth) if targets else None) or NOT_KNOWN
         if self._holds_entities(place):
             return rule.map(lambda node: NOT_KNOWN if _is_filled_list(node) else node)
         return NOT_KNOWN if self._quotes_the_call(rule) else rule
+
+    def _formality(self, place: Place, values: list[Json]) -> Expr | None:
+        """An error that repeats its status, or a write's bare "done", may equal something that was sent by chance."""
+        exchange, said = self.rows[0].exchange, {as_text(value).strip().lower() for value in values}
+        repeats = not exchange.ok and said == {str(exchange.transaction.status)}
+        done = exchange.action in ("update", "delete") and place in ((), ("text",)) and said <= ACKNOWLEDGEMENTS
+        return Const(values[0]) if len(said) == 1 and (repeats or done) else None
 
     def _holds_entities(self, place: Place) -> bool:
         """Entities that are sent along beside a list's rows are no constant: they depend on the rows."""

@@ -9,15 +9,16 @@ from envbuild.names import word_set, words
 # Each kind of condition under which a call may be refused: its cost, and the words in which errors speak of it.
 CONDITIONS = {
     "is required": (5, r"requir|missing|blank|mandatory|empty|null|must|provide|expect"),
+    "must come too": (5, r"requir|missing|both|together|provide"),
     "is empty": (2, r"requir|missing|blank|empty|short|length"),
     "has the wrong type": (3, r"type|valid\b|must be|expect|null"),
     "is malformed": (4, r"valid\b|format|pattern|match"),
     "has characters that are not allowed": (6, r"valid\b|character|alpha|letter|contain"),
-    "is not allowed": (5, r"valid\b|one of|choice|allowed|enum|unknown|support|included|should be"),
+    "is not allowed": (5, r"valid\b|one of|choice|allowed|enum|known|support|included|should be"),
     "is too small": (5, r"least|min|short|greater|positive|negative|range|between|valid\b"),
     "is too large": (6, r"most|max|long|less|exceed|more than|range|between|large"),
     "is out of order": (7, r"before|after|greater|less|later|earlier"),
-    "is not expected": (5, r"unknown|unexpected|unrecogni|additional|not allowed|not permitted"),
+    "is not expected": (5, r"unknown|unexpected|unrecogni|additional|not allowed|not permitted|read.?only"),
     "is taken": (5, r"exist|unique|duplicate|taken|conflict|in use|already|^409"),
     "names nothing": (3, r"exist|found|unknown|valid\b|^404"),
     "is out of date": (4, r"conflict|stale|version|revision|modified|changed|^409|^412"),
@@ -45,6 +46,7 @@ TEXT_FORMS = (
     r"\d{4}-\d\d-\d\d.*",
     r"-?[0-9.]+",
 )
+CHOICES = r"(?i)choice|one of|enum|in the list"  # an error in these words shows that the values are few
 LISTS_ALL_IT_ALLOWS = r"only|alpha|letters"  # an error in these words refuses every other character alike
 FAR = 100  # a number or a length this many times the largest that was seen is not vouched for
 USUAL_LONGEST_TEXT = 255  # what a database column most often holds
@@ -60,6 +62,7 @@ COPY = 0.75  # a flag, or a field of the call's own entity under the same name
 ANY_VALUE = 1.25  # a word, or a field of another name: one call does not show that
 ONLY_IF_SENT = 0.5  # on top, for a rule that acts only when some input is sent
 
+ACKNOWLEDGEMENTS = word_set("1 true ok success")  # all that some writes answer
 # The headers of an answer that say something about the state.
 LEARNED_HEADERS = r"location|content-range|x-(?!rate).*(total|count|pages?|page-size|per-page).*|total.*|www-auth.*"
 # An answer that is named so sums up others, so any write may make its recording stale.
