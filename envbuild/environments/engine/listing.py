@@ -197,9 +197,11 @@ def plan_page(plan: Plan, listing: Listing, asked: dict[str, tuple[str, Json]]) 
         plan.offset = whole("offset", 0)
     if "page" in asked:
         plan.number = whole("page", listing.first_page)
-        if plan.size is None and plan.number > listing.first_page:
+        # If the size is not known, a list that surely fits on the first page still leaves the later ones empty.
+        step = plan.size or (listing.longest if listing.beyond else None)
+        if plan.size is None and step is None and plan.number > listing.first_page:
             raise Refusal("the size of a page is not known", "this list when it is longer than one page")
-        plan.offset += (plan.number - listing.first_page) * (plan.size or 0)
+        plan.offset += (plan.number - listing.first_page) * (step or 0)
     plan.cursor = asked.get("cursor", ("", None))[1]
 
 
@@ -231,15 +233,15 @@ def matching_rows(scope: Scope, type_name: str, links: dict[str, Ref], plan: Pla
 
 def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref], doubtful: Collection[Ref] = ()) -> list[Ref]:
     """The rows of the page that was asked for. A cursor becomes `plan.offset`."""
-    if plan.size is None and listing.longest is not None and len(rows) - plan.offset > listing.longest:
+    skipped = plan.offset if plan.number is None else 0
+    if plan.size is None and listing.longest is not None and len(rows) - skipped > listing.longest:
         raise Refusal("the list is longer than any recorded, and may be cut into pages", "a longer list")
     rivals = arrangements(scope, rows, plan.orders, listing.ties, listing.collations) if len(rows) > 1 else [rows]
     if not rivals:
         raise Refusal("the order of the list is not known", "this list after a create and after an update")
     if plan.cursor is not None:
-        cursors = (
-            cursor_after(scope, listing, at, *pair) for at, pair in enumerate(zip_longest(rivals[0], rivals[0][1:]), 1)
-        )
+        sides = enumerate(zip_longest(rivals[0], rivals[0][1:]), 1)
+        cursors = (cursor_after(scope, listing, plan, at, *pair) for at, pair in sides)
         plan.offset = next((at for at, cursor in enumerate(cursors, 1) if as_text(cursor) == as_text(plan.cursor)), -1)
         if plan.offset < 0:
             raise Refusal("the cursor is not one that this list gave", "")
@@ -254,11 +256,12 @@ def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref], doubtfu
     return rivals[0][window]
 
 
-def cursor_after(scope: Scope, listing: Listing, position: int, last: Ref, following: Ref | None) -> Json:
+def cursor_after(scope: Scope, listing: Listing, plan: Plan, position: int, last: Ref, following: Ref | None) -> Json:
     cursor = next((each for each in listing.parameters.values() if each.role == "cursor"), None)
     if cursor is None or cursor.rule is None:
         return UNKNOWN
-    return cursor.rule.evaluate(Scope(scope.world, following if cursor.ahead else last, {"value": position}))
+    names = {"value": position, "page": {"size": plan.size or UNKNOWN}}
+    return cursor.rule.evaluate(Scope(scope.world, following if cursor.ahead else last, names))
 
 
 def page_facts(scope: Scope, listing: Listing, plan: Plan, total: Json, rows: list[Ref]) -> JsonObject:
@@ -269,7 +272,7 @@ def page_facts(scope: Scope, listing: Listing, plan: Plan, total: Json, rows: li
     pages = UNKNOWN if total is UNKNOWN else -(-total // size) if size else min(total, 1)
     sides = zip(rows, [*rows[1:], plan.following], strict=False)
     paged = any(each.role == "cursor" for each in listing.parameters.values())
-    cursors = [cursor_after(scope, listing, at, *pair) for at, pair in enumerate(sides, plan.offset + 1) if paged]
+    cursors = [cursor_after(scope, listing, plan, at, *pair) for at, pair in enumerate(sides, plan.offset + 1) if paged]
     return {
         "rows": rows,
         "matching": plan.matching,

@@ -14,12 +14,14 @@ from envbuild.learn.lists.samples import Sample
 from envbuild.learn.priors.lists import states_fact
 from envbuild.learn.synthesis.solve import best
 from envbuild.learn.synthesis.task import Proposal, Task
-from envbuild.rules.expressions import NOT_KNOWN, Concat, Const, Expr, call, own
+from envbuild.names import words
+from envbuild.rules.expressions import NOT_KNOWN, Concat, Const, Expr, Path, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_text
 
 _STAND_IN = call("base64", Concat((Const("offset:"), VALUE)))
 _SHORTEST_OPAQUE = 12
+_SIZE = Path("page", ("size",))
 
 
 class Given(NamedTuple):
@@ -27,9 +29,12 @@ class Given(NamedTuple):
     position: int
     page: Sample
     rows: tuple[Ref, Ref | None]  # on either side of it
+    size: int  # of the page that gave it
 
     def value(self, rule: Expr, ahead: bool) -> Json:
-        return rule.evaluate(Scope(self.page.scope.world, self.rows[ahead], {"value": self.position}))
+        return rule.evaluate(
+            Scope(self.page.scope.world, self.rows[ahead], {"value": self.position, "page": {"size": self.size}})
+        )
 
 
 def giver_of(cursor: Json, earlier: list[Sample]) -> tuple[Sample, int] | None:
@@ -55,9 +60,9 @@ def learn_cursor(fit: Fit) -> None:
     for sample, value in fit.uses.get(name or "", ()):
         if (found := giver_of(value, fit.samples[: fit.samples.index(sample)])) and sample.offset is not None:
             rows = found[0].rows[found[1] - 1], next(iter(sample.rows), None)
-            given.append(Given(as_text(value), sample.offset, sample, rows))
+            given.append(Given(as_text(value), sample.offset, sample, rows, len(found[0].rows)))
     given = given or [
-        Given(value, each.offset + len(each.rows), each, (each.rows[-1], None))
+        Given(value, each.offset + len(each.rows), each, (each.rows[-1], None), len(each.rows))
         for each in fit.samples
         for place, value in each.envelope.items()
         if each.rows and each.offset is not None and value and type(value) is str and states_fact(place, "cursor")
@@ -78,7 +83,7 @@ def _gives(meaning: tuple[Expr, bool], given: Given) -> bool | None:
 
 
 def _proposals(fit: Fit, given: Given) -> Iterator[Proposal[tuple[Expr, bool]]]:
-    """The cursor, plain or in base64, with the position or a row's fields in place of their values."""
+    """The cursor, plain or in base64, with the position, the size or a row's fields in place of their values."""
     texts = [given.cursor]
     if re.fullmatch(r"[\w+/-]{4,}=*", given.cursor, re.ASCII) and len(given.cursor.rstrip("=")) % 4 != 1:
         texts.append(urlsafe_b64decode(given.cursor + "===").decode(errors="replace"))
@@ -87,10 +92,15 @@ def _proposals(fit: Fit, given: Given) -> Iterator[Proposal[tuple[Expr, bool]]]:
     positions: list[Expr] = [VALUE, call("plus", VALUE, -1)]
     for parts, ahead in ((positions[:1], False), (positions[1:], False), (fields, False), (fields, True)):
         values = {str(value): part for part in parts if type(value := given.value(part, ahead)) in (str, int)}
+        values = {str(given.size): _SIZE} | values if re.search("(?i)limit|size", texts[-1]) else values
         found = "|".join(map(re.escape, sorted(filter(None, values), key=len, reverse=True)))
         for coded, text in enumerate(texts if found else ()):
             pieces = re.split(rf"(?<![A-Za-z0-9])({found})(?![A-Za-z0-9])", text)
-            built = tuple(values[each] if at % 2 else Const(each) for at, each in enumerate(pieces) if each)
+            sized = {at + 1 for at, each in enumerate(pieces) if states_fact("".join(words(each)[-1:]), "size")}
+            parts_at = (
+                (_SIZE if at in sized else values[each]) if at % 2 else Const(each) for at, each in enumerate(pieces)
+            )
+            built = tuple(each for each in parts_at if each != Const(""))
             rule, fixed = call("text", built[0]) if len(built) == 1 else Concat(built), "".join(pieces[::2])
             # Digits that are left over are a time or a signature, which the next cursor will not share.
             if len(pieces) > 1 and not re.search(r"\d{3}|\ufffd", fixed):

@@ -50,7 +50,8 @@ class Filters:
     def _take_turns(self, kept: dict[str, Ranking], dearest: float) -> dict[str, Ranking]:
         rankings = {name: kept.get(name) or self._rank(name, dearest) for name in self.names}
         # What explains most goes first, so that a weak meaning does not take the credit for a part of it.
-        turns = sorted(self.names, key=lambda name: rankings[name][0].cost - rankings[name][-1].cost)
+        # What the list hides unasked goes before all, or any parameter's default could take the credit for that.
+        turns = sorted(self.names, key=lambda name: (name != HIDDEN, rankings[name][0].cost - rankings[name][-1].cost))
         stale: set[str] = set()
         for name in turns * _ROUNDS:
             rankings[name] = self._rank(name, dearest) if name in stale else rankings[name]

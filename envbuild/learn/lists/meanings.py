@@ -14,7 +14,7 @@ from envbuild.learn.lists.subjects import is_a_stage
 from envbuild.learn.priors import lists as priors
 from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.synthesis.task import Proposal
-from envbuild.rules.expressions import Array, Compare, Expr, Path, call
+from envbuild.rules.expressions import Array, Compare, Expr, Logic, Path, call, own
 from envbuild.rules.values import as_list, as_text
 
 Meanings = Iterator[Proposal[Parameter]]
@@ -77,6 +77,10 @@ def _comparisons(fit: Fit, subject: Expr, label: str, uses: Uses) -> Iterator[tu
     kinds = {type(item) for each in held for item in as_list(each)}
     extras: dict[str, float] = {"=": 0, "!=": 0} | ({"all": 0} if any(type(each) is list for each in held) else {})
     yield from [("=", call("matches", subject, call("split", VALUE, "|")), 0)] * ("|" in text)
+    link = fit.type.fields.get(head := label.partition(".")[0])
+    if link and link.link and link.link.ids and len({as_text(each).isdecimal() for _, each in uses}) > 1:
+        by_id = comparison(own(f"{head}.{link.link.ids[0]}"), "=")  # A number is an id, and a word is a name.
+        yield "=", Logic("or", (by_id, comparison(subject, "="))), 2
     if kinds <= {str} and type(sent) is str and not fit.subjects.is_time(label):
         prose, pattern = fit.subjects.is_prose(label), -6 * bool(re.search(r"\^|\$|\.\*|\\", text))
         extras |= {"~": 3 * (not prose), "starts": 0, "ends": 0, "regex": pattern}

@@ -73,8 +73,9 @@ class Orders:
     def _keys(self, word: str, pairs: list[Pair]) -> Iterator[Proposal[Ordering]]:
         for name in self._sortable(word):
             told = [self._column(pair.sample, name)[0][ref] for pair in pairs for ref in pair.rows]
-            if told and len({*map(repr, told)} - {repr(UNKNOWN)}) < 2 and self._cost(name, False, word) > priors.NAMED:
-                continue  # The lists say nothing of a key that never differs.
+            differs = any(UNKNOWN is not a != b is not UNKNOWN for a, b in zip(told[::2], told[1::2], strict=True))
+            if told and not differs and self._cost(name, False, word) > priors.NAMED:
+                continue  # The lists say nothing of a key that never differs within one of them.
             textual = any(type(each) is str for each in told) and not self.subjects.is_time(name)
             blanks = (False, True)[: 1 + self.subjects.has_blanks(name)]
             for descending, high, collation in product((False, True), blanks, COLLATIONS if textual else [""]):

@@ -114,7 +114,7 @@ def _choices(fit: Fit, role: Role) -> Iterator[dict[str, float]]:
     costs = {name: cost for name in fit.uses if (cost := _cost(fit, name, role)) is not None}
     for name in sorted(costs, key=costs.__getitem__)[:_MOST_PER_ROLE]:
         chosen = {name: costs[name]}
-        for other in (each for each in costs if costs[each] < 0):
+        for other in (each for each in costs if costs[name] < 0 > costs[each]):
             if not any(chosen.keys() & each.terms.keys() for each, _ in fit.uses[other]):
                 chosen[other] = costs[other]
         yield from ({name: costs[name]}, chosen)[: len(chosen)]
@@ -127,8 +127,9 @@ def _cost(fit: Fit, name: str, role: Role) -> float | None:
     if role == "cursor":
         given = any(giver_of(value, fit.samples[: fit.samples.index(each)]) for each, value in uses)
         possible = given or name.lower().endswith(("cursor", "token"))
-    elif role == "size":  # One that no name suggests must have filled a page.
-        filled = any(as_text(value) == str(len(each.rows)) for each, value in uses)
+    elif role == "size":  # One that no name suggests must have filled a page, and overfilled none.
+        spare = [int(value) - len(each.rows) for each, value in uses if _is_count(value) and int(value)]
+        filled = min(spare, default=1) == 0
         possible = all(map(_is_count, texts - priors.EVERY_ROW)) and (filled or (cost < 0 and texts != {"1"}))
     else:
         possible = all(map(_is_count, texts))

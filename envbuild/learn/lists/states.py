@@ -82,8 +82,9 @@ def named_states(fit: Fit, states: list[State], name: str, samples: list[Sample]
     sent = {each: as_text(each.terms[name]) for each in samples if name in each.terms}
     asking = {word: [each for each in sent if sent[each] == word] for word in sent.values()}
     wordlike = len(asking) <= priors.MOST_STATES and all(re.fullmatch(r"[\w*!-]{1,40}", word) for word in asking)
+    telling = any(each.rows for each in sent) and priors.SORT_WORDS.isdisjoint(words(name))
     for state in states if wordlike else ():
-        if (naming := fit.subjects.naming(name, state.label)) > priors.HELD and not any(each.rows for each in sent):
+        if (naming := fit.subjects.naming(name, state.label)) > priors.HELD and not telling:
             continue
         meanings = {word: state.meaning(word, held) for word, held in asking.items()}
         values = {word: meaning for word, (meaning, _) in meanings.items() if as_text(meaning) != word}

@@ -45,6 +45,10 @@ class PageFacts:
         self.behaviour, self.listing, self.samples = behaviour, listing, samples
         self.origin = samples[0].exchange.transaction.origin
         self.atoms = [Atom(_page(name), name, name != "more") for name in ("total", "offset", "end", "more")]
+        # An application that sorts the parameters of one address sorts those of all.
+        written = (each for sample in samples for each in sample.envelope.values() if "?" in str(each))
+        names = [re.findall(r"[?&]([^=&]+)=", str(each)) for each in written]
+        self.order = "sorted" if any(each[1:] for each in names) and names == [*map(sorted, names)] else "kept"
         for sample in samples:
             path, query = sample.exchange.transaction.path, sample.exchange.transaction.query
             sample.scope.names["page"]["url"] = self.origin + path + (f"?{urlencode(query)}" if query else "")
@@ -105,7 +109,7 @@ class PageFacts:
             facts = [("range", Choice(_page("rows"), Concat((Const(found[1] or ""), *ends)), NOT_KNOWN))]
         elif any("?" in each or "/" in each for each in texts):
             url = _page("url") if "://" in texts[0] else call("after", _page("url"), self.origin)
-            facts += [("self", url), *addresses(self.listing, url)]
+            facts += [("self", url), *addresses(self.listing, url, self.order)]
         blanks = [value for value in values if not value and (value is not False or any(texts))][:1]
         for fact, rule in facts:
             holder = str(place[-2]) if len(place) > 1 and fact in _ONLY_IF else ""
@@ -137,7 +141,7 @@ class PageFacts:
         return ABSENT if left_out and self.behaviour.route in routes else []
 
 
-def addresses(listing: Listing, url: Expr) -> Iterator[tuple[str, Expr]]:
+def addresses(listing: Listing, url: Expr, likelier: str = "kept") -> Iterator[tuple[str, Expr]]:
     """The ways in which the address of another page may be written, each with which page it is."""
     names = {each.role: name[6:] for name, each in listing.parameters.items() if name.startswith("query.")}
     sized = [url, *([call("with_query", url, names["size"], _page("size"))] if "size" in names else ())]
@@ -148,7 +152,9 @@ def addresses(listing: Listing, url: Expr) -> Iterator[tuple[str, Expr]]:
         "cursor": {"next": CURSOR},
     }
     for role, name in (each for each in names.items() if each[0] in places):
-        for (fact, value), base, order in product(places[role].items(), sized, ("kept", "sorted")):
+        for (fact, value), base, order in product(
+            places[role].items(), sized, dict.fromkeys([likelier, "kept", "sorted"])
+        ):
             yield fact, call("with_query", base, name.replace(".", "[") + "]" * name.count("."), value, order)
             if fact in ("previous", "first"):  # The first page may go without a number.
                 bare = Choice(Compare("==", value, places[role]["first"]), Const(None), value)
@@ -170,11 +176,13 @@ def link_header(listing: Listing, samples: list[Sample]) -> Expr | None:
 
 
 def share_page_addresses(operations: list[Operation]) -> None:
-    """A list that never had a next or a previous page writes the way there as the application's other lists do."""
+    """A list that never had a next or a previous page writes the way there, and ends, as the other lists do."""
     lists = [(each.listing, each.reply) for each in operations if each.listing and each.reply]
     choices = ((listing, node) for listing, reply in lists for node in reply.body.walk() if isinstance(node, Choice))
     shown = {node: _paging(listing) for listing, node in choices if node.condition in (MORE, EARLIER)}
     for listing, reply in lists:
+        ends = (each.beyond for each, _ in lists if each.beyond and _paging(each) == _paging(listing))
+        listing.beyond = listing.beyond or next((each for each in ends if not each.body.paths()), None)
         for known in (each for each, paging in shown.items() if each.then.paths() and paging == _paging(listing)):
             reply.body = reply.body.replaced(Choice(known.condition, NOT_KNOWN, known.otherwise), known)
 

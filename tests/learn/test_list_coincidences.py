@@ -1,0 +1,115 @@
+"""Lists whose few recordings also fit a wrong meaning, and the ways to their other pages."""
+
+import base64
+import json
+from urllib.parse import urlencode
+
+from tests.learn.test_list_dialects import ADD, Lent, get, lesson, shelf
+from tests.learn.test_lists import Library
+from tests.support.application import ORIGIN, Reply, route
+from tests.support.twins import learned
+
+
+def test_a_cursor_may_hold_the_size_beside_the_position():
+    def choose(books, query):
+        asked = json.loads(base64.b64decode(query["cursor"])) if "cursor" in query else {"offset": 0}
+        size = int(query.get("limit", 100))
+        end = asked["offset"] + size
+        return {"rows": books[asked["offset"] : end], "nextCursor": cursor(size, end) if end < len(books) else None}
+
+    def cursor(size, offset):
+        return base64.b64encode(json.dumps({"limit": size, "offset": offset}).encode()).decode()
+
+    twins = lesson(shelf(choose), "", "limit=8", {"limit": 8, "cursor": cursor(8, 8)}).twins()
+    twins.agree(ADD, get("limit=2"), get({"limit": 2, "cursor": cursor(2, 2)}))
+    twins.withhold(get({"cursor": cursor(2, 2)}))
+
+
+class Paged(Library):
+    """Sorts the parameters of its addresses, and refuses a page past the end."""
+
+    @route("GET /v1/books")
+    def index(self):
+        return self.page(self.books, "books")
+
+    @route("GET /v1/rooms")
+    def rooms(self):
+        return self.page([{"id": 70 + at, "name": f"Room {letter}"} for at, letter in enumerate("ABCDE")], "rooms")
+
+    def page(self, rows, noun):
+        def address(number):
+            pairs = sorted((self.query | {"page": number}).items())
+            return f"{ORIGIN}/v1/{noun}?{urlencode([each for each in pairs if each != ('page', 1)])}"
+
+        size, number = int(self.query.get("page_size", 50)), int(self.query.get("page", 1))
+        if not (shown := rows[(number - 1) * size : number * size]):
+            return Reply(404, {"detail": "Invalid page."})
+        onward = address(number + 1) if number * size < len(rows) else None
+        return {
+            "count": len(rows),
+            "next": onward,
+            "previous": address(number - 1) if number > 1 else None,
+            noun: shown,
+        }
+
+
+def paged():
+    queries = ["", "page_size=4", "page_size=4&page=2", "page_size=7&page=2", "page=9"]
+    return learned(Paged(), [*map(get, queries), "GET /v1/rooms", "GET /v1/rooms?page_size=2&page=2"]).twins()
+
+
+def test_all_addresses_sort_their_parameters_if_one_does():
+    paged().agree(get("page_size=2&page=3"))
+
+
+def test_a_page_past_the_end_is_refused_on_every_list_though_the_size_is_not_known():
+    paged().agree(get("page=3"), "GET /v1/rooms?page=2", "GET /v1/rooms?page_size=3&page=3")
+
+
+def test_a_number_that_once_equals_the_count_of_rows_is_no_size():
+    def choose(books, query):
+        return [book for book in books if query.get("title", "") in book["title"]][: int(query.get("limit", 99))]
+
+    twins = lesson(shelf(choose), "", "limit=4", "title=Roads&depth=2", "title=er&depth=2", "title=Kings").twins()
+    twins.agree(ADD, get("title=e&depth=2"))
+
+
+class Hiding(Library):
+    @route("GET /v1/books")
+    def index(self):
+        return self.select(search=self.query.get("title", ""), ordering=self.query.get("sort", "id"))
+
+
+def test_a_parameter_does_not_take_the_credit_for_what_a_list_hides():
+    twins = lesson(Hiding(), "", "title=roads", "title=winter", "title=zz", "sort=pages").twins()
+    twins.agree(ADD, get("title=river"), get("sort=-pages"))
+
+
+class Named(Lent):
+    @route("GET /v1/{kind}")
+    def index(self, kind):
+        asked, self.query = self.query.get("book"), {}
+        rows = super().index(kind)
+        return [each for each in rows if not asked or asked in map(str, each["book"].values())]
+
+
+def test_a_filter_may_name_a_link_by_its_id_or_by_its_name():
+    lists = [f"GET /v1/{each}" for each in ("books", "readers", "branches", "loans")]
+    twins = learned(Named(), [*lists, "GET /v1/loans?book=110", "GET /v1/loans?book=Book+B"]).twins()
+    twins.agree("GET /v1/loans?book=112", "GET /v1/loans?book=Book+A")
+
+
+class Rooms(Library):
+    @route("GET /v1/rooms")
+    def rooms(self):
+        return [{"id": 1, "name": "East", "position": 1}, {"id": 2, "name": "West", "position": 2}]
+
+    @route("GET /v1/rooms/{room}/books")
+    def held(self, room):
+        return [book | {"position": int(room)} for book in self.books if book["id"] % 2 == int(room) % 2]
+
+
+def test_a_key_that_differs_only_between_lists_is_no_order():
+    taught = learned(Rooms(), ["GET /v1/rooms", "GET /v1/rooms/1/books", "GET /v1/rooms/2/books"])
+    orders = [each.listing.order for each in taught.environment.model.operations if "books" in each.route]
+    assert orders == [["#"]]
