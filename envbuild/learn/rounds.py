@@ -35,7 +35,8 @@ def learn_in_rounds(learn: Callable[[Choices], Round]) -> Environment:
     misses = first.misses() if choices.open and first.calls <= _MOST_CALLS_RETRIED else Counter()
     if refuted := {route: taken for route, taken in choices.open.items() if misses[route]}:
         second = _without_failures(learn, Choices(refuted, deepcopy(choices.failures)))
-        if second.misses().total() < misses.total():
+        left = second.misses()
+        if left.total() < misses.total() and sum(left[each] - misses[each] for each in refuted) < 0:
             return second.environment
     return first.environment
 

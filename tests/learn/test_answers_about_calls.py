@@ -65,3 +65,25 @@ def test_what_one_update_reported_is_not_repeated_by_the_next():
     shelf = ReportingChanges()
     twins = learned(shelf, shelf.session()).twins()
     twins.agree(("PATCH /books/42", {"title": "Charts"}), shelf.painting(42, "lime"), shelf.reading(42))
+
+
+class WithSteps(Shelf):
+    """The caller numbers the steps of each book itself."""
+
+    def shown(self, book):
+        return {**super().shown(book), "steps": book.get("steps", [])}
+
+    @route("POST /books")
+    def create(self):
+        book = self.add(self.body["title"], self.body["colour"])
+        book["steps"] = self.body["steps"]
+        return Reply(201, self.shown(book))
+
+    def making(self, title, colour):
+        steps = [{"id": "s1", "name": f"Bind {title}", "ink": colour, "passes": len(title)}]
+        return "POST /books", {"title": title, "colour": colour, "steps": steps}
+
+
+def test_ids_that_the_caller_gives_inside_a_sent_list_name_no_entities():
+    shelf = WithSteps()
+    learned(shelf, shelf.session()).twins().agree(*shelf.new_session())

@@ -26,7 +26,12 @@ def locators_of(history: History, behaviour: Behaviour) -> list[Locator]:
     locators: list[Locator] = []
     for at, binding in enumerate(route.bindings):
         is_subject = at == len(route.bindings) - 1 and subject is not None and addressed[at] is subject
-        if (is_subject and behaviour.action == "create") or addressed[at] is None:
+        # A key that no answer shows and that each create used first, as one against retries, finds nothing.
+        fresh = not binding.type.sites and all(
+            (held := each.addressed[at]) and held.first_seen == each.t for each in behaviour.examples
+        )
+        fresh = fresh and len(behaviour.examples) > 1 and at == len(route.bindings) - 1 and route.ends_in_parameter
+        if ((is_subject or fresh) and behaviour.action == "create") or addressed[at] is None:
             continue
         parent = route.bindings[at - 1].type if at and not any(len(key) > 1 for key in binding.keys) else None
         within = (

@@ -94,7 +94,9 @@ class Meanings:
             yield from [Proposal(Meaning("delete", type_))] if type_ in addressed else []
             yield from [Proposal(Meaning("read", type_))] if route.method == "POST" and type_ in shown else []
         named = route.ends_in_parameter or (route.bindings and not route.bindings[-1].in_path)
-        for naming in self.flows.namings(route) if not named else ():
+        # A PUT to a parent's list says which entities it holds; it does not change those.
+        replaces = route.method == "PUT" and route.bindings and self._twin
+        for naming in self.flows.namings(route) if not (named or replaces) else ():
             yield from (
                 Proposal(Meaning(action, naming.rule.type, naming.rule), naming.cost)
                 for action in ("update", "delete", "read")

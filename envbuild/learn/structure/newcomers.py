@@ -13,6 +13,7 @@ from envbuild.learn.structure.identity import asks_to_delete
 from envbuild.learn.structure.modes import top_entities
 from envbuild.learn.structure.sites import Sighting
 from envbuild.rules import clock
+from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import as_key
 from envbuild.wire import first
 
@@ -42,11 +43,13 @@ class Newcomers:
         self.names: dict[Entity, set[str]] = defaultdict(set)
         self.created: dict[Entity, float | None] = {}
         self.missing: dict[str, int] = {}
+        self.finding: set[Route] = set()  # the routes that answered a 404
         self.sightings: dict[Entity, list[Sighting]] = defaultdict(list)
         self.listed: dict[tuple[LearnedType, tuple[Entity | None, ...]], int] = {}  # when all were first asked for
         for exchange in history.exchanges:
             if exchange.transaction.status == 404:
                 self.missing.setdefault(exchange.call.path, exchange.t)
+                self.finding.add(exchange.route)
             top = exchange.route.top
             if exchange.ok and exchange.route.reads and top and top.type and top.listed and not exchange.sent:
                 self.listed.setdefault((top.type, tuple(exchange.addressed)), exchange.t)
@@ -158,6 +161,12 @@ class Newcomers:
         unlisted = any(self.listed.get((entity.type, scope), t) < t for scope in ((), tuple(exchange.addressed[:-1])))
         missed = self.missing.get(exchange.call.path, t) < t and exchange.route.ends_in_parameter
         made = exchange.route.creates or exchange.transaction.status == 201 or young or missed or (chosen and unlisted)
+        # A PUT that never met a 404 puts in place what the caller named, unless that shows itself to be older.
+        worded = chosen and not any(looks_random(str(value)) for value in entity.keys.values())
+        puts = (
+            exchange.route.method == "PUT" and exchange.route.ends_in_parameter and exchange.route not in self.finding
+        )
+        made = made or (worded and puts and born is None)
         return made and exchange.route.method != "PATCH"
 
     def _shown_later(self, exchange: Exchange) -> Entity | None:

@@ -14,7 +14,7 @@ from envbuild.learn.structure.likeness import cluster_sites
 from envbuild.learn.structure.sites import Site
 from envbuild.names import words
 from envbuild.rules.expressions import Path
-from envbuild.rules.values import as_key
+from envbuild.rules.values import as_key, as_list
 
 
 def find_types(history: History) -> None:
@@ -186,7 +186,13 @@ def _stands_alone(type_: LearnedType) -> bool:
             identity = [*owner.site.ids[:1], *owner.site.type.natural]
             own = str([each.data.get(name) for name in (*site.ids[:1], *type_.natural)])
             owners[own].add((id(owner.site.type), str([owner.data.get(name) for name in identity])))
-    return any(len(each) > 1 for each in owners.values())
+    return any(len(each) > 1 for each in owners.values()) and not any(map(_are_sent_whole, type_.sites))
+
+
+def _are_sent_whole(site: Site) -> bool:
+    """Whether a write is sent these objects with all that they hold, so that their ids are the caller's own labels."""
+    writes = (each for each in site.sample[:20] if not site.route.reads and len(each.raw) > 3)
+    return any(each.raw in as_list(sent) for each in writes for sent in each.exchange.sent.values())
 
 
 def _only_names(type_: LearnedType, types: list[LearnedType]) -> bool:

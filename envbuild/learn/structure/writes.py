@@ -56,7 +56,7 @@ def classify_writes(history: History, flows: Flows) -> None:
         elif route.template in singles:
             _update_singleton(route, singles[route.template])
         else:
-            creating = route.template.rstrip("/") not in parts
+            creating = route.ends_in_parameter or route.template.rstrip("/") not in parts
             if not (
                 creating and route.top and route.top.listed and route.top.type and _classify_bulk(route, route.top.type)
             ):
