@@ -192,7 +192,7 @@ def _stands_alone(type_: LearnedType) -> bool:
 def _are_sent_whole(site: Site) -> bool:
     """Whether a write is sent these objects with all that they hold, so that their ids are the caller's own labels."""
     writes = (each for each in site.sample[:20] if not site.route.reads and len(each.raw) > 3)
-    return any(each.raw in as_list(sent) for each in writes for sent in each.exchange.sent.values())
+    return any(each.raw in as_list(each.exchange.value(Path("body", site.path[-2:-1]))) for each in writes)
 
 
 def _only_names(type_: LearnedType, types: list[LearnedType]) -> bool:
