@@ -374,20 +374,3 @@ def test_a_bare_acknowledgement_needs_no_second_example():
     calls = [*session(), ("PATCH /api/folders/11", {"title": "Keys"}), "GET /api/folders/11"]
     answer = learned(Terse(plain), calls).twins().compare(("PATCH /api/folders/12", {"title": "Boats"})).answer
     assert (answer.body, answer.withheld) == (b"1", ())
-
-
-def test_what_only_the_answer_to_an_update_shows_is_not_added_to_other_answers():
-    class Reporting(Folders):
-        @route("POST /api/folders")
-        def create(self):
-            return Reply(201, {"id": super().create().body["id"]})
-
-        @route("PATCH /api/folders/{key}")
-        def change(self, key):
-            return {"id": super().change(key)["id"], "changed": self.body}
-
-    changes = [("PATCH /api/folders/11", {"title": "Keys"}), ("PATCH /api/folders/12", {"title": "Mill", "rank": 5})]
-    twins = learned(Reporting(plain, SHADED), [*session(SHADED), *changes]).twins()
-    twins.agree(create("Boats", shade="teal", rank=2))
-    twins.compare(changes[1])
-    assert not any("changed" in row for row in twins.compare("GET /api/folders").actual["body"]["folders"])

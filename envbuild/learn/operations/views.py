@@ -39,9 +39,7 @@ class Views:
                 < len(other.places) - len(missing)
             ):
                 continue
-            # An object that only a write's answer has reports on that write.
-            holders = {place[:-1] for place in view.places.values()}
-            for name in (name for name in missing if other.label != "written" or other.places[name][:-1] in holders):
+            for name in missing:
                 held = [history.value(entity, name, t) for entity, t, _, _ in spread(view.samples, 100)]
                 linked = name in other.inner or name in other.shown
                 empty = all(isinstance(value, Marker) or (linked and not value) for value in held)
