@@ -374,3 +374,13 @@ def test_a_bare_acknowledgement_needs_no_second_example():
     calls = [*session(), ("PATCH /api/folders/11", {"title": "Keys"}), "GET /api/folders/11"]
     answer = learned(Terse(plain), calls).twins().compare(("PATCH /api/folders/12", {"title": "Boats"})).answer
     assert (answer.body, answer.withheld) == (b"1", ())
+
+
+def test_a_field_that_is_shown_may_be_one_that_cannot_be_sent():
+    def make(application, sent):
+        if "shared" in sent:
+            raise Refused(400, {"error": "shared is read-only"})
+        return {**plain(application, sent), "shared": False}
+
+    twins = learned(Folders(make), [*session(), create("Keys", shared=True)]).twins()
+    twins.agree(create("Boats", shared=True))

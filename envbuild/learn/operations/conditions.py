@@ -68,10 +68,13 @@ class Proposer:
         new = {name: value for name, value in sent.items() if not value or value not in self.accepted[name]}
         for name, value in new.items():
             usual = [value for each in self.type.entities[:20] for value in each.values(name.rpartition(".")[2])[:1]]
-            for kind, when, cost in _faults(source_of(name), value, self.accepted[name] or usual, message):
+            source = source_of(name)
+            for kind, when, cost in _faults(source, value, self.accepted[name] or usual, message):
                 yield Condition(kind, name, when, cost)
+            for when in () if self.accepted[name] else (call("has", source), Compare("==", source, Const(value))):
+                yield Condition("is not expected", name, when, UNUSUAL * bool(usual))
             if (named := self.history.types.get(stem(name))) and named.ids and named is not self.type:
-                yield Condition("names nothing", name, call("missing", named.name, named.ids[0], source_of(name)), 2)
+                yield Condition("names nothing", name, call("missing", named.name, named.ids[0], source), 2)
         measures = {name: call("measure", source_of(name)) for name in list(sent)[:40]}
         for one, other in permutations([name for name in measures if measures[name].evaluate(scope)][:8], 2):
             if any(Compare("<=", measures[one], measures[other]).evaluate(each) for each in self.passed):
@@ -206,8 +209,6 @@ class Proposer:
 def _faults(source: Path, value: Json, accepted: list[Json], message: str) -> Iterator[tuple[str, Expr, float]]:
     """The ways in which a value is unlike those that were accepted."""
     alike = [each for each in accepted if kind_of(each) == kind_of(value)]
-    if not accepted:
-        yield from (("is not expected", each, 0) for each in (call("has", source), Compare("==", source, Const(value))))
     if value in ("", []):
         yield "is empty", Compare("==", source, Const(value)), 0
     elif accepted and not alike:
