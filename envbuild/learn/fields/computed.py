@@ -28,6 +28,9 @@ def learn_computed(history: History, held_values: dict[LearnedType, HeldValues])
     written = {type_ for type_ in history.types.values() if any(each.writes or each.died for each in type_.entities)}
     for held in held_values.values():
         _join_twin_links(held)
+    for type_ in held_values:
+        for name, field_ in type_.fields.items():
+            field_.computed = _unless_circular(needs, type_, name, field_.computed)
     for type_, held in held_values.items():
         linking = referrers(history, type_)
         live = (
@@ -48,10 +51,19 @@ def learn_computed(history: History, held_values: dict[LearnedType, HeldValues])
             task.usable = partial(_is_usable, steps, given, node, hidden, _comes_and_goes(task))
             if live and (name not in held.sent or (field_.link and not field_.many)) and not field_.clock:
                 task.linking = linking
-            field_.computed = field_.computed or _learn_field(held, task, live)
+            field_.computed = field_.computed or _unless_circular(needs, type_, name, _learn_field(held, task, live))
             given.add(name)
-            inputs = _inputs_of(type_, field_.computed.rule) if field_.computed else []
-            needs.add_edges_from((step, node) for step in inputs if step != node)
+
+
+def _unless_circular(needs: "nx.DiGraph[Node]", type_: LearnedType, name: str, rule: Rule | None) -> Rule | None:
+    """Enter what the rule reads in `needs`. One that would rest on its own field is dropped, and the field stored."""
+    node, inputs = (type_.name, name), _inputs_of(type_, rule.rule) if rule else []
+    # It may read the same field of a linked entity, as a path reads its parent's.
+    inherited = [step for path in (rule.rule.paths() if rule else ()) for step in steps_of(type_, path)[1:]]
+    if inputs.count(node) > inherited.count(node) or (node in needs and nx.descendants(needs, node) & {*inputs}):
+        return None
+    needs.add_edges_from((step, node) for step in inputs if step != node)
+    return rule
 
 
 def _comes_and_goes(task: ValueTask) -> bool:
@@ -75,7 +87,7 @@ def _is_usable(
 
 def _inputs_of(type_: LearnedType, rule: Expr) -> list[Node]:
     """The fields that a rule reads, those of the entities that it counts or sums among them."""
-    over = [node for node in rule.walk() if isinstance(node, Call) and node.name in ("count", "total")]
+    over = [node for node in rule.walk() if isinstance(node, Call) and node.name in ("count", "total", "related")]
     names = ([each.value for each in node.arguments[:3] if isinstance(each, Const)] for node in over)
     aggregated = [(other, name) for other, *fields in names for name in fields]
     return [*(step for path in rule.paths() for step in steps_of(type_, path)), *aggregated]

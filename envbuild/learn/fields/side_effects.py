@@ -47,7 +47,9 @@ def learn_side_effects(
         groups[behaviour.route, behaviour.action].append(behaviour)
     of = {exchange: tuple(group) for group in groups.values() for each in group for exchange in each.exchanges}
     blamed: dict[tuple[tuple[Behaviour, ...], Expr], dict[str, list[_Case]]] = defaultdict(lambda: defaultdict(list))
-    for change in spread([each for each in changes if not each.entity.type.fields[each.name].volatile], 2000):
+    # Links that differ from read to read, as a page of children does, still follow the writes.
+    kinds = ((each, each.entity.type.fields[each.name]) for each in changes)
+    for change in spread([each for each, field_ in kinds if field_.link or not field_.volatile], 2000):
         entity, first, last = change.entity, history.epoch(change.since), history.epoch(change.until)
         suspects = [history.exchanges[t] for t in history.write_times[first:last][-_MOST_SUSPECTS:]]
         tied = [(each, target) for each in suspects if each in of and (target := _relation(history, each, entity))]
@@ -64,6 +66,13 @@ def learn_side_effects(
         rules = {name: Rule(rule=NOT_KNOWN) for name in variants} | rules
         for behaviour in group if rules else ():
             behaviour.side_effects.append(Effect(do="update", type=type_.name, target=target, set=rules))
+        # Another way to create the same thing does the same to its parent, unless a reading says otherwise.
+        for other in behaviours if group[0].action == "create" and isinstance(target, Path) else ():
+            unblamed = (tuple(groups[other.route, other.action]), target) not in blamed
+            if unblamed and other.action == "create" and other.type is group[0].type:
+                untold = (name for name in rules if not _unchanged(history, other.examples, target, name, []))
+                if lent := {name: rules[name] for name in untold}:
+                    other.side_effects.append(Effect(do="update", type=type_.name, target=target, set=lent))
         for exchange in calls if isinstance(target, Path) else ():
             for entity, name in product(_reached(history, exchange, target), rules):
                 entity.disturbed[name] = min(entity.disturbed.get(name, exchange.t), exchange.t)

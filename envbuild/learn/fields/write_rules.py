@@ -1,6 +1,7 @@
 """Learn what a create or an update sets each stored field to."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from envbuild.environments.model import Rule
@@ -10,7 +11,7 @@ from envbuild.learn.exchanges import Exchange
 from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
-from envbuild.learn.priors.names import is_blank, names_a_change, stem, tail
+from envbuild.learn.priors.names import is_blank, is_id_like, names_a_change, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths, unsent
@@ -107,7 +108,7 @@ class _Learner:
         self.type, self.creating = behaviour.type, behaviour.action == "create"
         exchanges = sorted([*behaviour.examples, *behaviour.kin], key=lambda each: each.t)
         self.table = Table([row for each in exchanges for row in self._rows(each)])
-        stored = entity_atoms(self.type, THIS)
+        stored = [*entity_atoms(self.type, THIS), *self._entry_atoms()]
         self.atoms = [*self._outside_atoms(exchanges), *stored]
         self.inputs = {atom: self._stored_inputs(atom.expr) for atom in stored}
         self.settled: set[str] = set()
@@ -133,6 +134,14 @@ class _Learner:
         if caller := self.history.callers.get(exchanges[0].t):
             atoms += [Atom(Path("caller"), "caller", True), *entity_atoms(caller.type, Path("caller"), 1, 0)]
         return atoms
+
+    def _entry_atoms(self) -> Iterator[Atom]:
+        """The id of the entry that a create puts in a list is drawn once, however many views show that list."""
+        fields = self.type.fields.items() if self.creating else ()
+        for name in sorted({one for ours, each in fields if each.variant_of for one in (ours, each.variant_of)}):
+            value = next(iter(self.held.held(name).values()), None) if name in self.type.fields else None
+            for key in filter(is_id_like, value[0]) if type(value) is list and value and type(value[0]) is dict else ():
+                yield Atom(own(f"{name}.0.{key}"), key, True)
 
     def _stored_inputs(self, expr: Expr, depth: int = 0) -> set[str]:
         """The entity's own stored fields that an expression rests on."""

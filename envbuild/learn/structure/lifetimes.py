@@ -18,12 +18,7 @@ def find_lifetimes(history: History) -> None:
     timed = [each for each in history.exchanges if each.instant is not None]
     instants = [each.instant or 0 for each in timed]
     for type_ in history.types.values():
-        clocks = _birth_clocks(type_)
-        first_made = min(
-            (number for entity in type_.entities if entity.birth and (number := serial(entity)) is not None),
-            default=None,
-        )
-        counted = _is_counted(type_)
+        clocks, later = _birth_clocks(type_), _numbered_after_a_create(type_)
         for entity in type_.entities:
             made_at = _made_at(entity, clocks)
             entity.dated = made_at is not None and bool(timed) and made_at < instants[0] + _SLACK
@@ -34,7 +29,7 @@ def find_lifetimes(history: History) -> None:
                 and instants[0] + _SLACK < made_at < instants[-1] + _SLACK
             ):
                 entity.born = min(timed[max(bisect_left(instants, made_at) - 1, 0)].t, entity.first_seen)
-            elif entity.born is None and counted and first_made is not None and (serial(entity) or 0) > first_made:
+            elif entity.born is None and entity in later:
                 entity.born, entity.doubtful = entity.first_seen - 0.5, True
             if entity.died is None and entity.missed and entity.missed[-1] > entity.last_seen:
                 entity.died = min(t for t in entity.missed if t > entity.last_seen) - 0.5
@@ -80,11 +75,22 @@ def serial(entity: Entity) -> int | None:
     return tokens.serial_in(value) if plain else None
 
 
-def _is_counted(type_: LearnedType) -> bool:
-    made = [
-        serial(entity)
-        for entity in sorted((each for each in type_.entities if each.birth), key=lambda each: each.born or 0)
-    ]
+def _numbered_after_a_create(type_: LearnedType) -> set[Entity]:
+    """Ids count up for the whole type, or else within each parent."""
+    series: dict[str, list[Entity]] = {}
+    links = () if _is_counted(type_.entities) else type_.scopes.values()
+    for entity in type_.entities:
+        series.setdefault(repr([entity.values(link)[:1] for link in links]), []).append(entity)
+    later: set[Entity] = set()
+    for peers in filter(_is_counted, series.values()):
+        made = (number for each in peers if each.birth and (number := serial(each)) is not None)
+        first = min(made, default=math.inf)
+        later.update(each for each in peers if (serial(each) or 0) > first)
+    return later
+
+
+def _is_counted(entities: list[Entity]) -> bool:
+    made = map(serial, sorted((each for each in entities if each.birth), key=lambda each: each.born or 0))
     numbers = [number for number in made if number is not None]
     return numbers == sorted(numbers) and (len(numbers) > 1 or all(number < 10**5 for number in numbers))
 
@@ -141,7 +147,7 @@ def _rank(history: History, type_: LearnedType, clocks: dict[str, float]) -> Non
     )
     newest_first = bool(listed) and listed[0].born is not None and listed[-1].born is None
     position = {entity: -at if newest_first else at for at, entity in enumerate(listed)}
-    numbered = _is_counted(type_)
+    numbered = _is_counted(type_.entities)
 
     def age(entity: Entity) -> tuple[float, ...]:
         number = serial(entity) if numbered else None

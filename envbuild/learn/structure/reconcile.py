@@ -229,13 +229,14 @@ def _observe_tree_names(history: History, type_: LearnedType) -> None:
     )
     if not put:
         type_.fields[TREE_PATH].initial = Concat((own(f"{above}.{TREE_PATH}"), Const("/"), own(TREE_NAME)))
-    for entity in type_.entities:
-        path = str(entity.keys.get(TREE_PATH))
+    placed = [each for each in type_.entities if TREE_PATH in each.keys]  # no answer showed the others
+    for entity in placed:
+        path = str(entity.keys[TREE_PATH])
         entity.fixed |= {TREE_PATH: path, TREE_NAME: path.rpartition("/")[2]}
         entity.observe(TREE_NAME, entity.first_seen, entity.fixed[TREE_NAME])
     for lead, part in [("", TREE_NAME), *((tree.lead, TREE_PATH) for tree in history.trees)]:
         for name in type_.fields.keys() - {TREE_NAME, *type_.keys}:
-            shown = [value == lead + each.fixed[part] for each in type_.entities for value in each.values(name)]
+            shown = [value == lead + each.fixed[part] for each in placed for value in each.values(name)]
             if len(shown) > 2 and all(shown):
                 rule = Concat((Const(lead), own(part))) if lead else own(part)
                 type_.fields[name].computed = Rule(rule=rule, support=len(shown))

@@ -16,6 +16,7 @@ from envbuild.learn.structure.identity import asks_to_delete
 from envbuild.learn.structure.meanings import Meanings
 from envbuild.learn.structure.modes import top_entities
 from envbuild.learn.structure.newcomers import Newcomers
+from envbuild.wire import first
 
 
 def revise_routes(history: History, flows: Flows) -> bool:
@@ -192,6 +193,8 @@ def _phantom(history: History, type_: LearnedType, exchange: Exchange) -> Entity
     unseen = (
         each for each in type_.entities[-200:] if each.last_seen < 0 and each.first_seen > exchange.t and not each.birth
     )
-    entity = next((each for each in unseen if not type_.natural), None) or history.new_entity(type_, exchange.t)
+    place = f"{first(exchange.transaction.response_headers, 'location')}/"
+    fitting = (each for each in unseen if not type_.natural or any(f"/{key}/" in place for key in each.keys.values()))
+    entity = next(fitting, None) or history.new_entity(type_, exchange.t)
     entity.birth = exchange
     return entity

@@ -7,6 +7,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import PERSON_WORDS, stem, tail
 from envbuild.learn.structure.history import Entity, LearnedType
+from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask
@@ -48,6 +49,8 @@ def _counters(task: ValueTask, type_: LearnedType, numbers: list[int]) -> Iterat
     """The judge cannot run a counter, so each is proposed only for the series that it would give."""
     name, key = task.name, task.is_key
     named = key or not bits.POSITIONS.isdisjoint(words(name))
+    if not (key or cost.inputs_for(task)) and len(numbers) < task.searched[0]:
+        return  # Some of the calls are one apart by chance, where the others show that something else moves the count.
     size = 0.0 if key else bits.STEP if named else bits.COUNTED
     scoped = name not in type_.ids or any(len(task.history.holders(type_, name, each)) > 1 for each in task.values())
     for link in [*(_parents(task, type_) if scoped else ()), ""]:

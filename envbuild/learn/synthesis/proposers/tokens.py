@@ -23,8 +23,12 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     size = sum(map(cost.novelty, set(values))) + bits.SEEN_ONCE + bits.STEP
     pools = [[*values, *others], values, *([others, [each for each in values if each][-1:]] if lenient else [])]
     forms = (tokens.form_of(list(dict.fromkeys(map(str, pool))), lenient=lenient) for pool in pools if pool)
+    end = min((text[len(text.rstrip("_")) :] for text in map(str, pools[0])), key=len)
     for at, (prefix, form) in enumerate(dict.fromkeys(filter(None, forms))):
-        made = Concat((Const(prefix), call("token", form))) if prefix else call("token", form)
+        alphabet, _, length = form.partition(":")
+        drawn = call("token", f"{alphabet}:{max(int(length) - len(end), 1)}" if length else form)
+        pieces = tuple(each for each in (Const(prefix), drawn, Const(end)) if each != Const(""))
+        made = Concat(pieces) if len(pieces) > 1 else drawn
         yield Proposal(call("number", made) if kinds == {int} else made, size + at / len(pools))
 
 
