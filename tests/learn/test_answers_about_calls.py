@@ -87,3 +87,24 @@ class WithSteps(Shelf):
 def test_ids_that_the_caller_gives_inside_a_sent_list_name_no_entities():
     shelf = WithSteps()
     learned(shelf, shelf.session()).twins().agree(*shelf.new_session())
+
+
+class ShuffledSequels(Shelf):
+    """A set of links, shown in another order at each read."""
+
+    turn = 0
+
+    def shown(self, book):
+        self.turn += 1
+        return {**super().shown(book), "book_ids": book.get("book_ids", [])[:: 1 if self.turn % 2 else -1]}
+
+    def session(self):
+        linking = [(f"PATCH /books/{key}", {"book_ids": [41, 42, 43][: 47 - key]}) for key in (44, 45)]
+        reads = ["GET /books/44", "GET /books/44", "GET /books/45", "GET /books/45"]
+        return [*super().session(), *linking, *reads]
+
+
+def test_links_in_no_fixed_order_are_not_served_stale_after_a_write():
+    shelf = ShuffledSequels()
+    twins = learned(shelf, shelf.session()).twins()
+    twins.never_wrong(shelf.reading(42), ("PATCH /books/42", {"book_ids": [43]}), shelf.reading(42), answered=3)

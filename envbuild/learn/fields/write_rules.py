@@ -253,7 +253,7 @@ class _Learner:
 
     def _update_rule(self, task: ValueTask) -> Rule | None:
         name, old = task.name, own(task.name, "old")
-        if name in self.type.ids or task.field_.volatile or task.field_.initial:
+        if name in self.type.ids or (task.field_.volatile and not task.field_.link) or task.field_.initial:
             return None
         before = self.table.column(old)
         if not any(before[row] is not UNKNOWN for row in task.targets):
