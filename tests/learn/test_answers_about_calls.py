@@ -108,3 +108,16 @@ def test_links_in_no_fixed_order_are_not_served_stale_after_a_write():
     shelf = ShuffledSequels()
     twins = learned(shelf, shelf.session()).twins()
     twins.never_wrong(shelf.reading(42), ("PATCH /books/42", {"book_ids": [43]}), shelf.reading(42), answered=3)
+
+
+class CountingPages(Shelf):
+    @route("GET /books")
+    def index(self):
+        return Reply(200, super().index()[:10], {"x-totalpages": str(1 + (len(self.books) > 10))})
+
+
+def test_a_header_that_counts_pages_withholds_a_list_that_may_be_cut():
+    shelf = CountingPages()
+    twins = learned(shelf, shelf.session()).twins()
+    twins.agree(*(shelf.making(f"Atlas {letter}", "red") for letter in "ABCDEFGH"))
+    twins.withhold(shelf.listing())

@@ -82,7 +82,7 @@ class Conventions:
             longer = (size for size in priors.USUAL_SIZES if all(size > (each.longest or 0) for each in others))
             # An envelope, or a header's name, may show that the list would be cut into pages.
             names = [*fit.samples[0].envelope, *dict(fit.samples[0].exchange.transaction.response_headers)]
-            paged = any({"page", "pagination", *priors.MORE_WORDS}.intersection(words(name)) for name in names)
+            paged = any("pag" in name.lower() or not priors.MORE_WORDS.isdisjoint(words(name)) for name in names)
             paged = paged or bool(sizes) or any(each.has(*ROLES) for each in self.listings)
             listing.size = min(sizes) if len(sizes) == 1 and fit.has(*ROLES) else None
             listing.longest = min(sizes or longer, default=listing.longest) if paged and not listing.size else None
