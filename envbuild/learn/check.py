@@ -111,15 +111,16 @@ def _rules_shown(history: History, model: Model, operation: Operation, misses: M
         # A count may take in entities of which the replay cannot know whether they were there yet.
         computed = field.computed if (field := model.types[type_name].fields.get(name)) else None
         if computed and not computed.rule.calls("count", "related", "total"):
-            at_fault = any(_were_read(history, computed, each) for each in misses[type_name, name])
+            at_fault = any(_were_read(history, (type_name, name), computed, each) for each in misses[type_name, name])
             rules += [((type_name, name), computed)] if at_fault else []
     return rules
 
 
-def _were_read(history: History, rule: Rule, exchange: Exchange) -> bool:
-    """Whether the rule's inputs were seen at the time. If they were only inferred, the fault may be theirs."""
+def _were_read(history: History, fault: tuple[str, str], rule: Rule, exchange: Exchange) -> bool:
+    """Whether the field and its inputs were seen at the time. If not, an inferred input or the view may be at fault."""
     entity = exchange.subject
-    inputs = (path.name for path in rule.rule.paths() if entity and path.name in entity.type.fields)
+    inputs = [path.name for path in rule.rule.paths() if entity and path.name in entity.type.fields]
+    inputs += [fault[1]] if entity and entity.type.name == fault[0] else []
     return all(history.reading(entity, name, exchange.t) is not UNKNOWN for name in inputs if entity)
 
 

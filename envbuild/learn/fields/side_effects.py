@@ -53,6 +53,9 @@ def learn_side_effects(
         entity, first, last = change.entity, history.epoch(change.since), history.epoch(change.until)
         suspects = [history.exchanges[t] for t in history.write_times[first:last][-_MOST_SUSPECTS:]]
         tied = [(each, target) for each in suspects if each in of and (target := _relation(history, each, entity))]
+        # A write to the type that no rule explains is a likelier cause than a sweep by one that is explained.
+        if any(each.action == "other" and each.route.type is entity.type for each in suspects):
+            tied = [pair for pair in tied if isinstance(pair[1], Path)]
         timely = [pair for pair in tied if _happened_then(pair[0], change.value)]
         before = history.value(entity, change.name, change.since)
         for exchange, target in timely[-1:] or tied[-3:]:
