@@ -5,7 +5,7 @@ import json
 from urllib.parse import urlencode
 
 from tests.learn.test_list_dialects import ADD, Lent, get, lesson, shelf
-from tests.learn.test_lists import Library
+from tests.learn.test_lists import WRITES, Library
 from tests.support.application import ORIGIN, Reply, route
 from tests.support.twins import learned
 
@@ -81,7 +81,9 @@ class Hiding(Library):
 
 
 def test_a_parameter_does_not_take_the_credit_for_what_a_list_hides():
-    twins = lesson(Hiding(), "", "title=roads", "title=winter", "title=zz", "sort=pages").twins()
+    sorts = [f"sort={way}{field}" for way in ("", "-") for field in ("id", "title", "added", "pages")]
+    lists = map(get, ["", "title=roads", "title=winter", "title=zz", "title=qq", *sorts[:-1]])
+    twins = learned(Hiding(), ["GET /v1/books/24", "GET /v1/books/28", *lists, *WRITES]).twins()
     twins.agree(ADD, get("title=river"), get("sort=-pages"))
 
 
@@ -113,3 +115,24 @@ def test_a_key_that_differs_only_between_lists_is_no_order():
     taught = learned(Rooms(), ["GET /v1/rooms", "GET /v1/rooms/1/books", "GET /v1/rooms/2/books"])
     orders = [each.listing.order for each in taught.environment.model.operations if "books" in each.route]
     assert orders == [["#"]]
+
+
+def test_an_offset_may_end_in_the_name_of_a_field():
+    def choose(books, query):
+        rows = [book | {"start": book["added"]} for book in books]
+        return {"total": len(rows), "rows": rows[int(query.get("b_start", 0)) :][: int(query.get("b_size", 99))]}
+
+    lesson(shelf(choose), "", "b_size=4", "b_size=4&b_start=4").twins().agree(get("b_size=3&b_start=7"))
+
+
+def test_a_selector_names_an_entry_of_a_map_and_its_value():
+    def choose(books, query):
+        rows = [{"id": book["id"], "labels": {book["genre"]: f"floor{book['id'] % 2}"}} for book in books]
+        wanted = tuple(query.get("selector", "").split("="))
+        return [row for row in rows if "selector" not in query or wanted in row["labels"].items()]
+
+    twins = learned(
+        shelf(choose), [get(""), get({"selector": "novel=floor1"}), get({"selector": "travel=floor1"})]
+    ).twins()
+    twins.agree(get({"selector": "history=floor0"}))
+    twins.withhold(get({"selector": "history!=floor0"}))

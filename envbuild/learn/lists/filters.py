@@ -84,6 +84,7 @@ class Filters:
         if usual and not (usual.rule and usual.rule.calls("agreed", "mentions")):
             yield Proposal(usual, priors.CONVENTION)
         yield from meanings.queries(fit, fit.uses[name])
+        yield from meanings.selectors(fit, name)
         asking = {each: tests for each, tests in others.items() if name in each.terms}
         if lacking or priors.hinted_operators(name.partition(".")[2]) or any(each.room is None for each in asking):
             yield from meanings.searches(fit, name, asking)

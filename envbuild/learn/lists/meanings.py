@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 
 from envbuild.environments.engine.clauses import Test, clauses, comparison, has_operator
 from envbuild.environments.engine.listing import items_of
@@ -35,6 +36,16 @@ def queries(fit: Fit, uses: Uses) -> Meanings:
     for dialect in ({}, *(each for each in priors.DIALECTS if next(iter(each)) in sent)):
         if any(clauses(value, fit.type.fields, dialect) for _, value in uses):
             yield Proposal(Parameter(role="query", values=dict(dialect)), -2 + 2 * len(dialect))
+
+
+def selectors(fit: Fit, name: str) -> Meanings:
+    """The value names an entry of a map and what it holds, as `team=blue` does of labels."""
+    maps = (field for field in fit.type.fields if any(type(one) is dict for one in fit.subjects.values(field)))
+    for sign, field in product(":=", maps):
+        form = rf"[\w./-]+{sign}[\w./ -]+"
+        if all(re.fullmatch(form, as_text(value)) for _, value in fit.uses[name]):
+            rule = call("selects", own(field), VALUE, sign)
+            yield Proposal(Parameter(role="filter", rule=rule, form=form), min(fit.subjects.naming(name, field), 2))
 
 
 def field_tests(fit: Fit, name: str, budget: Callable[[], float]) -> Meanings:

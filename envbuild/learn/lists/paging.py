@@ -134,7 +134,7 @@ def _cost(fit: Fit, name: str, role: Role) -> float | None:
     else:
         possible = all(map(_is_count, texts))
     # A field's name, or a number that is always 1, is more likely a filter or a flag.
-    likely = cost < 0 or not (a_field or texts == {"1"})
+    likely = cost < priors.UNNAMED or not (a_field or texts == {"1"})
     return cost + (role == "cursor") if possible and likely and not name.startswith("path.") else None
 
 

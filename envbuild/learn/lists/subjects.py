@@ -26,10 +26,13 @@ class Subjects:
         for name, field_ in type_.fields.items():
             fixed = field_.fill and not field_.fill.paths() and "." in name
             if not (field_.link or field_.volatile or field_.part or field_.variant_of or fixed):
-                values = [value for each in self._entities for value in each.values(name)[:1] if value is not UNKNOWN]
+                values = self.values(name)
                 keys = {key: None for each in values for item in as_list(each) if type(item) is dict for key in item}
                 members = {f"{name}.{key}": [follow(history.at(0), each, (key,)) for each in values] for key in keys}
                 self.held |= members if 0 < len(members) <= _MOST_MEMBERS else {name: values}
+
+    def values(self, name: str) -> list[Json]:
+        return [value for each in self._entities for value in each.values(name)[:1] if value is not UNKNOWN]
 
     @cached_property
     def filterable(self) -> dict[Expr, str]:

@@ -83,8 +83,8 @@ def role_cost(said: str, role: str, names_a_field: bool) -> float:
     """A paging role for a parameter that is called so: by all its words, or by how it ends."""
     if not _ROLE_WORDS[role].isdisjoint("".join(words(each)) for each in (said, tail(said))):
         return NAMED + names_a_field
-    ending = not names_a_field and any(tail(said).endswith(each) for each in _ROLE_WORDS[role] if len(each) > 3)
-    return NAMED + 2 if ending else UNNAMED
+    ending = any(tail(said).endswith(each) for each in _ROLE_WORDS[role] if len(each) > 3)
+    return (SHARED if names_a_field else NAMED + 2) if ending else UNNAMED
 
 
 @lru_cache(maxsize=65536)

@@ -64,6 +64,12 @@ def matches_all(scope: Scope, held: Json, wanted: Json) -> Json:
 
 
 @function
+def selects(scope: Scope, held: Json, wanted: Json, sign: str) -> Json:
+    """Whether a map has the entry that is written as its name, the sign and its value."""
+    return type(held) is dict and any(f"{name}{sign}{as_text(value)}" == wanted for name, value in held.items())
+
+
+@function
 def contains(scope: Scope, held: Json, wanted: Json, case: str = "any") -> Json:
     """Whether the text, or an item of it, holds the wanted text; in `any` case or in the `same`."""
     fold = str.lower if case == "any" else str
