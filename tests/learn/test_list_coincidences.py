@@ -83,7 +83,7 @@ class Hiding(Library):
 def test_a_parameter_does_not_take_the_credit_for_what_a_list_hides():
     sorts = [f"sort={way}{field}" for way in ("", "-") for field in ("id", "title", "added", "pages")]
     lists = map(get, ["", "title=roads", "title=winter", "title=zz", "title=qq", *sorts[:-1]])
-    twins = learned(Hiding(), ["GET /v1/books/24", "GET /v1/books/28", *lists, *WRITES]).twins()
+    twins = learned(Hiding(), ["GET /v1/books/24", "GET /v1/books/28", WRITES[0], *lists, WRITES[1]]).twins()
     twins.agree(ADD, get("title=river"), get("sort=-pages"))
 
 
@@ -136,3 +136,13 @@ def test_a_selector_names_an_entry_of_a_map_and_its_value():
     ).twins()
     twins.agree(get({"selector": "history=floor0"}))
     twins.withhold(get({"selector": "history!=floor0"}))
+
+
+def test_an_order_that_follows_no_rule_does_not_hide_what_a_sort_word_does():
+    def choose(books, query):
+        rows = [book | {"note": "loose"} if book["id"] == 22 else book | {"note": None} for book in books]
+        rows = [book for book in rows if query.get("genre", book["genre"]) == book["genre"]]
+        return sorted(rows, key=lambda book: book[query["by"]] if "by" in query else book["id"] * 7 % 17)
+
+    twins = lesson(shelf(choose), "", "genre=novel", "genre=travel", "genre=history", "by=title").twins()
+    twins.agree(ADD, get("by=title&genre=poetry"))

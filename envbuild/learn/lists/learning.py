@@ -20,7 +20,7 @@ from envbuild.learn.lists.sorting import learn_sorting
 from envbuild.learn.lists.subjects import Subjects
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import Path, call
-from envbuild.rules.values import UNKNOWN
+from envbuild.rules.values import UNKNOWN, Ref
 
 
 def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
@@ -76,7 +76,9 @@ def _outcome(fit: Fit, sample: Sample) -> bool | None:
     scope.names.pop("page", None)
     try:
         plan = make_plan(listing, sample.terms, fit.type.fields)
-        if not fit.filters_rightly(sample):
+        # A list that also shows what belongs to another parent, as one of a whole subtree does, is not its parent's.
+        owners = ((scope.world.get(row, link), ref) for row in sample.rows for link, ref in sample.links.items())
+        if not fit.filters_rightly(sample) or any(type(held) is Ref and held != ref for held, ref in owners):
             return False
         others = sample.passing(plan.filters)
         whole = len(others) == sample.room
