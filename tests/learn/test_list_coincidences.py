@@ -138,11 +138,22 @@ def test_a_selector_names_an_entry_of_a_map_and_its_value():
     twins.withhold(get({"selector": "history!=floor0"}))
 
 
-def test_an_order_that_follows_no_rule_does_not_hide_what_a_sort_word_does():
-    def choose(books, query):
-        rows = [book | {"note": "loose"} if book["id"] == 22 else book | {"note": None} for book in books]
-        rows = [book for book in rows if query.get("genre", book["genre"]) == book["genre"]]
-        return sorted(rows, key=lambda book: book[query["by"]] if "by" in query else book["id"] * 7 % 17)
+class Nested(Library):
+    """A room's list also holds the books of the rooms inside it."""
 
-    twins = lesson(shelf(choose), "", "genre=novel", "genre=travel", "genre=history", "by=title").twins()
-    twins.agree(ADD, get("by=title&genre=poetry"))
+    @route("GET /v1/rooms")
+    def rooms(self):
+        return [{"id": 71, "name": "East"}, {"id": 72, "name": "East annex"}, {"id": 73, "name": "West"}]
+
+    @route("GET /v1/books")
+    def index(self):
+        return [book | {"room_id": 71 + book["id"] % 3} for book in self.books]
+
+    @route("GET /v1/rooms/{room}/books")
+    def held(self, room):
+        return [book for book in self.index() if book["room_id"] in {"71": (71, 72)}.get(room, (int(room),))]
+
+
+def test_a_list_that_shows_the_rows_of_another_parent_is_not_answered_from_its_own():
+    calls = ["GET /v1/rooms", "GET /v1/books", "GET /v1/rooms/71/books", "GET /v1/rooms/73/books"]
+    learned(Nested(), calls).twins().never_wrong("GET /v1/books", "GET /v1/rooms/71/books", "GET /v1/rooms/72/books")

@@ -32,12 +32,12 @@ class Sorting:
         for sample in (each for each in samples if each.terms.keys() <= parameters.keys()):
             self._add(sample)
         ranked = {group: orders.rank(runs, group[1]) for group, runs in self.runs.items()}
+        self.cost = sum(max(held[0].cost, 0) for held in ranked.values())  # the pairs of an unknown order included
         # An order that filters bring with them is unusual, so it takes more than chance could give.
         if _FILTERED in ranked and len(ranked[_FILTERED][0].explained) <= priors.UNNAMED:
             del ranked[_FILTERED]
         ranked = {group: held for group, held in ranked.items() if held[0].rule.order}
         self.known = {group: [each.rule for each in held if each.rule.order] for group, held in ranked.items()}
-        self.cost = sum(max(held[0].cost, 0) for held in ranked.values())
         unknown = (runs for group, runs in self.runs.items() if group not in self.known)
         self.unordered = {sample for runs in unknown for sample, _ in runs if len(sample.rows) > 1}
 
@@ -87,8 +87,7 @@ def _cheapest(fit: Fit) -> Sorting:
         options = [each for each in options if not settled or each.cost <= 0] or options[:1]
         trials = [(Sorting(orders, sorting.parameters | each.rule, samples), each.cost) for each in options]
         proposals = [Proposal(trial, cost + trial.cost) for trial, cost in trials]
-        task = Task(samples, proposals, Sorting.verdict, lambda each: priors.PAIR_STAKES[1] * len(each.rows))
-        sorting = solve(task)[0].rule
+        sorting = solve(Task(samples, proposals, Sorting.verdict, lambda each: priors.PAIR_STAKES[1]))[0].rule
     return sorting
 
 
