@@ -225,9 +225,13 @@ def matching_rows(scope: Scope, type_name: str, links: dict[str, Ref], plan: Pla
     rows = world.lookup(type_name, *next(iter(links.items()))) if links else world.members(type_name)
     for link, target in list(links.items())[1:]:
         rows = [row for row in rows if target in as_list(world.get(row, link))]
-    if not plan.filters:
+    lost = [link for link in links if world.has_lost(type_name, link)]
+    strays = [row for link in lost for row in world.members(type_name) if world.get(row, link) is UNKNOWN]
+    if not (plan.filters or strays):
         return list(rows), set()
-    verdicts = {row: passes(scope, row, plan.filters) for row in rows}
+    verdicts = {row: passes(scope, row, plan.filters) for row in (*rows, *strays)}
+    verdicts |= {row: UNKNOWN for row in strays if verdicts[row] is not False}
+    rows = list(verdicts)
     return [row for row in rows if verdicts[row] is not False], {row for row in rows if verdicts[row] is UNKNOWN}
 
 

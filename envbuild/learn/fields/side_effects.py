@@ -56,8 +56,8 @@ def learn_side_effects(
         # A write to the type that no rule explains is a likelier cause than a sweep by one that is explained.
         if any(each.action == "other" and each.route.type is entity.type for each in suspects):
             tied = [pair for pair in tied if isinstance(pair[1], Path)]
-        timely = [pair for pair in tied if _happened_then(pair[0], change.value)]
         before = history.value(entity, change.name, change.since)
+        timely = [pair for pair in tied if _happened_then(pair[0], change.value) or _unlinked(pair[0], before, change)]
         for exchange, target in timely[-1:] or tied[-3:]:
             case = _Case(exchange, entity, before, change.value, True, len(tied) == 1)
             blamed[of[exchange], target][change.name].append(case)
@@ -114,6 +114,13 @@ def _relation(history: History, exchange: Exchange, entity: Entity) -> Expr | No
 def _happened_then(exchange: Exchange, value: Json) -> bool:
     parsed = clock.parse(value) if type(value) in (str, int, float) else None
     return bool(parsed and exchange.instant and -1.5 - clock.resolution(parsed[1]) < parsed[0] - exchange.instant < 1.5)
+
+
+def _unlinked(exchange: Exchange, before: Json, change: Change) -> bool:
+    """Whether the call deleted the very entity that a link lost."""
+    gone = exchange.subject.ref if exchange.action == "delete" and exchange.subject else None
+    held = as_list(before)
+    return gone is not None and gone in held and [each for each in held if each != gone] == as_list(change.value or [])
 
 
 def _changed_to(history: History, calls: list[Exchange], target: Expr, name: str, changed: list[_Case]) -> Rule | None:

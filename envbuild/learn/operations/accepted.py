@@ -23,7 +23,7 @@ def accepted_values(behaviour: Behaviour) -> dict[str, list[Json]]:
     values: dict[str, list[Json]] = defaultdict(list)
     for exchange in [*behaviour.examples, *behaviour.kin]:
         for name, value in exchange.sent.items():
-            values[name].append(value)
+            values[name] += [value, *value] if type(value) is list and name.startswith("query.") else [value]
     entities = spread(behaviour.type.entities, 100)
     for name, rule in behaviour.rules.items():
         for source, _, stored in input_branches(rule.rule):

@@ -241,7 +241,13 @@ def _bad_texts(source: Path, value: str, accepted: list[str], message: str) -> I
                 yield "is malformed", Not(call("fits", source, pattern)), -NAMED
     if not accepted:
         return
-    yield from (("is malformed", Not(call("fits", source, form)), 0) for form in TEXT_FORMS)
+    seen = {"a-z", "0-9", *map(_class_of, "".join(accepted))}
+    odd = sorted(set(map(_class_of, value)) - seen)
+    # A text with nothing odd in it may lack a mark that all the others have, or end in.
+    marks = map(re.escape, sorted(set(accepted[0]) & set(string.punctuation))) if len(accepted) > 2 and not odd else ()
+    for form in (*TEXT_FORMS, *(each for mark in marks for each in (f".*{mark}.*", f".*{mark}"))):
+        if all(re.fullmatch(form, each) for each in accepted):
+            yield "is malformed", Not(call("fits", source, form)), 0
     for kind, when, cost in _beyond(call("length", source), len(value), list(map(len, accepted)), message):
         yield kind, when, cost + UNUSUAL
     offers = (set(re.findall(r"[\w-]+", each)) - {"or", "and", value} for each in _LISTING.findall(message))
@@ -250,8 +256,7 @@ def _bad_texts(source: Path, value: str, accepted: list[str], message: str) -> I
     elif all(map(is_word, accepted)) and (2 * len({*accepted}) < len(accepted) or re.search(CHOICES, message)):
         yield "is not allowed", Compare("not in", source, Const(sorted({*accepted}))), 0
         yield "is not allowed", Compare("==", source, Const(value)), 0
-    seen = {"a-z", "0-9", *map(_class_of, "".join(accepted))}
-    if odd := sorted(set(map(_class_of, value)) - seen):
+    if odd:
         allowed = "".join(sorted(seen | ({"_", r"\-", r"\."} - set(odd))))
         yield "has characters that are not allowed", Not(call("fits", source, f"[{allowed}]*")), 0
         if not re.search(LISTS_ALL_IT_ALLOWS, message, re.IGNORECASE):

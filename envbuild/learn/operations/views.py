@@ -39,11 +39,10 @@ class Views:
                 < len(other.places) - len(missing)
             ):
                 continue
-            for name in missing:
-                held = [history.value(entity, name, t) for entity, t, _, _ in spread(view.samples, 100)]
-                linked = name in other.inner or name in other.shown
-                empty = all(isinstance(value, Marker) or (linked and not value) for value in held)
-                if empty and other.places[name] not in view.places.values():
+            empty = [name for name in missing if _was_empty(history, view, name)]
+            # So is a view that shows no optional field, though its entities had some.
+            for name in empty if empty == missing or self._optional[view.type] & view.places.keys() else ():
+                if other.places[name] not in view.places.values():
                     view.places[name] = other.places[name]
                     view.inner |= _only(name, other.inner)
                     view.shown |= _only(name, other.shown)
@@ -82,12 +81,19 @@ class Views:
             return dropped if name in view.drops_null else own(name)
         inner = view.inner.get(name)
         shown = call("view", own(name), self.name(inner)) if inner else view.shown.get(name, own(name))
+        if name in view.blank_fields:
+            return Logic("or", (shown, own(view.blank_fields[name])))
         blanks = [each.blanks[name] for each in (view, *view.type.views.values()) if name in each.blanks]
         blanks = [ABSENT] if name in view.drops_null else blanks
         empty: Json = [] if field_.many else None
         if not blanks or (blanks[0] == empty and type(blanks[0]) is type(empty)):
             return shown
         return Logic("or", (shown, Const(blanks[0])))
+
+
+def _was_empty(history: History, view: View, name: str) -> bool:
+    held = (history.value(entity, name, t) for entity, t, _, _ in spread(view.samples, 100))
+    return all(isinstance(value, Marker) or (view.type.fields[name].link and not value) for value in held)
 
 
 def _alike(one: Expr, other: Expr) -> bool:

@@ -32,6 +32,11 @@ def bind_routes(history: History) -> Flows:
     for position, uses in sorted(positions.items(), key=lambda item: len(item[0])):
         if meaning := _meaning(history, flows, position, uses, meanings.get(position)):
             type_, fields = meaning
+            # The first part of a key of several names no entity by itself; the last part binds them all.
+            if fields[0] in type_.natural[:-1] and all(f"{{{name}}}/{{" in route.template for route, name in uses):
+                for route, name in uses:
+                    named[route][name] = re.sub(r"\W", "_", f"{type_.name}_{fields[0]}")
+                continue
             for route, name in uses:
                 taken = type_.name in named[route].values()
                 named[route][name] = f"{type_.name}{len(named[route]) + 1}" if taken else type_.name

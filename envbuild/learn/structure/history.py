@@ -57,6 +57,7 @@ class View:
     inner: dict[str, View] = field(default_factory=dict)  # for an embedded entity: its view
     drops_null: set[str] = field(default_factory=set)  # fields that it leaves out when they are null
     blanks: dict[str, Json] = field(default_factory=dict)  # for a link: what stands there when it is empty
+    blank_fields: dict[str, str] = field(default_factory=dict)  # or the field that holds it, if entities differ
     always: set[tuple[Json, ...]] = field(default_factory=set)  # containers seen empty, which are never left out
     samples: list[tuple[Entity, float, dict[str, Json], bool]] = field(default_factory=list)
     name: str = ""

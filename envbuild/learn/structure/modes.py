@@ -11,7 +11,12 @@ from envbuild.rules.values import as_key, as_list
 
 
 def find_modes(history: History) -> None:
-    written = {route.template for route in history.routes if route.method in ("PUT", "PATCH") and route.successes}
+    shown = {route.template: route for route in history.routes if route.method == "GET" and not route.sites}
+    written = {
+        route.template
+        for route in history.routes
+        if route.successes and (route.method in ("PUT", "PATCH") or _posts_what_is_read(route, shown.get(route.template)))
+    }
     for route in history.routes:
         if (
             route.reads
@@ -43,6 +48,14 @@ def find_modes(history: History) -> None:
 
 def top_entities(exchange: Exchange) -> list[Entity]:
     return [each.entity for each in exchange.sightings if each.site is exchange.route.top and each.entity]
+
+
+def _posts_what_is_read(route: Route, reading: Route | None) -> bool:
+    """Whether every member that is POSTed to an address is one that a read of it shows."""
+    if route.reads or route.method != "POST" or reading is None:
+        return False
+    members = {name for each in reading.successes if type(each.data) is dict for name in each.data}
+    return all(type(body := each.call.body) is dict and body and members >= body.keys() for each in route.successes)
 
 
 def _find_mode(history: History, route: Route, written: set[str]) -> None:

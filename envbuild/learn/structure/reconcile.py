@@ -191,6 +191,13 @@ def _settle_links(view: View) -> None:
         field_.link = source.inner[name].type
         field_.many |= any(type(values.get(name)) is list for _, _, values, _ in source.samples)
     for name in view.inner:
+        empty = [values for _, _, values, _ in view.samples if name in values and is_blank(values[name])]
+        # Where one view writes "none" in two ways, which of them an entity gets is a field like any other.
+        if len({repr(values[name]) for values in empty}) > 1:
+            view.blank_fields[name] = f"{name.replace('.', '_')}_when_empty"
+            type_.fields.setdefault(view.blank_fields[name], LearnedField())
+            for values in empty:
+                values[view.blank_fields[name]] = values[name]
         empty_out(view, name, type_.fields[name])
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from envbuild.environments.engine.queries import terms_of
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Exchange, Route, spread
+from envbuild.learn.priors.lists import states_fact
 from envbuild.learn.priors.names import is_id_like, names_a_change, related, tail
 from envbuild.learn.priors.structure import SIDELOADS, SWITCH_WORDS
 from envbuild.learn.structure.history import Entity
@@ -205,7 +206,10 @@ def _counting(route: Route, texts: dict[Exchange, set[_Term]]) -> set[_Term]:
         value = exchange.data
         for step in route.top.path[: route.top.path.index("*")]:
             value = value.get(step) if type(value) is dict else None
-        counted += [exchange] if type(value) in (int, str) and str(value).isdecimal() else []
+        # The number may stand in the place of the rows, or under a name of its own where those are left out.
+        beside = exchange.data.items() if value is None and type(exchange.data) is dict else ()
+        totals = [each for name, each in beside if each and states_fact(name, "total")]
+        counted += [exchange] * any(type(each) in (int, str) and str(each).isdecimal() for each in (value, *totals))
     others = [texts[each] for each in texts.keys() - set(counted)]
     terms = set.intersection(*(texts[each] for each in counted)).difference(*others) if counted else set()
     for exchange in counted if terms else ():

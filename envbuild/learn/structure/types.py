@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from envbuild.environments.engine.queries import plain_name
+from envbuild.environments.lookup import route_shape
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Route, source_of, spread
@@ -29,7 +30,7 @@ def find_types(history: History) -> None:
         for subject in (*site.nouns, site.route.template + site.route.variant)
     }
     written = {noun for route in history.routes if not route.reads for noun in route.nouns[:2]}
-    types = [type_ for sites in clusters if (type_ := _type_of(sites, read, written))]
+    types = [type_ for sites in clusters if (type_ := _type_of(sites, read, written, history.routes))]
     for type_ in types:
         for site in type_.sites:
             site.type = type_
@@ -55,15 +56,15 @@ def register(history: History, type_: LearnedType, wanted: str) -> str:
     return name
 
 
-def _type_of(sites: list[Site], read: set[str], written: set[str]) -> LearnedType | None:
+def _type_of(sites: list[Site], read: set[str], written: set[str], routes: list[Route]) -> LearnedType | None:
     type_ = LearnedType("", {noun for site in sites for noun in site.nouns}, sites)
     if not any(site.route.reads for site in sites) and any(_is_a_receipt(site, read) for site in sites):
         return None
-    if not sites[0].ids and not _natural_key(sites, type_.nouns & written):
+    if not sites[0].ids and not _natural_key(sites, type_.nouns & written, routes):
         return None
     _unify_spelling(sites)
     if not sites[0].ids:
-        type_.natural = _natural_key(sites, type_.nouns & written)
+        type_.natural = _natural_key(sites, type_.nouns & written, routes)
     elif _changes_on_update(sites, (ids := _identity_fields(sites))[0]):
         type_.natural = (ids[0],)
     else:
@@ -150,7 +151,7 @@ def echoed_sources(site: Site) -> dict[Path, list[str]]:
     return echoed
 
 
-def _natural_key(sites: list[Site], written: set[str]) -> tuple[str, ...]:
+def _natural_key(sites: list[Site], written: set[str], routes: list[Route]) -> tuple[str, ...]:
     if all(each.stated_key for each in sites):
         return (sites[0].stated_key,)
     sites = [site for site in sites if not site.embedded]
@@ -169,7 +170,22 @@ def _natural_key(sites: list[Site], written: set[str]) -> tuple[str, ...]:
     for site in sites if written else ():
         if site.listed and site.route.reads and len(site.path) <= 3 and "value" not in site.names:
             names = [name for name in site.sightings[0].data if is_name_like(name)]
-            return next(((name,) for name in names if all(each.tells_apart(name) for each in sites)), ())
+            if name := next((name for name in names if all(each.tells_apart(name) for each in sites)), ""):
+                return (name,)
+    return next(filter(None, (_addressed_by(site, routes) for site in sites if site.listed and site.route.reads)), ())
+
+
+def _addressed_by(rows: Site, routes: list[Route]) -> tuple[str, ...]:
+    """The fields whose values follow the list's own path in the paths of other calls."""
+    home = route_shape(rows.route.template).rstrip("/")
+    for route in routes:
+        depth = route.template.count("{") - home.count("{")
+        if depth > 0 and route.successes and route_shape(route.template).rstrip("/") == home + "/{}" * depth:
+            sent = {tuple(map(as_key, each.path.values()))[-depth:] for each in spread(route.successes, 20)}
+            held = {name: {as_key(each.data.get(name)) for each in rows.sample} for name in sorted(rows.names)}
+            fields = [next((name for name in held if held[name] >= {*column}), "") for column in zip(*sent, strict=True)]
+            if all(fields) and rows.tells_apart(*fields):
+                return tuple(fields)
     return ()
 
 

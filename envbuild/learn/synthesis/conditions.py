@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from math import log2
 
 from envbuild.learn.priors import values as bits
-from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_blank, is_word, related, tail
+from envbuild.learn.priors.names import LIFECYCLE_WORDS, is_blank, related, tail
+from envbuild.learn.priors.operations import is_state
 from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.values import Atom, ValueTask
 from envbuild.names import words
@@ -32,7 +33,7 @@ def conditions_on(task: ValueTask) -> Iterator[tuple[Expr, Atom]]:
         texts = dict.fromkeys(value for value in values if type(value) is str and value)
         enumerated = not atom.identifying or (atom.sent and is_lifecycle(atom))
         if enumerated and not atom.clock and len(texts) <= _MOST_WORDS:
-            yield from ((Compare("==", atom.expr, Const(text)), atom) for text in texts if is_word(text))
+            yield from ((Compare("==", atom.expr, Const(text)), atom) for text in texts if is_state(text))
         # A mark before a name, as in `#private`, tends to mean something.
         for mark in dict.fromkeys(text[0] for text in texts if atom.sent and re.match(r"[#@.!_$~*+]\w", text)):
             yield call("fits", atom.expr, f"[{mark}].*"), atom

@@ -1,8 +1,8 @@
 """The texts that answers give as the names of things, which may therefore stand in a path as parameters."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 
 from envbuild.environments.topics import noun_of
 from envbuild.jsontypes import Json
@@ -22,7 +22,8 @@ class KeyValues:
         self._segments = segments
         self._origins: dict[str, set[Origin]] = defaultdict(set)
         self._examples: dict[Origin, set[str]] = defaultdict(set)
-        self._members: set[tuple[str, str]] = set()
+        self._members: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._shared: set[tuple[str, str]] = set()  # a collection, and a field that two of its rows had alike
         self._owners: dict[tuple[str, frozenset[str], str], Json] = {}
         self._repeating: set[str] = set()
         self._shapes: dict[frozenset[str], frozenset[str]] = {}
@@ -56,20 +57,29 @@ class KeyValues:
         """Note the keys of what a call that ends in the segment `collection` sent or showed."""
         inner = [each for each in data.values() if type(each) in (dict, list)] if type(data) is dict else []
         for held in (data, *(inner if len(inner) == 1 else ())):
-            for member in (each for each in as_list(held) if type(each) is dict):
-                for name, value in member.items():
-                    if (
-                        type(value) is str
-                        and value in self._segments
-                        and (is_plain_id(name) or tail(name) in NAME_WORDS)
-                    ):
-                        self._members.add((collection, value))
+            rows = (each for each in as_list(held) if type(each) is dict)
+            texts = Counter(item for row in rows for item in row.items() if type(item[1]) is str)
+            for (name, value), count in texts.items():
+                if count > 1:
+                    self._shared.add((collection, name))
+                if value in self._segments:
+                    self._members[collection][name].add(value)
+
+    def keys_among(self, path: list[str], siblings: Collection[str]) -> set[str]:
+        """The siblings that one field of a collection on their path holds: its key, if it tells the rows apart."""
+        keys: set[str] = set()
+        for collection in path[-1:] if path[-1:] != ["{}"] else [each for each in path if each != "{}"][-1:]:
+            for name, values in self._members[collection].items():
+                held, below = values.intersection(siblings), path[-1] == collection
+                named = below and (is_plain_id(name) or tail(name) in NAME_WORDS)
+                keys |= held if named or (len(held) > 1 and (collection, name) not in self._shared) else set()
+        return keys
 
     def is_member(self, collection: str, segment: str) -> bool:
-        """Whether it keys something of the collection, is held by a field of that name, or is a key and no word."""
+        """Whether a field that is named after the collection holds it, or it is a key and no word."""
         called = any(noun_of(name) == noun_of(collection) != "" for name, _ in self._origins.get(segment, ()))
         punctuated = not _WORDS.fullmatch(segment) and bool(self.origins(segment))
-        return (collection, segment) in self._members or called or punctuated
+        return called or punctuated
 
     def origins(self, segment: str) -> set[Origin]:
         """The fields that hold the segment and tell their objects apart."""

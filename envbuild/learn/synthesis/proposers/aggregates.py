@@ -12,6 +12,7 @@ from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask
 from envbuild.rules.expressions import Choice, Const, Expr, call, own
+from envbuild.rules.values import Ref, as_list
 
 _MOST_STATES = 40
 _known_states: WeakKeyDictionary[LearnedType, list[tuple[str, Json]]] = WeakKeyDictionary()
@@ -97,6 +98,12 @@ def _children(task: ValueTask, type_: LearnedType) -> Proposals:
 
 
 def _is_written(task: ValueTask, type_: LearnedType) -> bool:
-    moments = ((entity, write) for entity in type_.entities[:200] for write in entity.writes[:10])
-    sides = ([task.history.value(entity, task.name, write.t + step) for step in (-0.5, 0)] for entity, write in moments)
-    return any(after and before != after for before, after in sides)
+    """Whether a write to an entity left it with a link that it lacked, and that the call named."""
+    history = task.history
+    for entity, write in ((entity, write) for entity in type_.entities[:200] for write in entity.writes[:10]):
+        before, after = (as_list(history.value(entity, task.name, write.t + step)) for step in (-0.5, 0))
+        added = (history.entity(each) for each in after if isinstance(each, Ref) and each not in before)
+        sent = repr([write.path, write.call.query, write.call.body])
+        if any(write is entity.birth or any(str(key) in sent for key in each.keys.values()) for each in added):
+            return True
+    return False

@@ -6,7 +6,7 @@ from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask
-from envbuild.rules.expressions import call
+from envbuild.rules.expressions import Expr, call
 
 
 def propose(task: ValueTask, search: Search) -> Proposals:
@@ -15,10 +15,12 @@ def propose(task: ValueTask, search: Search) -> Proposals:
             continue
         column = task.table.column(atom.expr)
         for mark, last in dict.fromkeys(end for row in task.rows[:5] for end in ends(column[row], task.targets[row])):
-            parts = call("split", atom.expr, mark)
-            yield Proposal(
-                call("first", call("last", parts) if last else parts), cost.source(task, atom) + bits.COMPOSED
-            )
+            yield Proposal(end_of(atom.expr, mark, last), cost.source(task, atom) + bits.COMPOSED)
+
+
+def end_of(text: Expr, mark: str, last: bool) -> Expr:
+    parts = call("split", text, mark)
+    return call("first", call("last", parts) if last else parts)
 
 
 def ends(source: Json, target: Json) -> list[tuple[str, bool]]:

@@ -7,13 +7,14 @@ from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.structure.history import LearnedType
 from envbuild.learn.synthesis import cost
+from envbuild.learn.synthesis.proposers.parts import end_of, ends
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask
 from envbuild.rules import tokens
 from envbuild.rules.expressions import Array, Expr, call
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, as_list
+from envbuild.rules.values import UNKNOWN, Ref, as_list
 
 
 def propose(task: ValueTask, search: Search) -> Proposals:
@@ -32,6 +33,11 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         found = call("find", link.name, _naming_field(task, link, key, row), key)
         for order, size in _orders(task, found) if task.field_.many else [(found, 0)]:
             yield Proposal(order, cost.source(task, atom) + size)
+        # The key may be one end of what was sent, as a domain is of an address.
+        held = task.history.entity(task.targets[row]).keys if isinstance(task.targets[row], Ref) else {}
+        for name, value in held.items():
+            for end in ends(column[row], value):
+                yield Proposal(call("find", link.name, name, end_of(key, *end)), cost.source(task, atom) + bits.COMPOSED)
 
 
 def _naming_field(task: ValueTask, link: LearnedType, key: Expr, row: int) -> str:
