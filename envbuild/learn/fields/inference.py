@@ -1,11 +1,17 @@
 """Fill the gaps in each entity's timeline by running its writes' rules forward and winding them back."""
 
+from collections import defaultdict
+from itertools import pairwise
+
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.exchanges import Exchange
-from envbuild.learn.structure.history import Entity, History
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.synthesis.values import makes_up
 from envbuild.rules.expressions import Call, Choice, Expr, Logic, own
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, holds_unknown
+from envbuild.rules.values import UNKNOWN, holds_unknown, same
+
+_MOST_FOLLOWED = 50
 
 
 def infer_gaps(history: History, behaviours: list[Behaviour]) -> None:
@@ -40,6 +46,31 @@ def _infer(history: History, entity: Entity, names: list[str], of: dict[Exchange
             wanted = history.value(entity, name, write.t) is UNKNOWN and not rule.calls("token", "above")
             if wanted and not holds_unknown(value := rule.evaluate(scope)):
                 entity.inferred[name, span] = value
+
+
+def unexplained_changes(history: History, type_: LearnedType, of: dict[Exchange, Behaviour]) -> dict[Behaviour, set[str]]:
+    """Where writes follow each other unread, the fields that then differ from what their rules give.
+
+    What the rules give before the last write is entered as inferred, so that its rule can be fitted to the change.
+    """
+    blamed: dict[Behaviour, set[str]] = defaultdict(set)
+    names = [name for name, each in type_.fields.items() if not (each.computed or each.volatile or each.clock)]
+    for entity in spread([each for each in type_.entities if len(each.writes) > 1], _MOST_FOLLOWED):
+        for span, (one, other) in enumerate(pairwise(entity.writes[:_MOST_FOLLOWED]), 1):
+            if one not in of or other not in of or history.epoch(other.t) - history.epoch(one.t) > 1:
+                continue
+            for name in (each for each in names if history.value(entity, each, one.t) is UNKNOWN):
+                first, second = (_rule(of[each], name) for each in (one, other))
+                read = history.reading(entity, name, other.t)
+                if read is UNKNOWN or makes_up(first) or makes_up(second):
+                    continue
+                entity.inferred[name, span] = between = first.evaluate(history.scope(one, entity))
+                given = UNKNOWN if holds_unknown(between) else second.evaluate(history.scope(other, entity))
+                if holds_unknown(given) or same(given, read):
+                    del entity.inferred[name, span]
+                else:
+                    blamed[of[other]].add(name)
+    return blamed
 
 
 def _rule(behaviour: Behaviour, name: str) -> Expr:

@@ -11,6 +11,7 @@ from envbuild.learn.exchanges import Exchange
 from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
+from envbuild.learn.fields.inference import unexplained_changes
 from envbuild.learn.priors.names import is_blank, is_id_like, names_a_change, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
@@ -43,6 +44,9 @@ def learn_write_rules(
             for behaviour in group:
                 _Learner(history, behaviour, held, done).learn()
                 done.append(behaviour)
+        of = {exchange: behaviour for behaviour in ours for exchange in behaviour.exchanges}
+        for behaviour, names in unexplained_changes(history, type_, of).items():
+            _Learner(history, behaviour, held, done[: done.index(behaviour)]).revise(names)
 
 
 def _shows_the_clock(history: History, writing: list[Behaviour]) -> bool:
@@ -162,6 +166,15 @@ class _Learner:
             self.settled.add(name)
         if not (self.creating or any(map(self._was_read_after, self.table.rows)) or _merely_sets(self.behaviour)):
             self.behaviour.withheld = "no later answer shows what it changes"
+
+    def revise(self, names: set[str]) -> None:
+        """Fit some of an update's rules again, now that more is known of what came before it."""
+        self.settled = self.type.fields.keys() - names
+        for name in sorted(names):
+            self.behaviour.rules.pop(name, None)
+            if (rule := self._update_rule(self._task(name))) is not None:
+                self.behaviour.rules[name] = rule
+            self.settled.add(name)
 
     def _was_read_after(self, row: Row) -> bool:
         entity, t = row.entity, row.exchange.t
