@@ -17,6 +17,7 @@ from envbuild.environments.verify.agreement import Agreement, Place, pointer
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.evidence import MOST_CITED
+from envbuild.learn.priors.names import is_plain_id
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.inputs import sent_paths
@@ -94,10 +95,17 @@ class _Replay:
             places = differences(self.history, exchange, answer) if answer.operation == operation.name else []
             body = operation.reply.body
             for fault in {
-                place[0] == "body" and _culprit(self.model, body, operation.type, place[1:]) for place in places
+                place[0] == "body" and _culprit(self.model, body, operation.type, place[1:])
+                for place in _without_other_rows(places)
             }:
                 misses[fault or None].append(exchange)
         return misses
+
+
+def _without_other_rows(places: list[Place]) -> list[Place]:
+    """A row with another id is another entity: its list is at fault, and none of its fields."""
+    rows = {place[:-1] for place in places if len(place) > 2 and type(place[-2]) is int and is_plain_id(str(place[-1]))}
+    return [next((row for row in rows if place[: len(row)] == row), place) for place in places]
 
 
 def _rules_shown(history: History, model: Model, operation: Operation, misses: Misses) -> list[tuple[Fault, Rule]]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
@@ -76,11 +76,16 @@ def learn_side_effects(
                 untold = (name for name in rules if not _unchanged(history, other.examples, target, name, []))
                 if lent := {name: rules[name] for name in untold}:
                     other.side_effects.append(Effect(do="update", type=type_.name, target=target, set=lent))
-        for exchange in calls if isinstance(target, Path) else ():
-            for entity, name in product(_reached(history, exchange, target), rules):
-                entity.disturbed[name] = min(entity.disturbed.get(name, exchange.t), exchange.t)
+                    _disturb(history, other.examples, target, lent)
+        _disturb(history, calls if isinstance(target, Path) else [], target, rules)
     learn_companions(history, behaviours, held_values)
     learn_polls(history, behaviours, held_values)
+
+
+def _disturb(history: History, calls: list[Exchange], target: Expr, names: Iterable[str]) -> None:
+    for exchange in calls:
+        for entity, name in product(_reached(history, exchange, target), names):
+            entity.disturbed[name] = min(entity.disturbed.get(name, exchange.t), exchange.t)
 
 
 def _reached(history: History, exchange: Exchange, target: Expr) -> list[Entity]:
