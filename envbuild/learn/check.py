@@ -146,6 +146,7 @@ def _mend(
             replay.restart()
         if fault not in replay.misses(operation, missed) and fault not in replay.misses(operation, checked):
             break
+    replay.history.choices.stored |= {fault} if fault and not operation.effects else set()
     rule.against, rule.example = [each.cite for each in missed][:MOST_CITED], None
     rule.withheld = _CONTRADICTED if NOT_KNOWN in rule.rule.walk() else None
     rule.rivals = [to_text(refuted), *(each for each in rule.rivals if each != to_text(rule.rule))]

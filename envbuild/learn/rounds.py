@@ -1,4 +1,4 @@
-"""Learn again where a round went wrong: without a route that broke it, or with a close rival for one that missed."""
+"""Learn again where a round went wrong: without a route that broke it, or with the next candidate where calls missed."""
 
 import traceback
 from collections import Counter
@@ -32,11 +32,12 @@ class Round:
 def learn_in_rounds(learn: Callable[[Choices], Round]) -> Environment:
     choices = Choices()
     first = _without_failures(learn, choices)
-    misses = first.misses() if choices.open and first.calls <= _MOST_CALLS_RETRIED else Counter()
-    if refuted := {route: taken for route, taken in choices.open.items() if misses[route]}:
-        second = _without_failures(learn, Choices(refuted, deepcopy(choices.failures)))
+    misses = first.misses() if (choices.open or choices.stored) and first.calls <= _MOST_CALLS_RETRIED else Counter()
+    refuted = {route: taken for route, taken in choices.open.items() if misses[route]}
+    if refuted or (choices.stored and misses):
+        second = _without_failures(learn, Choices(refuted, deepcopy(choices.failures), stored=set(choices.stored)))
         left = second.misses()
-        if left.total() < misses.total() and sum(left[each] - misses[each] for each in refuted) < 0:
+        if left.total() < misses.total() and (not refuted or sum(left[each] - misses[each] for each in refuted) < 0):
             return second.environment
     return first.environment
 

@@ -109,9 +109,17 @@ class Proposer:
                 keys = Path(bulk.root, bulk.parts + node.paths()[0].parts)
                 free = call("without", keys, call("get", call("every", self.type.name), name))
                 yield Condition("is taken", name, Compare("!=", free, keys), -NAMED)
+        for header in self._preconditions():
+            yield Condition("is out of date", header.name.replace("-", "_"), header, -NAMED)
         if self.behaviour.action == "update" and not self.behaviour.route.each:
             yield from (each for each in self._stale() if len(self.passed) > 1 and each.about in self.behaviour.rules)
             yield from self._unseen_state_changes()
+
+    def _preconditions(self) -> list[Path]:
+        """The headers for which the application refused some write, and that this one was never sent."""
+        sent = {name for each in self.behaviour.route.successes[:200] for name, _ in each.transaction.request_headers}
+        names = () if self.behaviour.route.reads else sorted(self.history.preconditions - sent)
+        return [Path("header", (name,)) for name in names]
 
     def _missing(self, failed: Exchange) -> Iterator[Condition]:
         usual = self.behaviour.examples[0].sent

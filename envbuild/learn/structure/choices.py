@@ -21,6 +21,7 @@ class Choices:
     refuted: dict[str, set[str]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     open: dict[str, set[str]] = field(default_factory=dict)  # what was taken although a rival was close
+    stored: set[tuple[str, str]] = field(default_factory=set)  # types and fields whose computed rule replay refuted
 
     def take(self, route: "Route", candidates: list[Candidate[Rule, Example]]) -> Rule | None:
         standing = [each for each in candidates if str(each.rule) not in self.refuted.get(route.identity, ())]

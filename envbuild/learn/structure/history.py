@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from envbuild.environments.model import Routing, Rule
@@ -144,6 +145,12 @@ class History:
         ] = {}  # the other types that draw from a key's sequence
         self.callers: dict[int, Entity] = {}
         self._indexes: dict[tuple[str, str], dict[Json, list[Entity]]] = {}
+
+    @cached_property
+    def preconditions(self) -> set[str]:
+        """The `If-` headers of the calls that were refused with a 412."""
+        refused = (each.transaction for each in self.exchanges if each.transaction.status == 412)
+        return {name for each in refused for name, _ in each.request_headers if name.startswith("if-")}
 
     def new_entity(self, type_: LearnedType, t: int) -> Entity:
         type_.entities.append(Entity(type_, Ref(type_.name, len(type_.entities)), t))
