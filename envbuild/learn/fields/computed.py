@@ -133,7 +133,13 @@ def _typical_length(held: HeldValues, name: str) -> float:
 
 def _learn_field(held: HeldValues, task: ValueTask, live: bool) -> Rule | None:
     type_, name, field_, values = held.type, task.name, task.field_, task.values()
-    if not values or task.is_key or field_.scoping or field_.hidden or (type_.name, name) in held.history.choices.stored:
+    if (
+        not values
+        or task.is_key
+        or field_.scoping
+        or field_.hidden
+        or (type_.name, name) in held.history.choices.stored
+    ):
         return None
     if field_.volatile:
         return _relative_time(task, type_)

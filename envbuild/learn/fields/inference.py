@@ -48,7 +48,9 @@ def _infer(history: History, entity: Entity, names: list[str], of: dict[Exchange
                 entity.inferred[name, span] = value
 
 
-def unexplained_changes(history: History, type_: LearnedType, of: dict[Exchange, Behaviour]) -> dict[Behaviour, set[str]]:
+def unexplained_changes(
+    history: History, type_: LearnedType, of: dict[Exchange, Behaviour]
+) -> dict[Behaviour, set[str]]:
     """Where writes follow each other unread, the fields that then differ from what their rules give.
 
     What the rules give before the last write is entered as inferred, so that its rule can be fitted to the change.

@@ -261,9 +261,11 @@ def _bad_texts(source: Path, value: str, accepted: list[str], message: str) -> I
     offers = (set(re.findall(r"[\w-]+", each)) - {"or", "and", value} for each in _LISTING.findall(message))
     if offered := next((each for each in offers if 2 * len(each & {*accepted}) > len({*accepted})), None):
         yield "is not allowed", Compare("not in", source, Const(sorted({*offered, *accepted}))), -NAMED
-    elif all(map(is_word, accepted)) and (2 * len({*accepted}) < len(accepted) or re.search(CHOICES, message)):
-        yield "is not allowed", Compare("not in", source, Const(sorted({*accepted}))), 0
-        yield "is not allowed", Compare("==", source, Const(value)), 0
+    elif all(map(is_word, accepted)):
+        few = 2 * len({*accepted}) < len(accepted) or re.search(CHOICES, message)
+        if few or (is_word(value) and not odd and not is_name_like(source.name)):
+            yield "is not allowed", Compare("not in", source, Const(sorted({*accepted}))), 0 if few else UNUSUAL
+            yield "is not allowed", Compare("==", source, Const(value)), 0 if few else UNUSUAL
     if odd:
         allowed = "".join(sorted(seen | ({"_", r"\-", r"\."} - set(odd))))
         yield "has characters that are not allowed", Not(call("fits", source, f"[{allowed}]*")), 0

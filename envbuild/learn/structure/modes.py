@@ -15,7 +15,8 @@ def find_modes(history: History) -> None:
     written = {
         route.template
         for route in history.routes
-        if route.successes and (route.method in ("PUT", "PATCH") or _posts_what_is_read(route, shown.get(route.template)))
+        if route.successes
+        and (route.method in ("PUT", "PATCH") or _posts_what_is_read(route, shown.get(route.template)))
     }
     for route in history.routes:
         if (

@@ -183,7 +183,9 @@ def _addressed_by(rows: Site, routes: list[Route]) -> tuple[str, ...]:
         if depth > 0 and route.successes and route_shape(route.template).rstrip("/") == home + "/{}" * depth:
             sent = {tuple(map(as_key, each.path.values()))[-depth:] for each in spread(route.successes, 20)}
             held = {name: {as_key(each.data.get(name)) for each in rows.sample} for name in sorted(rows.names)}
-            fields = [next((name for name in held if held[name] >= {*column}), "") for column in zip(*sent, strict=True)]
+            fields = [
+                next((name for name in held if held[name] >= {*column}), "") for column in zip(*sent, strict=True)
+            ]
             if all(fields) and rows.tells_apart(*fields):
                 return tuple(fields)
     return ()

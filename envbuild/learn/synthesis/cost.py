@@ -71,7 +71,11 @@ def _names_the_field(task: ValueTask, atom: Atom) -> bool:
         return stem(name) in map(stem, parts[-2:])
     holder, column = name.rpartition(".")[0], task.table.column(atom.expr)
     # A choice may be sent as a word, and shown as an object that holds the word beside its label.
-    if holder and tail(holder) == tail(atom.name) and any(each and column[row] == each for row, each in task.targets.items()):
+    if (
+        holder
+        and tail(holder) == tail(atom.name)
+        and any(each and column[row] == each for row, each in task.targets.items())
+    ):
         return True
     nested = "." in name and len(parts) > 1 and not ".".join(parts).endswith(name)
     return not nested and tail(atom.name).removeprefix("new_").removeprefix("is_") == tail(name).removeprefix("is_")

@@ -39,7 +39,10 @@ def _echoes_the_call(task: ValueTask, value: Json) -> bool:
     holds_an_id = any(
         is_id_like(name) and each for item in as_list(value) if type(item) is dict for name, each in item.items()
     )
-    return holds_an_id or (not is_word(value) and any(each and each is not True for each in given))
+    exchange = task.table.rows[task.sample].exchange
+    texts = (each for each in (*exchange.path.values(), *exchange.sent.values()) if type(each) is str)
+    cut_out = type(value) is str and len(value) > 3 and any(value in each != value for each in texts)
+    return holds_an_id or cut_out or (not is_word(value) and any(each and each is not True for each in given))
 
 
 def _doubt(task: ValueTask, value: Json) -> float:

@@ -37,7 +37,9 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         held = task.history.entity(task.targets[row]).keys if isinstance(task.targets[row], Ref) else {}
         for name, value in held.items():
             for end in ends(column[row], value):
-                yield Proposal(call("find", link.name, name, end_of(key, *end)), cost.source(task, atom) + bits.COMPOSED)
+                yield Proposal(
+                    call("find", link.name, name, end_of(key, *end)), cost.source(task, atom) + bits.COMPOSED
+                )
 
 
 def _naming_field(task: ValueTask, link: LearnedType, key: Expr, row: int) -> str:
