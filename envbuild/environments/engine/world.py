@@ -1,7 +1,7 @@
 """The state as expressions see it: stored fields, computed fields, views and generators."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations
 
 from envbuild.environments.engine.messages import Refusal
@@ -9,7 +9,7 @@ from envbuild.environments.engine.state import ALL_KEYS, State, link_term
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
-from envbuild.rules.expressions import Expr
+from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_text
 
@@ -25,9 +25,13 @@ class Schema:
         self.model = model
         self.computed: dict[str, dict[str, Expr]] = {}
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
+        self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
         for name, entity_type in model.types.items():
             fields = entity_type.fields.items()
             self.computed[name] = {each: field.computed.rule for each, field in fields if field.computed}
+            for each, rule in self.computed[name].items():
+                if marks := [lost_link(*pair) for pair in _gathered(rule)]:
+                    self.gathers[name, each] = marks
             for each, field in fields:
                 if field.link and not field.computed:
                     self.referrers.setdefault(field.link, []).append((name, each))
@@ -52,8 +56,10 @@ class StateWorld:
 
     def get(self, ref: Ref, field: str) -> Json:
         rule = self.schema.computed[ref[0]].get(field)
-        if rule is not None and (value := rule.evaluate(Scope(self, ref, self.names))) is not UNKNOWN:
-            return value
+        if rule is not None:
+            value = rule.evaluate(Scope(self, ref, self.names))
+            if value is not UNKNOWN or any(map(self.layer.counter, self.schema.gathers.get((ref[0], field), ()))):
+                return value
         # A computed field keeps its recorded value for as long as its inputs are unknown and untouched.
         record = self.layer.record(ref)
         return UNKNOWN if record is None else record.get(field, UNKNOWN)
@@ -129,6 +135,15 @@ class StateWorld:
 def retired_key(type_name: str, field: str, value: Json) -> str:
     """The counter that marks a key as given up by a delete or a rename."""
     return f"retired {type_name}.{field}={as_key(value)}"
+
+
+def _gathered(rule: Expr) -> Iterator[tuple[str, str]]:
+    """Each type and link over which the rule lists, counts or sums."""
+    for node in rule.walk():
+        if isinstance(node, Call) and node.name in ("related", "count", "total"):
+            type_name, link = node.arguments[:2]
+            if isinstance(type_name, Const) and isinstance(link, Const):
+                yield type_name.value, link.value
 
 
 def lost_link(type_name: str, link: str) -> str:

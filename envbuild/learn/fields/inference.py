@@ -57,13 +57,14 @@ def unexplained_changes(
     """
     blamed: dict[Behaviour, set[str]] = defaultdict(set)
     names = [name for name, each in type_.fields.items() if not (each.computed or each.volatile or each.clock)]
+    disturbed = {name for entity in type_.entities for name in entity.disturbed}  # others' writes may be the cause
+    names = [name for name in names if name not in disturbed]
     for entity in spread([each for each in type_.entities if len(each.writes) > 1], _MOST_FOLLOWED):
         for span, (one, other) in enumerate(pairwise(entity.writes[:_MOST_FOLLOWED]), 1):
-            if one not in of or other not in of or history.epoch(other.t) - history.epoch(one.t) > 1:
-                continue
-            for name in (each for each in names if history.value(entity, each, one.t) is UNKNOWN):
+            unread = [each for each in names if history.value(entity, each, one.t) is UNKNOWN]
+            for name in unread if one in of and other in of else ():
                 first, second = (_rule(of[each], name) for each in (one, other))
-                read = history.reading(entity, name, other.t)
+                read = history.value(entity, name, other.t)
                 if read is UNKNOWN or makes_up(first) or makes_up(second):
                     continue
                 entity.inferred[name, span] = between = first.evaluate(history.scope(one, entity))

@@ -53,8 +53,9 @@ def learn_side_effects(
         entity, first, last = change.entity, history.epoch(change.since), history.epoch(change.until)
         suspects = [history.exchanges[t] for t in history.write_times[first:last][-_MOST_SUSPECTS:]]
         tied = [(each, target) for each in suspects if each in of and (target := _relation(history, each, entity))]
-        # A write to the type that no rule explains is a likelier cause than a sweep by one that is explained.
-        if any(each.action == "other" and each.route.type is entity.type for each in suspects):
+        # A write that reaches the entity, or one to its type that no rule explains, is a likelier cause than a sweep.
+        unexplained = any(each.action == "other" and each.route.type is entity.type for each in suspects)
+        if unexplained or any(entity in each.addressed for each, _ in tied):
             tied = [pair for pair in tied if isinstance(pair[1], Path)]
         before = history.value(entity, change.name, change.since)
         timely = [pair for pair in tied if _happened_then(pair[0], change.value) or _unlinked(pair[0], before, change)]
@@ -102,6 +103,8 @@ def _relation(history: History, exchange: Exchange, entity: Entity) -> Expr | No
         for moment in (exchange.t, exchange.t - 0.5) if target is entity.type else ():
             if entity.ref in as_list(history.value(subject, name, moment)):
                 return own(name, "old" if moment < exchange.t or deleting else "this")
+    if entity in exchange.addressed and entity.type is not subject.type:
+        return Path("found", (entity.type.name,))
     for name, target in entity.type.links():
         parent = history.value(entity, name, exchange.t - 0.5)
         if target is subject.type and subject.ref in as_list(parent):

@@ -12,7 +12,7 @@ from envbuild.learn.fields.computed import steps_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.inference import unexplained_changes
-from envbuild.learn.priors.names import is_blank, is_id_like, names_a_change, stem, tail
+from envbuild.learn.priors.names import is_blank, is_id_like, names_a_change, related, stem, tail
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths, unsent
@@ -290,7 +290,10 @@ class _Learner:
         field_, expr = task.field_, fit(task)
         if expr and ((makes_up(expr) and field_.clock) or any(path.root in ("body", "query") for path in expr.paths())):
             return expr
-        if field_.part and not field_.fill:
+        # A call that is named for another of the entity's parts, or that merely sets fields, leaves this one alone.
+        about = {stem(name) for name, each in self.type.fields.items() if each.part and name != task.name}
+        elsewhere = _merely_sets(self.behaviour) or not about.isdisjoint(self.behaviour.route.nouns[:1])
+        if field_.part and not field_.fill and (not elsewhere or related(task.name, self.behaviour.route.template)):
             return None
         stamped = field_.clock and names_a_change(task.name) and any(hint.calls("now") for hint in task.hints)
         return call("now", field_.clock) if stamped else task.old

@@ -68,7 +68,8 @@ class Conventions:
             _adopt(fit, name, parameter, usual.donors[name])
         # Where several links filter under names of one form, as `owner_id` and `team_id` do, every link does.
         for (form, key), (link, target) in product(sorted(self._link_forms), fit.type.links()):
-            if self._link_forms[form, key] > 1 and key in target.keys and not fit.type.fields[link].hidden:
+            usable = key in target.keys and not fit.type.fields[link].hidden and not form.startswith("path.")
+            if self._link_forms[form, key] > 1 and usable:
                 by_link = Parameter(role="filter", rule=comparison(own(f"{link}.{key}"), "="), form=priors.KEY_VALUE)
                 _adopt(fit, form.replace("*", link), by_link, fit)
         for ours in (each for each in listing.parameters.values() if each.role == "filter" and each.only):

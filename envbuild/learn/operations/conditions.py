@@ -24,6 +24,7 @@ from envbuild.learn.priors.operations import (
     names_a_state,
 )
 from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.atoms import is_identifying
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths
 from envbuild.learn.synthesis.values import makes_up
 from envbuild.names import words, words_as_written
@@ -142,7 +143,7 @@ class Proposer:
             parent = own(link) if self.behaviour.action == "update" else rule and rule.rule
             if parent and not (field_.many or field_.computed):
                 nested = field_.scoping and bool(self.behaviour.route.bindings)
-                always = all(parent.evaluate(each) for each in self.passed) and bool(sent_paths(parent))
+                always = any(all(map(source.evaluate, self.passed)) for source in sent_paths(parent))
                 scopes[link, parent] = 0 if nested else 1 if field_.scoping else UNUSUAL - 0.5 * always
                 scopes[()] = UNUSUAL if nested else scopes[()]
         found, usual = [], [*map(source_of, self.behaviour.examples[0].sent)]
@@ -188,7 +189,7 @@ class Proposer:
             value, rule = own(name).evaluate(scope), self.behaviour.rules.get(name)
             likely = names_a_state(name) or (rule is not None and isinstance(rule.rule, Const))
             cost = UNUSUAL * (name not in self._moving) - NAMED * likely
-            if is_state(value) and not field_.variant_of:
+            if is_state(value) and not field_.variant_of and not is_identifying(self.type, name):
                 state = Compare("==", own(name), Const(value))
                 yield Condition("is in the wrong state", name, state, cost)
                 for source, _, _ in input_branches(rule.rule) if rule and likely else ():

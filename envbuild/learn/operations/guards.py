@@ -120,6 +120,8 @@ class Guards:
 
     def _cost(self, condition: Condition, failed: Exchange, message: str) -> float:
         (cost, cue), scope = CONDITIONS[condition.kind], self.scopes[failed]
+        if condition.kind == "was refused once":
+            return cost
         mentions = _mentions(message, condition.about, [each.evaluate(scope) for each in condition.when.paths()[:1]])
         if isinstance(parent := condition.parent and condition.parent.evaluate(scope), Ref):
             names = [scope.world.get(parent, name) for name in scope.world.fields(parent.type) if is_name_like(name)]

@@ -152,8 +152,9 @@ def addresses(listing: Listing, url: Expr, likelier: str = "kept") -> Iterator[t
         "cursor": {"next": CURSOR},
     }
     for role, name in (each for each in names.items() if each[0] in places):
+        bases = sized[::-1] if role == "offset" else sized  # An offset is seldom written without its size.
         for (fact, value), base, order in product(
-            places[role].items(), sized, dict.fromkeys([likelier, "kept", "sorted"])
+            places[role].items(), bases, dict.fromkeys([likelier, "kept", "sorted"])
         ):
             yield fact, call("with_query", base, name.replace(".", "[") + "]" * name.count("."), value, order)
             if fact in ("previous", "first"):  # The first page may go without a number.

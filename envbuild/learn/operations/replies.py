@@ -104,7 +104,7 @@ class ReplyFitter:
             printed += [rf"""\b{label}["']?: ?["']?{re.escape(as_text(value))}"""] * ("{" in text)
             items = value if type(value) is list else []
             printed += [rf"\b{re.escape(each)}\b" for each in items if type(each) is str and each]
-        quoted = [] if self.rows[0].exchange.ok else _QUOTED_NAME.findall(text)
+        quoted = [] if self.rows[0].exchange.ok and self.rows[0].exchange.route.reads else _QUOTED_NAME.findall(text)
         names = ((type_, name) for type_ in self.history.types.values() for name in filter(is_name_like, type_.fields))
         named = bool(quoted) and any(self.history.holders(*pair, each) for pair in names for each in quoted)
         return named or any(re.search(each, text) for each in printed)

@@ -206,6 +206,9 @@ class _Resolver:
         keys = {
             name: sighting.data[name] for name in (*type_.keys, stamp) if is_scalar_key(sighting.data.get(name))
         } | ids
+        # The rows of a nested list need not repeat the part of their key that the path gives.
+        path = sighting.exchange.path if sighting.site is sighting.exchange.route.top else {}
+        keys |= {name: path[stem(name)] for name in type_.natural[:-1] if name not in keys and stem(name) in path}
         if sighting.site.bare and type_.ids and not ids:
             listed = self._holding(type_, keys, parent) or self.history.new_entity(type_, t)
             self._remember(listed, keys)

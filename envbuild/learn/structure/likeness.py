@@ -56,7 +56,8 @@ def cluster_sites(sites: list[Site]) -> list[list[Site]]:
     by_route = list(_pairs_by_route(sites))
     for one, other in [*(pair for pair in ranked if pairs[pair] > 0), *by_route]:
         join(one, other)
-    for one, other in [*_pairs_by_stated_type(sites), *(pair for pair in by_route if _are_row_and_item(*pair))]:
+    certain = [*_pairs_by_stated_type(sites), *_pairs_by_address(sites)]
+    for one, other in [*certain, *(pair for pair in by_route if _are_row_and_item(*pair))]:
         groups.union(one, other)
     for one, other in _pairs_by_name(sites, {site: groups[site] for site in sites}):
         groups.union(one, other)
@@ -120,7 +121,9 @@ def _likeness(by_id: Json, ours: Site, theirs: Site) -> float:
         mine, others = by_id(ours, our_id), by_id(theirs, their_id)
         keys = [key for key in min(mine, others, key=len) if key in mine and key in others][:_MOST_PAIRS]
         common = _common(mine) | _common(others) if keys else set()
-        votes = [max(_vote(key, a, b, common) for a in mine[key] for b in others[key]) for key in keys]
+        # A name that several have, as an author's is on comments, tells only where the sites are called alike.
+        called_alike = _are_named_alike(ours, theirs)
+        votes = [max(_vote(key, a, b, common, called_alike) for a in mine[key] for b in others[key]) for key in keys]
         if any(votes):
             scores.append(sum(votes) / sum(map(abs, votes)) or 0.01)
     return max(scores, default=0)
@@ -134,7 +137,7 @@ def _common(held: dict[str, list[JsonObject]]) -> set[Json]:
     return {value for value, count in texts.items() if count > 1}
 
 
-def _vote(key: str, ours: JsonObject, theirs: JsonObject, common: set[Json]) -> int:
+def _vote(key: str, ours: JsonObject, theirs: JsonObject, common: set[Json], called_alike: bool) -> int:
     """1 if two objects with one id are evidently one thing, -1 if evidently two, 0 if they do not say."""
     a, b = _scalars(ours), _scalars(theirs)
     names = {plain_name(name) for name in ours if is_name_like(name)}
@@ -149,7 +152,10 @@ def _vote(key: str, ours: JsonObject, theirs: JsonObject, common: set[Json]) -> 
         return int(2 * len(agreeing) >= len(shared))
     references = {plain_name(name) for name in ours if is_id_like(name)}
     telling = any(
-        name in names or (a[name] not in common and _is_distinctive(a[name], name in references)) for name in agreeing
+        name in names and called_alike
+        if a[name] in common
+        else name in names or _is_distinctive(a[name], name in references)
+        for name in agreeing
     )
     return 1 if telling and 2 * len(agreeing) >= len(shared) else -1 if 2 * len(agreeing) < len(shared) else 0
 
@@ -214,6 +220,27 @@ def _pairs_by_stated_type(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
     for site in sites:
         if len(stated := _stated_types(site)) == 1:
             yield site, homes.setdefault(stated.pop(), site)
+
+
+def _pairs_by_address(sites: list[Site]) -> Iterator[tuple[Site, Site]]:
+    """An object that gives the address at which one with its id was read is that one."""
+    items = (site for site in sites if site.ids and site.route.reads and not (site.embedded or site.listed))
+    read = {
+        (each.exchange.transaction.origin + each.exchange.call.path, str(each.data.get(site.ids[0]))): site
+        for site in items
+        if site.route.ends_in_parameter
+        for each in site.sample
+    }
+    for site in (each for each in sites if each.ids):
+        stated = ((value, str(each.data.get(site.ids[0]))) for each in site.sample for value in each.data.values())
+        homes = {read[key] for key in stated if type(key[0]) is str and key in read and key[0].endswith(f"/{key[1]}")}
+        yield from ((site, home) for home in homes if len(homes) == 1 and _has_one_kind(site))
+
+
+def _has_one_kind(site: Site) -> bool:
+    """Whether all the addresses that end in the objects' ids lie in one collection."""
+    texts = ((value, f"/{each.data.get(site.ids[0])}") for each in site.sample for value in each.data.values())
+    return len({text.removesuffix(end) for text, end in texts if type(text) is str and text.endswith(end)}) == 1
 
 
 def _pairs_by_name(sites: list[Site], clusters: dict[Site, Site]) -> Iterator[tuple[Site, Site]]:

@@ -289,6 +289,14 @@ def _agrees(nested: list[Entity], name: str, parent: LearnedType) -> bool:
 
 def _is_only_a_member(history: History, type_: LearnedType, parent: LearnedType) -> bool:
     routes = [route for route in history.routes if route.type is type_]
+    creates = [route for route in routes if any(each.action == "create" for each in route.successes)]
+    # What is made with no parent, and listed under none, does not belong to one that a path puts before it.
+    if (
+        creates
+        and not any(route.bindings for route in creates)
+        and not any(route.mode == "list" and any(each.type is parent for each in route.bindings) for route in routes)
+    ):
+        return True
     return not any(
         (binding.type is parent and binding is not route.bindings[-1])
         or (

@@ -31,7 +31,9 @@ def find_modes(history: History) -> None:
     for route in history.routes:
         sibling = lists.get(tuple(route.nouns))
         if route.reads and sibling and route.mode != "list" and "count" in route.verbs and route.successes:
-            route.mode, route.type = "count", sibling.type
+            # Below one entity, it counts something that the entity holds.
+            if not any(each.type is sibling.type for each in route.bindings[len(sibling.bindings) :]):
+                route.mode, route.type = "count", sibling.type
     for route in history.routes:
         for exchange in route.successes if route.mode else ():
             exchange.action = "list" if route.mode in ("list", "count") else "read"
@@ -104,7 +106,7 @@ def _is_membership(route: Route) -> bool:
     """Whether a nested list shows entities that live elsewhere and do not themselves point at this parent."""
     assert route.top
     sightings = [each for each in route.top.sample if each.entity and each.exchange.addressed[-1]]
-    if all(_mentions(each.data, each.exchange.addressed[-1]) for each in sightings):
+    if all(_mentions(each.entity.keys | each.data, each.exchange.addressed[-1]) for each in sightings if each.entity):
         return False
     listed = {(each.entity, each.exchange.addressed[-1]) for each in sightings}
     if len(listed) > len({entity for entity, _ in listed}):

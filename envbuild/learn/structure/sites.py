@@ -218,8 +218,11 @@ class _Walk:
                 is_id_like(name)
                 or is_name_like(name)
                 or (depth < 2 and as_key(value) in self.asked)
-                or (depth < 3 and value in self.path_values and not str(value).isalnum())
-                or (depth < 3 and value in self.path_values and is_distinctive(str(value)))
+                or (
+                    depth < 3
+                    and value in self.path_values
+                    and (not str(value).isdecimal() or is_distinctive(str(value)))
+                )
             )
             for name, value in data.items()
         )

@@ -260,6 +260,7 @@ def _top_site(route: Route) -> Site | None:
         if site.type
         and not site.sightings[0].owner()
         and site.path.count("*") < 2
+        and not _is_one_reference_of_several(site)
         and SIDELOADS.isdisjoint(site.path[:1] if ("data",) in route.sites else ())
     ]
 
@@ -272,6 +273,12 @@ def _top_site(route: Route) -> Site | None:
         return addressed, written, bool(route.nouns) and route.nouns[0] in site.nouns[:1], site.listed, -len(site.path)
 
     return max(tops, key=merit) if len(tops) > 1 else next(iter(tops), None)
+
+
+def _is_one_reference_of_several(site: Site) -> bool:
+    """A row that holds nothing but ids of several things, as a grant does, is none of those things."""
+    beside = [each for each in site.route.sites.values() if each.type and each.path[:-1] == site.path[:-1]]
+    return site.path[-2:-1] == ("*",) and len(beside) > 1 and all(each.names == {*each.ids} for each in beside)
 
 
 def _is_query_by_post(route: Route, readable: set[str]) -> bool:

@@ -75,7 +75,10 @@ def every(scope: Scope, type: str) -> Json:
 @function
 def related(scope: Scope, type: str, link: str, target: Json = ABSENT) -> Json:
     """The entities whose link points at this one, or at the target, oldest first."""
-    return sorted(scope.world.lookup(type, link, scope.this if target is ABSENT else target), key=scope.world.rank)
+    world = scope.world
+    if world.has_lost(type, link) and any(world.get(ref, link) is UNKNOWN for ref in world.members(type)):
+        return UNKNOWN
+    return sorted(world.lookup(type, link, scope.this if target is ABSENT else target), key=world.rank)
 
 
 @function

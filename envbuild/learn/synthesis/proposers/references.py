@@ -31,8 +31,10 @@ def propose(task: ValueTask, search: Search) -> Proposals:
             dashed = any(tokens.UUID.fullmatch(str(each)) for one in link.entities[:1] for each in one.keys.values())
             key = call("uuid", key) if dashed else key
         found = call("find", link.name, _naming_field(task, link, key, row), key)
+        # One key in a path is added to a list far more often than it replaces the list.
+        replaces = 2 * bits.AMENDED * (task.field_.many and task.mode == "update" and not atom.optional)
         for order, size in _orders(task, found) if task.field_.many else [(found, 0)]:
-            yield Proposal(order, cost.source(task, atom) + size)
+            yield Proposal(order, cost.source(task, atom) + size + replaces)
         # The key may be one end of what was sent, as a domain is of an address.
         held = task.history.entity(task.targets[row]).keys if isinstance(task.targets[row], Ref) else {}
         for name, value in held.items():
