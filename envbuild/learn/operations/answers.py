@@ -16,7 +16,7 @@ from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.values import Atom, Row
-from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, call, follow, own
+from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, any_of, call, follow, own
 from envbuild.rules.values import ABSENT
 
 
@@ -47,6 +47,11 @@ def _selected(behaviour: Behaviour, shown: Expr) -> Expr:
     for name in (name for name in behaviour.route.selectors if name not in dict(behaviour.shape)):
         shown = call("pick", shown, source_of(name), *behaviour.route.always_shown)
     return shown
+
+
+def _fullest(views: list[View]) -> View:
+    """The view to select fields from: the plain one, unless selections showed all that it has and more."""
+    return views[-1] if views[-1].places.keys() > views[0].places.keys() else views[0]
 
 
 def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
@@ -114,9 +119,12 @@ def list_reply(
     listing, top, holes = behaviour.listing or Listing(), behaviour.route.top, dict[Place, Expr]()
     facts = PageFacts(behaviour, listing, samples)
     shapes = (behaviour.type.views.get((top, behaviour.shape, partial)) for partial in (False, True))
-    if top and (view := next(filter(None, shapes), None)):
+    if top and (met := list(filter(None, shapes))):
         place = place_of(top)[: top.path.index("*")]
-        shown = _selected(behaviour, call("view", Path("page", ("rows",)), views.name(view)))
+        plain, fuller = (call("view", Path("page", ("rows",)), views.name(each)) for each in (met[0], _fullest(met)))
+        shown = _selected(behaviour, fuller)
+        if plain != fuller:
+            shown = Choice(any_of([call("has", source_of(name)) for name in behaviour.route.selectors]), shown, plain)
         shown = facts.with_cursors(shown)
         shown = call("keyed", shown, Path("page", ("rows", top.keyed_by))) if top.keyed_by else shown
         blanks = [follow(each.scope.world, each.exchange.data, place) for each in samples if not each.rows]

@@ -41,7 +41,8 @@ _OPERATOR_HINTS = {
     "~": word_set("search q query keyword term text s match like"),
     "starts": word_set("prefix start"),
 }
-DIALECTS = ({",": "or"}, {",": "and"}, {":": "~"}, {"=": "~"}, {"~": "regex"}, {"like": "glob"})  # of query languages
+# How a query language may read its signs.
+DIALECTS = ({",": "or"}, {",": "and"}, {":": "~"}, {"=": "~"}, {"~": "regex"}, {"like": "glob"}, {"like": "~"})
 EVERY_VALUE = word_set("all any both *")  # words that lift a filter
 # A value that reads like a keyword or an operator is not taken as plain text, unless one was recorded.
 PLAIN_VALUE = r"(?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*"

@@ -31,7 +31,11 @@ def find_shapes(route: Route, write_times: list[int]) -> None:
         }
         for each in route.successes
     }
-    fitting = ([name for name, value in asked[each].items() if _selects(value, rows)] for each, rows in shown.items())
+    core = set.intersection(*map(_outermost, shown.values())) if shown else set()  # what every answer shows
+    fitting = (
+        [name for name, value in asked[each].items() if _selects(value, rows) or _adds(value, rows, core)]
+        for each, rows in shown.items()
+    )
     # Beside a list of the shown fields, one field's name is more likely an order.
     route.selectors = sorted(
         {
@@ -40,7 +44,9 @@ def find_shapes(route: Route, write_times: list[int]) -> None:
             if names
         }
     )
-    route.always_shown = _always_shown(route, asked, shown)
+    selections = ((asked[each].get(name), rows) for each, rows in shown.items() for name in route.selectors)
+    adding = any(_adds(value, rows, core) and not _selects(value, rows) for value, rows in selections)
+    route.always_shown = sorted(core) if adding else _always_shown(route, asked, shown)
     fixed = _fixed_selections(route, asked, shown)
     texts = {each: {(name, as_text(value)) for name, value in terms.items()} for each, terms in asked.items()}
     for exchange, terms in asked.items():
@@ -84,6 +90,11 @@ def _selects(value: Json, rows: _Shown) -> bool:
     shown, wanted = _outermost(rows), _wanted(value)
     asked_for = {name for name in shown if name in wanted or not _may_be_unasked(name)}
     return len(asked_for & wanted) >= max(2, len(asked_for) - 1) or (bool(wanted) and asked_for == wanted)
+
+
+def _adds(value: Json, rows: _Shown, core: set[str]) -> bool:
+    """Whether the value names just the members that an answer shows beyond those that all show."""
+    return len(wanted := _wanted(value) - core) > 1 and wanted == _outermost(rows) - core
 
 
 def _may_be_unasked(name: str) -> bool:
