@@ -8,7 +8,7 @@ from itertools import combinations, permutations
 from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
-from envbuild.learn.priors.names import is_blank, is_scalar_key
+from envbuild.learn.priors.names import is_blank, is_scalar_key, is_word
 from envbuild.learn.structure.addresses import TREE_NAME, TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
@@ -91,10 +91,16 @@ def _asked_otherwise(type_: LearnedType, clashes: set[frozenset[View]]) -> set[f
 
 
 def _never_agreeing(name: str, views: list[View]) -> set[frozenset[View]]:
-    """Views that were never read at one time may still differ in the kind of value for every entity that both show."""
+    """Views that were never read at one time may still differ in the kind of value for every entity that both show.
+
+    A word that no view of a read ever shows otherwise, as the name of a type, counts as a kind of its own.
+    """
+    words = [{repr(values.get(name)) for _, _, values, _ in view.samples[:30]} for view in views]
+    tagged = all(len(each) == 1 for each in words) and all(is_word(view.samples[0][2].get(name)) for view in views)
+    read = {view.samples[0][2].get(name) for view in views if tagged and view.label != "written"}
     types = {
         view: {
-            entity: kind_of(values[name])
+            entity: values[name] if len(read) > 1 else kind_of(values[name])
             for entity, _, values, _ in view.samples[:30]
             if values.get(name) not in (None, ABSENT)
         }

@@ -7,7 +7,7 @@ from envbuild.environments.lookup import route_shape
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Route, source_of, spread
-from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_id_like, is_name_like, is_scalar_key, tail
+from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_id_like, is_name_like, is_scalar_key, is_word, tail
 from envbuild.learn.priors.structure import SIDELOADS
 from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.history import History, LearnedType
@@ -203,6 +203,8 @@ def _stands_alone(type_: LearnedType) -> bool:
                 return True
             identity = [*owner.site.ids[:1], *owner.site.type.natural]
             own = str([each.data.get(name) for name in (*site.ids[:1], *type_.natural)])
+            # A word such as `title` may label a slot that each owner fills in its own way.
+            own += repr(each.raw) if site.ids and is_word(each.data.get(site.ids[0])) else ""
             owners[own].add((id(owner.site.type), str([owner.data.get(name) for name in identity])))
     return any(len(each) > 1 for each in owners.values()) and not any(map(_are_sent_whole, type_.sites))
 
