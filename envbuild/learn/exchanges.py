@@ -154,6 +154,13 @@ class Route:
         return [each for each in self.exchanges if each.ok]
 
     @property
+    def has_unbound_parameter(self) -> bool:
+        """Whether some parameter of the path is no part of the key of an entity that the route addresses."""
+        sources = (source for binding in self.bindings for key in binding.keys for source in key.values())
+        bound = {source.name for source in sources if source.root == "path"}
+        return self.template.count("{") > max(len(bound), len(self.bindings))
+
+    @property
     def ends_in_parameter(self) -> bool:
         last = self.template.rstrip("/").rpartition("/")[2]
         return last.startswith("{") and ":" not in last

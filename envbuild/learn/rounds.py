@@ -1,4 +1,4 @@
-"""Learn again where a round went wrong: without a route that broke it, or with the next candidate where calls missed."""
+"""Learn again where a round went wrong: without a route that broke it, or with the next candidate after a miss."""
 
 import traceback
 from collections import Counter

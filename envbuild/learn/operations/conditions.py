@@ -193,8 +193,11 @@ class Proposer:
                 state = Compare("==", own(name), Const(value))
                 yield Condition("is in the wrong state", name, state, cost)
                 for source, _, _ in input_branches(rule.rule) if rule and likely else ():
-                    change = all_of([state, Compare("==", source, Const(source.evaluate(scope)))])
-                    yield Condition("is in the wrong state", name, change, cost)
+                    asked = source.evaluate(scope)
+                    # A state that nothing was ever in is more likely no state at all.
+                    unheard_of = UNUSUAL * (not self.history.holders(self.type, name, asked))
+                    change = all_of([state, Compare("==", source, Const(asked))])
+                    yield Condition("is in the wrong state", name, change, cost + unheard_of)
             elif field_.clock and value is not UNKNOWN:
                 yield Condition("is in the wrong state", name, own(name) if value else Not(own(name)), cost + 1)
 

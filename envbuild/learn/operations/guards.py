@@ -123,10 +123,11 @@ class Guards:
         if condition.kind == "was refused once":
             return cost
         mentions = _mentions(message, condition.about, [each.evaluate(scope) for each in condition.when.paths()[:1]])
-        if isinstance(parent := condition.parent and condition.parent.evaluate(scope), Ref):
+        cued = bool(re.search(cue, message, re.IGNORECASE))
+        if cued and isinstance(parent := condition.parent and condition.parent.evaluate(scope), Ref):
             names = [scope.world.get(parent, name) for name in scope.world.fields(parent.type) if is_name_like(name)]
             mentions += _mentions(message, parent.type, names)
-        return cost + condition.cost - CUED * bool(re.search(cue, message, re.IGNORECASE)) - MENTIONED * mentions
+        return cost + condition.cost - CUED * cued - MENTIONED * mentions
 
     def _suspicions(self, proposer: Proposer, known: set[str]) -> list[Guard]:
         proposals = (Proposal(each, CONDITIONS[each.kind][0] + each.cost) for each in proposer.untested())

@@ -41,7 +41,7 @@ def asks_to_delete(exchange: Exchange) -> bool:
     route = exchange.route
     if not route.bindings or route.reads or route.deletes:
         return route.deletes
-    if route.ends_in_parameter and route.template.count("{") > len(route.bindings):
+    if route.ends_in_parameter and route.has_unbound_parameter:
         return False
     direct = route.ends_in_parameter or not route.bindings[-1].in_path
     others = route.nouns[:1] and route.nouns[0] not in route.bindings[-1].type.nouns

@@ -53,7 +53,7 @@ def _mark_retired(type_: LearnedType) -> None:
         for entity in type_.entities
         for each in entity.writes
         if each.action == "update" and each.route.method == "DELETE" and each.route.ends_in_parameter
-        if each.route.template.count("{") == len(each.route.bindings)
+        if not each.route.has_unbound_parameter
     }
     lines = (line for entity in retired for name, line in entity.lines.items() if not type_.fields[name].clock)
     if retired and not any(_changes_at(line, set(retired.values())) for line in lines):

@@ -30,10 +30,14 @@ def find_modes(history: History) -> None:
     lists = {tuple(route.nouns): route for route in history.routes if route.mode == "list"}
     for route in history.routes:
         sibling = lists.get(tuple(route.nouns))
-        if route.reads and sibling and route.mode != "list" and "count" in route.verbs and route.successes:
-            # Below one entity, it counts something that the entity holds.
-            if not any(each.type is sibling.type for each in route.bindings[len(sibling.bindings) :]):
-                route.mode, route.type = "count", sibling.type
+        counts = route.reads and route.mode != "list" and "count" in route.verbs and route.successes
+        # Below one entity, it counts something that the entity holds.
+        if (
+            counts
+            and sibling
+            and all(each.type is not sibling.type for each in route.bindings[len(sibling.bindings) :])
+        ):
+            route.mode, route.type = "count", sibling.type
     for route in history.routes:
         for exchange in route.successes if route.mode else ():
             exchange.action = "list" if route.mode in ("list", "count") else "read"
@@ -99,7 +103,7 @@ def _shows_one_entity(route: Route) -> bool:
 def _asks_alike(route: Route) -> bool:
     naming = {f"{source.root}.{source.name}" for key in route.bindings[-1].keys for source in key.values()}
     asked = {str([item for item in each.sent.items() if item[0] not in naming]) for each in route.successes}
-    return len(asked) == 1 and route.template.count("{") <= len(route.bindings)
+    return len(asked) == 1 and not route.has_unbound_parameter
 
 
 def _is_membership(route: Route) -> bool:

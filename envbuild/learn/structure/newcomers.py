@@ -129,7 +129,7 @@ class Newcomers:
 
     def _made_by(self, exchange: Exchange) -> Entity | None:
         route = exchange.route
-        if asks_to_delete(exchange) or route.method == "DELETE" or route.template.count("{") > len(route.bindings) > 0:
+        if asks_to_delete(exchange) or route.method == "DELETE" or (route.bindings and route.has_unbound_parameter):
             return None
         addressed = exchange.addressed[-1] if exchange.addressed else None
         shown = next(iter(top_entities(exchange)), None) if route.top and not route.top.listed else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -22,13 +23,14 @@ from envbuild.learn.priors.names import (
 )
 from envbuild.learn.structure.addresses import MAP_KEY, Addresses
 from envbuild.rules.tokens import UUID
-from envbuild.rules.values import as_key
+from envbuild.rules.values import as_key, as_list
 
 if TYPE_CHECKING:
     from envbuild.learn.structure.history import Entity, History, LearnedType
 
 _DEEPEST = 8
 _SAMPLE = 400
+_Place = tuple[Route, tuple[str, ...], str]  # a field of the objects at one path of a route's answers
 
 
 @dataclass(eq=False, slots=True)
@@ -163,14 +165,30 @@ class Site:
 def find_sites(history: History) -> None:
     addresses = Addresses(history)
     path_values = {as_key(value) for each in history.exchanges for value in each.path.values()}
+    keys = {
+        (route, path, name)
+        for route in history.routes
+        for exchange in spread(route.successes, _SAMPLE)
+        for path, name, value in _shallow_members(exchange.data, ())
+        if value in path_values and (not str(value).isdecimal() or is_distinctive(str(value)))
+    }
     for exchange in history.exchanges:
         if exchange.ok and type(exchange.data) in (dict, list) and not exchange.route.failure:
-            _Walk(exchange, addresses, path_values).into(exchange.data, (), None, None)
+            _Walk(exchange, addresses, path_values, keys).into(exchange.data, (), None, None)
+
+
+def _shallow_members(data: Json, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Json]]:
+    for name, value in data.items() if type(data) is dict else (("*", each) for each in as_list(data)):
+        if type(value) in (str, int) and type(data) is dict:
+            yield path, name, value
+        elif type(value) in (dict, list) and len(path) < 2:
+            yield from _shallow_members(value, (*path, name))
 
 
 class _Walk:
-    def __init__(self, exchange: Exchange, addresses: Addresses, path_values: set[Json]) -> None:
+    def __init__(self, exchange: Exchange, addresses: Addresses, path_values: set[Json], keys: set[_Place]) -> None:
         self.exchange, self.addresses, self.path_values = exchange, addresses, path_values
+        self.keys = keys  # the fields that hold some path's value, and so may be keys in the other objects too
         self.asked = {as_key(value) for value in exchange.path.values()}
 
     def into(
@@ -188,7 +206,7 @@ class _Walk:
                 site.keyed_by = key
             return
         stated = stated or self.addresses.key_of(data)
-        if stated or self._may_have_a_key(data, len(path)):
+        if stated or self._may_have_a_key(data, path):
             sites = self.exchange.route.sites
             site = sites.get(path) or sites.setdefault(path, Site(self.exchange.route, path))
             inside = Sighting(self.exchange, site, data | stated if stated else data, data, holder, inside)
@@ -210,19 +228,15 @@ class _Walk:
         alike = len(data) > 1 and len({frozenset(value) for value in data.values()}) == 1
         return MAP_KEY if alike and not self.path_values.isdisjoint(data) else ""
 
-    def _may_have_a_key(self, data: JsonObject, depth: int) -> bool:
+    def _may_have_a_key(self, data: JsonObject, path: tuple[str, ...]) -> bool:
         # Column labels and schemas have an `id` too, but it says only "Id".
         return str(data.get("id")).lower() not in ("id", "integer", "string") and any(
             type(value) in (str, int)
             and (
                 is_id_like(name)
                 or is_name_like(name)
-                or (depth < 2 and as_key(value) in self.asked)
-                or (
-                    depth < 3
-                    and value in self.path_values
-                    and (not str(value).isdecimal() or is_distinctive(str(value)))
-                )
+                or (len(path) < 2 and as_key(value) in self.asked)
+                or (self.exchange.route, path, name) in self.keys
             )
             for name, value in data.items()
         )

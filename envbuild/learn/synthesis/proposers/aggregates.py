@@ -1,5 +1,6 @@
 """A value that follows from the entities that link to this one: their number, a sum, or a list of them."""
 
+import re
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
@@ -100,10 +101,10 @@ def _children(task: ValueTask, type_: LearnedType) -> Proposals:
 def _is_written(task: ValueTask, type_: LearnedType) -> bool:
     """Whether a write to an entity left it with a link that it lacked, and that the call named."""
     history = task.history
-    for entity, write in ((entity, write) for entity in type_.entities[:200] for write in entity.writes[:10]):
+    for entity, write in ((each, write) for each in type_.entities[:200] for write in each.writes[:10]):
         before, after = (as_list(history.value(entity, task.name, write.t + step)) for step in (-0.5, 0))
         added = (history.entity(each) for each in after if isinstance(each, Ref) and each not in before)
-        sent = repr([write.path, write.call.query, write.call.body])
-        if any(write is entity.birth or any(str(key) in sent for key in each.keys.values()) for each in added):
+        sent = set(re.findall(r"[^\s,:'\"\[\]{}]+", repr([write.path, write.call.query, write.call.body])))
+        if any(write is entity.birth or not sent.isdisjoint(map(str, each.keys.values())) for each in added):
             return True
     return False

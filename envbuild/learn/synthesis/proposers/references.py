@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import is_name_like
@@ -19,6 +20,7 @@ from envbuild.rules.values import UNKNOWN, Ref, as_list
 
 def propose(task: ValueTask, search: Search) -> Proposals:
     link = task.field_.link
+    yield from _by_an_end(task) if link else ()
     for atom in task.nearby if link else ():
         if not link or not atom.sent or (atom.optional and not task.source):
             continue
@@ -35,13 +37,15 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         replaces = 2 * bits.AMENDED * (task.field_.many and task.mode == "update" and not atom.optional)
         for order, size in _orders(task, found) if task.field_.many else [(found, 0)]:
             yield Proposal(order, cost.source(task, atom) + size + replaces)
-        # The key may be one end of what was sent, as a domain is of an address.
-        held = task.history.entity(task.targets[row]).keys if isinstance(task.targets[row], Ref) else {}
-        for name, value in held.items():
-            for end in ends(column[row], value):
-                yield Proposal(
-                    call("find", link.name, name, end_of(key, *end)), cost.source(task, atom) + bits.COMPOSED
-                )
+
+
+def _by_an_end(task: ValueTask) -> Proposals:
+    """The key may be one end of a text, as a domain is of an address."""
+    target = task.targets[task.sample]
+    keys = task.history.entity(target).keys if isinstance(target, Ref) and task.mode != "read" else {}
+    for atom, (name, key) in product(task.nearby, keys.items()):
+        for end in ends(task.table.column(atom.expr)[task.sample], key) if not atom.cost else ():
+            yield Proposal(call("find", target.type, name, end_of(atom.expr, *end)), bits.RELATED + bits.COMPOSED)
 
 
 def _naming_field(task: ValueTask, link: LearnedType, key: Expr, row: int) -> str:

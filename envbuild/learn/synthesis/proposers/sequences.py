@@ -51,6 +51,8 @@ def _counters(task: ValueTask, type_: LearnedType, numbers: list[int]) -> Iterat
     named = key or not bits.POSITIONS.isdisjoint(words(name))
     if not (key or cost.inputs_for(task)) and len(numbers) < task.searched[0]:
         return  # Some of the calls are one apart by chance, where the others show that something else moves the count.
+    if not key and task.held and len(task.held.targets) > 1 and task.held.steady:
+        return  # Nothing was ever seen to count.
     size = 0.0 if key else bits.STEP if named else bits.COUNTED
     scoped = name not in type_.ids or any(len(task.history.holders(type_, name, each)) > 1 for each in task.values())
     for link in [*(_parents(task, type_) if scoped else ()), ""]:
