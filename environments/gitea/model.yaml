@@ -20,7 +20,7 @@ types:
           rule: "{issue_url.html_url}#issuecomment-{id}"
           support: 9
           example: issue_url.html_url='http://127.0.0.1:18101/harborlight/tide-tables/issues/1', id=23 -> 'http://127.0.0.1:18101/harborlight/tide-tables/issues/1#issuecomment…
-          evidence: [02-api.har.gz#30, 02-api.har.gz#36, 02-api.har.gz#173, 02-api.har.gz#183]
+          evidence: [02-api.har.gz#30, 02-api.har.gz#190, 02-api.har.gz#36, 02-api.har.gz#173]
       pull_request_url: {kind: string}
       issue_url: {kind: link, link: issue, on_delete: cascade}
       user: {kind: link, link: user}
@@ -59,23 +59,18 @@ types:
           rule: "{repository.url}/issues/{number}"
           support: 19
           example: repository.url='http://127.0.0.1:18101/api/v1/repos/harborlight/tide-tables', number=1 -> 'http://127.0.0.1:18101/api/v1/repos/harborlight/tide-tables/issues/1'
-          evidence: [02-api.har.gz#28, 02-api.har.gz#29, 02-api.har.gz#34, 02-api.har.gz#129]
+          evidence: [02-api.har.gz#28, 02-api.har.gz#165, 02-api.har.gz#164, 01-ui.har.gz#90]
       html_url:
         kind: string
         computed:
           rule: "{repository.html_url}/issues/{number}"
           support: 19
           example: repository.html_url='http://127.0.0.1:18101/harborlight/tide-tables', number=1 -> 'http://127.0.0.1:18101/harborlight/tide-tables/issues/1'
-          evidence: [02-api.har.gz#28, 02-api.har.gz#29, 02-api.har.gz#34, 02-api.har.gz#129]
+          evidence: [02-api.har.gz#28, 02-api.har.gz#165, 02-api.har.gz#164, 01-ui.har.gz#90]
       number: {kind: number}
       user: {kind: link, link: user}
       original_author: {kind: string}
-      original_author_id:
-        kind: number
-        computed:
-          rule: "{total('comment', 'issue_url', 'original_author_id')}"
-          support: 19
-          evidence: [02-api.har.gz#28, 02-api.har.gz#29, 02-api.har.gz#34, 02-api.har.gz#129]
+      original_author_id: {kind: number}
       title: {kind: string}
       body: {kind: string}
       ref: {kind: string}
@@ -89,7 +84,7 @@ types:
           rule: "{only(assignees) if assignees else null}"
           support: 19
           example: assignees=1 of user -> a user
-          evidence: [02-api.har.gz#28, 02-api.har.gz#29, 02-api.har.gz#34, 02-api.har.gz#129]
+          evidence: [02-api.har.gz#28, 02-api.har.gz#165, 02-api.har.gz#164, 01-ui.har.gz#90]
       assignees: {kind: link, link: user, many: true, on_delete: unlink}
       state: {kind: string}
       is_locked: {kind: boolean}
@@ -98,7 +93,7 @@ types:
         computed:
           rule: "{count('comment', 'issue_url')}"
           support: 19
-          evidence: [02-api.har.gz#28, 02-api.har.gz#29, 02-api.har.gz#34, 02-api.har.gz#129]
+          evidence: [02-api.har.gz#28, 02-api.har.gz#165, 02-api.har.gz#164, 01-ui.har.gz#90]
       created_at: {kind: time}
       updated_at: {kind: time}
       closed_at: {kind: time}
@@ -231,7 +226,7 @@ types:
           rule: "{repo.url}/labels/{id}"
           support: 12
           example: repo.url='http://127.0.0.1:18101/api/v1/repos/harborlight/tide-tables', id=1 -> 'http://127.0.0.1:18101/api/v1/repos/harborlight/tide-tables/labels/1'
-          evidence: [02-api.har.gz#25, 02-api.har.gz#128, 02-api.har.gz#152, 02-api.har.gz#31]
+          evidence: [02-api.har.gz#25, 02-api.har.gz#99, 02-api.har.gz#167, 02-api.har.gz#101]
       repo: {kind: link, link: repo, on_delete: cascade}
     views:
       item:
@@ -278,13 +273,13 @@ types:
         computed:
           rule: "{count('issue', 'milestone', 'state', 'open')}"
           support: 12
-          evidence: [02-api.har.gz#26, 02-api.har.gz#151, 02-api.har.gz#154, 02-api.har.gz#32]
+          evidence: [02-api.har.gz#26, 02-api.har.gz#122, 02-api.har.gz#170, 02-api.har.gz#126]
       closed_issues:
         kind: number
         computed:
           rule: "{count('issue', 'milestone', 'state', 'closed')}"
           support: 12
-          evidence: [02-api.har.gz#26, 02-api.har.gz#151, 02-api.har.gz#154, 02-api.har.gz#32]
+          evidence: [02-api.har.gz#26, 02-api.har.gz#122, 02-api.har.gz#170, 02-api.har.gz#126]
       created_at: {kind: time}
       updated_at: {kind: time}
       closed_at: {kind: time}
@@ -342,7 +337,13 @@ types:
       name: {kind: string}
       full_name: {kind: string}
       email: {kind: string}
-      avatar_url: {kind: string}
+      avatar_url:
+        kind: string
+        computed:
+          rule: "http://127.0.0.1:18101/avatars/{text(name, 'md5; unseen=capitals,padding')}"
+          support: 6
+          example: name='harborlight' -> 'http://127.0.0.1:18101/avatars/65132e422fb16ccce3b2c6139a6db63d'
+          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#68, 02-api.har.gz#60]
       description:
         kind: string
         computed:
@@ -369,13 +370,7 @@ types:
           evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#68, 02-api.har.gz#60]
       login_name: {kind: string}
       source_id: {kind: number}
-      html_url:
-        kind: string
-        computed:
-          rule: "http://127.0.0.1:18101/{name}"
-          support: 3
-          example: name='harborlight' -> 'http://127.0.0.1:18101/harborlight'
-          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#68, 02-api.har.gz#60]
+      html_url: {kind: string}
       language: {kind: string}
       is_admin: {kind: boolean}
       last_login: {kind: time}
@@ -478,10 +473,10 @@ types:
       html_url:
         kind: string
         computed:
-          rule: "{repo.html_url}/wiki/{sub_url}"
+          rule: "{repo.html_url}/wiki/{agreed(sub_url, slug(title, 'query-escape; case=keep,upper-first'))}"
           support: 10
-          example: repo.html_url='http://127.0.0.1:18101/harborlight/tide-tables', sub_url='Data-Sources' -> 'http://127.0.0.1:18101/harborlight/tide-tables/wiki/Data-Sources'
-          evidence: [02-api.har.gz#50, 02-api.har.gz#193, 02-api.har.gz#205, 02-api.har.gz#209]
+          example: repo.html_url='http://127.0.0.1:18101/harborlight/tide-tables', sub_url='Data-Sources', title='Data Sources' -> 'http://127.0.0.1:18101/harborlight/tide-tables/wiki/Data-Sources'
+          evidence: [02-api.har.gz#50, 02-api.har.gz#213, 02-api.har.gz#215, 02-api.har.gz#193]
       sub_url: {kind: string}
       last_commit.sha: {kind: string}
       last_commit.author.name: {kind: string}
@@ -543,7 +538,7 @@ types:
           rule: "{owner.name}/{name}"
           support: 11
           example: owner.name='harborlight', name='tide-tables' -> 'harborlight/tide-tables'
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#147, 02-api.har.gz#156]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#75, 02-api.har.gz#131, 02-api.har.gz#136]
       description: {kind: string}
       empty: {kind: boolean}
       private: {kind: boolean}
@@ -558,21 +553,21 @@ types:
           rule: "{url}/languages"
           support: 11
           example: url='http://127.0.0.1:18101/api/v1/repos/harborlight/tide-tables' -> 'http://127.0.0.1:18101/api/v1/repos/harborlight/tide-tables/language…
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#156, 02-api.har.gz#56]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#75, 02-api.har.gz#131, 02-api.har.gz#156]
       html_url:
         kind: string
         computed:
           rule: "{owner.html_url}/{name}"
           support: 11
           example: owner.html_url='http://127.0.0.1:18101/harborlight', name='tide-tables' -> 'http://127.0.0.1:18101/harborlight/tide-tables'
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#156, 02-api.har.gz#56]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#75, 02-api.har.gz#131, 02-api.har.gz#156]
       url:
         kind: string
         computed:
           rule: "http://127.0.0.1:18101/api/v1/repos/{full_name}"
           support: 11
           example: full_name='harborlight/tide-tables' -> 'http://127.0.0.1:18101/api/v1/repos/harborlight/tide-tables'
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#156, 02-api.har.gz#56]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#75, 02-api.har.gz#131, 02-api.har.gz#156]
       link: {kind: string}
       ssh_url:
         kind: string
@@ -580,14 +575,14 @@ types:
           rule: "nobody@127.0.0.1:{full_name}.git"
           support: 11
           example: full_name='harborlight/tide-tables' -> 'nobody@127.0.0.1:harborlight/tide-tables.git'
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#156, 02-api.har.gz#56]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#75, 02-api.har.gz#131, 02-api.har.gz#156]
       clone_url:
         kind: string
         computed:
           rule: "{html_url}.git"
           support: 11
           example: html_url='http://127.0.0.1:18101/harborlight/tide-tables' -> 'http://127.0.0.1:18101/harborlight/tide-tables.git'
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#156, 02-api.har.gz#56]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#75, 02-api.har.gz#131, 02-api.har.gz#156]
       original_url: {kind: string}
       website: {kind: string}
       stars_count: {kind: number}
@@ -598,7 +593,7 @@ types:
         computed:
           rule: "{count('issue', 'repository', 'state', 'open')}"
           support: 11
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#156, 02-api.har.gz#56]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#75, 02-api.har.gz#131, 02-api.har.gz#156]
       open_pr_counter: {kind: number}
       release_counter: {kind: number}
       default_branch: {kind: string}
@@ -649,7 +644,7 @@ types:
         computed:
           rule: "{owner}"
           support: 3
-          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#147, 02-api.har.gz#156]
+          evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#136, 02-api.har.gz#147]
       name_in_row: {kind: string}
       description_in_row: {kind: string}
       size_in_row: {kind: number}
@@ -965,21 +960,15 @@ types:
           support: 3
           example: login='marit' -> 'marit@example.com'
           evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#147, 02-api.har.gz#28]
-      avatar_url: {kind: string}
-      html_url:
+      avatar_url:
         kind: string
         computed:
-          rule: "http://127.0.0.1:18101/{login}"
+          rule: "http://127.0.0.1:18101/avatars/{text(email, 'md5; unseen=capitals,padding')}"
           support: 3
-          example: login='marit' -> 'http://127.0.0.1:18101/marit'
+          example: email='marit@example.com' -> 'http://127.0.0.1:18101/avatars/757f38dac0a4e63a8e311cd1e91ff6f7'
           evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#147, 02-api.har.gz#171]
-      language:
-        kind: string
-        computed:
-          rule: "{'en-US' if is_admin else ''}"
-          support: 3
-          example: is_admin=True -> 'en-US'
-          evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#147, 02-api.har.gz#28]
+      html_url: {kind: string}
+      language: {kind: string}
       is_admin: {kind: boolean}
       last_login: {kind: time}
       created: {kind: time}
@@ -1091,26 +1080,43 @@ operations:
   calls: 3
   evidence: [02-api.har.gz#30, 02-api.har.gz#36, 02-api.har.gz#190]
   find:
-  - {name: org, type: org, by: [{name: "{path.org}"}]}
+  - name: org
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 500
+      headers: {content-type: application/json;charset=utf-8}
+      body:
+        message: "org does not exist [id: 0, repo_id: 1, index: {path.org}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   - name: repo
     type: repo
     by:
     - {name: "{path.repo}", owner: "{found.org}"}
     missing:
-      status: 404
+      status: 500
       headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+      body:
+        message: "repo does not exist [id: 0, repo_id: 1, index: {path.repo}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   listing:
     within: {repo: "{found.repo}"}
     parameters:
+      query.limit: {role: size, evidence: [02-api.har.gz#16]}
       query.page: {role: page, evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-      query.limit: {role: size, evidence: [02-api.har.gz#16]}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
+      query.created_by:
+        role: filter
+        rule: "{agreed(matches(user.login, value), matches(user.username, value))}"
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        must_exist: true
+        evidence: [02-api.har.gz#168]
     order: ['#']
-    ties: ['#', -#, ~#]
+    ties: ['#', ~#]
     collations: [bytes]
     longest: 15
   reply:
@@ -1128,15 +1134,7 @@ operations:
   evidence: [02-api.har.gz#184]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: comment
     by:
@@ -1164,15 +1162,7 @@ operations:
   evidence: [02-api.har.gz#172, 02-api.har.gz#175, 02-api.har.gz#179]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: comment
     by:
@@ -1201,15 +1191,7 @@ operations:
   evidence: [02-api.har.gz#182]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: comment
     by:
@@ -1224,11 +1206,12 @@ operations:
         url: http://127.0.0.1:18101/api/swagger
       evidence: [02-api.har.gz#185, 02-api.har.gz#188]
   inputs:
-    body.body: {kinds: [string]}
+    body.body: {kinds: [string], within: [0, 4100]}
   guards:
   - name: body.body is empty
     when: "{body.body == ''}"
-    withheld: body.body is empty, which a create refuses and no recorded update tried
+    withheld: another call is refused when body.body is empty, and no recorded one of this kind tried it
+    suspected: true
   effects:
   - do: update
     type: comment
@@ -1255,16 +1238,28 @@ operations:
   calls: 7
   evidence: [02-api.har.gz#47, 02-api.har.gz#48, 02-api.har.gz#49]
   find:
-  - {name: org, type: org, by: [{name: "{path.org}"}]}
+  - name: org
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 500
+      headers: {content-type: application/json;charset=utf-8}
+      body:
+        message: "org does not exist [id: 0, repo_id: 1, index: {path.org}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   - name: repo
     type: repo
     by:
     - {name: "{path.repo}", owner: "{found.org}"}
     missing:
-      status: 404
+      status: 500
       headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+      body:
+        message: "repo does not exist [id: 0, repo_id: 1, index: {path.repo}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   - name: issue
     type: issue
     by:
@@ -1274,19 +1269,24 @@ operations:
       status: 500
       headers: {content-type: application/json;charset=utf-8}
       body:
-        message: "issue does not exist [id: 0, repo_id: {found.repo.id}, index: {path.issue}]"
+        message: "issue does not exist [id: 0, repo_id: 1, index: {path.issue}]"
         url: http://127.0.0.1:18101/api/swagger
       evidence: [02-api.har.gz#189]
   listing:
     within: {issue_url: "{found.issue}"}
     parameters:
+      query.limit: {role: size, evidence: [02-api.har.gz#16]}
+      query.page: {role: page, evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
-      query.page: {role: page, evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
-      query.limit: {role: size, evidence: [02-api.har.gz#16]}
-    order: [updated_at, '#']
-    ties: ['#', -#, ~#]
+      query.created_by:
+        role: filter
+        rule: "{agreed(matches(user.login, value), matches(user.username, value))}"
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        must_exist: true
+        evidence: [02-api.har.gz#168]
+    order: ['#']
+    ties: ['#', ~#]
     collations: [bytes]
     longest: 15
   reply:
@@ -1304,27 +1304,21 @@ operations:
   evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: issue
     type: issue
     by:
     - {number: "{path.issue}", repository: "{found.repo}"}
     form: '[0-9]+'
     missing:
-      status: 404
+      status: 500
       headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#158, 02-api.har.gz#161]
+      body:
+        message: "issue does not exist [id: 0, repo_id: 1, index: {path.issue}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   inputs:
-    body.body: {kinds: [string], required: true}
+    body.body: {kinds: [string], required: true, within: [1, 4100]}
   guards:
   - name: body.body is empty
     when: "{body.body == ''}"
@@ -1353,6 +1347,7 @@ operations:
         rule: "{caller}"
         support: 3
         evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]
+        rivals: ["{find('user', 'id', 1)}"]
       id:
         rule: "{next('comment.id')}"
         support: 9
@@ -1365,10 +1360,23 @@ operations:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
         support: 3
         evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]
+        rivals: ["{created_at}"]
       pull_request_url: {rule: '', support: 9, evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]}
-      original_author: {rule: '', support: 9, evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]}
-      original_author_id: {rule: 0, support: 9, evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]}
-      assets: {rule: [], support: 9, evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]}
+      original_author:
+        rule: ''
+        support: 9
+        evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]
+        rivals: ["{issue_url.original_author}"]
+      original_author_id:
+        rule: 0
+        support: 9
+        evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]
+        rivals: ["{issue_url.original_author_id}", "{caller.source_id}"]
+      assets:
+        rule: []
+        support: 9
+        evidence: [02-api.har.gz#171, 02-api.har.gz#174, 02-api.har.gz#178]
+        rivals: ["{issue_url.assets}"]
   - do: update
     type: issue
     target: "{issue_url}"
@@ -1390,46 +1398,67 @@ operations:
   calls: 20
   evidence: [02-api.har.gz#28, 02-api.har.gz#29, 02-api.har.gz#34]
   find:
-  - {name: org, type: org, by: [{name: "{path.org}"}]}
+  - name: org
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 500
+      headers: {content-type: application/json;charset=utf-8}
+      body:
+        message: "org does not exist [id: 0, repo_id: 1, index: {path.org}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   - name: repo
     type: repo
     by:
     - {name: "{path.repo}", owner: "{found.org}"}
     missing:
-      status: 404
+      status: 500
       headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+      body:
+        message: "repo does not exist [id: 0, repo_id: 1, index: {path.repo}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   listing:
     within: {repository: "{found.repo}"}
     parameters:
-      query.page: {role: page, evidence: [02-api.har.gz#169, 02-api.har.gz#170]}
       query.limit: {role: size, evidence: [02-api.har.gz#169, 02-api.har.gz#170]}
+      query.page: {role: page, evidence: [02-api.har.gz#169, 02-api.har.gz#170]}
       query.state:
         role: filter
         rule: "{matches(state, value)}"
         default: open
+        overridable: true
         values: {all: null}
         only: [closed, open, all]
         evidence: [02-api.har.gz#29, 02-api.har.gz#35]
       query.labels:
         role: filter
         rule: "{agreed(matches(labels.name, value), matches_all(labels.name, value))}"
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        must_exist: true
         evidence: [02-api.har.gz#163, 02-api.har.gz#164]
-      query.milestones: {role: filter, rule: "{matches(milestone.title, value)}", evidence: [02-api.har.gz#165]}
+      query.milestones:
+        role: filter
+        rule: "{matches(milestone.title, value)}"
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        must_exist: true
+        evidence: [02-api.har.gz#165]
       query.q:
         role: filter
-        rule: "{agreed(contains(title, value) or contains(get(related('comment', 'issue_url'), 'body'), value), contains(title, value) or contains(get(related('comment', 'issue_url'), 'body'), value) or contains(this.body, value))}"
+        rule: "{agreed(mentions([title, get(related('comment', 'issue_url'), 'body')], value), mentions([title, get(related('comment', 'issue_url'), 'body'), this.body], value))}"
         evidence: [02-api.har.gz#166, 02-api.har.gz#167]
       query.created_by:
         role: filter
         rule: "{agreed(matches(user.login, value), matches(user.username, value))}"
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        must_exist: true
         evidence: [02-api.har.gz#168]
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: desc, evidence: [02-api.har.gz#16]}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
     order: [-#]
-    ties: ['#', -#, ~#]
+    ties: ['#', ~#]
     collations: [bytes]
     longest: 15
   reply:
@@ -1450,23 +1479,15 @@ operations:
   evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   inputs:
-    body.title: {kinds: [string], required: true}
-    body.body: {kinds: [string]}
+    body.title: {kinds: [string], required: true, within: [1, 3400]}
+    body.body: {kinds: [string], within: [0, 3300]}
     body.labels: {kinds: [array]}
     body.milestone: {kinds: ['null', number]}
     body.assignees: {kinds: [array]}
-    body.due_date: {kinds: ['null', string]}
-    body.state: {kinds: [string]}
+    body.due_date: {kinds: ['null', string], within: [0, 2000]}
+    body.state: {kinds: [string], within: [0, 600]}
   guards:
   - name: body.title is required
     when: "{not has(body.title)}"
@@ -1524,6 +1545,7 @@ operations:
         rule: "{caller}"
         support: 5
         evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136, 02-api.har.gz#139]
+        rivals: ["{find('user', 'id', 1)}"]
       id:
         rule: "{next('issue.id')}"
         support: 19
@@ -1534,8 +1556,9 @@ operations:
         evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136, 02-api.har.gz#139]
       updated_at:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
-        support: 5
+        support: 6
         evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136, 02-api.har.gz#139]
+        rivals: ["{created_at}"]
       closed_at:
         rule: null
         support: 17
@@ -1544,6 +1567,12 @@ operations:
         rule: ''
         support: 19
         evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136, 02-api.har.gz#139]
+        rivals: ["{repository.original_url}"]
+      original_author_id:
+        rule: 0
+        support: 19
+        evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136, 02-api.har.gz#139]
+        rivals: ["{caller.source_id}"]
       time_estimate:
         rule: 0
         support: 19
@@ -1559,6 +1588,7 @@ operations:
         rule: "{next_within('number', 'repository')}"
         support: 19
         evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136, 02-api.har.gz#139]
+        rivals: ["{next('issue.number')}"]
       assets:
         rule: []
         support: 19
@@ -1600,15 +1630,7 @@ operations:
   evidence: [02-api.har.gz#157]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: issue
     by:
@@ -1633,15 +1655,7 @@ operations:
   evidence: [02-api.har.gz#43, 02-api.har.gz#44, 02-api.har.gz#45]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: issue
     by:
@@ -1667,15 +1681,7 @@ operations:
   evidence: [02-api.har.gz#147, 02-api.har.gz#149, 02-api.har.gz#152]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: issue
     by:
@@ -1688,17 +1694,22 @@ operations:
       evidence: [02-api.har.gz#158, 02-api.har.gz#161]
   inputs:
     body.number: {kinds: [number], assumed: true}
-    body.title: {kinds: [string]}
-    body.body: {kinds: [string]}
+    body.title: {kinds: [string], within: [1, 3400]}
+    body.body: {kinds: [string], within: [0, 3300]}
     body.milestone: {kinds: ['null', number]}
-    body.state: {kinds: [string]}
-    body.due_date: {kinds: ['null', string]}
+    body.state: {kinds: [string], within: [0, 600]}
+    body.due_date: {kinds: ['null', string], within: [0, 2000]}
     body.labels: {kinds: [array]}
     body.assignees: {kinds: [array]}
   guards:
   - name: number is taken
     when: "{body.number and holder('issue', 'number', body.number, 'repository', repository)}"
-    withheld: whether two of issue may have one number is not known
+    withheld: no recorded call shows whether the application answers that number is taken
+    suspected: true
+  - name: state is in the wrong state
+    when: "{body.state and body.state != state and [state, body.state] not in [['open', 'closed']]}"
+    withheld: no recorded call shows whether the application answers that state is in the wrong state
+    suspected: true
   effects:
   - do: update
     type: issue
@@ -1713,20 +1724,20 @@ operations:
       due_date:
         rule: "{body.due_date if has(body.due_date) else old.due_date}"
         evidence: [02-api.har.gz#127, 02-api.har.gz#133, 02-api.har.gz#136, 02-api.har.gz#139]
-      title:
-        rule: "{body.title if has(body.title) else old.title}"
+      state:
+        rule: "{body.state if has(body.state) else old.state}"
         support: 3
-        example: body.title="Île d'Aubrac is missing", old.title="Île d'Aubrac isn't LISTED" -> "Île d'Aubrac is missing"
+        example: body.state=absent, old.state='open' -> 'open'
         evidence: [02-api.har.gz#147, 02-api.har.gz#149, 02-api.har.gz#152]
       body:
         rule: "{body.body if has(body.body) else old.body}"
         support: 3
         example: body.body='It has a harbour.', old.body='' -> 'It has a harbour.'
         evidence: [02-api.har.gz#147, 02-api.har.gz#149, 02-api.har.gz#152]
-      state:
-        rule: "{body.state if has(body.state) else old.state}"
+      title:
+        rule: "{body.title if has(body.title) else old.title}"
         support: 3
-        example: body.state=absent, old.state='open' -> 'open'
+        example: body.title="Île d'Aubrac is missing", old.title="Île d'Aubrac isn't LISTED" -> "Île d'Aubrac is missing"
         evidence: [02-api.har.gz#147, 02-api.har.gz#149, 02-api.har.gz#152]
       milestone:
         rule: "{find('milestone', 'id', body.milestone) if has(body.milestone) else old.milestone}"
@@ -1735,14 +1746,15 @@ operations:
         evidence: [02-api.har.gz#147, 02-api.har.gz#149, 02-api.har.gz#152]
       updated_at:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
-        support: 5
+        support: 6
         evidence: [02-api.har.gz#147, 02-api.har.gz#149, 02-api.har.gz#152]
+        rivals: ['2026-12-25T10:24:33Z']
       closed_at:
-        rule: "{old.closed_at or now('%Y-%m-%dT%H:%M:%SZ') if body.state == 'closed' else old.closed_at}"
+        rule: "{old.closed_at or now('%Y-%m-%dT%H:%M:%SZ') if agreed(body.state == 'closed', state == 'closed') else old.closed_at}"
         support: 3
-        example: body.state='closed', old.closed_at=None -> '2026-12-25T10:24:33Z'
+        example: body.state='closed', state='closed', old.closed_at=None -> '2026-12-25T10:24:33Z'
         evidence: [02-api.har.gz#147, 02-api.har.gz#149, 02-api.har.gz#152]
-        rivals: ["{old.closed_at or now('%Y-%m-%dT%H:%M:%SZ') if has(body.state) else old.closed_at}", "{old.closed_at or now('%Y-%m-%dT%H:%M:%SZ') if labels else null}", "{old.closed_at or now('%Y-%m-%dT%H:%M:%SZ') if state == 'closed' else null}"]
+        rivals: ["{old.closed_at if state == 'open' else old.closed_at or now('%Y-%m-%dT%H:%M:%SZ') if state == 'closed' else unknown}", "{old.closed_at if milestone != old.milestone else milestone.updated_at}", "{unknown if has(body.body) or has(body.milestone) or this.body != old.body or milestone != old.milestone else milestone.updated_at}"]
   - do: update
     type: milestone
     target: "{milestone}"
@@ -1767,61 +1779,70 @@ operations:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
   - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   inputs:
-    body.title: {kinds: [string], required: true}
-    body.content: {kinds: [string]}
-    body.ref: {kinds: [string]}
+    body.title: {kinds: [string], required: true, within: [1, 3400]}
+    body.content: {kinds: [string], within: [0, 3300]}
+    body.ref: {kinds: [string], within: [0, 255]}
     body.search: {only: ['']}
-    body.label_ids: {kinds: [string]}
+    body.label_ids: {kinds: [string], within: [0, 255]}
     body.milestone_id: {kinds: ['null', string]}
     body.project_id: {only: ['0']}
-    body.assignee_ids: {kinds: [string]}
+    body.assignee_ids: {kinds: [string], within: [0, 255]}
     body.redirect_after_creation: {only: ['']}
   effects:
   - do: create
     type: issue
     set:
       repository: {rule: "{found.repo}", support: 3, evidence: [01-ui.har.gz#70, 01-ui.har.gz#76, 01-ui.har.gz#82]}
-      title: {rule: "{body.title}", support: 2, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
       ref:
         rule: "{body.ref if has(body.ref) else ''}"
         support: 2
         example: body.ref='' -> ''
         evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
+        rivals: ['']
+      title: {rule: "{body.title}", support: 2, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
+      due_date: {rule: null, support: 18, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
+      state: {rule: open, support: 17, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
       body:
         rule: "{body.content if has(body.content) else ''}"
         support: 2
         example: body.content='Vu à Kelder.' -> 'Vu à Kelder.'
-        evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
-      state: {rule: open, support: 17, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
-      due_date:
-        rule: null
-        support: 2
-        example: body.due_date=absent -> None
         evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
       labels:
         rule: "{sort(find('label', 'id', split(body.label_ids, ',')), 'name') if has(body.label_ids) else []}"
         support: 2
         example: body.label_ids='' -> []
         evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
+        rivals: ["{[]}"]
       milestone:
         rule: "{find('milestone', 'id', body.milestone_id) if has(body.milestone_id) else null}"
         support: 2
         example: body.milestone_id='0' -> None
         evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
+        rivals: ["{null}"]
       assignees:
         rule: "{find('user', 'id', split(body.assignee_ids, ',')) if has(body.assignee_ids) else []}"
         support: 2
         example: body.assignee_ids='' -> []
         evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
-      user: {rule: "{caller}", support: 2, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
+        rivals: ["{[]}"]
+      user:
+        rule: "{caller}"
+        support: 2
+        evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
+        rivals: ["{find('user', 'id', 1)}"]
       id:
         rule: "{next('issue.id')}"
         support: 19
         evidence: [01-ui.har.gz#70, 01-ui.har.gz#76, 01-ui.har.gz#82]
       created_at: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 7, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
-      updated_at: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 5}
+      updated_at: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 6}
       closed_at: {rule: null, support: 17, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
       original_author: {rule: '', support: 19, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
+      original_author_id:
+        rule: 0
+        support: 19
+        evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]
+        rivals: ["{caller.source_id}"]
       time_estimate: {rule: 0, support: 19, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
       pin_order: {rule: 0, support: 19, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
       content-history_overview.editedHistoryCountMap:
@@ -1832,6 +1853,7 @@ operations:
         rule: "{next_within('number', 'repository')}"
         support: 19
         evidence: [01-ui.har.gz#70, 01-ui.har.gz#76, 01-ui.har.gz#82]
+        rivals: ["{next('issue.number')}"]
       assets: {rule: [], support: 19, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
       pull_request: {rule: null, support: 19, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
       is_locked: {rule: false, support: 19, evidence: [01-ui.har.gz#76, 01-ui.har.gz#82]}
@@ -1845,6 +1867,14 @@ operations:
         rule: Delete from history?
         support: 5
         evidence: [01-ui.har.gz#70, 01-ui.har.gz#76, 01-ui.har.gz#82]
+  - do: update
+    type: milestone
+    target: "{milestone}"
+    set:
+      updated_at:
+        rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
+        support: 3
+        evidence: [02-api.har.gz#127, 02-api.har.gz#136, 02-api.har.gz#139]
   reply:
     status: 200
     headers: {content-type: application/json;charset=utf-8}
@@ -1906,7 +1936,7 @@ operations:
     - {number: "{path.issue}", repository: "{found.repo}"}
     form: '[0-9]+'
   inputs:
-    body.title: {kinds: [string]}
+    body.title: {kinds: [string], within: [1, 3400]}
   effects:
   - do: update
     type: issue
@@ -1933,24 +1963,35 @@ operations:
   calls: 9
   evidence: [02-api.har.gz#25, 02-api.har.gz#31, 02-api.har.gz#80]
   find:
-  - {name: org, type: org, by: [{name: "{path.org}"}]}
+  - name: org
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 500
+      headers: {content-type: application/json;charset=utf-8}
+      body:
+        message: "org does not exist [id: 0, repo_id: 1, index: {path.org}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   - name: repo
     type: repo
     by:
     - {name: "{path.repo}", owner: "{found.org}"}
     missing:
-      status: 404
+      status: 500
       headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+      body:
+        message: "repo does not exist [id: 0, repo_id: 1, index: {path.repo}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   listing:
     within: {repo: "{found.repo}"}
     parameters:
-      query.page: {role: page, evidence: [02-api.har.gz#101]}
       query.limit: {role: size, evidence: [02-api.har.gz#101]}
+      query.page: {role: page, evidence: [02-api.har.gz#101]}
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
     order: [name]
     ties: ['#', ~#]
     collations: [bytes]
@@ -1970,19 +2011,11 @@ operations:
   evidence: [02-api.har.gz#78, 02-api.har.gz#81, 02-api.har.gz#84]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   inputs:
-    body.name: {kinds: [string], required: true}
-    body.color: {kinds: [string], required: true}
-    body.description: {kinds: [string]}
+    body.name: {kinds: [string], required: true, within: [1, 1100]}
+    body.color: {kinds: [string], required: true, within: [1, 700], form: "#?(?:[0-9a-fA-F]{3}){1,2}"}
+    body.description: {kinds: [string], within: [0, 2000]}
     body.exclusive: {kinds: [boolean]}
   guards:
   - name: body.name is required
@@ -1992,16 +2025,13 @@ operations:
       headers: {content-type: application/json;charset=utf-8}
       body: {message: '[Name]: Required', url: 'http://127.0.0.1:18101/api/swagger'}
       evidence: [02-api.har.gz#90]
-  - name: body.color has characters that are not allowed
-    when: "{fits(body.color, '.*[\\\\-].*')}"
+  - name: body.color is malformed
+    when: "{kind(body.color) == 'string' and body.color and not fits(body.color, '#?(?:[0-9a-fA-F]{3}){1,2}')}"
     reply:
       status: 422
       headers: {content-type: application/json;charset=utf-8}
       body: {message: "invalid color: {body.color}", url: 'http://127.0.0.1:18101/api/swagger'}
       evidence: [02-api.har.gz#91]
-  - name: body.color has characters that are not allowed
-    when: "{kind(body.color) == 'string' and body.color != '' and not fits(body.color, '[0-9A-Z\\\\#a-z_\\\\.]*')}"
-    withheld: body.color has characters that no accepted value had
   effects:
   - do: create
     type: label
@@ -2010,14 +2040,14 @@ operations:
         rule: "{found.repo}"
         support: 4
         evidence: [02-api.har.gz#78, 02-api.har.gz#81, 02-api.har.gz#84, 02-api.har.gz#87]
-      name:
-        rule: "{body.name}"
-        support: 4
-        evidence: [02-api.har.gz#78, 02-api.har.gz#81, 02-api.har.gz#84, 02-api.har.gz#87]
       color:
         rule: "{text(body.color, 'strip-leading(hash) lower; unseen=padding')}"
         support: 4
         example: body.color='#00AAbb' -> '00aabb'
+        evidence: [02-api.har.gz#78, 02-api.har.gz#81, 02-api.har.gz#84, 02-api.har.gz#87]
+      name:
+        rule: "{body.name}"
+        support: 4
         evidence: [02-api.har.gz#78, 02-api.har.gz#81, 02-api.har.gz#84, 02-api.har.gz#87]
       description:
         rule: "{body.description if has(body.description) else ''}"
@@ -2037,6 +2067,7 @@ operations:
         rule: false
         support: 12
         evidence: [02-api.har.gz#78, 02-api.har.gz#81, 02-api.har.gz#84, 02-api.har.gz#87]
+        rivals: ["{repo.archived}"]
   reply:
     status: 201
     headers: {content-type: application/json;charset=utf-8}
@@ -2054,15 +2085,7 @@ operations:
   evidence: [02-api.har.gz#97]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: label
     by:
@@ -2087,15 +2110,7 @@ operations:
   evidence: [02-api.har.gz#37, 02-api.har.gz#38, 02-api.har.gz#79]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: label
     by:
@@ -2121,15 +2136,7 @@ operations:
   evidence: [02-api.har.gz#92, 02-api.har.gz#95]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: label
     by:
@@ -2141,14 +2148,15 @@ operations:
       body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
       evidence: [02-api.har.gz#98, 02-api.har.gz#100]
   inputs:
-    body.name: {kinds: [string]}
-    body.color: {kinds: [string]}
-    body.description: {kinds: [string]}
+    body.name: {kinds: [string], within: [1, 1100]}
+    body.color: {kinds: [string], within: [0, 700]}
+    body.description: {kinds: [string], within: [0, 2000]}
     body.exclusive: {kinds: [boolean]}
   guards:
-  - name: body.color has characters that are not allowed
-    when: "{fits(body.color, '.*[\\\\-].*')}"
-    withheld: body.color has characters that are not allowed, which a create refuses and no recorded update tried
+  - name: body.color is malformed
+    when: "{kind(body.color) == 'string' and body.color and not fits(body.color, '#?(?:[0-9a-fA-F]{3}){1,2}')}"
+    withheld: another call is refused when body.color is malformed, and no recorded one of this kind tried it
+    suspected: true
   effects:
   - do: update
     type: label
@@ -2156,15 +2164,15 @@ operations:
       exclusive:
         rule: "{body.exclusive if has(body.exclusive) else old.exclusive}"
         evidence: [02-api.har.gz#78, 02-api.har.gz#81, 02-api.har.gz#84, 02-api.har.gz#87]
-      name:
-        rule: "{body.name if has(body.name) else old.name}"
-        support: 2
-        example: body.name=absent, old.name='UX & Design' -> 'UX & Design'
-        evidence: [02-api.har.gz#92, 02-api.har.gz#95]
       color:
         rule: "{text(body.color, 'strip-leading(hash) lower; unseen=padding') if has(body.color) else old.color}"
         support: 2
         example: body.color=absent, old.color='d93f0b' -> 'd93f0b'
+        evidence: [02-api.har.gz#92, 02-api.har.gz#95]
+      name:
+        rule: "{body.name if has(body.name) else old.name}"
+        support: 2
+        example: body.name=absent, old.name='UX & Design' -> 'UX & Design'
         evidence: [02-api.har.gz#92, 02-api.har.gz#95]
       description:
         rule: "{body.description if has(body.description) else old.description}"
@@ -2187,21 +2195,33 @@ operations:
   calls: 14
   evidence: [02-api.har.gz#26, 02-api.har.gz#27, 02-api.har.gz#32]
   find:
-  - {name: org, type: org, by: [{name: "{path.org}"}]}
+  - name: org
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 500
+      headers: {content-type: application/json;charset=utf-8}
+      body:
+        message: "org does not exist [id: 0, repo_id: 1, index: {path.org}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   - name: repo
     type: repo
     by:
     - {name: "{path.repo}", owner: "{found.org}"}
     missing:
-      status: 404
+      status: 500
       headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+      body:
+        message: "repo does not exist [id: 0, repo_id: 1, index: {path.repo}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   listing:
     within: {repo: "{found.repo}"}
     parameters:
-      query.page: {role: page, evidence: [02-api.har.gz#126]}
       query.limit: {role: size, evidence: [02-api.har.gz#126]}
+      query.page: {role: page, evidence: [02-api.har.gz#126]}
       query.state:
         role: filter
         rule: "{matches(state, value)}"
@@ -2210,12 +2230,11 @@ operations:
         evidence: [02-api.har.gz#27, 02-api.har.gz#33]
       query.name:
         role: filter
-        rule: "{agreed(contains(title, value), contains(title, value) or contains(description, value))}"
+        rule: "{agreed(mentions([title], value), mentions([title, description], value), contains(title, value))}"
         evidence: [02-api.har.gz#125]
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
-    order: ['due_on,title']
+    order: ['due_on,title,#', 'due_on,title,-#']
     ties: ['#', ~#]
     collations: [bytes]
     longest: 15
@@ -2234,20 +2253,12 @@ operations:
   evidence: [02-api.har.gz#102, 02-api.har.gz#105, 02-api.har.gz#108]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   inputs:
-    body.title: {kinds: [string], required: true}
-    body.description: {kinds: [string]}
-    body.due_on: {kinds: ['null', string]}
-    body.state: {kinds: [string]}
+    body.title: {kinds: [string], required: true, within: [1, 2800]}
+    body.description: {kinds: [string], within: [0, 2000]}
+    body.due_on: {kinds: ['null', string], within: [0, 2000], form: "\\d{4}-\\d\\d-\\d\\d.*"}
+    body.state: {kinds: [string], within: [0, 600]}
   effects:
   - do: create
     type: milestone
@@ -2287,12 +2298,13 @@ operations:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
         support: 6
         evidence: [02-api.har.gz#102, 02-api.har.gz#105, 02-api.har.gz#108, 02-api.har.gz#111]
+        rivals: ["{created_at}"]
       closed_at:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ') if state == 'closed' else null}"
         support: 11
         example: state='closed' -> '2026-12-25T10:24:26Z'
         evidence: [02-api.har.gz#102, 02-api.har.gz#105, 02-api.har.gz#108, 02-api.har.gz#111]
-        rivals: ["{now('%Y-%m-%dT%H:%M:%SZ') if has(body.state) else null}", "{now('%Y-%m-%dT%H:%M:%SZ') if body.state == 'closed' else null}", "{null if state == 'open' else now('%Y-%m-%dT%H:%M:%SZ')}"]
+        rivals: ["{null if state == 'open' else now('%Y-%m-%dT%H:%M:%SZ') if state == 'closed' else unknown}", "{unknown if has(body.state) or body.state == 'closed' or state != 'open' or state == 'closed' else null}"]
   reply:
     status: 201
     headers: {content-type: application/json;charset=utf-8}
@@ -2310,15 +2322,7 @@ operations:
   evidence: [02-api.har.gz#120]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: milestone
     by:
@@ -2343,15 +2347,7 @@ operations:
   evidence: [02-api.har.gz#39, 02-api.har.gz#40, 02-api.har.gz#41]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: milestone
     by:
@@ -2377,15 +2373,7 @@ operations:
   evidence: [02-api.har.gz#114, 02-api.har.gz#117]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: milestone
     by:
@@ -2397,35 +2385,43 @@ operations:
       body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
       evidence: [02-api.har.gz#121, 02-api.har.gz#123]
   inputs:
-    body.title: {kinds: [string]}
-    body.state: {kinds: [string]}
-    body.description: {kinds: [string]}
-    body.due_on: {kinds: ['null', string]}
+    body.title: {kinds: [string], within: [1, 2800]}
+    body.state: {kinds: [string], within: [0, 600]}
+    body.description: {kinds: [string], within: [0, 2000]}
+    body.due_on: {kinds: ['null', string], within: [0, 2000], form: "\\d{4}-\\d\\d-\\d\\d.*"}
+  guards:
+  - name: state is in the wrong state
+    when: "{body.state and body.state != state and [state, body.state] not in [['open', 'closed']]}"
+    withheld: no recorded call shows whether the application answers that state is in the wrong state
+    suspected: true
   effects:
   - do: update
     type: milestone
     set:
-      title:
-        rule: "{body.title if has(body.title) else old.title}"
+      state:
+        rule: "{body.state if has(body.state) else old.state}"
         support: 2
-        example: body.title='Maps & Berths', old.title='Maps & Moorings' -> 'Maps & Berths'
+        example: body.state=absent, old.state='open' -> 'open'
         evidence: [02-api.har.gz#114, 02-api.har.gz#117]
       description:
         rule: "{body.description if has(body.description) else old.description}"
         support: 2
         example: body.description=absent, old.description='Everything drawn' -> 'Everything drawn'
         evidence: [02-api.har.gz#114, 02-api.har.gz#117]
-      state:
-        rule: "{body.state if has(body.state) else old.state}"
+      title:
+        rule: "{body.title if has(body.title) else old.title}"
         support: 2
-        example: body.state=absent, old.state='open' -> 'open'
+        example: body.title='Maps & Berths', old.title='Maps & Moorings' -> 'Maps & Berths'
         evidence: [02-api.har.gz#114, 02-api.har.gz#117]
       due_on:
         rule: "{body.due_on if has(body.due_on) else null}"
-        support: 2
-        example: body.due_on=absent -> None
+        support: 9
         evidence: [02-api.har.gz#114, 02-api.har.gz#117]
-      updated_at: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 6, evidence: [02-api.har.gz#114, 02-api.har.gz#117]}
+      updated_at:
+        rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
+        support: 6
+        evidence: [02-api.har.gz#114, 02-api.har.gz#117]
+        rivals: ['2026-12-25T10:24:27Z']
       closed_at:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ') if state == 'closed' else null}"
         support: 11
@@ -2473,25 +2469,24 @@ operations:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
   - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   inputs:
-    body.title: {kinds: [string], required: true}
-    body.deadline: {kinds: [string]}
-    body.content: {kinds: [string]}
+    body.title: {kinds: [string], required: true, within: [1, 2800]}
+    body.deadline: {kinds: [string], within: [0, 1000]}
+    body.content: {kinds: [string], within: [0, 2000]}
   effects:
   - do: create
     type: milestone
     set:
       repo: {rule: "{found.repo}", support: 3, evidence: [01-ui.har.gz#54, 01-ui.har.gz#57, 01-ui.har.gz#60]}
       title: {rule: "{body.title}", support: 1, evidence: [01-ui.har.gz#60]}
+      state: {rule: open, support: 10, evidence: [01-ui.har.gz#60]}
       description:
         rule: "{body.content if has(body.content) else ''}"
         support: 1
         example: body.content='Côte ouest' -> 'Côte ouest'
         evidence: [01-ui.har.gz#60]
-      state: {rule: open, support: 1, example: body.state=absent -> 'open', evidence: [01-ui.har.gz#60]}
       due_on:
         rule: "{time(body.deadline, '%Y-%m-%dT%H:%M:%SZ; at=23:59:59 from=date') if body.deadline else null}"
-        support: 1
-        example: body.due_on=absent -> None
+        support: 9
         evidence: [01-ui.har.gz#60]
       id:
         rule: "{next('milestone.id')}"
@@ -2504,6 +2499,7 @@ operations:
         support: 11
         example: state='open' -> None
         evidence: [01-ui.har.gz#60]
+        rivals: ["{null}"]
   reply:
     status: 303
     headers: {location: "{repo.link_in_row}/milestones"}
@@ -2531,9 +2527,9 @@ operations:
     - {id: "{path.milestone}", repo: "{found.repo}"}
     form: '[0-9]+'
   inputs:
-    body.title: {kinds: [string]}
-    body.deadline: {kinds: [string]}
-    body.content: {kinds: [string]}
+    body.title: {kinds: [string], within: [1, 2800]}
+    body.deadline: {kinds: [string], within: [0, 1000]}
+    body.content: {kinds: [string], within: [0, 2000]}
   effects:
   - do: update
     type: milestone
@@ -2559,6 +2555,7 @@ operations:
         support: 11
         example: state='open' -> None
         evidence: [01-ui.har.gz#63]
+        rivals: ["{null}"]
   reply:
     status: 303
     headers: {location: "{repo.link_in_row}/milestones"}
@@ -2579,13 +2576,12 @@ operations:
   evidence: [02-api.har.gz#12]
   listing:
     parameters:
+      query.limit: {role: size, evidence: [02-api.har.gz#16]}
       query.page: {role: page, evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-      query.limit: {role: size, evidence: [02-api.har.gz#16]}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
-    order: [name]
-    ties: ['#', -#, ~#]
+    order: [name, username]
+    ties: ['#', ~#]
     collations: [bytes]
     longest: 15
   reply:
@@ -2600,7 +2596,15 @@ operations:
   calls: 2
   evidence: [02-api.har.gz#13, 02-api.har.gz#14]
   find:
-  - {name: this, type: org, by: [{name: "{path.org}"}]}
+  - name: this
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 404
+      headers: {content-type: application/json;charset=utf-8}
+      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
+      evidence: [02-api.har.gz#121, 02-api.har.gz#123]
   reply:
     status: 200
     headers: {content-type: application/json;charset=utf-8}
@@ -2616,19 +2620,11 @@ operations:
   evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   inputs:
-    body.title: {kinds: [string], required: true}
-    body.content_base64: {kinds: [string], required: true}
-    body.message: {kinds: [string]}
+    body.title: {kinds: [string], required: true, within: [1, 1700]}
+    body.content_base64: {kinds: [string], required: true, within: [1, 4000]}
+    body.message: {kinds: [string], within: [0, 1500]}
   guards:
   - name: title is taken
     when: "{body.title and holder('page', 'title', body.title, 'repo', found.repo)}"
@@ -2660,9 +2656,11 @@ operations:
         support: 4
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
       last_commit.commiter.date:
-        rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
+        rule: "{agreed(last_commit.author.date, now('%Y-%m-%dT%H:%M:%SZ'))}"
         support: 4
+        example: last_commit.author.date='2026-12-25T10:24:38Z' -> '2026-12-25T10:24:38Z'
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
+        rivals: ["{last_commit.author.date}", "{now('%Y-%m-%dT%H:%M:%SZ')}"]
       sidebar:
         rule: ''
         support: 6
@@ -2675,35 +2673,38 @@ operations:
         rule: 1
         support: 6
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
+        rivals: ["{repo.id}", "{caller.id}", "{repo.watchers_count}"]
       last_commit.author.name:
         rule: "{caller.full_name}"
         support: 4
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
+        rivals: [Marit Ostrander]
       last_commit.commiter.name:
         rule: "{last_commit.author.name}"
         support: 10
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
-        rivals: ["{caller.full_name}"]
+        rivals: ["{caller.full_name}", Marit Ostrander]
       last_commit.author.email:
         rule: "{caller.email}"
         support: 4
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
+        rivals: [marit@example.com]
       last_commit.commiter.email:
         rule: "{last_commit.author.email}"
         support: 10
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
-        rivals: ["{caller.email}"]
+        rivals: ["{caller.email}", marit@example.com]
       last_commit.message:
-        rule: "{text(body.message, 'final-newline') if has(body.message) else 'Add \"' + title + '\"\\n'}"
+        rule: "{text(body.message, 'final-newline') if body.message else 'Add \"' + body.title + '\"\\n'}"
         support: 4
-        example: body.message='Write the rules', title='Harbour Rules' -> 'Write the rules\n'
+        example: body.message='Write the rules', body.title='Harbour Rules' -> 'Write the rules\n'
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
       sub_url:
-        rule: "{unique(slug(title, 'query-escape; case=keep'), 'sub_url')}"
+        rule: "{unique(slug(title, 'query-escape; case=keep,upper-first'), 'sub_url')}"
         support: 10
         example: title='Harbour Rules' -> 'Harbour-Rules'
         evidence: [02-api.har.gz#191, 02-api.har.gz#194, 02-api.har.gz#197, 02-api.har.gz#200]
-        rivals: ["{unique(slug(body.title, 'query-escape; case=keep'), 'sub_url')}"]
+        rivals: ["{unique(slug(body.title, 'query-escape; case=keep,upper-first'), 'sub_url')}"]
       last_commit.sha:
         rule: "{token('hex:40')}"
         support: 10
@@ -2725,15 +2726,7 @@ operations:
   evidence: [02-api.har.gz#210]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: page
     by:
@@ -2757,15 +2750,7 @@ operations:
   evidence: [02-api.har.gz#51, 02-api.har.gz#52, 02-api.har.gz#192]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: page
     by:
@@ -2790,15 +2775,7 @@ operations:
   evidence: [02-api.har.gz#204, 02-api.har.gz#206]
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
-  - name: repo
-    type: repo
-    by:
-    - {name: "{path.repo}", owner: "{found.org}"}
-    missing:
-      status: 404
-      headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+  - {name: repo, type: repo, by: [{name: "{path.repo}", owner: "{found.org}"}]}
   - name: this
     type: page
     by:
@@ -2809,13 +2786,14 @@ operations:
       body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
       evidence: [02-api.har.gz#208, 02-api.har.gz#212]
   inputs:
-    body.title: {kinds: [string]}
-    body.content_base64: {kinds: [string]}
-    body.message: {kinds: [string]}
+    body.title: {kinds: [string], within: [1, 1700]}
+    body.content_base64: {kinds: [string], within: [0, 4000]}
+    body.message: {kinds: [string], within: [0, 900]}
   guards:
   - name: title is taken
     when: "{body.title and holder('page', 'title', body.title, 'repo', repo)}"
-    withheld: whether two of page may have one title is not known
+    withheld: no recorded call shows whether the application answers that title is taken
+    suspected: true
   effects:
   - do: update
     type: page
@@ -2831,22 +2809,27 @@ operations:
         example: body.content_base64='Rm91ciBrbm90cy4=', old.content_base64='Rml2ZSBrbm90cy4=' -> 'Rm91ciBrbm90cy4='
         evidence: [02-api.har.gz#204, 02-api.har.gz#206]
       last_commit.author.date: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 4, evidence: [02-api.har.gz#204, 02-api.har.gz#206]}
-      last_commit.commiter.date: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 4, evidence: [02-api.har.gz#204, 02-api.har.gz#206]}
+      last_commit.commiter.date:
+        rule: "{agreed(last_commit.author.date, now('%Y-%m-%dT%H:%M:%SZ'))}"
+        support: 4
+        example: last_commit.author.date='2026-12-25T10:24:46Z' -> '2026-12-25T10:24:46Z'
+        evidence: [02-api.har.gz#204, 02-api.har.gz#206]
+        rivals: ["{last_commit.author.date}", "{now('%Y-%m-%dT%H:%M:%SZ')}"]
       commit_count:
-        rule: "{unknown if has(body.message) else old.commit_count}"
-        withheld: it is known only for the cases that the rule names
-        support: 1
-        example: body.message=absent, old.commit_count=1 -> 1
-        evidence: [02-api.har.gz#206]
+        rule: "{plus(old.commit_count, 1) if agreed(has(body.message), title == old.title) else old.commit_count}"
+        support: 2
+        example: body.message='Slow down', title='Harbour Rules', old.title='Harbour Rules' -> 2
+        evidence: [02-api.har.gz#204, 02-api.har.gz#206]
+        rivals: ["{unknown if not has(body.message) or title != old.title else plus(old.commit_count, 1)}", "{unknown if has(body.message) or title == old.title else old.commit_count}"]
       last_commit.message:
-        rule: "{text(body.message, 'final-newline') if has(body.message) else 'Update \"' + slug(title, 'query-escape; case=keep') + '\"\\n'}"
+        rule: "{text(body.message, 'final-newline') if has(body.message) else 'Update \"' + slug(title, 'query-escape; case=keep,upper-first') + '\"\\n'}"
         support: 2
         example: body.message='Slow down', title='Harbour Rules' -> 'Slow down\n'
         evidence: [02-api.har.gz#204, 02-api.har.gz#206]
       sub_url:
-        rule: "{unique(slug(body.title, 'query-escape; case=keep'), 'sub_url') if has(body.title) else old.sub_url}"
-        support: 2
-        example: body.title='Harbour Rules', old.sub_url='Harbour-Rules' -> 'Harbour-Rules'
+        rule: "{unique(slug(title, 'query-escape; case=keep,upper-first'), 'sub_url')}"
+        support: 10
+        example: title='Harbour Rules' -> 'Harbour-Rules'
         evidence: [02-api.har.gz#204, 02-api.har.gz#206]
       last_commit.sha: {rule: "{token('hex:40')}", support: 10, evidence: [02-api.har.gz#204, 02-api.har.gz#206]}
   reply:
@@ -2865,26 +2848,37 @@ operations:
   calls: 8
   evidence: [02-api.har.gz#50, 02-api.har.gz#193, 02-api.har.gz#196]
   find:
-  - {name: org, type: org, by: [{name: "{path.org}"}]}
+  - name: org
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 500
+      headers: {content-type: application/json;charset=utf-8}
+      body:
+        message: "org does not exist [id: 0, repo_id: 1, index: {path.org}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   - name: repo
     type: repo
     by:
     - {name: "{path.repo}", owner: "{found.org}"}
     missing:
-      status: 404
+      status: 500
       headers: {content-type: application/json;charset=utf-8}
-      body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
-      evidence: [02-api.har.gz#74, 02-api.har.gz#76]
+      body:
+        message: "repo does not exist [id: 0, repo_id: 1, index: {path.repo}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   listing:
     within: {repo: "{found.repo}"}
     parameters:
-      query.page: {role: page, evidence: [02-api.har.gz#215]}
       query.limit: {role: size, evidence: [02-api.har.gz#215]}
+      query.page: {role: page, evidence: [02-api.har.gz#215]}
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
-    order: [title, sub_url]
-    ties: ['#', -#, ~#]
+    order: [title]
+    ties: ['#', ~#]
     collations: [bytes]
     longest: 15
   reply:
@@ -2901,19 +2895,42 @@ operations:
   calls: 10
   evidence: [02-api.har.gz#18, 02-api.har.gz#20, 02-api.har.gz#21]
   find:
-  - {name: org, type: org, by: [{name: "{path.org}"}]}
+  - name: org
+    type: org
+    by:
+    - {name: "{path.org}"}
+    missing:
+      status: 500
+      headers: {content-type: application/json;charset=utf-8}
+      body:
+        message: "org does not exist [id: 0, repo_id: 1, index: {path.org}]"
+        url: http://127.0.0.1:18101/api/swagger
+      evidence: [02-api.har.gz#189]
   listing:
     within: {owner: "{found.org}"}
     parameters:
-      query.page: {role: page, evidence: [02-api.har.gz#77]}
       query.limit: {role: size, evidence: [02-api.har.gz#77]}
-      query.sort: {role: sort, evidence: [02-api.har.gz#16]}
+      query.page: {role: page, evidence: [02-api.har.gz#77]}
+      query.uid: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
+      query.team_id: {role: ignored, only: [undefined], evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
+      query.sort:
+        role: sort
+        values: {updated: [updated_at]}
+        evidence: [02-api.har.gz#16]
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-      query.uid: {role: ignored, only: ['1']}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
-      query.team_id: {role: filter, rule: "{matches(id, value)}", evidence: [02-api.har.gz#15]}
+      query.archived:
+        role: filter
+        rule: "{matches(archived, value)}"
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        evidence: [02-api.har.gz#16]
+      query.count_only:
+        role: filter
+        rule: "{agreed(matches(watchers_count, value), matches(allow_fast_forward_only_merge, value))}"
+        only: []
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        evidence: [02-api.har.gz#15]
     order: ['#']
-    ties: ['#', -#, ~#]
+    ties: ['#', ~#]
     collations: [bytes]
     longest: 15
   reply:
@@ -2935,14 +2952,14 @@ operations:
   find:
   - {name: org, type: org, by: [{name: "{path.org}"}]}
   inputs:
-    body.name: {kinds: [string], required: true}
-    body.description: {kinds: [string]}
+    body.name: {kinds: [string], required: true, within: [1, 1300]}
+    body.description: {kinds: [string], within: [0, 3500]}
     body.private: {kinds: [boolean]}
-    body.default_branch: {kinds: [string]}
-    body.website: {kinds: [string]}
+    body.default_branch: {kinds: [string], within: [0, 500]}
+    body.website: {kinds: [string], within: [0, 2600]}
   guards:
   - name: body.name has characters that are not allowed
-    when: "{kind(body.name) == 'string' and body.name != '' and not fits(body.name, '[0-9A-Z\\\\-\\\\.a-z_\\\\-\\\\.]*')}"
+    when: "{kind(body.name) == 'string' and body.name and not fits(body.name, '[0-9A-Z\\\\-\\\\._a-z]*')}"
     reply:
       status: 422
       headers: {content-type: application/json;charset=utf-8}
@@ -2955,9 +2972,6 @@ operations:
       headers: {content-type: application/json;charset=utf-8}
       body: {message: The repository with the same name already exists., url: 'http://127.0.0.1:18101/api/swagger'}
       evidence: [02-api.har.gz#66]
-  - name: body.name has characters that are not allowed
-    when: "{kind(body.name) == 'string' and body.name != '' and not fits(body.name, '[0-9A-Z\\\\-\\\\.a-z_\\\\-\\\\.]*')}"
-    withheld: body.name has characters that no accepted value had
   effects:
   - do: create
     type: repo
@@ -2989,6 +3003,7 @@ operations:
         rule: "{body.website if has(body.website) else ''}"
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{owner.website}", "{caller.website}"]
       id:
         rule: "{next('repo.id')}"
         support: 11
@@ -2997,10 +3012,12 @@ operations:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
         support: 4
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ['2026-12-25T10:24:22Z']
       updated_at:
         rule: "{now('%Y-%m-%dT%H:%M:%SZ')}"
         support: 5
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ['2026-12-25T10:24:22Z']
       archived_at:
         rule: '1970-01-01T00:00:00Z'
         support: 11
@@ -3016,6 +3033,7 @@ operations:
         rule: ''
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{owner.language}", "{caller.language_in_embedded}"]
       link:
         rule: ''
         support: 11
@@ -3028,6 +3046,7 @@ operations:
         rule: ''
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{original_url}"]
       mirror_interval:
         rule: ''
         support: 11
@@ -3047,22 +3066,27 @@ operations:
         rule: 0
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{open_issues_count}", "{caller.followers_count}", "{caller.following_count}"]
       forks_count:
         rule: 0
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{stars_count}", "{open_issues_count}", "{caller.followers_count}"]
       watchers_count:
         rule: 1
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{caller.id}"]
       open_pr_counter:
         rule: 0
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{open_issues_count}"]
       release_counter:
         rule: 0
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{open_pr_counter}"]
       size_in_row: {rule: 0, support: 7}
       watchers_count_in_row: {rule: 0, support: 7}
       open_issues_count_in_row: {rule: 0, support: 7}
@@ -3090,26 +3114,32 @@ operations:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{has_code}"]
       has_wiki:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{has_code}", "{has_issues}"]
       has_pull_requests:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{has_code}", "{has_issues}", "{has_wiki}"]
       has_projects:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{has_code}", "{has_issues}", "{has_wiki}"]
       has_releases:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{has_code}", "{has_issues}", "{has_wiki}"]
       has_packages:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{has_code}", "{has_issues}", "{has_wiki}"]
       allow_merge_commits:
         rule: true
         support: 11
@@ -3118,22 +3148,27 @@ operations:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{allow_merge_commits}"]
       allow_rebase_explicit:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{allow_merge_commits}", "{allow_rebase}"]
       allow_squash_merge:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{allow_merge_commits}", "{allow_rebase}", "{allow_rebase_explicit}"]
       allow_fast_forward_only_merge:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{allow_merge_commits}", "{allow_rebase}", "{allow_rebase_explicit}"]
       allow_rebase_update:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{allow_merge_commits}", "{allow_rebase}", "{allow_rebase_explicit}"]
       object_format_name:
         rule: sha1
         support: 11
@@ -3143,6 +3178,7 @@ operations:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{caller.is_admin}"]
       permissions.push:
         rule: true
         support: 11
@@ -3151,6 +3187,7 @@ operations:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{has_pull_requests}"]
       internal_tracker.enable_time_tracker:
         rule: true
         support: 11
@@ -3159,10 +3196,12 @@ operations:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{internal_tracker.enable_time_tracker}", "{allow_merge_commits}", "{allow_rebase}"]
       internal_tracker.enable_issue_dependencies:
         rule: true
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{internal_tracker.enable_time_tracker}", "{has_issues}"]
       owner_in_row: {rule: null, support: 7}
       topics_in_row: {rule: null, support: 7}
       licenses_in_row: {rule: null, support: 7}
@@ -3202,10 +3241,12 @@ operations:
         rule: false
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{allow_manual_merge}"]
       default_delete_branch_after_merge:
         rule: false
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{allow_manual_merge}", "{autodetect_manual_merge}"]
       default_merge_style:
         rule: merge
         support: 11
@@ -3214,6 +3255,7 @@ operations:
         rule: false
         support: 11
         evidence: [02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#60, 02-api.har.gz#63]
+        rivals: ["{default_delete_branch_after_merge}", "{allow_manual_merge}"]
       internal:
         rule: false
         support: 11
@@ -3305,18 +3347,20 @@ operations:
       body: {errors: null, message: not found, url: 'http://127.0.0.1:18101/api/swagger'}
       evidence: [02-api.har.gz#74, 02-api.har.gz#76]
   inputs:
-    body.description: {kinds: [string]}
-    body.website: {kinds: [string]}
-    body.name: {kinds: [string]}
+    body.description: {kinds: [string], within: [0, 3500]}
+    body.website: {kinds: [string], within: [0, 2600]}
+    body.name: {kinds: [string], within: [1, 1300]}
     body.private: {kinds: [boolean]}
-    body.default_branch: {kinds: [string]}
+    body.default_branch: {kinds: [string], within: [0, 500]}
   guards:
   - name: name is taken
     when: "{body.name and holder('repo', 'name', body.name, 'owner', owner)}"
-    withheld: whether two of repo may have one name is not known
+    withheld: no recorded call shows whether the application answers that name is taken
+    suspected: true
   - name: body.name has characters that are not allowed
-    when: "{kind(body.name) == 'string' and body.name != '' and not fits(body.name, '[0-9A-Z\\\\-\\\\.a-z_\\\\-\\\\.]*')}"
-    withheld: body.name has characters that are not allowed, which a create refuses and no recorded update tried
+    when: "{kind(body.name) == 'string' and body.name and not fits(body.name, '[0-9A-Z\\\\-\\\\._a-z]*')}"
+    withheld: another call is refused when body.name has characters that are not allowed, and no recorded one of this kind tried it
+    suspected: true
   effects:
   - do: update
     type: repo
@@ -3332,15 +3376,15 @@ operations:
         support: 2
         example: body.name=absent, old.name='pilot-log' -> 'pilot-log'
         evidence: [02-api.har.gz#68, 02-api.har.gz#70]
-      description:
-        rule: "{body.description if has(body.description) else old.description}"
-        support: 2
-        example: body.description='Routes only', old.description="Pilots' notes & routes" -> 'Routes only'
-        evidence: [02-api.har.gz#68, 02-api.har.gz#70]
       website:
         rule: "{body.website if has(body.website) else old.website}"
         support: 2
         example: body.website='https://example.com/pilots', old.website='' -> 'https://example.com/pilots'
+        evidence: [02-api.har.gz#68, 02-api.har.gz#70]
+      description:
+        rule: "{body.description if has(body.description) else old.description}"
+        support: 2
+        example: body.description='Routes only', old.description="Pilots' notes & routes" -> 'Routes only'
         evidence: [02-api.har.gz#68, 02-api.har.gz#70]
       updated_at: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 5, evidence: [02-api.har.gz#68, 02-api.har.gz#70]}
   reply:
@@ -3360,22 +3404,35 @@ operations:
   evidence: [02-api.har.gz#15, 02-api.har.gz#16]
   listing:
     parameters:
-      query.page: {role: page, evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
-      query.sort: {role: sort, evidence: [02-api.har.gz#16]}
-      query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
       query.limit: {role: size, evidence: [02-api.har.gz#16]}
-      query.uid: {role: ignored, only: ['1']}
-      query.count_only: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15]}
-      query.team_id: {role: filter, rule: "{matches(id, value)}", evidence: [02-api.har.gz#15]}
+      query.page: {role: page, evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
+      query.count_only:
+        role: filter
+        rule: "{agreed(matches(watchers_count, value), matches(allow_fast_forward_only_merge, value))}"
+        only: []
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        evidence: [02-api.har.gz#15]
+      query.uid: {role: ignored, only: ['1'], evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
+      query.team_id: {role: ignored, only: [undefined], evidence: [02-api.har.gz#15, 02-api.har.gz#16]}
+      query.sort:
+        role: sort
+        values: {updated: [updated_at]}
+        evidence: [02-api.har.gz#16]
+      query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
+      query.archived:
+        role: filter
+        rule: "{matches(archived, value)}"
+        form: (?!(?i:all|any|none|null|me|\*)$)[^~!<>=].*
+        evidence: [02-api.har.gz#16]
     order: ['#']
-    ties: ['#', -#, ~#]
+    ties: ['#', ~#]
     collations: [bytes]
     longest: 15
   reply:
     status: 200
     headers: {content-type: application/json;charset=utf-8, x-total-count: "{page.total}"}
-    body: {ok: true, data: "{view(page.rows, 'row2') or absent}"}
-    evidence: [02-api.har.gz#15]
+    body: {ok: true, data: "{view(page.rows, 'row2')}"}
+    evidence: [02-api.har.gz#16]
   example:
     query: {count_only: '1', uid: '1', team_id: undefined, q: '', page: '1', mode: ''}
 - route: GET /api/v1/user
