@@ -157,3 +157,15 @@ class Nested(Library):
 def test_a_list_that_shows_the_rows_of_another_parent_is_not_answered_from_its_own():
     calls = ["GET /v1/rooms", "GET /v1/books", "GET /v1/rooms/71/books", "GET /v1/rooms/73/books"]
     learned(Nested(), calls).twins().never_wrong("GET /v1/books", "GET /v1/rooms/71/books", "GET /v1/rooms/72/books")
+
+
+def test_a_state_that_only_late_rows_lack_is_not_written_as_a_value():
+    class Long(Library):
+        @route("GET /v1/books")
+        def index(self):
+            rows = [{"id": at, "title": f"Book {at}", "status": ("new", "lent", "lost")[at % 3]} for at in range(1, 61)]
+            del rows[-1]["status"]
+            return [each for each in rows if "all" in self.query or each.get("status") != "lost"]
+
+    twins = learned(Long(), ["GET /v1/books?all=1", "GET /v1/books"]).twins()
+    twins.never_wrong("GET /v1/books?all=1", "GET /v1/books", answered=2)

@@ -15,7 +15,7 @@ from envbuild.learn.priors.names import related
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.names import words
 from envbuild.rules.expressions import Expr, Not, Path, call, own
-from envbuild.rules.values import as_list, as_text
+from envbuild.rules.values import ABSENT, as_list, as_text
 
 
 class State:
@@ -25,13 +25,14 @@ class State:
         self.label, self.rule, self.derived = label, call("matches", subject, VALUE), not isinstance(subject, Path)
         self.shown = {each: set(map(as_text, each.values(subject, each.rows))) for each in fit.samples}
         values = (value for each in fit.samples for value in each.values(subject, each.rows + each.left_out))
-        self.held = {as_text(value): value for value in values}
+        self.held = {as_text(value): value for value in values if value is not ABSENT}
         self.doubt = fit.subjects.doubt(label) + self.derived
         self.cost = priors.STATE_COSTS[is_a_stage(label)] + self.doubt
 
     def among(self, samples: list[Sample]) -> Json:
         """The value or values that the samples show; None if they show none, or all that there are."""
-        values = [self.held[text] for text in sorted({text for each in samples for text in self.shown[each]})]
+        shown = {text for each in samples for text in self.shown[each]}
+        values = [self.held[text] for text in sorted(shown & self.held.keys())]
         return None if len(values) in (0, len(self.held)) else values[0] if len(values) == 1 else values
 
     def defaults(self, samples: list[Sample]) -> list[Json]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from itertools import chain, count
 
+from envbuild import decimals
 from envbuild.environments.model import Effect, Operation
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS, operation_named
 from envbuild.jsontypes import JsonObject
@@ -70,6 +71,8 @@ class Assembler:
             Guards(self.history, self.spellings, behaviour, operation).learn(failures[at])
             operation.inputs = accepted_inputs(behaviour, operation, failures[at])
             operation.withheld, operation.against = behaviour.withheld, [each.cite for each in behaviour.against][:4]
+            # What cannot be written must fail here, where it costs one route and not the environment.
+            decimals.dumps(operation.model_dump(exclude_defaults=True))
         kinds = {each.kind: each for each in operations}
         if (update := kinds.get("update")) and (create := kinds.get("create")):
             _settle_find_or_create(update, create, self.behaviours[update.name].examples)
