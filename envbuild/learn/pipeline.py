@@ -47,7 +47,7 @@ from envbuild.learn.structure.writes import classify_writes, revise_routes
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.progress import Progress
 from envbuild.rules import clock
-from envbuild.rules.values import kind_of
+from envbuild.rules.values import UNKNOWN, kind_of
 
 _REPLAYED = 8  # calls of each route, to compare two rounds by
 _LOST = 3  # as many answers with a withheld field as one wrong or refused answer weighs
@@ -123,9 +123,10 @@ def _learn_round(
         found: Counter[str] = Counter()
         for exchange in (each for route in history.routes for each in spread(route.successes, _REPLAYED)):
             answer = answer_to(engine, exchange, snapshots.before(exchange.t))
-            # A rival has to explain more: the check can withhold without it.
-            lost = answer.source == "withheld" or differences(history, exchange, answer)
-            found[exchange.route.identity] += _LOST if lost else bool(answer.withheld)
+            # No meaning of a route would make a page of HTML known, and a withheld field is no case for a rival.
+            refused = answer.source == "withheld" and exchange.data is not UNKNOWN
+            lost = refused or differences(history, exchange, answer)
+            found[exchange.route.identity if lost else ""] += _LOST if lost else bool(answer.withheld)
         return found
 
     assets = [each for each in application.transactions if is_asset(each) or each.cached]

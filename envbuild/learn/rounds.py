@@ -26,7 +26,7 @@ EVERY_ROUTE = "*"
 class Round:
     environment: Environment
     calls: int
-    misses: Callable[[], Counter[str]]  # by route: how badly its recorded calls are answered by the rules
+    misses: Callable[[], Counter[str]]  # how badly the rules answer each route's calls; withheld fields go under ""
 
 
 def learn_in_rounds(learn: Callable[[Choices], Round]) -> Environment:
