@@ -162,12 +162,14 @@ def _rank(history: History, type_: LearnedType, clocks: dict[str, float]) -> Non
 
 def _follow_parents(history: History, type_: LearnedType) -> None:
     """A child is no older than its parent, and goes with it unless it is seen afterwards."""
+    lists = (route for route in history.routes if route.type is type_ and route.mode == "list")
+    listed_from = min((each.t for route in lists for each in route.successes[:1]), default=math.inf)
     for name, target in type_.links():
         field_ = type_.fields[name]
         owned = target is not type_ and target.name != "user" and stem(name) == target.name and not field_.many
         if owned and field_.on_delete == "unknown" and not _ever_outlives(history, type_, name):
             field_.on_delete = "cascade"
-        lasting = owned or all(len({*map(repr, each.values(name))}) < 2 for each in type_.entities[:500])
+        lasting = all(len({*map(repr, each.values(name))}) < 2 for each in type_.entities[:500])
         for entity in type_.entities if not field_.many else ():
             refs = entity.values(name)
             if not refs or not isinstance(refs[-1], Ref):
@@ -182,7 +184,8 @@ def _follow_parents(history: History, type_: LearnedType) -> None:
             owner = history.entity(refs[0]) if isinstance(refs[0], Ref) else parent
             untouched = not entity.writes or entity.write_times[0] > entity.first_seen
             # A link that is there from the first sight on, to something new, was not set by an update in between.
-            fresh = name in entity.fixed or (untouched and field_.link is not type_ and lasting)
+            unlisted = lasting and listed_from < (owner.born or 0)
+            fresh = name in entity.fixed or (untouched and field_.link is not type_ and (owned or unlisted))
             if (
                 entity.born is None
                 and owner.born is not None
