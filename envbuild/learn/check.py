@@ -36,6 +36,7 @@ from envbuild.rules.expressions import (
     any_of,
     call,
 )
+from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.syntax import parse, to_text
 from envbuild.rules.values import UNKNOWN
 
@@ -118,7 +119,7 @@ def _rules_shown(history: History, model: Model, operation: Operation, misses: M
     for type_name, name in sorted(filter(None, misses)) if not (operation.listing or operation.effects) else ():
         # A count may take in entities of which the replay cannot know whether they were there yet.
         computed = field.computed if (field := model.types[type_name].fields.get(name)) else None
-        if computed and not computed.rule.calls("count", "related", "total"):
+        if computed and not computed.rule.calls(*GATHERING):
             at_fault = any(_were_read(history, (type_name, name), computed, each) for each in misses[type_name, name])
             rules += [((type_name, name), computed)] if at_fault else []
     return rules
@@ -146,7 +147,8 @@ def _mend(
             replay.restart()
         if fault not in replay.misses(operation, missed) and fault not in replay.misses(operation, checked):
             break
-    replay.history.choices.stored |= {fault} if fault and not operation.effects else set()
+    if fault and not operation.effects:
+        replay.history.choices.stored.add(fault)
     rule.against, rule.example = [each.cite for each in missed][:MOST_CITED], None
     rule.withheld = _CONTRADICTED if NOT_KNOWN in rule.rule.walk() else None
     rule.rivals = [to_text(refuted), *(each for each in rule.rivals if each != to_text(rule.rule))]

@@ -154,10 +154,14 @@ class Route:
         return [each for each in self.exchanges if each.ok]
 
     @property
+    def key_sources(self) -> set[Path]:
+        """The inputs that name the entities that the route addresses."""
+        return {source for binding in self.bindings for key in binding.keys for source in key.values()}
+
+    @property
     def has_unbound_parameter(self) -> bool:
         """Whether some parameter of the path is no part of the key of an entity that the route addresses."""
-        sources = (source for binding in self.bindings for key in binding.keys for source in key.values())
-        bound = {source.name for source in sources if source.root == "path"}
+        bound = {source.name for source in self.key_sources if source.root == "path"}
         return self.template.count("{") > max(len(bound), len(self.bindings))
 
     @property

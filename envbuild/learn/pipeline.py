@@ -125,8 +125,10 @@ def _learn_round(
             answer = answer_to(engine, exchange, snapshots.before(exchange.t))
             # No meaning of a route would make a page of HTML known, and a withheld field is no case for a rival.
             refused = answer.source == "withheld" and exchange.data is not UNKNOWN
-            lost = refused or differences(history, exchange, answer)
-            found[exchange.route.identity if lost else ""] += _LOST if lost else bool(answer.withheld)
+            if refused or differences(history, exchange, answer):
+                found[exchange.route.identity] += _LOST
+            else:
+                found[""] += bool(answer.withheld)
         return found
 
     assets = [each for each in application.transactions if is_asset(each) or each.cached]

@@ -13,6 +13,7 @@ from envbuild.environments.engine.queries import field_named, is_descending, sor
 from envbuild.environments.model import Listing, Parameter
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import Call, Expr, Path, own
+from envbuild.rules.functions.entities import strays
 from envbuild.rules.scope import Scope, World
 from envbuild.rules.syntax import to_text
 from envbuild.rules.values import UNKNOWN, Ref, as_list, as_text
@@ -225,14 +226,13 @@ def matching_rows(scope: Scope, type_name: str, links: dict[str, Ref], plan: Pla
     rows = world.lookup(type_name, *next(iter(links.items()))) if links else world.members(type_name)
     for link, target in list(links.items())[1:]:
         rows = [row for row in rows if target in as_list(world.get(row, link))]
-    lost = [link for link in links if world.has_lost(type_name, link)]
-    strays = [row for link in lost for row in world.members(type_name) if world.get(row, link) is UNKNOWN]
-    if not (plan.filters or strays):
+    astray = [row for link in links for row in strays(world, type_name, link)]
+    if not (plan.filters or astray):
         return list(rows), set()
-    verdicts = {row: passes(scope, row, plan.filters) for row in (*rows, *strays)}
-    verdicts |= {row: UNKNOWN for row in strays if verdicts[row] is not False}
-    rows = list(verdicts)
-    return [row for row in rows if verdicts[row] is not False], {row for row in rows if verdicts[row] is UNKNOWN}
+    verdicts = {row: passes(scope, row, plan.filters) for row in (*rows, *astray)}
+    verdicts |= {row: UNKNOWN for row in astray if verdicts[row] is not False}
+    possible = [row for row, verdict in verdicts.items() if verdict is not False]
+    return possible, {row for row in possible if verdicts[row] is UNKNOWN}
 
 
 def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref], doubtful: Collection[Ref] = ()) -> list[Ref]:

@@ -10,6 +10,7 @@ from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
 from envbuild.rules.expressions import Call, Const, Expr
+from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_text
 
@@ -140,7 +141,7 @@ def retired_key(type_name: str, field: str, value: Json) -> str:
 def _gathered(rule: Expr) -> Iterator[tuple[str, str]]:
     """Each type and link over which the rule lists, counts or sums."""
     for node in rule.walk():
-        if isinstance(node, Call) and node.name in ("related", "count", "total"):
+        if isinstance(node, Call) and node.name in GATHERING:
             type_name, link = node.arguments[:2]
             if isinstance(type_name, Const) and isinstance(link, Const):
                 yield type_name.value, link.value

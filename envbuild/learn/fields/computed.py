@@ -17,6 +17,7 @@ from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Table, ValueTask
 from envbuild.rules import clock
 from envbuild.rules.expressions import THIS, Call, Choice, Const, Expr, Path, call, own
+from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.values import ABSENT, UNKNOWN, same
 
 _AGGREGATES = ("count", "total", "length", "related", "first", "only", "where")
@@ -87,7 +88,7 @@ def _is_usable(
 
 def _inputs_of(type_: LearnedType, rule: Expr) -> list[Node]:
     """The fields that a rule reads, those of the entities that it counts or sums among them."""
-    over = [node for node in rule.walk() if isinstance(node, Call) and node.name in ("count", "total", "related")]
+    over = [node for node in rule.walk() if isinstance(node, Call) and node.name in GATHERING]
     names = ([each.value for each in node.arguments[:3] if isinstance(each, Const)] for node in over)
     aggregated = [(other, name) for other, *fields in names for name in fields]
     return [*(step for path in rule.paths() for step in steps_of(type_, path)), *aggregated]

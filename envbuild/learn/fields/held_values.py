@@ -62,12 +62,7 @@ def _sent_fields(history: History, type_: LearnedType) -> set[str]:
     writes = spread([(entity, each) for entity in type_.entities for each in entity.writes], 200)
     sent: dict[str, list[tuple[int, object]]] = {}
     for at, (_, exchange) in enumerate(writes):
-        naming = {
-            f"{source.root}.{source.name}"
-            for binding in exchange.route.bindings
-            for key in binding.keys
-            for source in key.values()
-        }
+        naming = {f"{source.root}.{source.name}" for source in exchange.route.key_sources}
         for name, value in exchange.sent.items():
             if name not in naming:
                 sent.setdefault(name, []).append((at, value))

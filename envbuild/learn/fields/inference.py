@@ -56,13 +56,18 @@ def unexplained_changes(
     What the rules give before the last write is entered as inferred, so that its rule can be fitted to the change.
     """
     blamed: dict[Behaviour, set[str]] = defaultdict(set)
-    names = [name for name, each in type_.fields.items() if not (each.computed or each.volatile or each.clock)]
     disturbed = {name for entity in type_.entities for name in entity.disturbed}  # others' writes may be the cause
-    names = [name for name in names if name not in disturbed]
+    names = [
+        name
+        for name, each in type_.fields.items()
+        if not (each.computed or each.volatile or each.clock or name in disturbed)
+    ]
     for entity in spread([each for each in type_.entities if len(each.writes) > 1], _MOST_FOLLOWED):
         for span, (one, other) in enumerate(pairwise(entity.writes[:_MOST_FOLLOWED]), 1):
+            if one not in of or other not in of:
+                continue
             unread = [each for each in names if history.value(entity, each, one.t) is UNKNOWN]
-            for name in unread if one in of and other in of else ():
+            for name in unread:
                 first, second = (_rule(of[each], name) for each in (one, other))
                 read = history.value(entity, name, other.t)
                 if read is UNKNOWN or makes_up(first) or makes_up(second):

@@ -78,7 +78,8 @@ def learn_side_effects(
                 if lent := {name: rules[name] for name in untold}:
                     other.side_effects.append(Effect(do="update", type=type_.name, target=target, set=lent))
                     _disturb(history, other.examples, target, lent)
-        _disturb(history, calls if isinstance(target, Path) else [], target, rules)
+        if isinstance(target, Path):
+            _disturb(history, calls, target, rules)
     learn_companions(history, behaviours, held_values)
     learn_polls(history, behaviours, held_values)
 

@@ -129,7 +129,7 @@ class _Learner:
 
     def _outside_atoms(self, exchanges: list[Exchange]) -> list[Atom]:
         route = self.behaviour.route
-        naming = {source for binding in route.bindings for key in binding.keys for source in key.values()}
+        naming = route.key_sources
         chosen = self.creating and bool(route.bindings) and route.bindings[-1].type is self.type  # by the caller
         sent = request_atoms(exchanges, headers=self.creating, each=route.each)
         atoms = [atom for atom in sent if chosen or atom.expr not in naming]
@@ -290,13 +290,17 @@ class _Learner:
         field_, expr = task.field_, fit(task)
         if expr and ((makes_up(expr) and field_.clock) or any(path.root in ("body", "query") for path in expr.paths())):
             return expr
-        # A call that is named for another of the entity's parts, or that merely sets fields, leaves this one alone.
-        about = {stem(name) for name, each in self.type.fields.items() if each.part and name != task.name}
-        elsewhere = _merely_sets(self.behaviour) or not about.isdisjoint(self.behaviour.route.nouns[:1])
-        if field_.part and not field_.fill and (not elsewhere or related(task.name, self.behaviour.route.template)):
+        if field_.part and not field_.fill and not self._leaves_alone(task.name):
             return None
         stamped = field_.clock and names_a_change(task.name) and any(hint.calls("now") for hint in task.hints)
         return call("now", field_.clock) if stamped else task.old
+
+    def _leaves_alone(self, part: str) -> bool:
+        """Whether the call is not named for the part, but for another one, or merely sets fields."""
+        route = self.behaviour.route
+        others = {stem(name) for name, each in self.type.fields.items() if each.part and name != part}
+        elsewhere = _merely_sets(self.behaviour) or not others.isdisjoint(route.nouns[:1])
+        return elsewhere and not related(part, route.template)
 
     def _guard_unseen_changes(self, task: ValueTask, expr: Expr) -> Expr:
         """A field made of others at creation may or may not follow them. If no update showed which, say so then."""

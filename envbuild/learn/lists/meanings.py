@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import product
 
 from envbuild.environments.engine.clauses import Test, clauses, comparison, has_operator
 from envbuild.environments.engine.listing import items_of
@@ -40,12 +39,14 @@ def queries(fit: Fit, uses: Uses) -> Meanings:
 
 def selectors(fit: Fit, name: str) -> Meanings:
     """The value names an entry of a map and what it holds, as `team=blue` does of labels."""
-    maps = (field for field in fit.type.fields if any(type(one) is dict for one in fit.subjects.values(field)))
-    for sign, field in product(":=", maps):
+    for sign in ":=":
         form = rf"[\w./-]+{sign}[\w./ -]+"
-        if all(re.fullmatch(form, as_text(value)) for _, value in fit.uses[name]):
-            rule = call("selects", own(field), VALUE, sign)
-            yield Proposal(Parameter(role="filter", rule=rule, form=form), min(fit.subjects.naming(name, field), 2))
+        if not all(re.fullmatch(form, as_text(value)) for _, value in fit.uses[name]):
+            continue
+        for field in fit.type.fields:
+            if any(type(one) is dict for one in fit.subjects.values(field)):
+                rule = call("selects", own(field), VALUE, sign)
+                yield Proposal(Parameter(role="filter", rule=rule, form=form), min(fit.subjects.naming(name, field), 2))
 
 
 def field_tests(fit: Fit, name: str, budget: Callable[[], float]) -> Meanings:

@@ -150,7 +150,7 @@ def _like(behaviour: Behaviour, name: str, seen: list[Json], accepted: list[Json
         optional = any(None in each.values(field) for each in behaviour.type.entities[:100])
         return Input(kinds=sorted(kinds | {"null"} if optional else kinds), required=required)
     known = Input(kinds=sorted(kinds) if len(kinds) < 3 else [], required=required)
-    if any(source_of(name) in key.values() for binding in behaviour.route.bindings for key in binding.keys):
+    if source_of(name) in behaviour.route.key_sources:
         return known
     if kinds - {"null"} == {"number"}:
         numbers = [value for value in values if value is not None]

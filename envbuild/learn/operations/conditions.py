@@ -118,9 +118,10 @@ class Proposer:
 
     def _preconditions(self) -> list[Path]:
         """The headers for which the application refused some write, and that this one was never sent."""
+        if self.behaviour.route.reads or not self.history.preconditions:
+            return []
         sent = {name for each in self.behaviour.route.successes[:200] for name, _ in each.transaction.request_headers}
-        names = () if self.behaviour.route.reads else sorted(self.history.preconditions - sent)
-        return [Path("header", (name,)) for name in names]
+        return [Path("header", (name,)) for name in sorted(self.history.preconditions - sent)]
 
     def _missing(self, failed: Exchange) -> Iterator[Condition]:
         usual = self.behaviour.examples[0].sent

@@ -169,7 +169,7 @@ def _follow_parents(history: History, type_: LearnedType) -> None:
         owned = target is not type_ and target.name != "user" and stem(name) == target.name and not field_.many
         if owned and field_.on_delete == "unknown" and not _ever_outlives(history, type_, name):
             field_.on_delete = "cascade"
-        lasting = all(len({*map(repr, each.values(name))}) < 2 for each in type_.entities[:500])
+        lasting = not field_.many and all(len({*map(repr, each.values(name))}) < 2 for each in type_.entities[:500])
         for entity in type_.entities if not field_.many else ():
             refs = entity.values(name)
             if not refs or not isinstance(refs[-1], Ref):

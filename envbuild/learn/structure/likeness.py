@@ -116,13 +116,11 @@ def _by_id(site: Site, name: str) -> dict[str, list[JsonObject]]:
 def _likeness(by_id: Json, ours: Site, theirs: Site) -> float:
     """From -1, two things, to 1, one thing, by the objects that have one id in both sites; 0 if they do not say."""
     shared = [(a, b) for a in ours.ids for b in theirs.ids if plain_name(a) == plain_name(b)]
-    scores = []
+    scores, called_alike = [], _are_named_alike(ours, theirs)
     for our_id, their_id in shared or [(ours.ids[0], theirs.ids[0])]:
         mine, others = by_id(ours, our_id), by_id(theirs, their_id)
         keys = [key for key in min(mine, others, key=len) if key in mine and key in others][:_MOST_PAIRS]
         common = _common(mine) | _common(others) if keys else set()
-        # A name that several have, as an author's is on comments, tells only where the sites are called alike.
-        called_alike = _are_named_alike(ours, theirs)
         votes = [max(_vote(key, a, b, common, called_alike) for a in mine[key] for b in others[key]) for key in keys]
         if any(votes):
             scores.append(sum(votes) / sum(map(abs, votes)) or 0.01)
@@ -151,11 +149,9 @@ def _vote(key: str, ours: JsonObject, theirs: JsonObject, common: set[Json], cal
     if looks_random(key):
         return int(2 * len(agreeing) >= len(shared))
     references = {plain_name(name) for name in ours if is_id_like(name)}
-    telling = any(
-        name in names and called_alike
-        if a[name] in common
-        else name in names or _is_distinctive(a[name], name in references)
-        for name in agreeing
+    # A name that several have, as an author's is on comments, tells only where the sites are called alike.
+    telling = (called_alike and not names.isdisjoint(agreeing)) or any(
+        a[name] not in common and (name in names or _is_distinctive(a[name], name in references)) for name in agreeing
     )
     return 1 if telling and 2 * len(agreeing) >= len(shared) else -1 if 2 * len(agreeing) < len(shared) else 0
 

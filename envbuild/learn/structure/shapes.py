@@ -21,8 +21,7 @@ _Shown = dict[Entity, frozenset[str]]
 
 def find_shapes(route: Route, write_times: list[int]) -> None:
     shown = _members_shown(route)
-    sources = (source for binding in route.bindings for key in binding.keys for source in key.values())
-    naming = {f"{source.root}.{source.name}" for source in sources}
+    naming = {f"{source.root}.{source.name}" for source in route.key_sources}
     asked = {
         each: {
             name: value
@@ -220,7 +219,8 @@ def _counting(route: Route, texts: dict[Exchange, set[_Term]]) -> set[_Term]:
         # The number may stand in the place of the rows, or under a name of its own where those are left out.
         beside = exchange.data.items() if value is None and type(exchange.data) is dict else ()
         totals = [each for name, each in beside if each and states_fact(name, "total")]
-        counted += [exchange] * any(type(each) in (int, str) and str(each).isdecimal() for each in (value, *totals))
+        if any(type(each) in (int, str) and str(each).isdecimal() for each in (value, *totals)):
+            counted.append(exchange)
     others = [texts[each] for each in texts.keys() - set(counted)]
     terms = set.intersection(*(texts[each] for each in counted)).difference(*others) if counted else set()
     for exchange in counted if terms else ():

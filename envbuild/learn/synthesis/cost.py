@@ -69,14 +69,12 @@ def _names_the_field(task: ValueTask, atom: Atom) -> bool:
         return False
     if task.field_.link:
         return stem(name) in map(stem, parts[-2:])
-    holder, column = name.rpartition(".")[0], task.table.column(atom.expr)
+    holder = name.rpartition(".")[0]
     # A choice may be sent as a word, and shown as an object that holds the word beside its label.
-    if (
-        holder
-        and tail(holder) == tail(atom.name)
-        and any(each and column[row] == each for row, each in task.targets.items())
-    ):
-        return True
+    if holder and tail(holder) == tail(atom.name):
+        column = task.table.column(atom.expr)
+        if any(each and column[row] == each for row, each in task.targets.items()):
+            return True
     nested = "." in name and len(parts) > 1 and not ".".join(parts).endswith(name)
     return not nested and tail(atom.name).removeprefix("new_").removeprefix("is_") == tail(name).removeprefix("is_")
 

@@ -1,12 +1,13 @@
 """Other entities: finding, counting and showing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from envbuild.jsontypes import Json
 from envbuild.rules.functions.registry import function
-from envbuild.rules.scope import Scope
+from envbuild.rules.scope import Scope, World
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list
 
+GATHERING = ("related", "count", "total")  # their first arguments are a type and its link
 _NO_REFERENCE = (None, ABSENT, "", 0, "0")
 
 
@@ -76,9 +77,15 @@ def every(scope: Scope, type: str) -> Json:
 def related(scope: Scope, type: str, link: str, target: Json = ABSENT) -> Json:
     """The entities whose link points at this one, or at the target, oldest first."""
     world = scope.world
-    if world.has_lost(type, link) and any(world.get(ref, link) is UNKNOWN for ref in world.members(type)):
+    if next(strays(world, type, link), None) is not None:
         return UNKNOWN
     return sorted(world.lookup(type, link, scope.this if target is ABSENT else target), key=world.rank)
+
+
+def strays(world: World, type_name: str, link: str) -> Iterator[Ref]:
+    """The entities that a lookup by the link may miss, because a write left theirs unknown."""
+    if world.has_lost(type_name, link):
+        yield from (ref for ref in world.members(type_name) if world.get(ref, link) is UNKNOWN)
 
 
 @function

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from envbuild.environments.topics import noun_of
 from envbuild.jsontypes import Json
@@ -65,14 +65,17 @@ class KeyValues:
                 if value in self._segments:
                     self._members[collection][name].add(value)
 
-    def keys_among(self, path: list[str], siblings: Collection[str]) -> set[str]:
+    def keys_among(self, path: Sequence[str], siblings: Collection[str]) -> set[str]:
         """The siblings that one field of a collection on their path holds: its key, if it tells the rows apart."""
+        collection = next((each for each in reversed(path) if each != "{}"), None)
+        if collection is None:
+            return set()
         keys: set[str] = set()
-        for collection in path[-1:] if path[-1:] != ["{}"] else [each for each in path if each != "{}"][-1:]:
-            for name, values in self._members[collection].items():
-                held, below = values.intersection(siblings), path[-1] == collection
-                named = below and (is_plain_id(name) or tail(name) in NAME_WORDS)
-                keys |= held if named or (len(held) > 1 and (collection, name) not in self._shared) else set()
+        for name, values in self._members[collection].items():
+            held = values.intersection(siblings)
+            named = path[-1] == collection and (is_plain_id(name) or tail(name) in NAME_WORDS)
+            if named or (len(held) > 1 and (collection, name) not in self._shared):
+                keys |= held
         return keys
 
     def is_member(self, collection: str, segment: str) -> bool:

@@ -117,10 +117,8 @@ def _divide(members: list[_Member], suffixes: dict[str, str], keys: KeyValues, p
 
 def _values_among(children: dict[str, list[_Member]], depth: int, keys: KeyValues, proven: set[str]) -> set[str]:
     values = {name for name, held in children.items() if _is_evidently_a_value(name, held, depth, len(children))}
-    paths = {tuple(held[0].segments[:depth]) for held in children.values()} | {
-        tuple(held[0].template) for held in children.values()
-    }
-    held_by_rows = {name for path in paths for name in keys.keys_among(list(path), children)}
+    paths = {tuple(path) for held in children.values() for path in (held[0].segments[:depth], held[0].template)}
+    held_by_rows = {name for path in paths for name in keys.keys_among(path, children)}
     for name, held in children.items():
         member_of = name in held_by_rows or (depth and keys.is_member(held[0].segments[depth - 1], name))
         member_of = member_of and name not in (*VERBS, *SELF_WORDS)

@@ -20,9 +20,11 @@ from envbuild.rules.values import UNKNOWN, Ref, as_list
 
 def propose(task: ValueTask, search: Search) -> Proposals:
     link = task.field_.link
-    yield from _by_an_end(task) if link else ()
-    for atom in task.nearby if link else ():
-        if not link or not atom.sent or (atom.optional and not task.source):
+    if not link:
+        return
+    yield from _by_an_end(task)
+    for atom in task.nearby:
+        if not atom.sent or (atom.optional and not task.source):
             continue
         column = task.table.column(atom.expr)
         row = next((row for row in task.targets if column[row] and task.targets[row]), task.sample)
