@@ -66,7 +66,7 @@ def run_episodes(
 
 
 def _play_batch(
-    digest: str, shared: list[Any], play: Callable[[Sandbox, Task], Result], tasks: list[Task], options: dict[str, bool]
+    digest: str, shared: list[Any], play: Callable[[Sandbox, Task], Result], tasks: list[Task], options: dict[str, Any]
 ) -> list[Episode[Result]]:
     import ray
 

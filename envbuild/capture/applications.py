@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from envbuild.capture.browsing.hosts import folder_name, is_collector
 from envbuild.capture.browsing.ownership import find_owners
 from envbuild.capture.browsing.patterns import Pattern, resolve_origins
 from envbuild.capture.browsing.traffic import is_asset, is_beacon, is_preflight
+from envbuild.capture.browsing.twins import twin_origins
 from envbuild.capture.readers.timeline import start_times
 from envbuild.capture.transaction import Capture, Transaction
 from envbuild.errors import EnvbuildError
@@ -28,6 +29,7 @@ class Application:
     name: str  # safe as a folder's name, and unique among the applications of one call
     origins: list[str]  # the main one first
     transactions: list[Transaction]  # in the order they started
+    elsewhere: list[str] = field(default_factory=list)  # the site's origins that are set apart from it, as twins
 
 
 def group_applications(
@@ -59,6 +61,7 @@ def group_applications(
         raise EnvbuildError(f"no call is left to learn from ({reasons or 'the captures are empty'})", next_step)
     applications = [_application(main, calls) for main, calls in sorted(timed.items())]
     applications.sort(key=_size, reverse=True)
+    applications = [part for each in applications for part in ([each] if origins else _apart(each))]
     _make_names_unique(applications)
     return applications
 
@@ -105,6 +108,19 @@ def _application(main: str, calls: list[tuple[float, Transaction]]) -> Applicati
     counts = Counter(transaction.origin for transaction in transactions)
     origins = sorted(counts, key=lambda origin: (origin != main, -counts[origin], origin))
     return Application(folder_name(origins[0]), origins, transactions)
+
+
+def _apart(application: Application) -> list[Application]:
+    """The application, and then each of its hosts that answers a call of another one in its own way."""
+    twins = twin_origins(application.transactions, application.origins) if len(application.origins) > 1 else []
+    parts = []
+    for origins in [[each for each in application.origins if each not in twins], *([each] for each in twins)]:
+        own = (
+            [each for each in application.transactions if each.origin in origins] if twins else application.transactions
+        )
+        elsewhere = [each for each in application.origins if each not in origins]
+        parts.append(Application(folder_name(origins[0]), origins, own, elsewhere))
+    return parts
 
 
 def _size(application: Application) -> tuple[int, int]:

@@ -47,3 +47,4 @@ class Capture:
     skipped: Counter[str] = field(default_factory=Counter)
     warnings: list[Diagnostic] = field(default_factory=list)
     scenario: JsonObject | None = None  # the `parameters` of Evidence
+    copies: list[Path] = field(default_factory=list)  # the files that repeat it, and so were not read

@@ -16,6 +16,7 @@ import click
 from envbuild.wording import printable
 
 if TYPE_CHECKING:
+    from envbuild.learn.replay.reproduction import Reproduction
     from envbuild.learn.report import Report
 
 _QUIET_SECONDS = 1.0
@@ -103,6 +104,17 @@ def _some(names: list[str]) -> str:
     )
 
 
+def _reproduced(found: "Reproduction", whose: str) -> list[str]:
+    untried = f" ({found.untried:,} of them not tried by rule)" if found.untried else ""
+    lines = [
+        f"Reproduces {found.by_rule + found.by_recording:,} of the {found.calls:,} recorded calls{whose}: "
+        f"{found.by_rule:,} by rule, {found.by_recording:,} by recording{untried}"
+    ]
+    lines += [f"  not {each['call']} ({each['entry']}): {each['reason']}" for each in found.missed[:_MOST_NAMED]]
+    more = len(found.missed) - _MOST_NAMED
+    return lines + ([f"  and {more:,} more, which --json lists"] if more > 0 else [])
+
+
 def _summary(report: "Report") -> list[str]:
     data = report.to_json()
     lines = []
@@ -123,5 +135,7 @@ def _summary(report: "Report") -> list[str]:
         lines.append(f"warning[{warning.code}] {warning.file}: {warning.message}")
         lines += [f"  at {_some(list(warning.pointers))}"] if warning.pointers else []
         lines += [f"  help: {warning.help}"] if warning.help else []
+    for name, reproduction in report.reproduced.items():
+        lines += _reproduced(reproduction, f" of {name}" * (len(report.reproduced) > 1))
     path = shlex.quote(data["environments"][0]["path"])
     return [*lines, f"Next: envbuild show {path}", f"      envbuild serve {path}"]

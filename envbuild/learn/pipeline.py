@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from envbuild.capture.applications import Application, is_asset
@@ -20,11 +21,14 @@ from envbuild.learn.fields.inference import infer_gaps
 from envbuild.learn.fields.sequences import join_sequences
 from envbuild.learn.fields.side_effects import learn_side_effects
 from envbuild.learn.fields.write_rules import learn_write_rules
+from envbuild.learn.http.conduct import learn_http, repeat_rpc_ids
+from envbuild.learn.http.retries import find_retries
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.views import Views
-from envbuild.learn.recorded import choose_recordings
+from envbuild.learn.recorded import Recorder
+from envbuild.learn.replay.tapes import make_tapes
 from envbuild.learn.rounds import EVERY_ROUTE, Round, failure_warnings, learn_in_rounds
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.bindings import bind_routes
@@ -63,8 +67,10 @@ def learn_application(
     progress: Callable[[str], None] = lambda message: None,
 ) -> Environment:
     """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`."""
-    # An answer from a cache does not prove the state at that moment, so it is only ever served as recorded.
-    calls = in_order([each for each in application.transactions if not (is_asset(each) or each.cached)])
+    retry_keys, retries = find_retries(application.transactions)
+    # Neither a retry nor an answer from a cache proves the state at that moment, so they are only served as recorded.
+    usable = (each for each in application.transactions if not (is_asset(each) or each.cached))
+    calls = in_order([each for each in usable if not retries or each.cite not in retries])
 
     def learn(choices: Choices) -> Round:
         progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
@@ -74,7 +80,9 @@ def learn_application(
             route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
         return _learn_round(application, history, name, start, progress)
 
-    return learn_in_rounds(learn)
+    environment = learn_in_rounds(learn)
+    environment.model.http.retry_keys, environment.model.http.elsewhere = retry_keys, application.elsewhere
+    return environment
 
 
 def _learn_round(
@@ -90,6 +98,8 @@ def _learn_round(
     assembler = Assembler(history, spellings, views, lists)
     operations = assembler.assemble(behaviours)
     share_page_addresses(operations)
+    for operation in (each for each in operations if each.name in assembler.behaviours):
+        repeat_rpc_ids(operation, assembler.behaviours[operation.name])
     model = Model(
         name=name,
         origins=application.origins,
@@ -103,6 +113,7 @@ def _learn_round(
         ),
         routing=routing_of(history),
         access=learn_access(history, spellings, operations),
+        http=learn_http(history, operations, assembler.behaviours),
         types={
             type_.name: _entity_type(type_, views)
             for type_ in sorted(history.types.values(), key=lambda each: each.name)
@@ -131,9 +142,10 @@ def _learn_round(
                 found[""] += bool(answer.withheld)
         return found
 
-    assets = [each for each in application.transactions if is_asset(each) or each.cached]
-    recordings = choose_recordings(history, history.aliases, assets, start, answered)
-    return Round(Environment(model, state, recordings), len(history.exchanges), misses)
+    recorder = Recorder(history, [each for each in application.transactions if is_asset(each) or each.cached])
+    tapes = partial(make_tapes, application.transactions, history, snapshots, recorder, model, state)
+    environment = Environment(model, state, recorder.choose(start, answered), tapes=tapes)
+    return Round(environment, len(history.exchanges), misses)
 
 
 def _find_entities(history: History) -> None:

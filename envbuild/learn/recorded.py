@@ -3,74 +3,183 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from urllib.parse import urljoin, urlsplit
 
 from envbuild.capture.transaction import Transaction
-from envbuild.environments.engine.calls import decode_call
-from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_key
+from envbuild.codecs.bodies import parse_pairs
+from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.environments.engine.http import rpc
+from envbuild.environments.engine.http.headers import WITHHELD_HEADERS
+from envbuild.environments.engine.recordings import ANY_WRITE, PASSING, UNEXPLAINED, Recording, call_key, input_digests
 from envbuild.environments.engine.router import Router
+from envbuild.graph.places import is_html
 from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.http.served import served_headers
+from envbuild.learn.http.variants import Variants
 from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.priors.operations import SUMMARY
 from envbuild.learn.structure.history import History
+from envbuild.wire import Pairs, first
 
-_UNSERVED = re.compile(
-    r"connection|keep-alive|date|server|host|age|via|expires|etag|last-modified|alt-svc|content-(length|encoding|security-policy.*)|transfer-encoding|strict-transport-security|upgrade|report-to|nel|x-envbuild-.*"
-)
 _WORD = re.compile(r"[\w-]{3,}")
 _MOST_TURNS = 20
 
 
-def choose_recordings(
-    history: History,
-    aliases: dict[str, str],
-    assets: list[Transaction],
-    start: str,
-    answered: Callable[[Exchange], bool],
-) -> list[Recording]:
-    """`answered` says whether the rules already give the whole answer to a call, which then needs no recording."""
-    router: Router[str] = Router(aliases)
-    marks = _marks(history)
-    writes: dict[str, list[int]] = defaultdict(list)
-    calls: dict[str, list[Exchange]] = defaultdict(list)
-    for exchange in history.exchanges:
-        if exchange.ok and exchange.action in ("create", "update", "delete"):
-            type_ = exchange.subject.type if exchange.subject else exchange.route.type
-            for topic in [ANY_WRITE, *([type_.name] if type_ else []), *exchange.route.nouns[:1]]:
-                writes[topic].append(exchange.t)
-        elif exchange.transaction.response_body.kind != "unknown" or 300 <= exchange.transaction.status < 400:
-            calls[call_key(exchange.call, router.canonical(exchange.call.segments))].append(exchange)
-            if exchange.ok and exchange.action == "other" and not exchange.route.reads:
-                for topic in exchange.route.nouns[:1]:
-                    writes[topic].append(exchange.t)
-    recordings = []
-    for key, exchanges in calls.items():
-        # A refusal for want of credentials says nothing about the state, and a sign-in is answered as one that worked.
-        admitted = (each for each in exchanges if each.transaction.status not in (401, 403))
-        exchanges = [each for each in admitted if each.ok or not each.route.signs_in] or exchanges
-        chosen = exchanges[0] if start == "first" else exchanges[-1]
+class Recorder:
+    """Makes recordings of a history's calls, and of the `others` that were not learned from, such as assets."""
+
+    def __init__(self, history: History, others: list[Transaction]) -> None:
+        self._history, self._marks = history, _marks(history)
+        canonical = Router[str](history.aliases).canonical
+        self._writes: dict[str, list[int]] = defaultdict(list)
+        self._reads: dict[str, list[Exchange]] = defaultdict(list)  # all that has no rule to change the state, by key
+        self._keys: dict[Exchange, str] = {}
+        for exchange in history.exchanges:
+            for topic in written_topics(exchange):
+                self._writes[topic].append(exchange.t)
+            if not _has_rules_to_write(exchange) and is_kept(exchange.transaction):
+                key = self._keys[exchange] = call_key(exchange.call, canonical(exchange.call.segments))
+                self._reads[key].append(exchange)
+        self._others: dict[str, list[Transaction]] = defaultdict(list)
+        for each in filter(is_kept, others):
+            call = call_of(each)
+            self._others[call_key(call, canonical(call.segments))].append(each)
+        self.variants = Variants([*self._repeats(), *self._others.values()])
+
+    def _repeats(self) -> Iterator[list[Transaction]]:
+        for exchanges in (each for each in self._reads.values() if len(each) > 1):
+            for _, alike in itertools.groupby(exchanges, lambda each: self._history.epoch(each.t)):
+                yield [each.transaction for each in alike]
+
+    def choose(self, start: str, answered: Callable[[Exchange], bool]) -> list[Recording]:
+        """`answered` says whether the rules already give the whole answer to a call, which then needs no recording."""
+        recordings = []
+        for key, exchanges in self._reads.items():
+            # A refusal for want of credentials says nothing of the state, and a sign-in is answered as one that worked.
+            lasting = [each for each in exchanges if self._is_lasting(each.transaction)]
+            admitted = (each for each in lasting if each.transaction.status not in (401, 403))
+            variants: dict[Pairs, list[Exchange]] = defaultdict(list)
+            for each in [each for each in admitted if each.ok or not each.route.signs_in] or lasting:
+                variants[self.variants.asked(each.transaction)].append(each)
+            for asked, alike in variants.items():
+                recordings += [replace(each, key=key, asked=asked) for each in self._turns(alike, start, answered)]
+        known = {each.key for each in recordings}
+        for key, others in self._others.items():
+            whole = [_whole(each) for each in others if key not in known and self._is_lasting(each)]
+            firsts = {self.variants.asked(each): each for each in reversed(whole)}
+            recordings += [replace(_sought(each), key=key, asked=asked) for asked, each in reversed(firsts.items())]
+        return sorted(_offering_ranges(recordings), key=lambda each: (each.call, each.key))
+
+    def _is_lasting(self, real: Transaction) -> bool:
+        """A redirect to the same address under another of the application's origins would go round for ever here."""
+        if real.status in PASSING or not (real.method == "GET" and 300 < real.status < 400):
+            return real.status not in PASSING
+        try:
+            to = urlsplit(urljoin(real.origin + real.path, first(real.response_headers, "location") or "-"))
+        except ValueError:
+            return True
+        origin, same = f"{to.scheme}://{to.netloc}", (to.path or "/", parse_pairs(to.query)) == (real.path, real.query)
+        return not (same and origin != real.origin and origin in self._history.origins)
+
+    def _turns(self, exchanges: list[Exchange], start: str, answered: Callable[[Exchange], bool]) -> list[Recording]:
+        history, chosen = self._history, exchanges[0] if start == "first" else exchanges[-1]
         writing = chosen.ok and not chosen.route.reads
-        depends = [] if writing else _depends(history, chosen, exchanges, marks)
-        times = (writes[topic] for topic in depends if writes.get(topic))
+        depends = self.depends(chosen, exchanges)
+        times = (self._writes[topic] for topic in depends if self._writes.get(topic))
         stale = any(each[0] < chosen.t if start == "first" else each[-1] > chosen.t for each in times)
         # The reads of a type that is served would miss what a recorded write did to it.
         served_type = chosen.route.type or any(noun in history.types for noun in chosen.route.nouns[:1])
         if stale or answered(chosen) or (writing and chosen.action != "sign-in" and served_type):
-            continue
+            return []
         epoch = history.epoch(chosen.t)
-        polls = (each for each in exchanges if start == "first" and each.route.reads and type(each.data) is dict)
-        turns = {each.transaction.response_body.raw: each for each in polls if history.epoch(each.t) == epoch}
+        alike = [each for each in exchanges if start == "first" and each.route.reads and history.epoch(each.t) == epoch]
+        turns = {each.transaction.response_body.raw: each for each in alike if type(each.data) is dict}
         served = [*turns.values()][:_MOST_TURNS] if len(turns) > 1 else [chosen]
-        touches = chosen.route.nouns[:1] if writing and chosen.action == "other" else []
-        recordings += [_recording(key, each.transaction, depends, touches) for each in served]
-    known = {each.key for each in recordings}
-    for asset in assets:
-        call = decode_call(asset.method, asset.path, asset.query, asset.request_headers, asset.request_body)
-        key = call_key(call, router.canonical(call.segments))
-        if key not in known and asset.response_body.kind != "unknown":
-            known.add(key)
-            recordings.append(_recording(key, asset, [], []))
-    return sorted(recordings, key=lambda each: (each.call, each.key))
+        if _redirects(chosen):  # A detour that no cookie explains is made once.
+            served = [chosen, *itertools.islice((each for each in alike if not _redirects(each)), 1)]
+        touches = written_topics(chosen)
+        return [replace(_sought(each.transaction, each.call), depends=depends, touches=touches) for each in served]
+
+    def depends(self, exchange: Exchange, repeats: list[Exchange] | None = None) -> list[str]:
+        """The topics whose writes may change the answer. `repeats` are the times that the call was made."""
+        history, route, body = self._history, exchange.route, exchange.transaction.response_body
+        repeats = repeats or self._reads.get(self._keys.get(exchange, "")) or [exchange]
+        unrelated = route.type is None and not exchange.ok and not route.successes and not route.bindings
+        if exchange.action == "sign-in" or unrelated:
+            return []
+        if exchange.ok and body.kind in ("text", "binary") and not is_html(body) and _shows_more(exchange):
+            return [ANY_WRITE, UNEXPLAINED]  # Nothing tells what an export or a report is made from.
+        if exchange.ok and not route.reads:
+            return []
+        top = route.top.type if route.top else None
+        types = [*filter(None, [route.type, top, *(each.type for each in route.bindings[-1:])])]
+        topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
+        topics |= {other.name for other in history.types.values() for _, target in other.links() if target in types}
+        if body.kind == "json" or not exchange.ok:
+            topics |= set(route.nouns[:2])
+        text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
+        found = _WORD.findall(text) if body.kind in ("json", "text") else []
+        shown = {*found, *map(" ".join, itertools.pairwise(found))} & self._marks.keys()
+        topics |= {name for mark in shown for name in self._marks[mark]}
+        if history.epoch(repeats[0].t) != history.epoch(repeats[-1].t):
+            moves = any(
+                each.transaction.response_body.raw != repeats[0].transaction.response_body.raw for each in repeats
+            )
+        else:
+            members = body.data if type(body.data) is dict else ()
+            summary = SUMMARY.search(route.template.rpartition("/")[2]) or any(map(SUMMARY.fullmatch, members))
+            moves = bool(summary and (re.search(rb"[1-9]", body.raw) or not topics))
+        return sorted(topics | {ANY_WRITE} if moves and body.kind == "json" and not types else topics)
+
+
+def _shows_more(exchange: Exchange) -> bool:
+    """Whether an answer is more than a word such as `OK`, or a version."""
+    said = exchange.transaction.response_body.raw.strip()
+    return bool(exchange.route.bindings) or not re.fullmatch(rb"[A-Za-z .!]{0,20}|v?\d+\.\d+\.[\w.+-]+", said)
+
+
+def _has_rules_to_write(exchange: Exchange) -> bool:
+    return exchange.ok and exchange.action in ("create", "update", "delete")
+
+
+def written_topics(exchange: Exchange) -> list[str]:
+    if _has_rules_to_write(exchange):
+        type_ = exchange.subject.type if exchange.subject else exchange.route.type
+        return list(dict.fromkeys([ANY_WRITE, *([type_.name] if type_ else []), *exchange.route.nouns[:1]]))
+    unexplained = exchange.ok and exchange.action == "other" and not exchange.route.reads
+    return [UNEXPLAINED, *exchange.route.nouns[:1]] if unexplained else []
+
+
+def is_kept(real: Transaction) -> bool:
+    """Whether the capture holds all of the answer that a client reads."""
+    return real.response_body.kind != "unknown" or 300 <= real.status < 400 or real.method == "HEAD"
+
+
+def call_of(real: Transaction) -> Call:
+    return decode_call(real.method, real.path, real.query, real.request_headers, real.request_body)
+
+
+def _redirects(exchange: Exchange) -> bool:
+    return 300 < exchange.transaction.status < 400
+
+
+def _whole(real: Transaction) -> Transaction:
+    """A browser asks for a sound or a film as the range from its first byte on."""
+    size = len(real.response_body.raw)
+    if real.status != 206 or first(real.response_headers, "content-range") != f"bytes 0-{size - 1}/{size}":
+        return real
+    headers = tuple(pair for pair in real.response_headers if pair[0] not in ("content-range", "accept-ranges"))
+    return replace(real, status=200, response_headers=(*headers, ("accept-ranges", "bytes")))
+
+
+def _offering_ranges(recordings: list[Recording]) -> Iterator[Recording]:
+    """A recorded part shows that the whole can be had in parts."""
+    parted = {each.key for each in recordings if each.status == 206}
+    for each in recordings:
+        silent = each.key in parted and each.status == 200 and not first(each.headers, "accept-ranges")
+        yield replace(each, headers=(*each.headers, ("accept-ranges", "bytes"))) if silent else each
 
 
 def _marks(history: History) -> dict[str, set[str]]:
@@ -86,32 +195,17 @@ def _marks(history: History) -> dict[str, set[str]]:
     return marks
 
 
-def _depends(history: History, exchange: Exchange, repeats: list[Exchange], marks: dict[str, set[str]]) -> list[str]:
-    route, body = exchange.route, exchange.transaction.response_body
-    if route.type is None and not exchange.ok and not route.successes and not route.bindings:
-        return []
-    top = route.top.type if route.top else None
-    types = [*filter(None, [route.type, top, *(each.type for each in route.bindings[-1:])])]
-    topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
-    topics |= {other.name for other in history.types.values() for _, target in other.links() if target in types}
-    if body.kind == "json" or not exchange.ok:
-        topics |= set(route.nouns[:2])
-    text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
-    found = _WORD.findall(text) if body.kind in ("json", "text") else []
-    shown = {*found, *map(" ".join, itertools.pairwise(found))} & marks.keys()
-    topics |= {name for mark in shown for name in marks[mark]}
-    if history.epoch(repeats[0].t) != history.epoch(repeats[-1].t):
-        moves = len({each.transaction.response_body.raw for each in repeats}) > 1
-    else:
-        members = body.data if type(body.data) is dict else ()
-        summary = SUMMARY.search(route.template.rpartition("/")[2]) or any(map(SUMMARY.fullmatch, members))
-        moves = bool(summary and (re.search(rb"[1-9]", body.raw) or not topics))
-    return sorted(topics | {ANY_WRITE} if moves and body.kind == "json" and not types else topics)
-
-
-def _recording(key: str, transaction: Transaction, depends: list[str], touches: list[str]) -> Recording:
-    body, line = transaction.response_body, f"{transaction.method} {transaction.path}"
-    headers = tuple(pair for pair in transaction.response_headers if pair[1] and not _UNSERVED.fullmatch(pair[0]))
-    if body.media_type and "content-type" not in dict(headers):
+def recording_of(real: Transaction, call: Call) -> Recording:
+    body, (headers, withheld) = real.response_body, served_headers(real)
+    if body.media_type and not first(headers, "content-type"):
         headers += (("content-type", body.media_type),)
-    return Recording(key, line, transaction.status, headers, lambda: body.raw, transaction.cite, depends, touches)
+    if real.method == "HEAD" and not first(real.response_headers, "content-encoding"):
+        headers += tuple(pair for pair in real.response_headers if pair[0] == "content-length")
+    headers += ((WITHHELD_HEADERS, ", ".join(withheld)),) if withheld else ()
+    return Recording("", "", real.status, headers, lambda: body.raw, real.cite, ids=rpc.ids_of(call))
+
+
+def _sought(real: Transaction, call: Call | None = None) -> Recording:
+    """A recording with what tells a call that nearly matches it."""
+    call = call or call_of(real)
+    return replace(recording_of(real, call), call=f"{real.method} {real.path}", inputs=input_digests(call))

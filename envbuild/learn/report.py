@@ -1,11 +1,12 @@
 """What `learn` did, for people and for programs."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.jsontypes import JsonObject
+from envbuild.learn.replay.reproduction import Reproduction
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,14 @@ class Report:
     environments: list[Environment]  # the main application's first; each has its `path`
     captures: list[CaptureReport]
     warnings: list[Diagnostic] = field(default_factory=list)
+    reproduced: dict[str, Reproduction] = field(default_factory=dict)  # by environment
 
     def to_json(self) -> JsonObject:
         return {
-            "environments": list(map(summary, self.environments)),
+            "environments": [
+                summary(each) | ({"reproduced": asdict(found)} if (found := self.reproduced.get(each.name)) else {})
+                for each in self.environments
+            ],
             "captures": [
                 {"path": str(each.path), "entries": each.entries, "skipped": each.skipped} for each in self.captures
             ],

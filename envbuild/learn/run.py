@@ -23,6 +23,8 @@ from envbuild.graph import build_graph, value_flows
 from envbuild.learn.corrected import learn_corrected
 from envbuild.learn.exchanges import spread
 from envbuild.learn.pipeline import Start
+from envbuild.learn.replay.files import name_files
+from envbuild.learn.replay.reproduction import reproduction_of
 from envbuild.learn.report import CaptureReport, Report
 from envbuild.progress import Progress
 from envbuild.warnings import capture_warnings
@@ -67,9 +69,33 @@ def learn(
             _learn_one(each, folder, corrected, redacted, warnings, start, tell)
             for each, folder, corrected in zip(applications, folders, corrections, strict=True)
         ]
-    return Report(
-        environments, [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted], warnings
-    )
+        tell(Progress("replaying the captures", 0.95))
+        reproduced = {
+            environment.name: reproduction_of(environment, application.transactions)
+            for environment, application in zip(environments, applications, strict=True)
+        }
+    captures_read = [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted]
+    return Report(environments, captures_read, warnings + _twins(applications, folders, redacted), reproduced)
+
+
+def _twins(applications: list[Application], folders: list[Path], captures: list[Capture]) -> list[Diagnostic]:
+    firsts = [each for at, each in enumerate(applications) if each.elsewhere and not _follows(each, applications[:at])]
+    homes = {origin: str(folder) for each, folder in zip(applications, folders, strict=True) for origin in each.origins}
+    return [
+        Diagnostic(
+            "twin-hosts",
+            f"{origin} has the paths of another host of {each.name}, but other answers, so it is in {homes[origin]}",
+            str(captures[0].path),
+            (),
+            "serve each environment by itself; if the hosts are one application after all, name them with --origin",
+        )
+        for each in firsts
+        for origin in each.elsewhere
+    ]
+
+
+def _follows(application: Application, earlier: list[Application]) -> bool:
+    return any(application.origins[0] in each.elsewhere for each in earlier)
 
 
 def _unmatched(captures: list[Capture], mask: Sequence[str]) -> list[Diagnostic]:
@@ -108,6 +134,7 @@ def _learn_one(
     environment.model.captures = [
         Source(name=name, entries=each.entries, used=used[name]) for name, each in sorted(sources.items())
     ]
+    name_files(environment.tapes(), sources)
     failed = environment.model.warnings
     warnings += [
         Diagnostic(each["code"], each["message"], str(sources[each["file"]].path), (), each["help"]) for each in failed

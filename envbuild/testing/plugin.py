@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import httpx
 
     from envbuild.environments.engine.sandbox import Environment, Sandbox
+    from envbuild.errors import EnvbuildError
 
 _SANDBOX = pytest.StashKey["Sandbox"]()
 _LOADED = pytest.StashKey["dict[Path, Environment]"]()
@@ -26,7 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "envbuild(ENV=None, strict=False, auth=False): the test's environment")
+    config.addinivalue_line("markers", "envbuild(ENV=None, strict=False, auth=False, at=None): the test's stand-in")
 
 
 @pytest.fixture
@@ -40,8 +41,12 @@ def envbuild_environment(request: pytest.FixtureRequest) -> "Environment":
         try:
             loaded[folder] = load(folder)
         except EnvbuildError as error:
-            raise pytest.fail.Exception(f"{error.message}\nhelp: {error.help}", pytrace=False) from None
+            raise _failure(error) from None
     return loaded[folder]
+
+
+def _failure(error: "EnvbuildError") -> BaseException:
+    return pytest.fail.Exception(f"{error.message}\nhelp: {error.help}", pytrace=False)
 
 
 def _folder(request: pytest.FixtureRequest) -> Path:
@@ -59,9 +64,14 @@ def _folder(request: pytest.FixtureRequest) -> Path:
 @pytest.fixture
 def envbuild_sandbox(request: pytest.FixtureRequest, envbuild_environment: "Environment") -> "Sandbox":
     """A fresh sandbox, which no other test shares."""
+    from envbuild.errors import EnvbuildError
+
     farthest_first = reversed(list(request.node.iter_markers("envbuild")))
     options = {name: value for mark in farthest_first for name, value in mark.kwargs.items()}
-    sandbox = request.node.stash[_SANDBOX] = envbuild_environment.sandbox(**options)
+    try:
+        sandbox = request.node.stash[_SANDBOX] = envbuild_environment.sandbox(**options)
+    except EnvbuildError as error:
+        raise _failure(error) from None
     return sandbox
 
 

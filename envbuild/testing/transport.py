@@ -8,6 +8,7 @@ import httpx
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.replies import header_text
 from envbuild.environments.engine.sandbox import Sandbox
+from envbuild.serving.http.asgi import framed_headers
 from envbuild.serving.http.service import Service
 
 
@@ -47,6 +48,5 @@ def _response(request: httpx.Request, answer: Answer, delay: float) -> httpx.Res
     if answer.status == 501 and answer.source == "withheld":  # `raise_for_status` quotes the phrase.
         refusal = answer.json()
         extensions["reason_phrase"] = header_text(f"Withheld: {refusal['reason']}; {refusal['record']}").encode()
-    headers = [*answer.headers, ("content-length", str(len(answer.body)))]
     stream = httpx.ByteStream(b"" if request.method == "HEAD" else answer.body)
-    return httpx.Response(answer.status, headers=headers, stream=stream, extensions=extensions)
+    return httpx.Response(answer.status, headers=framed_headers(answer), stream=stream, extensions=extensions)

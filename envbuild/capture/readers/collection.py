@@ -44,6 +44,7 @@ def _without_repeats(captures: list[Capture]) -> tuple[list[Capture], list[Diagn
         if original := next((other for other in alike if _repeats(capture, other)), None):
             message = f"it repeats {_name(original)}, so its calls are read once"
             warnings.append(Diagnostic("duplicate-capture", message, str(capture.path), help="remove the copy"))
+            original.copies.append(capture.path)
         else:
             alike.append(capture)
     return [capture for alike in kept.values() for capture in alike], warnings

@@ -11,9 +11,9 @@ JWT = re.compile(r"eyJ[\w-]{7,}\.[\w-]{2,}\.[\w-]*", re.ASCII)
 
 _HEX = re.compile(r"[0-9a-f]{10,}|[0-9A-F]{10,}")
 _HEX_MARK = "5ec2e7"  # "secret", as near as hexadecimal spells it
-_STAND_IN = re.compile(
-    rf"redacted\d{{6,}}x*|(?i:{_HEX_MARK}[0-9a-f]{{4,}})|{_HEX_MARK}00-0000-4000-8000-[0-9a-f]{{12}}|9999\d{{6}}"
-    r"|eyJ[\w-]+\.[\w-]+\.redacted\d{6,}x*"
+ANY_STAND_IN = re.compile(
+    rf"eyJ[\w-]+\.[\w-]+\.redacted\d{{6,}}x*|redacted\d{{6,}}x*|{_HEX_MARK}00-0000-4000-8000-[0-9a-f]{{12}}"
+    rf"|(?i:{_HEX_MARK}[0-9a-f]{{4,}})|(?<!\d)9999\d{{6}}(?!\d)|{MARKER.pattern}"
 )
 _LONGEST = 64
 _YEAR_2100 = 4102444800
@@ -21,7 +21,7 @@ _YEAR_2100 = 4102444800
 
 def is_stand_in(value: str) -> bool:
     """Whether the value already hides a credential: one of our stand-ins, or a marker of Evidence."""
-    return bool(_STAND_IN.fullmatch(value) or MARKER.fullmatch(value))
+    return bool(ANY_STAND_IN.fullmatch(value))
 
 
 class StandIns:

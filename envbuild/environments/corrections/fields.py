@@ -59,7 +59,7 @@ def correct_field(environment: Environment, correction: FieldCorrection) -> tupl
                 effect.set[name] = rule_for(effect.set.get(name))
                 _accept_inputs(operation, correction.rule)
     _order_rules(model, type_name)
-    return Environment(model, start, environment.recordings), placed
+    return Environment(model, start, environment.recordings, tapes=environment.tapes), placed
 
 
 def _usual_place(model: Model, correction: FieldCorrection, type_name: str, name: str) -> str:

@@ -30,7 +30,7 @@ def ignore_parameter(environment: Environment, correction: Ignore) -> Environmen
         raise Stale(f"no recorded call sent `{name}`", f"did you mean `{near[0]}`?")
     for operation in served:
         _ignore(operation, name)
-    return Environment(model, environment.start, environment.recordings)
+    return Environment(model, environment.start, environment.recordings, tapes=environment.tapes)
 
 
 def _ignore(operation: Operation, name: str) -> None:

@@ -8,11 +8,15 @@ from typing import Any
 from pydantic import BaseModel
 
 from envbuild.environments.corrections.stale import Stale
+from envbuild.environments.engine.recordings import TOUCHED, Recording
+from envbuild.environments.engine.replay.tapes import Facts, Tapes
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state, load_state
+from envbuild.environments.engine.world import untold
 from envbuild.environments.model import Model
 from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.functions import FUNCTIONS
+from envbuild.rules.values import Ref
 from envbuild.wording import near_match
 
 _TAKING_A_TYPE = [name for name, each in FUNCTIONS.items() if re.match(r"\w+\(type\b", each.signature)]
@@ -38,16 +42,35 @@ def rename_type(environment: Environment, old: str, new: str) -> Environment:
         names.get(name, name): [[_term(term, old, new) for term in region] for region in regions]
         for name, regions in state["complete"].items()
     }
-    # A topic is also a word of routes, so the old one stays.
-    recordings = [
-        replace(
-            each,
-            depends=[*each.depends, *[new] * (old in each.depends)],
-            touches=[*each.touches, *[new] * (old in each.touches)],
-        )
-        for each in environment.recordings
+    recordings = [_with_topic(each, old, new) for each in environment.recordings]
+    return Environment(model, load_state(state, model), recordings, tapes=lambda: _tapes(environment.tapes(), old, new))
+
+
+def _with_topic(recording: Recording, old: str, new: str) -> Recording:
+    """A topic is also a word of routes, so the old one stays."""
+    depends, touches = ([*each, *[new] * (old in each)] for each in (recording.depends, recording.touches))
+    return replace(recording, depends=depends, touches=touches)
+
+
+def _tapes(tapes: Tapes, old: str, new: str) -> Tapes:
+    def moved(value: Any) -> Any:
+        if type(value) is Ref:
+            return Ref(new, value.id) if value.type == old else value
+        return list(map(moved, value)) if type(value) is list else value
+
+    def renamed(facts: Facts) -> Facts:
+        records = {
+            moved(ref): record and {name: moved(value) for name, value in record.items()}
+            for ref, record in facts.records.items()
+        }
+        marks = {untold(old): untold(new), TOUCHED + old: TOUCHED + new}
+        counters = {marks.get(name) or _sequence(name, {old: new}): count for name, count in facts.counters.items()}
+        return Facts(records, {name: count for name, count in facts.counters.items() if name in marks} | counters)
+
+    calls = [
+        replace(each, answer=_with_topic(each.answer, old, new), facts=renamed(each.facts)) for each in tapes.calls
     ]
-    return Environment(model, load_state(state, model), recordings)
+    return Tapes(tapes.tapes, calls, renamed(tapes.opening))
 
 
 def with_types_renamed(expr: Expr, names: Mapping[str, str]) -> Expr:

@@ -14,16 +14,16 @@ from envbuild.environments.engine.locating import locate
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.patches import with_patch_read
 from envbuild.environments.engine.queries import terms_of
-from envbuild.environments.engine.recordings import ANY_WRITE, Recording, call_key, is_fresh, touch
+from envbuild.environments.engine.recordings import ANY_WRITE, Recording, Recordings, touch
 from envbuild.environments.engine.routing import Routes
 from envbuild.environments.engine.state import State
-from envbuild.environments.engine.store import Layer
+from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.engine.world import WRITES_MADE, Schema, StateWorld
 from envbuild.environments.model import WRITES, Model, Operation, Reply
 from envbuild.environments.topics import route_nouns
 from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN
+from envbuild.rules.values import UNKNOWN, Ref
 from envbuild.wire import NO_BODY, Pairs, first
 
 
@@ -32,28 +32,29 @@ class Engine:
         self.model = model
         self.schema = Schema(model)
         self.router = Routes(model)
-        self._origins = tuple(model.origins)
+        self.origins = tuple(model.origins)
         self._topics: dict[str, list[str]] = {}
-        self._recordings: dict[str, list[Recording]] = {}
+        self._recordings = Recordings(recordings, self.router.canonical)
         self._shows_rows: dict[str, bool] = {}
         for operation in model.operations:
             self._topics[operation.name] = written_topics(operation)
             if operation.listing and operation.reply:
                 self._shows_rows[operation.name] = any(path.name == "rows" for path in operation.reply.body.paths())
-        for recording in recordings:
-            self._recordings.setdefault(recording.key, []).append(recording)
+
+    def decode(self, request: Request) -> Call:
+        path, _, query = request.target.partition("?")
+        body = decode_body(request.body, first(request.headers, "content-type") or "") if request.body else NO_BODY
+        pairs = parse_pairs(query) if query else ()
+        call = decode_call(request.method, path if path[:1] == "/" else f"/{path}", pairs, request.headers, body)
+        return with_patch_read(call) if self.model.json_patch else call
 
     def answer(self, request: Request, state: State, layer: Layer, strict: bool = False, auth: bool = False) -> Answer:
         """Answer from `layer`, a layer over `state`. It is changed wholly or not at all."""
-        path, _, query = request.target.partition("?")
-        body = decode_body(request.body, first(request.headers, "content-type") or "") if request.body else NO_BODY
-        method = "GET" if request.method == "HEAD" else request.method
-        pairs = parse_pairs(query) if query else ()
-        call = decode_call(method, path if path[:1] == "/" else f"/{path}", pairs, request.headers, body)
-        call = with_patch_read(call) if self.model.json_patch else call
+        call, query = self.decode(request), request.target.partition("?")[2]
+        call.method = "GET" if call.method == "HEAD" else call.method
         answer = self.answer_call(call, request.headers, query, state, layer, strict, auth)
-        if request.origin and self._origins and answer.source != "withheld":
-            return replies.with_origin(answer, self._origins, request.origin)
+        if request.origin and self.origins and answer.source != "withheld":
+            return replies.with_origin(answer, self.origins, request.origin)
         return answer
 
     def answer_call(
@@ -66,26 +67,44 @@ class Engine:
         strict: bool = False,
         auth: bool = False,
     ) -> Answer:
-        operations, path_values = self.router.of(call, headers)
-        names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
-        world = StateWorld(self.schema, state, layer, names)
+        operations, world = self._routed(call, headers, state, layer)
         name = operations[0].name if operations else ""
         try:
             if (auth or self.model.access.caller) and (denial := self._admit(call, headers, operations, world, auth)):
                 return denial
             answer, draft = self._from_state(call, headers, query, operations, world)
-            if answer.withheld and draft is None and (recorded := self._recorded(call, layer)):
+            if answer.withheld and draft is None and (recorded := self._recordings.answer(call, headers, layer)):
                 return recorded
             if answer.withheld and strict:
                 raise Refusal(f"some fields are not known: {', '.join(answer.withheld[:8])}", "a read that shows them")
         except Refusal as refusal:
-            return self._recorded(call, layer) or replies.refused(refusal, call.method, call.path, name)
+            recorded = self._recordings.answer(call, headers, layer)
+            if not recorded and (nearly := self._recordings.why_not(call, headers)):
+                refusal = Refusal(f"{refusal.reason}; {nearly}", refusal.record)
+            return recorded or replies.refused(refusal, call.method, call.path, name)
         except RecursionError:
             circular = Refusal("the rules lead in a circle for these entities", "this call")
             return replies.refused(circular, call.method, call.path, name)
         if draft is not None:
             draft.commit()
         return answer
+
+    def repeat(self, call: Call, headers: Pairs, state: State, draft: Layer, recorded: dict[Ref, Record]) -> None:
+        """Make a write that the application is known to have made, unchecked. Recorded values win over the rules.
+
+        After a `Refusal` the draft is of no use.
+        """
+        operations, world = self._routed(call, headers, state, draft.parent or draft)
+        self._admit(call, headers, operations, world, False)
+        operation, scope, missing = self._chosen(call, headers, operations, world)
+        scope.world = after = StateWorld(self.schema, state, draft, world.names)
+        after.recorded = recorded
+        apply_effects([] if missing else operation.effects, after, scope)
+
+    def _routed(self, call: Call, headers: Pairs, state: State, layer: Layer) -> tuple[list[Operation], StateWorld]:
+        operations, path_values = self.router.of(call, headers)
+        names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
+        return operations, StateWorld(self.schema, state, layer, names)
 
     def _admit(
         self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld, auth: bool
@@ -108,21 +127,30 @@ class Engine:
     def _from_state(
         self, call: Call, headers: Pairs, query: str, operations: list[Operation], world: StateWorld
     ) -> tuple[Answer, Layer | None]:
+        operation, scope, missing = self._chosen(call, headers, operations, world)
+        if missing:
+            return replies.render(missing, scope, operation.name), None
+        assert operation.reply
+        return self._run(operation, operation.reply, call, query, world, scope)
+
+    def _chosen(
+        self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld
+    ) -> tuple[Operation, Scope, Reply | None]:
+        """The route's operation that applies, and its reply for something missing if the call addresses such."""
         if not operations:
             raise self._unrouted(call)
         for operation in operations:
             if operation.withheld or operation.reply is None:
-                stale = call_key(call, self.router.canonical(call.segments)) in self._recordings
-                raise Refusal("a write has made its recording stale" if stale else operation.withheld or "no rule", "")
+                raise Refusal(operation.withheld or "no rule")
             scope = Scope(world, None, world.names, world)
             outcome = locate(operation, world, scope)
             if isinstance(outcome, Reply):
-                return replies.render(outcome, scope, operation.name), None
+                return operation, scope, outcome
             if outcome and operation.when:
                 outcome = _decided(operation.when.evaluate(scope), "which of the route's behaviours applies")
             if outcome:
                 world.names["header"] = dict(headers) if operation.effects else {}
-                return self._run(operation, operation.reply, call, query, world, scope)
+                return operation, scope, None
         raise Refusal("the call is like none of the route's recorded calls", "this call, and a read after it")
 
     def _run(
@@ -153,7 +181,7 @@ class Engine:
                 answer_list(operation, operation.listing, terms, world, scope, self._shows_rows[operation.name])
                 or reply
             )
-            world.names["page"]["url"] = "".join([*self._origins[:1], call.path, "?" if query else "", query])
+            world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
         if not operation.effects:
             return replies.render(reply, scope, operation.name), None
         draft = Layer(world.layer)
@@ -165,25 +193,6 @@ class Engine:
         scope.world = after
         apply_effects(operation.effects, after, scope)
         return answer or replies.render(reply, scope, operation.name), draft
-
-    def _recorded(self, call: Call, layer: Layer) -> Answer | None:
-        key = call_key(call, self.router.canonical(call.segments))
-        recordings = self._recordings.get(key)
-        if not recordings:
-            return None
-        # Answers that differed with no write between them are a poll: they are given in turn, and the last stays.
-        turn = min(layer.counter(f"turn {key}"), len(recordings) - 1)
-        recording = recordings[turn]
-        if not is_fresh(recording, layer):
-            return None
-        if turn + 1 < len(recordings):
-            layer.counters[f"turn {key}"] = turn + 1
-        touch(layer, recording.touches)
-        headers = (
-            (replies.SOURCE, "recording"),
-            *((name, replies.header_text(value)) for name, value in recording.headers),
-        )
-        return Answer(recording.status, headers, recording.body(), "recording")
 
     def _unrouted(self, call: Call) -> Refusal:
         nearest = process.extractOne(f"{call.method} {call.path[:300]}", self._labels, score_cutoff=75)

@@ -34,6 +34,7 @@ class Call:
     body: Json  # ABSENT when there is none
     encoding: str  # the kind of body
     variant: str = ""
+    rpc: bool = False  # it is one JSON-RPC 2 request
 
 
 def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body) -> Call:
@@ -77,6 +78,7 @@ def _take_variant(call: Call) -> None:
     body = call.body if type(call.body) is dict else {}
     if "jsonrpc" in body and type(body.get("method")) is str:
         call.variant, call.body = body["method"], _without(body, "method", "jsonrpc")
+        call.rpc = True
     elif variant := _graphql_variant(body):
         call.variant, call.body = variant, _without(body, "query", "operationName", "extensions")
     elif variant := _graphql_variant(call.query):

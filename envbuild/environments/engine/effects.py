@@ -33,7 +33,7 @@ def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> Non
                 if effect.do == "update":
                     _update(effect, world, scope.about(target), target)
                 else:
-                    _delete(world, target)
+                    delete_entity(world, target)
 
 
 def _applies(effect: Effect, verdict: Json, world: StateWorld, subject: Ref | None) -> bool:
@@ -45,7 +45,8 @@ def _applies(effect: Effect, verdict: Json, world: StateWorld, subject: Ref | No
 
 
 def _create(effect: Effect, world: StateWorld, scope: Scope) -> Ref:
-    ref, record = Ref(effect.type, world.advance(NEXT_ENTITY)), Record()
+    unmade = (each for each in world.recorded or () if each.type == effect.type and world.layer.record(each) is None)
+    ref, record = (world.recorded and next(unmade, None)) or Ref(effect.type, world.advance(NEXT_ENTITY)), Record()
     world.layer.put(ref, record)
     _fill(effect, world, Scope(world, ref, scope.names), record)
     return ref
@@ -67,8 +68,10 @@ def _update(effect: Effect, world: StateWorld, scope: Scope, ref: Ref) -> None:
 def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> None:
     """Set the fields of a record that is already in the draft, so that later rules read the earlier ones."""
     keys, fields = world.keys(effect.type), world.schema.model.types[effect.type].fields
+    recorded = world.recorded.get(scope.this) if world.recorded and scope.this else None
     for name, rule in effect.set.items():
-        value = rule.rule.evaluate(scope)
+        known = recorded and recorded.get(name, UNKNOWN) is not UNKNOWN
+        value = recorded[name] if recorded and known else rule.rule.evaluate(scope)
         if type(value) is str or not holds_unknown(value):
             record[name] = value
         elif name in keys and (name in record or effect.do == "create"):
@@ -104,7 +107,7 @@ def _retire_keys(world: StateWorld, ref: Ref, record: Record, changed: set[str] 
             world.layer.counters[retired_key(ref.type, key, record[key])] = 1
 
 
-def _delete(world: StateWorld, ref: Ref) -> None:
+def delete_entity(world: StateWorld, ref: Ref) -> None:
     record = world.layer.record(ref)
     if record is None:
         return
@@ -115,7 +118,7 @@ def _delete(world: StateWorld, ref: Ref) -> None:
         for referrer in world.layer.lookup(type_name, link, ref):
             held = dict(world.layer.record(referrer) or {})
             if field.on_delete == "cascade":
-                _delete(world, referrer)
+                delete_entity(world, referrer)
             elif held:
                 if field.on_delete == "unknown":
                     held.pop(link, None)

@@ -5,6 +5,7 @@ from typing import Any
 
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.store import Layer, Record
+from envbuild.jsontypes import Json
 from envbuild.limits import MIB
 from envbuild.rules.values import Ref
 
@@ -36,7 +37,9 @@ class Memo:
 
 
 def _copy(answer: Answer) -> Answer:
-    return Answer(answer.status, answer.headers, answer.body, answer.source, answer.withheld, answer.operation)
+    return Answer(
+        answer.status, answer.headers, answer.body, answer.source, answer.withheld, answer.operation, answer.length
+    )
 
 
 class _Counters(dict[str, int]):
@@ -68,3 +71,7 @@ class VersionedLayer(Layer):
     def put(self, ref: Ref, record: Record | None) -> None:
         self.counters.version = object()
         super().put(ref, record)
+
+    def set_note(self, name: str, value: Json) -> None:
+        self.counters.version = object()
+        super().set_note(name, value)

@@ -53,6 +53,7 @@ class Answer:
     source: Source
     withheld: tuple[str, ...] = ()  # JSON pointers to the fields that are null because they are not known
     operation: str = ""  # the name of the operation that the call was taken for
+    length: int | None = None  # for a HEAD that only a recording answers: that of the body which it leaves out
 
     def json(self) -> Json:
         return decimals.loads(self.body)

@@ -104,6 +104,9 @@ def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answe
             break
     for at, (name, value) in enumerate(answer.headers):
         if "//" in value or "%2F" in value:
+            if name == "location" and value.startswith("//"):  # It leaves out the scheme, and so could be either.
+                absolute = (f"{scheme}:{value}" for scheme in ("https", "http"))
+                value = next((each for each in absolute if pattern.match(each.encode())), value)
             rewritten = pattern.sub(lambda found: spellings[found[0]], value.encode()).decode()
             answer.headers = (*answer.headers[:at], (name, rewritten), *answer.headers[at + 1 :])
     return answer

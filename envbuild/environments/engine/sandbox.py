@@ -4,7 +4,9 @@ import copy
 import logging
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Protocol
 
@@ -13,9 +15,11 @@ from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.changes import list_changes
 from envbuild.environments.engine.faults import Fault, decoded, make_fault, take_fault
+from envbuild.environments.engine.front import Front
 from envbuild.environments.engine.memo import Memo, VersionedLayer
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.request_log import RequestLog
 from envbuild.environments.engine.state import State, dump_state, load_state
 from envbuild.environments.engine.store import Layer
@@ -30,7 +34,12 @@ class Environment:
     """A model, its starting state and its recordings. It never changes; sandboxes do."""
 
     def __init__(
-        self, model: Model, start: State, recordings: Iterable[Recording] = (), path: Path | None = None
+        self,
+        model: Model,
+        start: State,
+        recordings: Iterable[Recording] = (),
+        path: Path | None = None,
+        tapes: Callable[[], Tapes] = Tapes,
     ) -> None:
         self.model = model
         self.start = start
@@ -38,14 +47,22 @@ class Environment:
         self.path = path
         self.engine = Engine(model, self.recordings)
         self.memo = Memo()
+        self.tapes = cache(tapes)  # They can be long, and most sandboxes never need them.
+
+    @cached_property
+    def front(self) -> Front:
+        return Front(self.engine, self.start, self.tapes)
 
     @property
     def name(self) -> str:
         return self.model.name
 
-    def sandbox(self, *, strict: bool = False, auth: bool = False) -> "Sandbox":
-        """A private copy of the starting state. `strict` and `auth` are the options of `envbuild serve`."""
-        return Sandbox(self, strict=strict, auth=auth)
+    def sandbox(self, *, strict: bool = False, auth: bool = False, at: str | PathLike[str] | None = None) -> "Sandbox":
+        """A private copy of the starting state, or see `Sandbox.reset`. `strict` and `auth` are as in `serve`."""
+        sandbox = Sandbox(self, strict=strict, auth=auth)
+        if at is not None:
+            sandbox.reset(at)
+        return sandbox
 
 
 class Keeper(Protocol):
@@ -103,15 +120,8 @@ class Sandbox:
 
     def _answer(self, request: Request, call: Call | None = None) -> Answer:
         layer = Layer(self.layer) if self.keeper else self.layer
-        engine = self.environment.engine
-        if call is None:
-            answer = engine.answer(request, self.base, layer, self.strict, self.auth)
-        else:
-            query = request.target.partition("?")[2]
-            answer = engine.answer_call(call, request.headers, query, self.base, layer, self.strict, self.auth)
-            if request.origin and engine.model.origins:
-                answer = replies.with_origin(answer, tuple(engine.model.origins), request.origin)
-        if self.keeper and (layer.records or layer.counters):
+        answer = self.environment.front.answer(request, call, self.base, layer, self.strict, self.auth)
+        if self.keeper and (layer.records or layer.counters or layer.notes):
             self.keeper.changing(layer)
             layer.commit()
         return answer
@@ -128,9 +138,16 @@ class Sandbox:
         """`handle`, for a request given by its parts."""
         return self.handle(Request.build(method, target, json=json, form=form, headers=headers))
 
-    def reset(self) -> None:
-        """Return to the starting state, with an empty log and no faults."""
-        self._start_from(self.environment.start)
+    def reset(self, at: str | PathLike[str] | None = None) -> None:
+        """Return to the starting state, with an empty log and no faults.
+
+        `at` names a capture. The sandbox then starts where that began, and gives its recorded answers for as long as
+        the calls follow it. Raises `EnvbuildError` if there is no such capture, and then changes nothing.
+        """
+        if at is None:
+            self._start_from(self.environment.start)
+        else:
+            self._start_from(*self.environment.front.player.start(fspath(at)))
 
     def state(self) -> JsonObject:
         with self._lock:
@@ -181,7 +198,7 @@ class Sandbox:
         with self._lock:
             self._faults.clear()
 
-    def _start_from(self, base: State) -> None:
+    def _start_from(self, base: State, marks: Layer | None = None) -> None:
         with self._lock:
             if self.keeper:
                 self.keeper.starting_from(base)
@@ -189,6 +206,10 @@ class Sandbox:
             self.layer = VersionedLayer(base.layer, None if base is self.environment.start else object())
             self._faults: list[Fault] = []
             self._log = RequestLog()
+            if marks and self.keeper:
+                self.keeper.changing(marks)
+            if marks:
+                self.layer.take(marks)
 
 
 def _unanswered(request: Request, error: Exception) -> Answer:

@@ -71,7 +71,7 @@ def load_state(data: Json, model: Model, place: str = "the state") -> State:
         require(isinstance(entities, list), f"/entities/{name}", "must be a list")
         held = state.layer.records.setdefault(name, {})
         for position, entity in enumerate(entities):
-            record = _load_record(entity, model.types[name])
+            record = load_record(entity, model.types[name])
             require(
                 record is not None, f"/entities/{name}/{position}", "needs a whole `id`, `fields`, and ids in links"
             )
@@ -98,7 +98,7 @@ def _all(kind: type, values: Json) -> bool:
     return isinstance(values, list) and all(type(value) is kind for value in values)
 
 
-def _load_record(entity: Json, schema: EntityType) -> Record | None:
+def load_record(entity: Json, schema: EntityType) -> Record | None:
     if not (isinstance(entity, dict) and type(entity.get("id")) is int and isinstance(entity.get("fields"), dict)):
         return None
     if not _all(str, entity.get("absent", [])):

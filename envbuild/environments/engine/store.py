@@ -11,14 +11,18 @@ Index = dict[str | Ref, dict[Ref, None]]
 
 
 class Layer:
-    """`records` holds None for an entity deleted here. `counters` holds sequences, the clock and other marks."""
+    """`records` holds None for an entity deleted here. `counters` holds sequences, the clock and other marks.
 
-    __slots__ = ("_indexes", "counters", "parent", "records")
+    `notes` is what is remembered of a conversation, such as the answer to give a retry. It is no part of the state.
+    """
+
+    __slots__ = ("_indexes", "counters", "notes", "parent", "records")
 
     def __init__(self, parent: "Layer | None" = None) -> None:
         self.parent = parent
         self.records: dict[str, dict[Ref, Record | None]] = {}
         self.counters: dict[str, int] = {}
+        self.notes: dict[str, Json] = {}
         self._indexes: dict[str, dict[str, Index]] = {}
 
     def record(self, ref: Ref) -> Record | None:
@@ -31,6 +35,14 @@ class Layer:
         if name in self.counters:
             return self.counters[name]
         return self.parent.counter(name, default) if self.parent else default
+
+    def note(self, name: str) -> Json:
+        if name in self.notes:
+            return self.notes[name]
+        return self.parent.note(name) if self.parent else None
+
+    def set_note(self, name: str, value: Json) -> None:
+        self.notes[name] = value
 
     def members(self, type_name: str) -> list[Ref]:
         inherited = self.parent.members(type_name) if self.parent else []
@@ -78,10 +90,15 @@ class Layer:
     def commit(self) -> None:
         """Make this draft's changes its parent's."""
         assert self.parent is not None
-        for held in self.records.values():
+        self.parent.take(self)
+
+    def take(self, changes: "Layer") -> None:
+        for held in changes.records.values():
             for ref, record in held.items():
-                self.parent.put(ref, record)
-        self.parent.counters.update(self.counters)
+                self.put(ref, record)
+        self.counters.update(changes.counters)
+        for name, value in changes.notes.items():
+            self.set_note(name, value)
 
 
 def _keys(record: Record | None, field: str) -> Iterable[str | Ref]:

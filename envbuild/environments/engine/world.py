@@ -6,7 +6,7 @@ from itertools import combinations
 
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import ALL_KEYS, State, link_term
-from envbuild.environments.engine.store import Layer
+from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
 from envbuild.rules.expressions import Call, Const, Expr
@@ -39,11 +39,12 @@ class Schema:
 
 
 class StateWorld:
-    __slots__ = ("layer", "names", "now", "schema", "state")
+    __slots__ = ("layer", "names", "now", "recorded", "schema", "state")
 
     def __init__(self, schema: Schema, state: State, layer: Layer, names: dict[str, Json]) -> None:
         self.schema, self.state, self.layer, self.names = schema, state, layer, names
         self.now = schema.model.clock + _TICK * layer.counter(WRITES_MADE)
+        self.recorded: dict[Ref, Record] | None = None  # while a recorded write is repeated: what it made and changed
 
     def fields(self, type_name: str) -> Collection[str]:
         entity_type = self.schema.model.types.get(type_name)
@@ -118,7 +119,7 @@ class StateWorld:
         return self._count(sequence, 1)
 
     def advance_within(self, type_name: str, field: str, link: str, parent: Ref, first: int) -> Json:
-        sequence = f"{type_name}.{field} {link_term(link, parent)}"
+        sequence = sequence_within(type_name, field, link, parent)
         if not self.layer.counter(sequence):
             if not self.covers(type_name, {link: parent}, [ALL_KEYS]):
                 return UNKNOWN
@@ -131,6 +132,10 @@ class StateWorld:
         number = self.layer.counter(name, first)
         self.layer.counters[name] = number + 1
         return number
+
+
+def sequence_within(type_name: str, field: str, link: str, parent: Ref) -> str:
+    return f"{type_name}.{field} {link_term(link, parent)}"
 
 
 def retired_key(type_name: str, field: str, value: Json) -> str:

@@ -142,6 +142,36 @@ class Listing(Part):
     beyond: Reply | None = None  # the answer for a page past the end
 
 
+class Headers(Part):
+    """The headers that every recorded answer had, and that no rule gives."""
+
+    fixed: dict[str, str] = {}  # a header that is repeated has a line for each value
+    mirrored: dict[str, str] = {}  # each with the request header that it repeats
+    generated: dict[str, str] = {}  # each with a token's form, after any prefix and a space
+    withheld: list[str] = []
+    etag: str | None = None  # how its tag is written, with `*` for a digest of the entity
+
+
+class Failure(Part):
+    """The answer to a precondition that does not hold."""
+
+    status: int = 412
+    content_type: str = ""
+    text: str | None = ""  # None if the recorded ones differed
+
+
+class Http(Part):
+    """How the application speaks HTTP, apart from its types and operations."""
+
+    headers: Headers = Headers()  # those of every operation
+    revalidates: bool = True  # no recorded read was sent again to a client that held it
+    preconditions: dict[str, Failure] = {}  # by the `If-` header that was refused
+    unconditional: dict[str, Failure] = {}  # by the route that refused a write without `If-Match`
+    retry_keys: dict[str, bool] = {}  # headers that hold an idempotency key, and whether the application heeds it
+    oauth_states: list[str] = []  # the `state` of each recorded OAuth sign-in
+    elsewhere: list[str] = []  # the site's hosts that have the same paths, and environments of their own
+
+
 class Operation(Part):
     """One behaviour of a route. A route may have several, tried in order."""
 
@@ -165,6 +195,7 @@ class Operation(Part):
     example: dict[str, Json] = {}  # a recorded call: `path`, `query`, `body` and `encoding`
     open: bool = False  # answered without credentials
     denied: Reply | None = None
+    headers: Headers = Headers()  # of its successful answers, beside those in `http`
 
     @property
     def method(self) -> str:
@@ -213,6 +244,7 @@ class Model(Part):
     routing: Routing = Routing()
     json_patch: bool = False  # the rules read a JSON Patch as the object of what it sets
     access: Access = Access()
+    http: Http = Http()
     types: dict[str, EntityType] = {}
     operations: list[Operation] = []
     warnings: list[dict[str, Json]] = []

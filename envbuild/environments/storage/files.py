@@ -1,25 +1,28 @@
 """Read an environment's folder. It is data: nothing in it is run."""
 
 import json
-import re
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from envbuild import decimals
 from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import load_state
 from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.model.soundness import first_flaw
+from envbuild.environments.storage.recordings import BODIES as BODIES
+from envbuild.environments.storage.recordings import RELEARN, load_recording
+from envbuild.environments.storage.tapes import REPLAY, load_tapes
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.safe_yaml import load_yaml
 from envbuild.wording import closest
 
-MODEL, STATE, RECORDINGS, FLOWS, BODIES = "model.yaml", "state.json", "recordings.json", "flows.json", "bodies"
-_RELEARN = "restore the file, or run `envbuild learn` again"
+MODEL, STATE, RECORDINGS, FLOWS = "model.yaml", "state.json", "recordings.json", "flows.json"
 
 
 def load(folder: str | Path) -> Environment:
@@ -28,7 +31,15 @@ def load(folder: str | Path) -> Environment:
     path = path.parent if path.name == MODEL and path.is_file() else path
     model = load_model(path)
     state = load_state(read_json(path / STATE), model, str(path / STATE))
-    return Environment(model, state, _load_recordings(path), path)
+    return Environment(model, state, _load_recordings(path), path, _tapes(path / REPLAY, model))
+
+
+def _tapes(path: Path, model: Model) -> Callable[[], Tapes]:
+    """The file is read now, while it belongs to this model, and parsed when it is needed. It may have been removed."""
+    try:
+        return partial(load_tapes, path.read_bytes(), path, model) if path.exists() else Tapes
+    except OSError as error:
+        raise EnvbuildError(f"cannot read {path}: {error.strerror}", RELEARN) from None
 
 
 def load_model(folder: Path) -> Model:
@@ -38,7 +49,7 @@ def load_model(folder: Path) -> Model:
     data = load_yaml(_read(path), str(path))
     version = data.get("envbuild") if isinstance(data, dict) else None
     if type(version) is not int:
-        raise EnvbuildError(f"cannot read {path}: it has no `envbuild` format version", _RELEARN)
+        raise EnvbuildError(f"cannot read {path}: it has no `envbuild` format version", RELEARN)
     if version != FORMAT:
         raise EnvbuildError(f"cannot read {path}: it has format {version}, not {FORMAT}", "upgrade envbuild")
     try:
@@ -69,9 +80,9 @@ def _read(path: Path) -> str:
         raw = path.read_bytes()
         return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
     except OSError as error:
-        raise EnvbuildError(f"cannot read {path}: {error.strerror}", _RELEARN) from None
+        raise EnvbuildError(f"cannot read {path}: {error.strerror}", RELEARN) from None
     except UnicodeError:
-        raise EnvbuildError(f"cannot read {path}: it is not UTF-8 text", _RELEARN) from None
+        raise EnvbuildError(f"cannot read {path}: it is not UTF-8 text", RELEARN) from None
 
 
 def read_json(path: Path) -> Json:
@@ -79,32 +90,12 @@ def read_json(path: Path) -> Json:
         return decimals.loads(_read(path))
     except (ValueError, RecursionError) as error:
         place = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "it"
-        raise EnvbuildError(f"cannot read {path}: {place} is not valid JSON", _RELEARN) from None
+        raise EnvbuildError(f"cannot read {path}: {place} is not valid JSON", RELEARN) from None
 
 
 def _load_recordings(folder: Path) -> list[Recording]:
     data = read_json(folder / RECORDINGS)
     try:
-        return [_recording(folder, each) for each in data["recordings"]]
+        return [load_recording(each, folder / RECORDINGS) for each in data["recordings"]]
     except (LookupError, TypeError, ValueError, AttributeError):
-        raise EnvbuildError(f"cannot read {folder / RECORDINGS}: a recording is incomplete", _RELEARN) from None
-
-
-def _recording(folder: Path, data: Json) -> Recording:
-    if "file" in data:
-        file = folder / BODIES / data["file"]
-        if not re.fullmatch(r"[0-9a-f]+\.\w+", data["file"]) or file.is_symlink() or not file.is_file():
-            raise EnvbuildError(f"cannot read {folder / RECORDINGS}: a body is missing from {BODIES}/", _RELEARN)
-        body = cache(file.read_bytes)
-    else:
-        body = cache(partial(bytes, data.get("text", "").encode()))
-    return Recording(
-        key=str(data["key"]),
-        call=str(data["call"]),
-        status=int(data["status"]),
-        headers=tuple((str(name), str(value)) for name, value in data["headers"]),
-        body=body,
-        evidence=str(data["evidence"]),
-        depends=list(map(str, data.get("depends", ()))),
-        touches=list(map(str, data.get("touches", ()))),
-    )
+        raise EnvbuildError(f"cannot read {folder / RECORDINGS}: a recording is incomplete", RELEARN) from None

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
+from envbuild.environments.storage.tapes import REPLAY
 from envbuild.errors import EnvbuildError
 
-PARTS = (MODEL, STATE, RECORDINGS, FLOWS, BODIES, "overrides.yaml")
+PARTS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES, "overrides.yaml")
 
 
 def pack(environment: Environment) -> dict[str, bytes]:

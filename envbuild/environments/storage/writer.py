@@ -1,6 +1,5 @@
 """Write an environment's folder: whole or not at all, and the same bytes for the same environment."""
 
-import hashlib
 import json
 import os
 import re
@@ -12,19 +11,18 @@ from typing import Any
 import yaml
 
 from envbuild import decimals
-from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state
 from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
+from envbuild.environments.storage.recordings import dump_recording
+from envbuild.environments.storage.tapes import REPLAY, dump_tapes
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.safe_yaml import represent_decimal
-from envbuild.wire import first
 
-_OURS = (MODEL, STATE, RECORDINGS, FLOWS, BODIES)
+_OURS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES)
 _HEADING = "# Written by `envbuild learn`, which replaces it. Corrections go in overrides.yaml.\n"
-_LONGEST_INLINE_BODY = 2000
 _LONGEST_FLOW_NODE = 110
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -102,11 +100,13 @@ def _swap(draft: Path, folder: Path, retired: Path) -> None:
 
 
 def _write_files(environment: Environment, folder: Path, flows: Json) -> None:
-    recordings = [_stored(recording, folder / BODIES) for recording in environment.recordings]
+    recordings = [dump_recording(recording, folder) for recording in environment.recordings]
+    tapes = dump_tapes(environment.tapes(), folder, {each.body() for each in environment.recordings})
     texts = {
         MODEL: model_text(environment.model),
         STATE: _lines(dump_state(environment.start, environment.model), 3),
         RECORDINGS: _lines({"envbuild": FORMAT, "recordings": recordings}, 2),
+        REPLAY: _lines(tapes, 2),
         FLOWS: _lines({"envbuild": FORMAT, "flows": flows}, 2),
     }
     for name, text in texts.items():
@@ -122,16 +122,3 @@ def _lines(data: Json, levels: int, indent: str = "") -> str:
         return "[\n" + ",\n".join(inner + _lines(item, levels - 1, inner) for item in data) + f"\n{indent}]"
     members = (f"{inner}{json.dumps(key)}: {_lines(value, levels - 1, inner)}" for key, value in data.items())
     return "{\n" + ",\n".join(members) + f"\n{indent}}}"
-
-
-def _stored(recording: Recording, bodies: Path) -> JsonObject:
-    data: JsonObject = {"call": recording.call, "key": recording.key, "evidence": recording.evidence}
-    data |= {"status": recording.status, "depends": recording.depends, "touches": recording.touches}
-    data["headers"], body = recording.headers, recording.body()
-    if len(body) <= _LONGEST_INLINE_BODY and (text := body.decode(errors="replace")).encode() == body:
-        return data | {"text": text}
-    extension = "json" if "json" in (first(recording.headers, "content-type") or "") else "body"
-    name = f"{hashlib.sha256(body).hexdigest()[:16]}.{extension}"
-    bodies.mkdir(exist_ok=True)
-    (bodies / name).write_bytes(body)
-    return data | {"file": name}

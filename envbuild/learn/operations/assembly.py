@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import chain, count
 
 from envbuild import decimals
+from envbuild.environments.engine.recordings import PASSING
 from envbuild.environments.model import Effect, Operation
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS, operation_named
 from envbuild.jsontypes import JsonObject
@@ -60,7 +61,7 @@ class Assembler:
             if others and not operation.when:
                 behaviour.withheld = "nothing in the call tells this behaviour from the route's others"
         failures: dict[int, list[Exchange]] = defaultdict(list)
-        for failed in spread([each for each in route.exchanges if _is_refusal(each)], 60):
+        for failed in spread([each for each in route.exchanges if _is_refusal(self.history, each)], 60):
             for at, operation in enumerate(operations):
                 scope, lost = before(self.history, failed, operation)
                 if not (lost and lost.optional) and (lost or not operation.when or operation.when.evaluate(scope)):
@@ -145,9 +146,11 @@ def is_denial(exchange: Exchange) -> bool:
     return exchange.transaction.status == 401 or (exchange.transaction.status == 403 and not exchange.signed_in)
 
 
-def _is_refusal(exchange: Exchange) -> bool:
-    """Whether the call failed for what it asked, not for who asked or because the application was busy."""
-    return not (exchange.ok or is_denial(exchange) or exchange.transaction.status in (408, 429, 502, 503, 504))
+def _is_refusal(history: History, exchange: Exchange) -> bool:
+    """Whether the call failed for what it asked: not for who asked, for an entity tag, or at a busy moment."""
+    status = exchange.transaction.status
+    by_tag = status in (412, 428) and history.has_opaque_tags
+    return not (exchange.ok or is_denial(exchange) or by_tag or status in PASSING)
 
 
 def _verb(behaviour: Behaviour) -> str:

@@ -20,6 +20,7 @@ from envbuild.learn.structure.choices import Choices
 from envbuild.rules.expressions import Expr
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key, as_list, same
+from envbuild.wire import first
 
 if TYPE_CHECKING:
     from envbuild.learn.structure.routes.trees import Tree
@@ -151,6 +152,17 @@ class History:
         """The `If-` headers of the calls that were refused with a 412."""
         refused = (each.transaction for each in self.exchanges if each.transaction.status == 412)
         return {name for each in refused for name, _ in each.request_headers if name.startswith("if-")}
+
+    @cached_property
+    def has_opaque_tags(self) -> bool:
+        """Whether some entity was read with an ETag that none of its fields holds."""
+        reads = (each for each in self.exchanges if each.action == "read" and each.subject)
+        tagged = ((each, tag) for each in reads if (tag := first(each.transaction.response_headers, "etag")))
+        return any(
+            tag not in (self.value(each.subject, name, each.t) for name in each.subject.type.fields)
+            for each, tag in tagged
+            if each.subject
+        )
 
     def new_entity(self, type_: LearnedType, t: int) -> Entity:
         type_.entities.append(Entity(type_, Ref(type_.name, len(type_.entities)), t))

@@ -92,9 +92,8 @@ async def read_body(receive: Receive, limit: int) -> bytes:
 
 
 def framed_headers(answer: Answer) -> Pairs:
-    return (
-        answer.headers if answer.status in (204, 304) else (*answer.headers, ("content-length", str(len(answer.body))))
-    )
+    length = len(answer.body) if answer.length is None else answer.length
+    return answer.headers if answer.status in (204, 304) else (*answer.headers, ("content-length", str(length)))
 
 
 async def send_answer(answer: Answer, send: Send) -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from envbuild.codecs.bodies import parse_json
+from envbuild.codecs.bodies import parse_json, parse_pairs
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.request_log import MAX_LOGGED_CALLS
 from envbuild.environments.engine.sandbox import Sandbox
@@ -12,6 +12,7 @@ from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.serving.http.answers import Rejected, json_answer
 from envbuild.serving.http.sandboxes import Sandboxes
+from envbuild.wire import first
 
 PREFIX = "/__envbuild/"
 _FAULT_MEMBERS = ("operation", "status", "delay", "times", "body", "headers")
@@ -28,7 +29,7 @@ def control(sandboxes: Sandboxes, name: str, request: Request) -> Answer:
             raise Rejected(404, "there is no such control route", f"there are {', '.join([*_ROUTES, 'sandboxes'])}")
         if method not in _ROUTES[route]:
             raise _wrong_method(*_ROUTES[route])
-        result = _ROUTES[route][method](sandboxes.get(name), request.body)
+        result = _ROUTES[route][method](sandboxes.get(name), request)
     except Rejected:
         raise
     except EnvbuildError as error:
@@ -62,24 +63,28 @@ def json_body(body: bytes) -> Json:
         raise Rejected(400, f"the body is not valid JSON{place}", "send UTF-8 JSON") from None
 
 
-def _requests(sandbox: Sandbox, _: bytes) -> Json:
+def _requests(sandbox: Sandbox, _: Request) -> Json:
     entries = sandbox.requests()
     return {"requests": entries, "dropped": entries[0]["number"] - 1 if entries else 0, "limit": MAX_LOGGED_CALLS}
 
 
-def _add_fault(sandbox: Sandbox, body: bytes) -> Json:
-    asked = json_body(body)
+def _reset(sandbox: Sandbox, request: Request) -> None:
+    sandbox.reset(first(parse_pairs(request.target.partition("?")[2]), "at"))
+
+
+def _add_fault(sandbox: Sandbox, request: Request) -> Json:
+    asked = json_body(request.body)
     if not isinstance(asked, dict) or "operation" not in asked or not asked.keys() <= set(_FAULT_MEMBERS):
         raise Rejected(400, "a fault is an object with an `operation`", f"its members are {', '.join(_FAULT_MEMBERS)}")
     sandbox.add_fault(**asked)
     return {"faults": sandbox.faults()}
 
 
-_ROUTES: dict[str, dict[str, Callable[[Sandbox, bytes], Json]]] = {
-    "reset": {"POST": lambda sandbox, _: sandbox.reset()},
+_ROUTES: dict[str, dict[str, Callable[[Sandbox, Request], Json]]] = {
+    "reset": {"POST": _reset},
     "state": {
         "GET": lambda sandbox, _: sandbox.state(),
-        "PUT": lambda sandbox, body: sandbox.load_state(json_body(body)),
+        "PUT": lambda sandbox, request: sandbox.load_state(json_body(request.body)),
     },
     "changes": {"GET": lambda sandbox, _: sandbox.changes()},
     "requests": {"GET": _requests},

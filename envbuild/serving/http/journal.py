@@ -103,7 +103,7 @@ class Journal:
         for name, sandbox in self._sandboxes.held.items():
             if sandbox.base is not self._environment.start:
                 yield self._start(name, sandbox.base)
-            if sandbox.layer.records or sandbox.layer.counters:
+            if sandbox.layer.records or sandbox.layer.counters or sandbox.layer.notes:
                 yield _change(name, sandbox.layer)
 
     def _restore(self, content: bytes) -> None:
@@ -146,6 +146,8 @@ class Journal:
                 for number in change["deleted"].get(type_name, ()):
                     sandbox.layer.put(Ref(type_name, number), None)
             sandbox.layer.counters.update(change["counters"])
+            for note, value in change.get("notes", {}).items():
+                sandbox.layer.set_note(note, value)
         elif entry["start"] is not None:
             sandbox.load_state(entry["start"])
         else:
@@ -173,7 +175,8 @@ def _change(name: str, layer: Layer) -> JsonObject:
         entities[type_name] = [dump_entity(ref, record) for ref, record in held.items() if record is not None]
         if gone := [ref.id for ref, record in held.items() if record is None]:
             deleted[type_name] = gone
-    return {"sandbox": name, "change": {"entities": entities, "deleted": deleted, "counters": layer.counters}}
+    change = {"entities": entities, "deleted": deleted, "counters": layer.counters}
+    return {"sandbox": name, "change": change | ({"notes": layer.notes} if layer.notes else {})}
 
 
 def _line(entry: JsonObject) -> bytes:

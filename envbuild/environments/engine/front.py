@@ -1,0 +1,206 @@
+"""All that stands before the rules: a tape that is being followed, and HTTP's own behaviour."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from envbuild.environments.engine import access, replies
+from envbuild.environments.engine.answering import Engine
+from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.http import oauth, tags
+from envbuild.environments.engine.http.headers import UsualHeaders
+from envbuild.environments.engine.http.ranges import with_range
+from envbuild.environments.engine.http.retries import Retries
+from envbuild.environments.engine.messages import Answer, Refusal, Request
+from envbuild.environments.engine.recordings import call_key
+from envbuild.environments.engine.replay.player import TAPE, Player
+from envbuild.environments.engine.replay.tapes import Tapes
+from envbuild.environments.engine.state import State
+from envbuild.environments.engine.store import Layer
+from envbuild.environments.engine.world import WRITES_MADE
+from envbuild.environments.model import Failure, Operation
+
+_CONDITIONS = ("if-match", "if-none-match")
+_OF_THE_REQUEST_ITSELF = ("if-", "content-", "range", "x-http-method", "x-method")
+
+
+class Front:
+    """One for an environment. Like the engine, it holds nothing of any sandbox."""
+
+    def __init__(self, engine: Engine, start: State, tapes: Callable[[], Tapes]) -> None:
+        self.engine, self.http = engine, engine.model.http
+        self.retries = Retries(self.http.retry_keys)
+        self.operations = {each.name: each for each in engine.model.operations}
+        self.common = UsualHeaders(self.http.headers)
+        self.usual = {name: UsualHeaders(self.http.headers, each.headers) for name, each in self.operations.items()}
+        self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
+        self._start, self._tapes = start, tapes
+        self._player: Player | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def player(self) -> Player:
+        """Tapes are read when a sandbox first starts at one."""
+        with self._lock:
+            self._player = self._player or Player(self.engine, self._start, self._tapes())
+        return self._player
+
+    def answer(
+        self, request: Request, call: Call | None, state: State, layer: Layer, strict: bool, auth: bool
+    ) -> Answer:
+        """`call` is the request already decoded. `layer` lies over `state`, and is changed wholly or not at all."""
+        call = call or self.engine.decode(request)
+        try:
+            answer = _Turn(self, request, call, state, layer, strict, auth).answer()
+        except Refusal as refusal:
+            return replies.refused(refusal, call.method, call.path)
+        if request.origin and self.engine.origins and answer.source != "withheld":
+            return replies.with_origin(answer, self.engine.origins, request.origin)
+        return answer
+
+
+class _Turn:
+    """One request on its way to an answer."""
+
+    __slots__ = ("auth", "call", "engine", "front", "layer", "request", "sent", "state", "strict")
+
+    def __init__(
+        self, front: Front, request: Request, call: Call, state: State, layer: Layer, strict: bool, auth: bool
+    ) -> None:
+        self.front, self.engine, self.request, self.call = front, front.engine, request, call
+        self.state, self.layer, self.strict, self.auth = state, layer, strict, auth
+        self.sent = dict(request.headers)
+
+    def answer(self) -> Answer:
+        front, sent, reads = self.front, self.sent, self.call.method in ("GET", "HEAD")
+        if front.elsewhere and (host := front.elsewhere.get(sent.get("host") or urlsplit(self.request.origin).netloc)):
+            raise Refusal(f"{host} has an environment of its own, beside this one", "nothing, but call that one")
+        taped = self.layer.note(TAPE) is not None and self._is_admitted()
+        keyed = not reads and not front.retries.headers.isdisjoint(sent)
+        key = call_key(self.call, self.call.segments) if keyed else ""
+        answer = self._played() if taped else None
+        if answer is None and keyed and self._is_admitted() and (again := front.retries.earlier(sent, key, self.layer)):
+            return again
+        answer = answer or (None if reads else self._unmet_precondition()) or self._by_rules(taped)
+        if keyed:
+            front.retries.keep(sent, key, answer, self.layer)
+        if front.http.oauth_states:
+            oauth.follow(self.call, self.request.target.partition("?")[2], answer, front.http.oauth_states, self.layer)
+        return self._as_far_as_asked(answer) if reads and answer.status == 200 else answer
+
+    def _is_admitted(self) -> bool:
+        if not self.auth:
+            return True
+        credentials = access.presented(self.request.headers, self.call.query)
+        return all(each.open for each in self._operations()[:1]) or access.is_admitted(
+            self.engine.model.access, credentials
+        )
+
+    def _operations(self) -> list[Operation]:
+        return self.engine.router.of(self._as_get(), self.request.headers)[0]
+
+    def _as_get(self) -> Call:
+        """A copy, since routing moves the inputs that name an operation."""
+        return replace(self.call, method="GET" if self.call.method == "HEAD" else self.call.method)
+
+    def _played(self) -> Answer | None:
+        recording = self.front.player.in_step(self.call, self.request.headers, self.layer)
+        if recording is None:
+            return None
+        answer = recording.answer(self.call)
+        answer.operation = next((each.name for each in self._operations()), "")
+        # A client may come back with this tag after it has left the tape.
+        if (recorded := answer.header("etag")) and (own := self._current_tag(answer)) and own != recorded:
+            tags.note_alias(recorded, own, self.layer)
+        return answer
+
+    def _by_rules(self, taped: bool) -> Answer:
+        call, headers, layer = self.call, self.request.headers, self.layer
+        writes = layer.counter(WRITES_MADE) if taped else 0
+        answer = self._from_engine(self._as_get() if taped or call.method == "HEAD" else call)
+        if answer.source == "withheld" and call.method == "HEAD":
+            recorded = self._from_engine(replace(call))
+            answer = answer if recorded.source == "withheld" else recorded
+        if taped and (answer.source == "withheld" or answer.withheld) and layer.counter(WRITES_MADE) == writes:
+            for each in (call, self._as_get()) if call.method == "HEAD" else (call,):
+                if recording := self.front.player.still_true(each, headers, layer):
+                    return recording.answer(call)
+        if answer.source == "state":
+            self._add_headers(answer)
+        return answer
+
+    def _from_engine(self, call: Call) -> Answer:
+        headers, query = self.request.headers, self.request.target.partition("?")[2]
+        return self.engine.answer_call(call, headers, query, self.state, self.layer, self.strict, self.auth)
+
+    def _add_headers(self, answer: Answer) -> None:
+        operation = self.front.operations.get(answer.operation) if answer.status < 400 else None
+        usual = self.front.usual[answer.operation] if operation else self.front.common
+        answer.headers += usual.of(
+            self.sent, self.request.target, self.layer.counter(WRITES_MADE), self.engine.model.clock
+        )
+        if operation and operation.headers.etag:
+            current = self._current_tag(answer) if operation.kind in ("create", "update") else None
+            answer.headers += (("etag", current or tags.tag_of(answer.body, operation.headers.etag)),)
+
+    def _as_far_as_asked(self, answer: Answer) -> Answer:
+        sent = self.sent
+        conditional = "if-none-match" in sent or "if-modified-since" in sent
+        if conditional and self.front.http.revalidates and tags.is_held(answer, sent, self.layer):
+            return tags.not_modified(answer)
+        if "range" in sent and self.request.method == "GET":
+            return with_range(answer, sent["range"], sent.get("if-range"))
+        return answer
+
+    def _unmet_precondition(self) -> Answer | None:
+        http, asked = self.front.http, [name for name in _CONDITIONS if name in self.sent]
+        if not (asked or http.unconditional) or not (operations := self._operations()) or not self._is_admitted():
+            return None
+        if not asked:
+            required = http.unconditional.get(operations[0].label)
+            return self._failed(required, operations[0]) if required and self._read().status == 200 else None
+        if any(_guards_a_header(each, asked[0]) for each in operations):
+            return None
+        current, name = self._read(), asked[0]
+        tag = current.header("etag")
+        if current.status == 200 and (tag or self.sent[name].strip() == "*"):
+            holds = tags.names(self.sent[name], tag, self.layer) == (name == "if-match")
+        elif current.status in (404, 410) or name not in http.preconditions:
+            holds = True
+        else:
+            raise Refusal(f"the tag that {name} is checked against is not known", "a read of this address")
+        if not holds and name not in http.preconditions:
+            raise Refusal(f"the answer to a failed {name} is not known", f"this call with an {name} that fails")
+        return None if holds else self._failed(http.preconditions[name], operations[0])
+
+    def _failed(self, failure: Failure, operation: Operation) -> Answer:
+        headers = [(replies.SOURCE, "state")]
+        headers += [("content-type", replies.header_text(failure.content_type))] if failure.content_type else []
+        headers += [(replies.WITHHELD, "/*")] if failure.text is None else []
+        body, withheld = (failure.text or "").encode(errors="replace"), ("/*",) if failure.text is None else ()
+        answer = Answer(failure.status, tuple(headers), body, "state", withheld, operation.name)
+        self._add_headers(answer)
+        return answer
+
+    def _current_tag(self, answer: Answer) -> str | None:
+        """The tag that a read would now give to what the answer shows."""
+        if answer.status == 201 and self.call.method == "POST":
+            made = urlsplit(answer.header("location") or "").path
+            return self._read(made).header("etag") if made else None
+        return self._read(self.request.target if self.call.method == "GET" else "").header("etag")
+
+    def _read(self, target: str = "") -> Answer:
+        """What a GET of the target, or of the request's path, is answered now. It changes nothing."""
+        headers = tuple(pair for pair in self.request.headers if not pair[0].startswith(_OF_THE_REQUEST_ITSELF))
+        answer = self.engine.answer(Request("GET", target or self.call.path, headers), self.state, Layer(self.layer))
+        operation = self.front.operations.get(answer.operation)
+        if answer.source == "state" and answer.status == 200 and operation and operation.headers.etag:
+            answer.headers += (("etag", tags.tag_of(answer.body, operation.headers.etag)),)
+        return answer
+
+
+def _guards_a_header(operation: Operation, name: str) -> bool:
+    """Whether the operation has a rule of its own for the header, such as one that compares it with a revision."""
+    paths = (path for guard in operation.guards if not guard.suspected for path in guard.when.paths())
+    return any(path.root == "header" and path.name == name for path in paths)

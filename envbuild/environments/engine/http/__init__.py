@@ -1,0 +1,1 @@
+"""What HTTP, and the protocols on top of it, add to any answer."""

@@ -1,0 +1,111 @@
+"""Every recorded call in one order, with what the captures show of the state after it. A tape is one capture's part."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from envbuild.capture.transaction import Transaction
+from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.engine.replies import WITHHELD
+from envbuild.environments.engine.store import Record
+from envbuild.errors import EnvbuildError
+from envbuild.rules.values import Ref
+from envbuild.wire import Pairs, first
+from envbuild.wording import near_match
+
+
+@dataclass(slots=True)
+class Facts:
+    """How the state differs from before. A field is UNKNOWN if it was lost sight of; None is an entity that is gone."""
+
+    records: dict[Ref, Record | None] = field(default_factory=dict)
+    counters: dict[str, int] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.records or self.counters)
+
+
+@dataclass(slots=True)
+class TapedCall:
+    method: str
+    target: str
+    headers: Pairs  # only those that may decide its answer
+    body: Callable[[], bytes]
+    answer: Recording
+    writes: bool = False
+    facts: Facts = field(default_factory=Facts)
+
+    @property
+    def capture(self) -> str:
+        return self.answer.evidence.rpartition("#")[0]
+
+    @property
+    def is_served(self) -> bool:
+        """A write whose answer was not kept still moves the tape on. Such a read is left to the rules."""
+        return self.writes or first(self.answer.headers, WITHHELD) is None
+
+
+@dataclass(frozen=True, slots=True)
+class Tape:
+    name: str  # the capture's, as evidence cites it
+    files: list[str]  # its name and its copies', each with as many folders as tell it from the other captures
+    fingerprint: str
+
+
+@dataclass
+class Tapes:
+    tapes: list[Tape] = field(default_factory=list)
+    calls: list[TapedCall] = field(default_factory=list)  # a call's position here is its moment
+    opening: Facts = field(default_factory=Facts)  # from the starting state to the one before the first call
+
+    @cached_property
+    def moments(self) -> dict[str, list[int]]:
+        """Each tape's calls."""
+        found: dict[str, list[int]] = defaultdict(list)
+        for moment, call in enumerate(self.calls):
+            found[call.capture].append(moment)
+        return dict(found)
+
+    def named(self, file: str) -> Tape:
+        """The tape of a capture, given by its name or by any path that ends in it. The extension may be left out."""
+        asked = PurePosixPath(file.replace("\\", "/"))
+        for spelled in (asked.name, f"{asked.name}."):
+            held = self._by_name.get(spelled, [])
+            fitting = [tape for folders, tape in held if _end_alike(folders, asked.parts[:-1])]
+            if len({tape.name for tape in fitting}) == 1:
+                return fitting[0]
+            if fitting:
+                choices = ", ".join(each for tape in fitting[:4] for each in tape.files[:1])
+                raise EnvbuildError(f"several captures are named {file}", f"give its folder too, as in {choices}")
+        if cited := next((tape for tape in self.tapes if tape.name == file), None):
+            return cited
+        if not self.tapes:
+            raise EnvbuildError("this environment holds no captures to replay", "run `envbuild learn` again")
+        files = [each for tape in self.tapes for each in tape.files]
+        raise EnvbuildError(f"this environment was not learned from {file}", near_match(asked.name, files))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[tuple[tuple[str, ...], Tape]]]:
+        """By a file's name, and by each of its beginnings that ends in a dot."""
+        found: dict[str, list[tuple[tuple[str, ...], Tape]]] = defaultdict(list)
+        for tape in self.tapes:
+            for path in map(PurePosixPath, tape.files):
+                stems = (path.name[: at + 1] for at, letter in enumerate(path.name) if letter == ".")
+                for name in (path.name, *stems):
+                    found[name].append((path.parts[:-1], tape))
+        return dict(found)
+
+
+def _end_alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    return all(left == right for left, right in zip(reversed(one), reversed(other), strict=False))
+
+
+def fingerprint(calls: Iterable[Transaction]) -> str:
+    """Tells a capture from another recording of the same steps, whatever stand-ins its secrets were given."""
+    marks = [
+        (each.entry, each.started, first(each.response_headers, "date"), each.method, each.status) for each in calls
+    ]
+    return hashlib.sha256(ascii(marks).encode()).hexdigest()[:12]

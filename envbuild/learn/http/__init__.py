@@ -1,0 +1,1 @@
+"""How the application speaks HTTP: its headers, variants, preconditions and retries."""

@@ -1,0 +1,67 @@
+"""The `http` part of a model."""
+
+import re
+from collections import defaultdict
+
+from envbuild.environments.engine.http import oauth
+from envbuild.environments.model import Failure, Http, Input, Operation, Reply
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.exchanges import Exchange, source_of
+from envbuild.learn.http.headers import learn_headers
+from envbuild.learn.structure.history import History
+from envbuild.rules.expressions import Const, Object
+from envbuild.wire import first
+
+_CONDITIONS = ("if-match", "if-none-match")
+
+
+def learn_http(history: History, operations: list[Operation], behaviours: dict[str, Behaviour]) -> Http:
+    refused: dict[str, list[Exchange]] = defaultdict(list)
+    required: dict[str, list[Exchange]] = defaultdict(list)
+    http, labels = Http(), {(each.route, each.variant): each.label for each in operations}
+    for exchange in history.exchanges:
+        real, route = exchange.transaction, exchange.route
+        if real.status in (412, 428):
+            sent = [name for name in _CONDITIONS if first(real.request_headers, name) is not None]
+            group = refused[sent[0]] if sent else required[labels[f"{route.method} {route.template}", route.variant]]
+            group += [exchange] if sent or real.status == 428 else []
+        elif real.method == "GET" and real.status == 200 and (held := first(real.request_headers, "if-none-match")):
+            http.revalidates &= held != first(real.response_headers, "etag")
+        if state := oauth.state_of(exchange.call):
+            http.oauth_states += [state] if state not in http.oauth_states[-20:] else []
+    http.preconditions = {name: _failure(calls) for name, calls in refused.items()}
+    http.unconditional = {label: _failure(calls) for label, calls in required.items() if calls}
+    http.headers = learn_headers(history, operations, behaviours)
+    return http
+
+
+def _failure(calls: list[Exchange]) -> Failure:
+    real = calls[0].transaction
+    texts = {each.transaction.response_body.raw for each in calls}
+    text = real.response_body.raw.decode(errors="replace")
+    # From one entity's refusals alone, a number in the text may be its id or its revision.
+    general = len({each.transaction.path for each in calls}) > 1 or not re.search(r"\d", text.replace("412", ""))
+    kept = len(texts) == 1 and general and real.response_body.kind != "unknown"
+    content_type = first(real.response_headers, "content-type") or real.response_body.media_type
+    return Failure(status=real.status, content_type=content_type, text=text if kept else None)
+
+
+def repeat_rpc_ids(operation: Operation, behaviour: Behaviour) -> None:
+    """A JSON-RPC answer carries the request's id, even if every recorded one was 1."""
+    if not behaviour.exchanges[0].call.rpc:
+        return
+    operation.inputs["body.id"] = Input()
+    if operation.listing:
+        operation.listing.parameters.pop("body.id", None)
+    others = [*(each.reply for each in operation.guards), *(each.missing for each in operation.find)]
+    for reply in filter(None, (operation.reply, *others)):
+        _repeat_id(reply)
+
+
+def _repeat_id(reply: Reply) -> None:
+    body = reply.body
+    if isinstance(body, Const) and type(body.value) is dict:
+        body = Object(tuple((name, Const(value)) for name, value in body.value.items()))
+    if isinstance(body, Object) and "id" in dict(body.members):
+        members = ((name, source_of("body.id") if name == "id" else rule) for name, rule in body.members)
+        reply.body = Object(tuple(members), body.optional)

@@ -1,0 +1,72 @@
+"""How an environment answers the very calls that it was learned from."""
+
+from dataclasses import dataclass, field
+
+from envbuild.capture.applications import is_asset
+from envbuild.capture.transaction import Transaction
+from envbuild.codecs.bodies import decode_body
+from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.replay.tapes import TapedCall
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.store import Layer
+from envbuild.environments.verify.agreement import Agreement
+from envbuild.jsontypes import JsonObject
+from envbuild.learn.recorded import is_kept
+
+# A list may look at every entity, so the more there are, the fewer calls are tried.
+_MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS = 5000, 20_000_000
+_DAY = 86400
+
+
+@dataclass
+class Reproduction:
+    calls: int = 0
+    by_rule: int = 0  # the rules alone give the recorded answer, but for the values that they make up
+    by_recording: int = 0
+    untried: int = 0  # of `by_recording`: the rules were not asked
+    missed: list[JsonObject] = field(default_factory=list)  # each with `call`, `entry` and `reason`
+
+
+def reproduction_of(environment: Environment, transactions: list[Transaction]) -> Reproduction:
+    course, taped = environment.front.player.course, environment.tapes().calls
+    real, state = {each.cite: each for each in transactions}, course.before(0)
+    running, found = Layer(state.layer), Reproduction(len(taped))
+    tried = min(_MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS // state.made_from)
+    for moment, call in enumerate(taped):
+        recorded = real[call.answer.evidence]
+        if reason := _why_lost(recorded):
+            found.missed.append(
+                {"call": f"{recorded.method} {recorded.path}", "entry": recorded.cite, "reason": reason}
+            )
+        elif moment >= tried or is_asset(recorded):
+            found.by_recording += 1
+            found.untried += not is_asset(recorded)
+        elif _agrees(call, recorded, environment.engine.answer(_request(call, recorded), state, Layer(running))):
+            found.by_rule += 1
+        else:
+            found.by_recording += 1
+        if moment < tried:
+            course.apply(running, moment, moment + 1)
+    found.missed.sort(key=lambda each: is_asset(real[each["entry"]]))
+    return found
+
+
+def _why_lost(real: Transaction) -> str:
+    if not is_kept(real):
+        return "the capture does not hold its answer's body"
+    return "the capture does not hold its request's body" if real.request_body.kind == "unknown" else ""
+
+
+def _request(call: TapedCall, real: Transaction) -> Request:
+    return Request(call.method, call.target, (*call.headers, *real.request_headers), call.body())
+
+
+def _agrees(call: TapedCall, real: Transaction, answer: Answer) -> bool:
+    if answer.source != "state" or answer.withheld or answer.status != real.status:
+        return False
+    theirs = real.response_body
+    if theirs.kind != "json":
+        return answer.body == theirs.raw or 300 <= real.status < 400
+    ours = decode_body(answer.body, answer.header("content-type") or "")
+    agreement = Agreement(real.started - _DAY if real.started else 0)
+    return not agreement.differences(theirs.data, ours.data, creating=call.writes)

@@ -1,0 +1,122 @@
+"""Put every recorded call on its capture's tape."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from envbuild.capture.applications import is_asset
+from envbuild.capture.secrets import is_stand_in
+from envbuild.capture.transaction import Transaction
+from envbuild.environments.engine import answering, replies
+from envbuild.environments.engine.access import presented, proves_identity
+from envbuild.environments.engine.http.variants import facet
+from envbuild.environments.engine.recordings import ANY_WRITE, TOUCHED, UNEXPLAINED, WRITTEN_BY_TAPE
+from envbuild.environments.engine.replay.tapes import Facts, Tape, TapedCall, Tapes, fingerprint
+from envbuild.environments.engine.routing import ACCEPT
+from envbuild.environments.engine.state import State
+from envbuild.environments.model import Model
+from envbuild.learn.exchanges import Exchange
+from envbuild.learn.recorded import Recorder, call_of, is_kept, recording_of, written_topics
+from envbuild.learn.replay.facts import OPENING, find_facts
+from envbuild.learn.snapshots import Snapshots
+from envbuild.learn.structure.history import History
+from envbuild.wire import Pairs
+
+# Past this many reads, one that the tape has left behind is taken to depend on every write.
+_MOST_EXAMINED = 5000
+_DECODING = ("content-type", "x-http-method-override", "x-http-method", "x-method-override")
+
+
+def make_tapes(
+    transactions: list[Transaction],
+    history: History,
+    snapshots: Snapshots,
+    recorder: Recorder,
+    model: Model,
+    start: State,
+) -> Tapes:
+    first = start if model.start == "first" else snapshots.starting_state("first")
+    facts, maker = find_facts(history, snapshots, first), _Maker(recorder, model)
+    calls = []
+    for real, exchange in _in_one_order(transactions, history):
+        calls.append(maker.taped(real, exchange))
+        calls[-1].facts = facts.get(exchange.t, calls[-1].facts) if exchange else calls[-1].facts
+    opening = facts.get(OPENING, Facts())
+    if first is not start:
+        whole = {ref: record for held in first.layer.records.values() for ref, record in held.items()}
+        later = {ref: record and {**(whole.get(ref) or {}), **record} for ref, record in opening.records.items()}
+        # The recordings are true of the end of the captures, so they are stale wherever a write is still to come.
+        written = {TOUCHED + topic: WRITTEN_BY_TAPE for call in calls for topic in call.answer.touches}
+        opening = Facts(whole | later, first.layer.counters | written)
+    own: dict[str, list[Transaction]] = defaultdict(list)
+    for each in transactions:
+        own[each.capture].append(each)
+    return Tapes([Tape(name, [name], fingerprint(own[name])) for name in sorted(own)], calls, opening)
+
+
+def _in_one_order(transactions: list[Transaction], history: History) -> Iterator[tuple[Transaction, Exchange | None]]:
+    """The history's order. A call that was not learned from stays behind the one before it in its capture."""
+    learned = {id(each.transaction): each for each in history.exchanges}
+    ahead: dict[str, list[Transaction]] = defaultdict(list)
+    behind: dict[Exchange, list[Transaction]] = defaultdict(list)
+    latest: dict[str, Exchange] = {}
+    for real in transactions:
+        if exchange := learned.get(id(real)):
+            latest[real.capture] = exchange
+        else:
+            (behind[latest[real.capture]] if real.capture in latest else ahead[real.capture]).append(real)
+    for exchange in history.exchanges:
+        yield from ((each, None) for each in ahead.pop(exchange.transaction.capture, ()))
+        yield exchange.transaction, exchange
+        yield from ((each, None) for each in behind.get(exchange, ()))
+    yield from ((each, None) for held in ahead.values() for each in held)
+
+
+class _Maker:
+    def __init__(self, recorder: Recorder, model: Model) -> None:
+        self._recorder, self._examined = recorder, 0
+        self._topics: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._read: set[str] = {*_DECODING}  # the request headers that the engine reads
+        for operation in (each for each in model.operations if each.effects):
+            self._topics[operation.route, operation.variant] += answering.written_topics(operation)
+            rules = (rule.rule for effect in operation.effects for rule in effect.set.values())
+            self._read.update(path.name for rule in rules for path in rule.paths() if path.root == "header")
+        choosers = {name for names in model.routing.chosen_by.values() for name in names if name.startswith("header.")}
+        self._read.update(name.removeprefix("header.") for name in choosers)
+        self._choosing = sorted(name.removeprefix("header.") for name in choosers - {ACCEPT})
+
+    def taped(self, real: Transaction, exchange: Exchange | None) -> TapedCall:
+        answer = recording_of(real, exchange.call if exchange else call_of(real))
+        answer.asked = self._recorder.variants.asked(real, in_order=True)
+        answer.asked += tuple((name, value) for name in self._choosing if (value := facet(real.request_headers, name)))
+        answer.headers += () if is_kept(real) else ((replies.WITHHELD, "/*"),)
+        if exchange and (topics := written_topics(exchange)):
+            route = exchange.route
+            ruled = self._topics.get((f"{route.method} {route.template}", route.variant), []) * (ANY_WRITE in topics)
+            answer.touches = list(dict.fromkeys([*topics, *ruled, *([route.type.name] if route.type else [])]))
+        elif not is_asset(real):
+            answer.depends = self._depends(exchange)
+        target = f"{real.path}?{urlencode(real.query)}" if real.query else real.path
+        body = real.request_body.raw
+        return TapedCall(real.method, target, self._headers(real), lambda: body, answer, bool(answer.touches))
+
+    def _depends(self, exchange: Exchange | None) -> list[str]:
+        self._examined += 1
+        topics = self._recorder.depends(exchange) if exchange and self._examined <= _MOST_EXAMINED else [ANY_WRITE]
+        # On a tape a page is served in step, so nothing is lost by holding that any write may change it.
+        if ANY_WRITE in topics or (exchange and exchange.transaction.response_body.kind != "json"):
+            return [ANY_WRITE, UNEXPLAINED]
+        return topics
+
+    def _headers(self, real: Transaction) -> Pairs:
+        headers = tuple(pair for pair in real.request_headers if pair[0] in self._read and pair[1])
+        if real.request_body.media_type and "content-type" not in dict(headers):
+            headers += (("content-type", real.request_body.media_type),)
+        return headers + _credentials(real)
+
+
+def _credentials(real: Transaction) -> Pairs:
+    """Who called, by stand-ins alone: nothing else of a cookie or an authorization is kept."""
+    sent = tuple(pair for pair in real.request_headers if pair[0] == "cookie" or proves_identity(pair[0]))
+    shown = dict.fromkeys(each if is_stand_in(each) else "" for each in presented(sent, {}))
+    return tuple(("authorization", each) for each in shown)
