@@ -30,6 +30,7 @@ class Application:
     origins: list[str]  # the main one first
     transactions: list[Transaction]  # in the order they started
     elsewhere: list[str] = field(default_factory=list)  # the site's origins that are set apart from it, as twins
+    unheeded: list[Transaction] = field(default_factory=list)  # its beacons and preflights: only a replay needs them
 
 
 def group_applications(
@@ -44,11 +45,13 @@ def group_applications(
     choice = _Choice(captures, include, exclude, origins)
     timed: defaultdict[str, list[tuple[float, Transaction]]] = defaultdict(list)
     set_aside: Counter[str] = Counter()
+    unheeded: list[Transaction] = []
     for capture in sorted(captures, key=lambda each: [first.capture for first in each.transactions[:1]]):
         skipped: Counter[str] = Counter()
         for time, transaction in zip(start_times(capture.transactions), capture.transactions, strict=True):
             if reason := choice.reason_to_skip(transaction):
                 skipped[reason] += 1
+                unheeded += [transaction] if reason in (_PREFLIGHT, _BEACON) else []
             else:
                 timed[choice.owner(transaction.origin)].append((time, transaction))
         for reason in _REASONS:  # Grouping the same captures again must not count twice.
@@ -62,6 +65,8 @@ def group_applications(
     applications = [_application(main, calls) for main, calls in sorted(timed.items())]
     applications.sort(key=_size, reverse=True)
     applications = [part for each in applications for part in ([each] if origins else _apart(each))]
+    for application in applications:
+        application.unheeded = [each for each in unheeded if each.origin in application.origins]
     _make_names_unique(applications)
     return applications
 

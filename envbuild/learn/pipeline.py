@@ -25,6 +25,7 @@ from envbuild.learn.http.conduct import learn_http, repeat_rpc_ids
 from envbuild.learn.http.retries import find_retries
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
+from envbuild.learn.operations.link_header import share_link_headers
 from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.views import Views
 from envbuild.learn.recorded import Recorder
@@ -98,6 +99,7 @@ def _learn_round(
     assembler = Assembler(history, spellings, views, lists)
     operations = assembler.assemble(behaviours)
     share_page_addresses(operations)
+    share_link_headers(operations)
     for operation in (each for each in operations if each.name in assembler.behaviours):
         repeat_rpc_ids(operation, assembler.behaviours[operation.name])
     model = Model(
@@ -143,7 +145,7 @@ def _learn_round(
         return found
 
     recorder = Recorder(history, [each for each in application.transactions if is_asset(each) or each.cached])
-    tapes = partial(make_tapes, application.transactions, history, snapshots, recorder, model, state)
+    tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recorder.choose(start, answered), tapes=tapes)
     return Round(environment, len(history.exchanges), misses)
 

@@ -71,7 +71,7 @@ def learn(
         ]
         tell(Progress("replaying the captures", 0.95))
         reproduced = {
-            environment.name: reproduction_of(environment, application.transactions)
+            environment.name: reproduction_of(environment, application)
             for environment, application in zip(environments, applications, strict=True)
         }
     captures_read = [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted]

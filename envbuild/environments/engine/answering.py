@@ -1,7 +1,7 @@
 """A request in, an answer out. The engine holds no changing state of its own and does no I/O."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 
 from rapidfuzz import process
 
@@ -89,17 +89,22 @@ class Engine:
             draft.commit()
         return answer
 
-    def repeat(self, call: Call, headers: Pairs, state: State, draft: Layer, recorded: dict[Ref, Record]) -> None:
+    def repeat(
+        self, call: Call, headers: Pairs, state: State, draft: Layer, recorded: dict[Ref, Record]
+    ) -> Callable[[], Answer]:
         """Make a write that the application is known to have made, unchecked. Recorded values win over the rules.
 
-        After a `Refusal` the draft is of no use.
+        It returns what renders the answer. After a `Refusal` the draft is of no use.
         """
         operations, world = self._routed(call, headers, state, draft.parent or draft)
         self._admit(call, headers, operations, world, False)
         operation, scope, missing = self._chosen(call, headers, operations, world)
+        reply, before = missing or operation.reply, scope.about(scope.this)
+        assert reply
         scope.world = after = StateWorld(self.schema, state, draft, world.names)
         after.recorded = recorded
         apply_effects([] if missing else operation.effects, after, scope)
+        return partial(replies.render, reply, before if operation.reply_first else scope, operation.name)
 
     def _routed(self, call: Call, headers: Pairs, state: State, layer: Layer) -> tuple[list[Operation], StateWorld]:
         operations, path_values = self.router.of(call, headers)

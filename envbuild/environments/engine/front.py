@@ -105,10 +105,9 @@ class _Turn:
         return replace(self.call, method="GET" if self.call.method == "HEAD" else self.call.method)
 
     def _played(self) -> Answer | None:
-        recording = self.front.player.in_step(self.call, self.request.headers, self.layer)
-        if recording is None:
-            return None
-        answer = recording.answer(self.call)
+        answer = self.front.player.in_step(self.call, self.request.headers, self.layer)
+        if answer is None or answer.source == "state":
+            return answer and self._with_headers(answer)
         answer.operation = next((each.name for each in self._operations()), "")
         # A client may come back with this tag after it has left the tape.
         if (recorded := answer.header("etag")) and (own := self._current_tag(answer)) and own != recorded:
@@ -124,17 +123,15 @@ class _Turn:
             answer = answer if recorded.source == "withheld" else recorded
         if taped and (answer.source == "withheld" or answer.withheld) and layer.counter(WRITES_MADE) == writes:
             for each in (call, self._as_get()) if call.method == "HEAD" else (call,):
-                if recording := self.front.player.still_true(each, headers, layer):
-                    return recording.answer(call)
-        if answer.source == "state":
-            self._add_headers(answer)
-        return answer
+                if still_true := self.front.player.still_true(each, headers, layer):
+                    return still_true
+        return self._with_headers(answer) if answer.source == "state" else answer
 
     def _from_engine(self, call: Call) -> Answer:
         headers, query = self.request.headers, self.request.target.partition("?")[2]
         return self.engine.answer_call(call, headers, query, self.state, self.layer, self.strict, self.auth)
 
-    def _add_headers(self, answer: Answer) -> None:
+    def _with_headers(self, answer: Answer) -> Answer:
         operation = self.front.operations.get(answer.operation) if answer.status < 400 else None
         usual = self.front.usual[answer.operation] if operation else self.front.common
         answer.headers += usual.of(
@@ -143,6 +140,7 @@ class _Turn:
         if operation and operation.headers.etag:
             current = self._current_tag(answer) if operation.kind in ("create", "update") else None
             answer.headers += (("etag", current or tags.tag_of(answer.body, operation.headers.etag)),)
+        return answer
 
     def _as_far_as_asked(self, answer: Answer) -> Answer:
         sent = self.sent
@@ -179,9 +177,7 @@ class _Turn:
         headers += [("content-type", replies.header_text(failure.content_type))] if failure.content_type else []
         headers += [(replies.WITHHELD, "/*")] if failure.text is None else []
         body, withheld = (failure.text or "").encode(errors="replace"), ("/*",) if failure.text is None else ()
-        answer = Answer(failure.status, tuple(headers), body, "state", withheld, operation.name)
-        self._add_headers(answer)
-        return answer
+        return self._with_headers(Answer(failure.status, tuple(headers), body, "state", withheld, operation.name))
 
     def _current_tag(self, answer: Answer) -> str | None:
         """The tag that a read would now give to what the answer shows."""

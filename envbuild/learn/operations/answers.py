@@ -5,7 +5,8 @@ from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import source_of
 from envbuild.learn.lists.samples import Sample
-from envbuild.learn.operations.pages import PageFacts, link_header
+from envbuild.learn.operations.link_header import link_header
+from envbuild.learn.operations.pages import PageFacts
 from envbuild.learn.operations.replies import ReplyFitter, address_of
 from envbuild.learn.operations.views import Views
 from envbuild.learn.structure.flatten import Place

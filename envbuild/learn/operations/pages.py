@@ -21,7 +21,6 @@ from envbuild.learn.synthesis.values import Atom, ValueTask
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Not, Object, Path, call
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, same
-from envbuild.wire import first
 
 
 def _page(name: str) -> Path:
@@ -162,31 +161,17 @@ def addresses(listing: Listing, url: Expr, likelier: str = "kept") -> Iterator[t
                 yield fact, call("with_query", base, name, bare, order)
 
 
-def link_header(listing: Listing, samples: list[Sample]) -> Expr | None:
-    """Clients page by the Link header, so it is rebuilt for the next and previous pages, though not to the letter."""
-    links = " ".join(first(each.exchange.transaction.response_headers, "link") or "" for each in samples)
-    ways = dict(reversed(list(addresses(listing, _page("url")))))
-    if not re.search('rel="?(next|prev)', links) or "next" not in ways:
-        return None
-    onward = Concat((Const("<"), ways["next"], Const('>; rel="next"')))
-    if "previous" not in ways:
-        return Choice(MORE, onward, Const(ABSENT))
-    back = Concat((Const("<"), ways["previous"], Const('>; rel="prev"')))
-    both = Concat((*back.pieces[:2], Const('>; rel="prev", <'), *onward.pieces[1:]))
-    return Choice(MORE, Choice(EARLIER, both, onward), Choice(EARLIER, back, Const(ABSENT)))
-
-
 def share_page_addresses(operations: list[Operation]) -> None:
     """A list that never had a next or a previous page writes the way there, and ends, as the other lists do."""
     lists = [(each.listing, each.reply) for each in operations if each.listing and each.reply]
     choices = ((listing, node) for listing, reply in lists for node in reply.body.walk() if isinstance(node, Choice))
-    shown = {node: _paging(listing) for listing, node in choices if node.condition in (MORE, EARLIER)}
+    shown = {node: paging_of(listing) for listing, node in choices if node.condition in (MORE, EARLIER)}
     for listing, reply in lists:
-        ends = (each.beyond for each, _ in lists if each.beyond and _paging(each) == _paging(listing))
+        ends = (each.beyond for each, _ in lists if each.beyond and paging_of(each) == paging_of(listing))
         listing.beyond = listing.beyond or next((each for each in ends if not each.body.paths()), None)
-        for known in (each for each, paging in shown.items() if each.then.paths() and paging == _paging(listing)):
+        for known in (each for each, paging in shown.items() if each.then.paths() and paging == paging_of(listing)):
             reply.body = reply.body.replaced(Choice(known.condition, NOT_KNOWN, known.otherwise), known)
 
 
-def _paging(listing: Listing) -> set[str]:
+def paging_of(listing: Listing) -> set[str]:
     return {name for name, each in listing.parameters.items() if each.role in ("page", "offset", "cursor")}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from envbuild.capture.applications import is_asset
+from envbuild.capture.applications import Application, is_asset
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import decode_body
 from envbuild.environments.engine.messages import Answer, Request
@@ -27,9 +27,9 @@ class Reproduction:
     missed: list[JsonObject] = field(default_factory=list)  # each with `call`, `entry` and `reason`
 
 
-def reproduction_of(environment: Environment, transactions: list[Transaction]) -> Reproduction:
+def reproduction_of(environment: Environment, application: Application) -> Reproduction:
     course, taped = environment.front.player.course, environment.tapes().calls
-    real, state = {each.cite: each for each in transactions}, course.before(0)
+    real, state = {each.cite: each for each in (*application.transactions, *application.unheeded)}, course.before(0)
     running, found = Layer(state.layer), Reproduction(len(taped))
     tried = min(_MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS // state.made_from)
     for moment, call in enumerate(taped):

@@ -1,10 +1,10 @@
 """Put every recorded call on its capture's tape."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from envbuild.capture.applications import is_asset
+from envbuild.capture.applications import Application, is_asset
 from envbuild.capture.secrets import is_stand_in
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine import answering, replies
@@ -28,7 +28,7 @@ _DECODING = ("content-type", "x-http-method-override", "x-http-method", "x-metho
 
 
 def make_tapes(
-    transactions: list[Transaction],
+    application: Application,
     history: History,
     snapshots: Snapshots,
     recorder: Recorder,
@@ -38,7 +38,7 @@ def make_tapes(
     first = start if model.start == "first" else snapshots.starting_state("first")
     facts, maker = find_facts(history, snapshots, first), _Maker(recorder, model)
     calls = []
-    for real, exchange in _in_one_order(transactions, history):
+    for real, exchange in _in_one_order(application, history):
         calls.append(maker.taped(real, exchange))
         calls[-1].facts = facts.get(exchange.t, calls[-1].facts) if exchange else calls[-1].facts
     opening = facts.get(OPENING, Facts())
@@ -49,18 +49,20 @@ def make_tapes(
         written = {TOUCHED + topic: WRITTEN_BY_TAPE for call in calls for topic in call.answer.touches}
         opening = Facts(whole | later, first.layer.counters | written)
     own: dict[str, list[Transaction]] = defaultdict(list)
-    for each in transactions:
+    for each in application.transactions:
         own[each.capture].append(each)
     return Tapes([Tape(name, [name], fingerprint(own[name])) for name in sorted(own)], calls, opening)
 
 
-def _in_one_order(transactions: list[Transaction], history: History) -> Iterator[tuple[Transaction, Exchange | None]]:
+def _in_one_order(application: Application, history: History) -> Iterator[tuple[Transaction, Exchange | None]]:
     """The history's order. A call that was not learned from stays behind the one before it in its capture."""
     learned = {id(each.transaction): each for each in history.exchanges}
     ahead: dict[str, list[Transaction]] = defaultdict(list)
     behind: dict[Exchange, list[Transaction]] = defaultdict(list)
     latest: dict[str, Exchange] = {}
-    for real in transactions:
+    captures = {each.capture for each in application.transactions}
+    unheeded = [each for each in application.unheeded if each.capture in captures]
+    for real in _merged(application.transactions, unheeded) if unheeded else application.transactions:
         if exchange := learned.get(id(real)):
             latest[real.capture] = exchange
         else:
@@ -70,6 +72,19 @@ def _in_one_order(transactions: list[Transaction], history: History) -> Iterator
         yield exchange.transaction, exchange
         yield from ((each, None) for each in behind.get(exchange, ()))
     yield from ((each, None) for held in ahead.values() for each in held)
+
+
+def _merged(transactions: list[Transaction], others: list[Transaction]) -> Iterator[Transaction]:
+    """Each of the others comes before the first call of its capture that began after it."""
+    waiting: dict[str, deque[Transaction]] = defaultdict(deque)
+    for each in others:
+        waiting[each.capture].append(each)
+    for real in transactions:
+        held = waiting[real.capture]
+        while held and (held[0].started or 0, held[0].entry) < (real.started or 0, real.entry):
+            yield held.popleft()
+        yield real
+    yield from (each for held in waiting.values() for each in held)
 
 
 class _Maker:

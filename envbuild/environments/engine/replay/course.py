@@ -2,10 +2,11 @@
 
 import threading
 from collections import defaultdict
+from contextlib import suppress
 
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.effects import delete_entity
-from envbuild.environments.engine.messages import Refusal, Request
+from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.recordings import TOUCHED, WRITTEN_BY_TAPE
 from envbuild.environments.engine.replay.tapes import Facts, TapedCall, Tapes
 from envbuild.environments.engine.state import State
@@ -30,6 +31,7 @@ class Course:
         self._running = Layer(self._first.layer)
         self._changes: list[Layer | None] = []
         self._lock = threading.Lock()
+        self.made_up: dict[int, Answer] = {}  # what the rules answer to the writes whose own answers were not kept
 
     def before(self, moment: int) -> State:
         """A state of its own, in one layer."""
@@ -54,7 +56,7 @@ class Course:
     def _change(self, call: TapedCall) -> Layer | None:
         if not (call.writes or call.facts):
             return None
-        draft = self._by_rules(call) if call.writes else Layer(self._running)
+        draft = self._by_rules(call, len(self._changes)) if call.writes else Layer(self._running)
         draft.counters = {name: count for name, count in draft.counters.items() if not name.startswith(TOUCHED)}
         # Each topic is marked once, so that no later call hides a sandbox's own write to it.
         marks = (TOUCHED + topic for topic in call.answer.touches)
@@ -63,13 +65,16 @@ class Course:
         draft.commit()
         return draft
 
-    def _by_rules(self, call: TapedCall) -> Layer:
+    def _by_rules(self, call: TapedCall, moment: int) -> Layer:
         draft, request = Layer(self._running), Request(call.method, call.target, call.headers, call.body())
         shown = {ref: record for ref, record in call.facts.records.items() if record is not None}
         try:
-            self._engine.repeat(self._engine.decode(request), call.headers, self._first, draft, shown)
+            render = self._engine.repeat(self._engine.decode(request), call.headers, self._first, draft, shown)
         except (Refusal, RecursionError):
             return Layer(self._running)
+        with suppress(Refusal, RecursionError):
+            if not call.is_kept and (answer := render()).status == call.answer.status:
+                self.made_up[moment] = answer
         return draft
 
     def _enter(self, facts: Facts, draft: Layer) -> None:

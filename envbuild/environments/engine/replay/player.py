@@ -6,13 +6,14 @@ its layer's notes, so the player holds no state of any one sandbox.
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from dataclasses import replace
 from functools import lru_cache
 
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.http.variants import preference
-from envbuild.environments.engine.messages import Request
+from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.recordings import (
     ANY_WRITE,
     PASSING,
@@ -55,7 +56,7 @@ class Player:
         marks.notes = {TAPE: name, _NEXT: moment}
         return self._before(moment), marks
 
-    def in_step(self, call: Call, headers: Pairs, layer: Layer) -> Recording | None:
+    def in_step(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         """The recorded answer, if the call is one that the capture could go on with. It is then played."""
         if layer.counter(TOUCHED + ANY_WRITE) == WRITTEN_HERE:
             return None
@@ -73,9 +74,10 @@ class Player:
             return None
         _, moment, passed = min(ranked)
         self._play(moment, passed, upcoming, layer)
-        return self._calls[moment].answer
+        made_up = self.course.made_up.get(moment)
+        return replace(made_up) if made_up else self._calls[moment].answer.answer(call)
 
-    def still_true(self, call: Call, headers: Pairs, layer: Layer) -> Recording | None:
+    def still_true(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         """The answer to this read from any part of the tape, if no write since or until then can have changed it."""
         upcoming: int = layer.note(_NEXT)
         for moment in sorted(self._repeated(call, layer), key=lambda each: (each >= upcoming, abs(each - upcoming))):
@@ -84,13 +86,16 @@ class Player:
                 continue
             between = (_between(self._touching.get(topic, []), upcoming, moment) for topic in recorded.answer.depends)
             if not any(between) and not _is_spoiled(recorded.answer, layer):
-                return recorded.answer
+                return recorded.answer.answer(call)
         return None
 
     def _repeated(self, call: Call, layer: Layer) -> list[int]:
         name, canonical = layer.note(TAPE), self._engine.router.canonical
         if name not in self._matchers:
-            served = (moment for moment in self._tapes.moments.get(name, ()) if self._calls[moment].is_served)
+            # A write whose answer was not kept still moves the tape on. Such a read is left to the rules.
+            served = (
+                at for at in self._tapes.moments.get(name, ()) if self._calls[at].writes or self._calls[at].is_kept
+            )
             recorded = ((moment, self._decoded(moment)) for moment in served)
             self._matchers[name] = Matcher((at, identity(each, canonical(each.segments))) for at, each in recorded)
         return self._matchers[name].moments(identity(call, canonical(call.segments)))

@@ -43,9 +43,9 @@ class TapedCall:
         return self.answer.evidence.rpartition("#")[0]
 
     @property
-    def is_served(self) -> bool:
-        """A write whose answer was not kept still moves the tape on. Such a read is left to the rules."""
-        return self.writes or first(self.answer.headers, WITHHELD) is None
+    def is_kept(self) -> bool:
+        """Whether the capture holds its answer's body."""
+        return first(self.answer.headers, WITHHELD) is None
 
 
 @dataclass(frozen=True, slots=True)
