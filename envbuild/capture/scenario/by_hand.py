@@ -4,22 +4,16 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from urllib.parse import urlsplit
 
 from playwright.async_api import BrowserContext, Error, Page
 
 from envbuild.capture.browser import find_chromium
 from envbuild.capture.scenario.background import Stopped, run_to_end, unless_stopped
 from envbuild.capture.scenario.driver import driver, first_line, launched
-from envbuild.capture.scenario.har import har_document, har_entry
+from envbuild.capture.scenario.har import har_entry, recorded_origin, redacted_har
 from envbuild.capture.scenario.schema import DEFAULT_COMMAND_TIMEOUT_MS
 from envbuild.capture.scenario.traffic import Exchange, Traffic
 from envbuild.capture.scenario.urls import origin_of
-from envbuild.capture.scrub.documents import Document, Package
-from envbuild.capture.scrub.rewrite import rewrite_package, show_package
-from envbuild.capture.secrets.detector import Detector
-from envbuild.capture.secrets.replacer import Replacer
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 
@@ -39,8 +33,7 @@ def record_by_hand(
     stop: threading.Event | None = None,
 ) -> JsonObject:
     """Open `url` in a window, and return a redacted HAR once the last tab closes or `stop` is set."""
-    if not url.lower().startswith(("http://", "https://")) or origin_of(url) is None:
-        raise EnvbuildError("the URL is not an http:// or https:// address", "give one such as http://localhost:3000")
+    recorded_origin(url)
     executable, stop = find_chromium(browser), stop or threading.Event()
     passwords: list[str] = []
 
@@ -54,7 +47,7 @@ def record_by_hand(
             await context.add_init_script(_REPORT_PASSWORDS)
             return await _observe(context, url, progress or (lambda line: None), stop)
 
-    return _redacted(har_document(run_to_end(record(), stop)), passwords)
+    return redacted_har(run_to_end(record(), stop), passwords)
 
 
 async def _observe(
@@ -92,17 +85,3 @@ async def _open(page: Page, url: str) -> None:
         raise EnvbuildError(
             f"cannot open {origin_of(url)}: {reason}", "check that the application is running"
         ) from None
-
-
-def _redacted(har: JsonObject, passwords: list[str]) -> JsonObject:
-    package, detector = Package(Path("the recording"), "", [Document("", har, lambda data: b"")]), Detector()
-    for password in passwords:
-        detector.field("password", password, True)
-    show_package(detector, package)
-    for entry in har["log"]["entries"]:
-        # Some answers are a credential only because of what was asked for.
-        request, text = entry["request"], entry["response"]["content"].get("text", "")
-        query = tuple((each["name"], each["value"]) for each in request["queryString"])
-        detector.answer(urlsplit(request["url"]).path, query, text)
-    rewrite_package(Replacer(detector.findings()), package)
-    return har

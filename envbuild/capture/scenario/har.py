@@ -1,15 +1,22 @@
-"""Write observed traffic as HAR 1.2."""
+"""Write observed traffic as HAR 1.2, without its credentials."""
 
 import asyncio
 import base64
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.async_api import Error
 
 from envbuild.capture.scenario.traffic import READ_SECONDS, Exchange, Traffic, header_pairs, iso_time
-from envbuild.capture.scenario.urls import without_userinfo
+from envbuild.capture.scenario.urls import origin_of, without_userinfo
+from envbuild.capture.scrub.documents import Document, Package
+from envbuild.capture.scrub.rewrite import rewrite_package, show_package
+from envbuild.capture.secrets.detector import Detector
+from envbuild.capture.secrets.replacer import Replacer
+from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 from envbuild.limits import MAX_BODY_BYTES
 
@@ -20,38 +27,71 @@ def har_document(entries: list[JsonObject]) -> JsonObject:
     }
 
 
+def recorded_origin(url: str) -> str:
+    """The origin of the address that a user asks to record."""
+    if not url.lower().startswith(("http://", "https://")) or (origin := origin_of(url)) is None:
+        raise EnvbuildError("the URL is not an http:// or https:// address", "give one such as http://localhost:3000")
+    return origin
+
+
+def redacted_har(entries: list[JsonObject], passwords: Iterable[str] = ()) -> JsonObject:
+    """The HAR of `entries`, whose credentials are replaced in place. `passwords` are known to be some."""
+    har = har_document(entries)
+    package, detector = Package(Path("the recording"), "", [Document("", har, lambda data: b"")]), Detector()
+    for password in passwords:
+        detector.field("password", password, True)
+    show_package(detector, package)
+    for entry in entries:
+        # Some answers are a credential only because of what was asked for.
+        request, text = entry["request"], entry["response"]["content"].get("text", "")
+        query = tuple((each["name"], each["value"]) for each in request["queryString"])
+        detector.answer(urlsplit(request["url"]).path, query, text)
+    rewrite_package(Replacer(detector.findings()), package)
+    return har
+
+
 async def har_entry(exchange: Exchange, traffic: Traffic) -> JsonObject:
-    request, response, elapsed = exchange.request, exchange.response, exchange.elapsed_ms or 0
+    request, response = exchange.request, exchange.response
     body = await _response_body(exchange, traffic)
     sent = await header_pairs(request) if response else list(request.headers.items())
-    answered = await header_pairs(response) if response else []
-    seen = response.headers if response else {}
-    query = parse_qsl(urlsplit(request.url).query, keep_blank_values=True)
-    asked = {
-        **_message(sent),
-        "method": request.method,
-        "url": without_userinfo(request.url),
-        "queryString": _named(query),
-    }
-    if posted := request.post_data_buffer:
-        asked.update(bodySize=len(posted), postData=_content(posted, request.headers))
-    elif lengths := [value for name, value in sent if name.lower() == "content-length"]:
-        asked["bodySize"] = int(lengths[0])  # the browser does not show a body that holds a file
-    answer = {
-        **_message(answered),
-        "status": response.status if response else 0,
-        "statusText": response.status_text if response else "",
-        "redirectURL": seen.get("location", ""),
-        "content": {**_content(body, seen), "size": -1 if body is None else len(body)},
-    }
+    asked = har_request(request.method, request.url, sent, request.post_data_buffer)
+    if response:
+        answer = har_response(response.status, response.status_text, await header_pairs(response), body)
+    else:
+        answer = har_response(0, "", [], None)
+    answer |= {"_error": request.failure} if request.failure else {}
+    entry = har_call(exchange.started_at or exchange.observed_at, exchange.elapsed_ms or 0, asked, answer)
+    return {**entry, "_resourceType": request.resource_type}
+
+
+def har_call(started_at: float, elapsed_ms: float, request: JsonObject, response: JsonObject) -> JsonObject:
     return {
-        "startedDateTime": iso_time(exchange.started_at or exchange.observed_at),
-        "time": elapsed,
-        "request": asked,
-        "response": answer | ({"_error": request.failure} if request.failure else {}),
+        "startedDateTime": iso_time(started_at),
+        "time": elapsed_ms,
+        "request": request,
+        "response": response,
         "cache": {},
-        "timings": {"send": 0, "wait": elapsed, "receive": 0},
-        "_resourceType": request.resource_type,
+        "timings": {"send": 0, "wait": elapsed_ms, "receive": 0},
+    }
+
+
+def har_request(method: str, url: str, headers: list[tuple[str, str]], body: bytes | None) -> JsonObject:
+    query = parse_qsl(urlsplit(url).query, keep_blank_values=True)
+    request = {**_message(headers), "method": method, "url": without_userinfo(url), "queryString": _named(query)}
+    if body:
+        request.update(bodySize=len(body), postData=_content(body, headers))
+    elif length := _header(headers, "content-length"):
+        request["bodySize"] = int(length)  # of a body that is not kept: the browser shows none that holds a file
+    return request
+
+
+def har_response(status: int, reason: str, headers: list[tuple[str, str]], body: bytes | None) -> JsonObject:
+    return {
+        **_message(headers),
+        "status": status,
+        "statusText": reason,
+        "redirectURL": _header(headers, "location"),
+        "content": {**_content(body, headers), "size": -1 if body is None else len(body)},
     }
 
 
@@ -71,8 +111,12 @@ def _named(pairs: list[tuple[str, str]]) -> list[JsonObject]:
     return [{"name": name, "value": value} for name, value in pairs]
 
 
-def _content(data: bytes | None, headers: dict[str, str]) -> JsonObject:
-    content = {"mimeType": headers.get("content-type", "")}
+def _header(headers: list[tuple[str, str]], wanted: str) -> str:
+    return next((value for name, value in headers if name.lower() == wanted), "")
+
+
+def _content(data: bytes | None, headers: list[tuple[str, str]]) -> JsonObject:
+    content = {"mimeType": _header(headers, "content-type")}
     try:
         return content if data is None else {**content, "text": data.decode()}
     except UnicodeDecodeError:
