@@ -46,8 +46,17 @@ def redacted_har(entries: list[JsonObject], passwords: Iterable[str] = ()) -> Js
         request, text = entry["request"], entry["response"]["content"].get("text", "")
         query = tuple((each["name"], each["value"]) for each in request["queryString"])
         detector.answer(urlsplit(request["url"]).path, query, text)
+        _show_upload(detector, request.get("postData", {}))
     rewrite_package(Replacer(detector.findings()), package)
     return har
+
+
+def _show_upload(detector: Detector, posted: JsonObject) -> None:
+    """A form that opens with a file is passed over as binary, though a password may follow the file."""
+    if posted.get("mimeType", "").lower().startswith("multipart/"):
+        raw = base64.b64decode(posted["text"]) if "encoding" in posted else posted["text"].encode()
+        textual = (part for part in raw.split(b"\r\n--") if b"\0" not in part)
+        detector.text(b"\r\n--".join(textual).decode(errors="surrogateescape"), True)
 
 
 async def har_entry(exchange: Exchange, traffic: Traffic) -> JsonObject:
