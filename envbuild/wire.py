@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from envbuild.codecs.xml.layout import Layout
 from envbuild.jsontypes import Json
 
 Pairs: TypeAlias = tuple[tuple[str, str], ...]
@@ -16,6 +17,7 @@ class Body:
 
     `data` is the parsed JSON; for a form or multipart body, each name's text (a list of them when the
     name repeats, and `{"filename", "content_type", "size"}` for a file); for `text`, the text; else None.
+    XML is `text` until the learner has read it. Then it is `json`, and `xml` says how to write its data back.
     """
 
     kind: BodyKind
@@ -23,6 +25,7 @@ class Body:
     data: Json = None
     raw: bytes = b""
     prefix: str = ""  # an XSSI guard such as `)]}'` that stood before the JSON
+    xml: Layout | None = None
 
 
 NO_BODY = Body("none")

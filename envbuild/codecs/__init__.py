@@ -1,1 +1,1 @@
-"""Bytes to data and back: JSON, forms, multipart and compression."""
+"""Bytes to data and back: JSON, forms, multipart, XML and compression."""
