@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from envbuild import pointers
+from envbuild.codecs.xml.messages import read_message
+from envbuild.codecs.xml.plain import TEXT
+from envbuild.codecs.xml.tree import parse, xml_text
 from envbuild.jsontypes import Json
 from envbuild.names import words_as_written
 from envbuild.pointers import Steps
@@ -56,6 +59,9 @@ def fields_of(transaction: "Transaction") -> Iterator[tuple[Steps, Json]]:
     for body in (transaction.request_body, transaction.response_body):
         if body.kind in ("json", "form", "multipart"):
             yield from scalars(body.data)
+        elif message := read_message(parse(xml_text(body))):
+            for steps, value in scalars(message.data):
+                yield tuple(str(step).removeprefix("@") for step in steps if step != TEXT), value
 
 
 def scalars(data: Json) -> Iterator[tuple[Steps, Json]]:

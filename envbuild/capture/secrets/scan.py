@@ -64,7 +64,8 @@ _PAIR_VALUE = re.compile(r"""["']\s*,(?:[^{}\[\]]{0,200}?,)??\s*["']?(?:[vV]alue
 _PAIR_NAME = re.compile(r"""(?i:name|key|field|header|id)["']?\s*[:=]\s*["']\Z""")
 _PART = re.compile(r'"\r?\n(?:[\w-]+:[^\n]*\n)*\r?\n(.*?)(?=\r?\n--|\Z)', re.DOTALL)
 _ELEMENT = re.compile(r"(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[)?([^<]{0,8192}?)(?:\]\]>)?\s{0,80}</")
-_OPENS_ELEMENT = re.compile(r"<(?:\w+:)?\Z")
+_OPENS_ELEMENT = re.compile(r"<(?:[\w.-]+:)?\Z")
+_STRUCT_MEMBER = re.compile(r"</name>\s*+<value>(?:\s*+<string>)?([^<]{0,8192}+)</")  # XML-RPC's
 _PARAMETER_VALUE = re.compile(r"[^&#]*")
 _BARE_VALUE = re.compile(r"""(?:[^\s&"'`<>\\;#,()\[\]{}]|\\/)*+""")
 _NOT_A_URL = re.compile(r'[\s"<]')
@@ -148,8 +149,10 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
         yield mention(part.span(1), part[1], Syntax.FIELD, text[part.end() : part.end() + 1])
     elif _PAIR_NAME.search(text, max(0, start - 14), start) and (pair := _PAIR_VALUE.match(text, end)):
         yield from quoted(pair.end(), Syntax.FIELD)
-    elif _OPENS_ELEMENT.search(text, max(0, start - 12), start) and (element := _ELEMENT.match(text, end)):
+    elif _OPENS_ELEMENT.search(text, max(0, start - 32), start) and (element := _ELEMENT.match(text, end)):
         yield mention(element.span(1), unescape_html(element[1]), Syntax.FIELD)
+    elif member := _STRUCT_MEMBER.match(text, end):
+        yield mention(member.span(1), unescape_html(member[1]), Syntax.FIELD)
     elif tie := _TIE.match(text, end):
         position, opening = tie.end(), text[tie.end() : tie.end() + 1]
         syntax = Syntax.FIELD if tie["quote"] and tie["tie"] == ":" else Syntax.CODE
