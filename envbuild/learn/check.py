@@ -13,7 +13,7 @@ from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import WRITES, Effect, Model, Operation, Rule
-from envbuild.environments.verify.agreement import Agreement, Place, pointer
+from envbuild.environments.verify.agreement import Agreement, Place, answered_xml, pointer
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.evidence import MOST_CITED
@@ -191,8 +191,11 @@ def differences(history: History, exchange: Exchange, answer: Answer) -> list[Pl
         return [("status",)]
     agreement = Agreement((history.exchanges[0].instant or 0) - 86400 if history.trusts_clock else 0)
     places: list[Place] = []
-    if transaction.response_body.kind == "json" and answer.body:
-        got = Answer(0, (), answer.body.removeprefix(transaction.response_body.prefix.encode()), "state").json()
+    if (body := transaction.response_body).kind == "json" and answer.body:
+        if body.xml or answer.body.startswith(b"<"):
+            got = answered_xml(answer, body.xml)
+        else:
+            got = Answer(0, (), answer.body.removeprefix(body.prefix.encode()), "state").json()
         found = agreement.differences(exchange.data, got, creating=exchange.action == "create")
         places = [("body", *place) for place in found if pointer(place) not in answer.withheld]
     return places

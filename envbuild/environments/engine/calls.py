@@ -2,13 +2,16 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 import prison
 
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.codecs.bodies import group_fields, parse_json
+from envbuild.codecs.xml.messages import read_message
+from envbuild.codecs.xml.tree import parse, xml_text
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_NESTING
 from envbuild.rules.values import ABSENT, UNKNOWN
@@ -34,6 +37,8 @@ class Call:
     body: Json  # ABSENT when there is none
     encoding: str  # the kind of body
     variant: str = ""
+    xml: str = ""  # a body that may be XML, until `with_xml_read` has read it
+    namespace: str | None = None  # of the XML that was read
 
 
 def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body) -> Call:
@@ -51,7 +56,18 @@ def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body
     call = Call(method, path, list(map(unquote, segments)) if "%" in path else segments, parameters, data, body.kind)
     if not _VARIANT_NAMES.isdisjoint(parameters) or (type(data) is dict and not _VARIANT_NAMES.isdisjoint(data)):
         _take_variant(call)
+    if type(data) is str:
+        call.xml = xml_text(body)
     return call
+
+
+def with_xml_read(call: Call, namespaces: Collection[str] | None = None) -> Call:
+    """The call with its XML as data. XML of other `namespaces` stays text, as it is in models that read none."""
+    message = read_message(parse(call.xml)) if call.xml and (namespaces is None or namespaces) else None
+    if message is None or (namespaces is not None and message.namespace not in namespaces):
+        return call
+    variant = "/".join(filter(None, [call.variant, message.operation]))
+    return replace(call, body=message.data, encoding="xml", variant=variant, xml="", namespace=message.namespace)
 
 
 def is_noise(name: str, recorded: Json = None) -> bool:

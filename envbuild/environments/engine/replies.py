@@ -10,6 +10,8 @@ import orjson
 from jsonpointer import escape
 
 from envbuild import decimals
+from envbuild.codecs.xml.layout import Layout
+from envbuild.codecs.xml.writing import write
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
@@ -19,6 +21,7 @@ from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text
 SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
 _LONGEST_POINTER_HEADER = 6000  # some clients refuse a header line over 8 KB
 _ESSENTIAL_HEADER = re.compile(r"location|.*(total|count|pages?).*")
+_NAMES_A_NAMESPACE = re.compile(rb"""(?:xmlns[\w:.-]*|[nN]amespace)=["']\Z""")
 _UNSAFE_IN_HEADER = re.compile(r"[^\t\x20-\x7e]+")
 
 
@@ -44,7 +47,7 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
     elif data is UNKNOWN:
         raise Refusal("the answer's body is not known", "this call once more, keeping the body")
     else:
-        body, pointers = _encoded(data)
+        body, pointers = _as_xml(data, reply.xml) if reply.xml else _encoded(data)
     if pointers:
         headers.append((WITHHELD, _pointer_header(pointers)))
     return Answer(status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)
@@ -62,6 +65,14 @@ def _encoded(data: Json) -> tuple[bytes, tuple[str, ...]]:
         pointers: list[str] = []
         text = decimals.dumps(_nulled(data, "", pointers), ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="backslashreplace"), tuple(pointers)
+
+
+def _as_xml(data: Json, layout: Layout) -> tuple[bytes, tuple[str, ...]]:
+    try:
+        body, pointers = write(data, layout)
+    except ValueError:
+        raise Refusal("the answer's root element is not known", "this call once more") from None
+    return body, tuple(pointers)
 
 
 def _nulled(data: Json, pointer: str, pointers: list[str]) -> Json:
@@ -98,9 +109,17 @@ def refused(refusal: Refusal, method: str, path: str, operation: str = "") -> An
 def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answer:
     """Write the stand-in's own origin wherever a recorded one stands, however it is escaped."""
     hosts, pattern, spellings = _origin_rewriter(recorded, served)
+
+    def in_markup(found: re.Match[bytes]) -> bytes:
+        """A namespace only looks like an address."""
+        is_name = _NAMES_A_NAMESPACE.search(found.string, max(found.start() - 60, 0), found.start())
+        return found[0] if is_name else spellings[found[0]]
+
     for host in hosts:
         if host in answer.body:
-            answer.body = pattern.sub(lambda found: spellings[found[0]], answer.body)
+            answer.body = pattern.sub(
+                in_markup if answer.body[:1] == b"<" else lambda at: spellings[at[0]], answer.body
+            )
             break
     for at, (name, value) in enumerate(answer.headers):
         if "//" in value or "%2F" in value:

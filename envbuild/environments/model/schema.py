@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
+from envbuild.codecs.xml.layout import Layout
 from envbuild.jsontypes import Json
 from envbuild.rules.expressions import Const, Expr
 from envbuild.rules.syntax import RuleError, parse, to_data
@@ -63,6 +64,7 @@ class Reply(Part):
     body: Expression = Const(ABSENT)
     text: bool = False  # the body is text, not JSON
     prefix: str = ""  # an XSSI guard
+    xml: Layout | None = None  # the body is written as XML, in this way
     evidence: list[str] = []
 
 

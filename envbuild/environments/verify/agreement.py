@@ -6,10 +6,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from envbuild import pointers
+from envbuild.codecs.bodies import decode_body
+from envbuild.codecs.xml.layout import Layout
+from envbuild.codecs.xml.messages import read_message
+from envbuild.codecs.xml.reading import read
+from envbuild.codecs.xml.tree import parse, xml_text
+from envbuild.environments.engine.messages import Answer
 from envbuild.jsontypes import Json
 from envbuild.rules import clock
 from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import ABSENT, kind_of
+from envbuild.wire import Body
 
 Place = tuple[str | int, ...]
 _PIECE = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[A-Za-z0-9]+)")
@@ -70,6 +77,27 @@ class Agreement:
         return bool(pieces) and all(
             a == b or b in self.ours.get(a, ()) or (len(a) >= 8 and self._are_new_tokens(a, b)) for a, b in pieces
         )
+
+
+def xml_data(body: Body, layout: Layout | None) -> Json:
+    """The data of an XML body, read plainly where no layout fits; ABSENT for any other body."""
+    document = parse(xml_text(body))
+    if document is None or (message := read_message(document)) is None:
+        return ABSENT
+    is_rpc = document.root.tag == "methodResponse"
+    return read(document, layout) if layout and layout.rpc is None and not is_rpc else message.data
+
+
+def answered_xml(answer: Answer, layout: Layout | None) -> Json:
+    """As `xml_data`, with null for what is withheld, as in JSON."""
+    data = xml_data(decode_body(answer.body, answer.header("content-type") or ""), layout)
+    for *steps, last in map(pointers.split, answer.withheld):
+        holder = pointers.resolve(data, pointers.join(steps))
+        if type(holder) is dict:
+            holder[last] = None
+        elif type(holder) is list and last.isdecimal() and int(last) < len(holder):
+            holder[int(last)] = None
+    return data
 
 
 def is_id_name(name: str) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from envbuild.codecs.xml.tree import xml_text
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -45,8 +46,9 @@ class ReplyFitter:
         reply = Reply(status=status, headers=self._headers(), evidence=[row.exchange.cite for row in self.rows][:2])
         types = {body.kind for body in kept.values()}
         if "json" in types:
-            reply.prefix = next(body.prefix for body in kept.values() if body.kind == "json")
-            reply.body = self._node((), {at: body.data for at, body in kept.items() if body.kind == "json"})
+            reply.prefix, reply.xml = next((body.prefix, body.xml) for body in kept.values() if body.kind == "json")
+            alike = {at: body for at, body in kept.items() if body.kind == "json" and body.xml == reply.xml}
+            reply.body = self._node((), {at: body.data for at, body in alike.items()})
         elif types <= {"none"} and (kept or status in (204, 205) or 300 <= status < 400):
             reply.body = Const(ABSENT)
         elif not kept and "json" in bodies[0].media_type:
@@ -55,6 +57,9 @@ class ReplyFitter:
             texts = {at: {"text": body.data, "none": ""}.get(body.kind, UNKNOWN) for at, body in kept.items()}
             short = texts and all(type(text) is str and len(text) < _LONGEST_TEXT for text in texts.values())
             reply.text, reply.body = True, (self._leaf(("text",), texts, depth=0) if short else NOT_KNOWN)
+            # XML that is only text to us would get sent values without their escapes.
+            if self.rows[0].exchange.call.encoding == "xml" and not isinstance(reply.body, Const):
+                reply.body = NOT_KNOWN if any(map(xml_text, kept.values())) else reply.body
         return reply
 
     def _headers(self) -> dict[str, Expr]:

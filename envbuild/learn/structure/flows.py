@@ -68,7 +68,8 @@ class Flows:
         """Each way in which the query or the body may name the entity that a call is about."""
         exchanges = spread(route.successes or route.exchanges, 50)
         counts = Counter(name for each in exchanges for name, value in each.sent.items() if _keys_in(value))
-        inputs = [name for name in counts if not (name == "body.id" and route.variant)]  # that one names the call
+        names_the_call = route.variant and exchanges[0].call.encoding != "xml"  # as JSON-RPC's `id` does
+        inputs = [name for name in counts if not (name == "body.id" and names_the_call)]
         if not route.variant and any(type(each.call.body) is list and len(each.call.body) > 1 for each in exchanges):
             inputs = [name for name in inputs if not name.startswith("body.0.")]  # the first of several
         nested = priors.ELSEWHERE * any(binding.in_path for binding in route.bindings)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from envbuild.environments.topics import noun_of
@@ -21,7 +23,7 @@ from envbuild.learn.priors.names import (
     is_scalar_key,
     tail,
 )
-from envbuild.learn.structure.addresses import MAP_KEY, Addresses
+from envbuild.learn.structure.addresses import MAP_KEY, URL_ID, Addresses
 from envbuild.rules.tokens import UUID
 from envbuild.rules.values import as_key, as_list
 
@@ -175,6 +177,38 @@ def find_sites(history: History) -> None:
     for exchange in history.exchanges:
         if exchange.ok and type(exchange.data) in (dict, list) and not exchange.route.failure:
             _Walk(exchange, addresses, path_values, keys).into(exchange.data, (), None, None)
+    for route in _leaving_out_their_keys(history.routes):
+        route.sites.clear()
+        for exchange in route.successes:
+            exchange.sightings.clear()
+            (key,), (path, data) = exchange.sent.values(), _unwrapped(exchange.data)
+            _Walk(exchange, addresses, path_values, keys).into(data, path, None, None, {URL_ID: key})
+
+
+def _leaving_out_their_keys(routes: list[Route]) -> list[Route]:
+    """The XML procedures that are sent an id and answer with an object, where no other read knows of those ids."""
+    asked = {route: ids for route in routes if (ids := _ids_asked(route))}
+    sightings = (each for route in routes if asked for site in route.sites.values() for each in site.sightings)
+    shown = {str(value) for each in sightings for name, value in each.data.items() if is_id_like(name)}
+    uses = Counter(chain(shown, *asked.values()))
+    return [route for route, ids in asked.items() if all(uses[each] == 1 for each in ids)]
+
+
+def _ids_asked(route: Route) -> set[str]:
+    calls = route.successes if route.reads and route.variant and not route.failure else []
+    if not calls or calls[0].call.encoding != "xml":
+        return set()
+    name, *others = {name for each in calls for name in each.sent} or [""]
+    objects = (_unwrapped(each.data)[1] for each in calls)
+    by_id = is_id_like(name) and not others and all(is_scalar_key(each.sent.get(name)) for each in calls)
+    shows_one = all(type(data) is dict and any(type(each) is not list for each in data.values()) for data in objects)
+    return {str(each.sent[name]) for each in calls} if by_id and shows_one else set()
+
+
+def _unwrapped(data: Json, path: tuple[str, ...] = ()) -> tuple[tuple[str, ...], Json]:
+    """What stands inside the objects that have no other member."""
+    name = next(iter(data)) if type(data) is dict and len(data) == 1 else None
+    return _unwrapped(data[name], (*path, name)) if name and type(data[name]) is dict else (path, data)
 
 
 def _shallow_members(data: Json, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Json]]:

@@ -93,7 +93,9 @@ def _parameter(name: str, place: str, schema: JsonObject, required: bool) -> Jso
 def _request_body(signatures: list[Signature]) -> JsonObject:
     schemas: dict[str, list[JsonObject]] = {}
     for each in signatures:
-        if each.body is not None:
+        if each.encoding == "xml":  # Its schema is that of the data, which lacks the envelope and the namespaces.
+            schemas["application/xml"] = [{"type": "string"}]
+        elif each.body is not None:
             schemas.setdefault(_MEDIA_TYPES.get(each.encoding, "application/octet-stream"), []).append(each.body)
     content = {media_type: {"schema": any_of(rivals)} for media_type, rivals in schemas.items()}
     required = all(each.body and "required" in each.body for each in signatures)
@@ -118,7 +120,7 @@ def _content(reply: Reply, subject: Subject, outputs: Outputs) -> JsonObject:
         return {}
     stated = reply.headers.get("content-type")
     media_type = media_type_of(stated.value) if isinstance(stated, Const) and isinstance(stated.value, str) else ""
-    if reply.text or reply.prefix:
+    if reply.text or reply.prefix or reply.xml:
         return {media_type or "text/plain": {"type": "string"}}
     return {media_type or "application/json": outputs.schema(reply.body, subject)}
 

@@ -33,7 +33,7 @@ class Signature:
     path: JsonObject
     query: JsonObject
     body: JsonObject | None
-    encoding: str  # json, form, multipart, text or binary
+    encoding: str  # json, xml, form, multipart, text or binary
 
 
 def is_served(operation: Operation) -> bool:
@@ -55,7 +55,7 @@ def signature_of(operation: Operation, model: Model) -> Signature:
         parts.get("path", {}),
         parts.get("query", {}),
         parts.get("body"),
-        encoding if encoding in ("form", "multipart", "text", "binary") else "json",
+        encoding if encoding in ("xml", "form", "multipart", "text", "binary") else "json",
     )
 
 

@@ -47,7 +47,7 @@ class Tool:
             part, name = self.places.get(argument, (spare, argument))
             if name is None:
                 parts[part] = value
-            elif part == "body" and self.signature.encoding == "json":
+            elif part == "body" and self.signature.encoding in ("json", "xml"):
                 parts[part][name] = value
             elif value is not None:
                 parts[part][name] = _as_sent(value)

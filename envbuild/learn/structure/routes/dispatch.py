@@ -59,11 +59,12 @@ def find_choosers(calls: list[tuple[Transaction, Call]]) -> list[str]:
 
 
 def _negotiates(calls: list[tuple[Transaction, Call]]) -> bool:
-    """Whether the route answers a browser with a page, and other clients with data."""
+    """Whether the route answers a browser with a page and other clients with data, or some with XML and some not."""
     accepts = [(real.response_body, first(real.request_headers, "accept") or "") for real, _ in calls]
     pages = [not accept or "text/html" in accept for body, accept in accepts if is_html(body)]
     data = ["text/html" not in accept for body, accept in accepts if body.kind == "json"]
-    return any(pages) and bool(data) and all(data)
+    in_xml = {body.media_type.endswith("xml") for body, _ in accepts if body.kind == "json"}
+    return (any(pages) and bool(data) and all(data)) or len(in_xml) > 1
 
 
 def _best_chooser(

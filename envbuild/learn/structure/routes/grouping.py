@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
 
 from envbuild.capture.transaction import Transaction
-from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.codecs.xml.messages import refuses_credentials
+from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.patches import with_patch_read
 from envbuild.environments.engine.router import Router
 from envbuild.environments.engine.routing import take_choice
@@ -21,18 +22,16 @@ from envbuild.learn.structure.routes.dispatch import find_choosers
 from envbuild.learn.structure.routes.failures import is_soft_failure
 from envbuild.learn.structure.routes.templates import Placed, find_templates
 from envbuild.learn.structure.routes.trees import find_trees
+from envbuild.learn.structure.routes.xml_answers import XmlAnswers
 from envbuild.wire import first
 
 
 def group_routes(transactions: list[Transaction], templates: Sequence[str] = ()) -> History:
     """`templates` are a reviewer's: a path that fits one belongs to it, whatever the evidence suggests."""
-    calls = [
-        (
-            each,
-            with_patch_read(decode_call(each.method, each.path, each.query, each.request_headers, each.request_body)),
-        )
-        for each in transactions
-    ]
+    # A call's credentials are not among its inputs, so nothing in the call could explain such a refusal.
+    xml = XmlAnswers([each for each in transactions if not refuses_credentials(each.response_body)])
+    transactions = xml.plainly_read
+    calls = [(each, _call_of(each)) for each in transactions]
     aliases, trees = find_aliases(transactions), find_trees(calls)
     given: Router[str] = Router(aliases)
     for template in templates:
@@ -53,12 +52,18 @@ def group_routes(transactions: list[Transaction], templates: Sequence[str] = ())
             Exchange(len(exchanges), transaction, call, route, path, instant, is_soft_failure(transaction, call))
         )
         route.exchanges.append(exchanges[-1])
+    xml.settle(list(routes.values()))
     for route in routes.values():
         route.reads = _reads(route)
         route.collection = route.method == "GET" and ("POST", route.template, route.variant) in routes
     history = History(list(routes.values()), exchanges)
     history.aliases, history.routing, history.trees = aliases, routing, trees
     return history
+
+
+def _call_of(real: Transaction) -> Call:
+    call = decode_call(real.method, real.path, real.query, real.request_headers, real.request_body)
+    return with_patch_read(with_xml_read(call))
 
 
 def _join_slashes(calls: list[tuple[Transaction, Call]], placed: list[Placed]) -> list[str]:
