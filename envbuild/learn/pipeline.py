@@ -101,6 +101,7 @@ def _learn_round(
             for each in history.exchanges
             if each.call.method == "PATCH"
         ),
+        xml_namespaces=sorted({each.call.namespace for each in history.exchanges if each.call.namespace is not None}),
         routing=routing_of(history),
         access=learn_access(history, spellings, operations),
         types={

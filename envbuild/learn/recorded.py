@@ -94,7 +94,7 @@ def _depends(history: History, exchange: Exchange, repeats: list[Exchange], mark
     types = [*filter(None, [route.type, top, *(each.type for each in route.bindings[-1:])])]
     topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
     topics |= {other.name for other in history.types.values() for _, target in other.links() if target in types}
-    if body.kind == "json" or not exchange.ok:
+    if body.kind == "json" or exchange.call.encoding == "xml" or not exchange.ok:
         topics |= set(route.nouns[:2])
     text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
     found = _WORD.findall(text) if body.kind in ("json", "text") else []

@@ -12,7 +12,7 @@ from envbuild.capture.applications import Application, group_applications
 from envbuild.capture.read import read_captures
 from envbuild.capture.secrets import redact_captures
 from envbuild.diagnostic import Diagnostic
-from envbuild.environments.engine.calls import decode_call
+from envbuild.environments.engine.calls import decode_call, with_xml_read
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.verify.replay import Verdict, replay
 from envbuild.errors import EnvbuildError
@@ -119,7 +119,8 @@ def _routed_calls(environment: Environment, application: Application) -> int:
         (decode_call(each.method, each.path, each.query, each.request_headers, each.request_body), each.request_headers)
         for each in application.transactions
     )
-    return sum(bool(environment.engine.router.of(*each)[0]) for each in calls)
+    namespaces, router = environment.model.xml_namespaces, environment.engine.router
+    return sum(bool(router.of(with_xml_read(call, namespaces), headers)[0]) for call, headers in calls)
 
 
 def label(verdict: Verdict) -> str:

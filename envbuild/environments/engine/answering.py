@@ -7,7 +7,7 @@ from rapidfuzz import process
 
 from envbuild.codecs.bodies import decode_body, parse_pairs
 from envbuild.environments.engine import access, inputs, replies
-from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.effects import apply_effects
 from envbuild.environments.engine.lists import answer_list
 from envbuild.environments.engine.locating import locate
@@ -50,6 +50,7 @@ class Engine:
         method = "GET" if request.method == "HEAD" else request.method
         pairs = parse_pairs(query) if query else ()
         call = decode_call(method, path if path[:1] == "/" else f"/{path}", pairs, request.headers, body)
+        call = with_xml_read(call, self.model.xml_namespaces) if call.xml else call
         call = with_patch_read(call) if self.model.json_patch else call
         answer = self.answer_call(call, request.headers, query, state, layer, strict, auth)
         if request.origin and self._origins and answer.source != "withheld":
@@ -135,7 +136,7 @@ class Engine:
             if scope.this and len(sent) > 1:
                 sent = inputs.without_repeated_keys(sent, operation, scope)
             updating = scope if operation.kind == "update" else None
-            inputs.check_known(operation.inputs, sent, call.encoding != "json", updating)
+            inputs.check_known(operation.inputs, sent, call.encoding not in ("json", "xml"), updating)
         if operation.guards:
             inputs.check_values({name: known for name, known in operation.inputs.items() if known.mode}, sent)
         for guard in operation.guards:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from envbuild.codecs.bodies import decode_body, parse_pairs
 from envbuild.environments.engine.answering import Engine
-from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.replies import SOURCE, header_text
 from envbuild.environments.model import Model
@@ -105,7 +105,7 @@ def decoded(request: Request) -> Call:
 
 def take_fault(faults: list[Fault], engine: Engine, call: Call) -> Fault | None:
     """The oldest fault that applies to the call, with one of its times used up."""
-    names = [operation.name for operation in engine.router.of(call)[0]]
+    names = [operation.name for operation in engine.router.of(with_xml_read(call, engine.model.xml_namespaces))[0]]
     for position, fault in enumerate(faults):
         if fault.operation == ANY_OPERATION or not fault.names.isdisjoint(names):
             if fault.times == 1:

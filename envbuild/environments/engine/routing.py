@@ -11,7 +11,7 @@ from envbuild.rules.values import ABSENT, as_text
 from envbuild.wire import Pairs, first
 
 ACCEPT = "header.accept"  # it tells a page, or a form of the application's own, from plain data at one address
-_SPECIAL_TYPE = re.compile(r"[\w.-]+\+json")
+_SPECIAL_TYPE = re.compile(r"[\w.-]+\+json|(?<=^application/)xml(?!.*json)|(?<=^text/)xml(?!.*json)")
 
 
 class Routes(Router[Operation]):

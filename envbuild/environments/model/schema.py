@@ -214,6 +214,7 @@ class Model(Part):
     aliases: dict[str, str] = {}  # a path prefix, and the one whose API it fronts
     routing: Routing = Routing()
     json_patch: bool = False  # the rules read a JSON Patch as the object of what it sets
+    xml_namespaces: list[str] = []  # the rules read requests in these as data; "" is XML without one
     access: Access = Access()
     types: dict[str, EntityType] = {}
     operations: list[Operation] = []

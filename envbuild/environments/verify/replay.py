@@ -10,13 +10,14 @@ from urllib.parse import urlencode
 from envbuild.capture.applications import is_asset
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import decode_body
+from envbuild.codecs.xml.messages import refuses_credentials
 from envbuild.environments.engine.access import presented
-from envbuild.environments.engine.calls import Call, decode_call
+from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import WRITES, Operation
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
-from envbuild.environments.verify.agreement import Agreement, Place, leaves, pointer
+from envbuild.environments.verify.agreement import Agreement, Place, answered_xml, leaves, pointer, xml_data
 from envbuild.environments.verify.counterparts import Counterparts
 from envbuild.environments.verify.divergence import Divergence
 from envbuild.jsontypes import Json, JsonObject
@@ -70,6 +71,7 @@ class _Session:
 
     def judge(self, real: Transaction) -> Verdict:
         call = decode_call(real.method, real.path, real.query, real.request_headers, real.request_body)
+        call = with_xml_read(call, self._environment.model.xml_namespaces)
         call.method = "GET" if call.method == "HEAD" else call.method
         operations, path = self._environment.engine.router.of(call, real.request_headers)
         cause = self._divergence.cause(operations, call.path, call.variant)
@@ -89,7 +91,11 @@ class _Session:
         """The stand-in's answer, or why there is none to judge."""
         denied, signed_in = real.status in (401, 403), bool(presented(real.request_headers, call.query))
         signs_in = any(each.kind == "sign-in" for each in operations)
-        if (real.status == 401 and signed_in) or (signs_in and real.status >= 400):
+        if (
+            (real.status == 401 and signed_in)
+            or (signs_in and real.status >= 400)
+            or refuses_credentials(real.response_body)
+        ):
             return "the application refused its credentials, which a recording does not keep"
         if real.status in (429, 502, 503, 504):
             return "the application was overloaded or out of reach"
@@ -106,7 +112,7 @@ class _Session:
     def _compare(
         self, real: Transaction, answer: Answer, operation: Operation | None, path: dict[str, str], cause: str | None
     ) -> Verdict:
-        theirs, ours = _comparable(real, answer)
+        theirs, ours = _comparable(real, answer, operation)
         self._counterparts.notice(theirs, ours, path)
         self._counterparts.notice_cookies(real.response_headers, answer.headers)
         if answer.status != real.status:
@@ -144,8 +150,8 @@ def _may_write(call: Call, operations: list[Operation]) -> bool:
     return bool(named & _CHANGE_WORDS) or (call.method not in ("GET", "OPTIONS") and not named & READ_WORDS)
 
 
-def _comparable(real: Transaction, answer: Answer) -> tuple[JsonObject, JsonObject]:
-    """What is judged beside the status: `Location`, count headers and a JSON body."""
+def _comparable(real: Transaction, answer: Answer, operation: Operation | None) -> tuple[JsonObject, JsonObject]:
+    """What is judged beside the status: `Location`, count headers and a body of JSON or XML."""
     headers = {
         name: value
         for name, value in real.response_headers
@@ -158,6 +164,10 @@ def _comparable(real: Transaction, answer: Answer) -> tuple[JsonObject, JsonObje
         theirs["body"] = real.response_body.data
         if body.kind == "json":
             ours["body"] = body.data
+    elif real.method != "HEAD" and "/*" not in answer.withheld:
+        layout = operation.reply.xml if operation and operation.reply and real.status < 400 else None
+        if (data := xml_data(real.response_body, layout)) is not ABSENT:
+            theirs["body"], ours["body"] = data, answered_xml(answer, layout)
     return theirs, ours
 
 

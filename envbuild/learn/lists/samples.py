@@ -121,7 +121,7 @@ def spent_terms(route: Route, type_: LearnedType) -> list[str]:
     """The parameters that name the rows' parents, and the id by which a remote procedure call finds its answer."""
     bindings = route.bindings if route.bindings and route.bindings[-1].type in type_.scopes else []
     names = [f"{source.root}.{source.name}" for each in bindings for key in each.keys for source in key.values()]
-    answer = route.successes[0].data
+    answer = route.successes[0].data if route.successes[0].call.encoding != "xml" else None
     return names + ["body.id"] * bool(route.variant and type(answer) is dict and "id" in answer)
 
 

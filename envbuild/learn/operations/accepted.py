@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from envbuild.capture.secrets.standins import is_stand_in
+from envbuild.codecs.xml.reading import USUAL_SPELLINGS
 from envbuild.environments.engine.calls import is_noise
 from envbuild.environments.engine.inputs import sent_inputs
 from envbuild.environments.model import Input, Operation
@@ -160,7 +161,13 @@ def _like(behaviour: Behaviour, name: str, seen: list[Json], accepted: list[Json
         filled = (required or is_name_like(name)) and "" not in values
         known.within = (int(filled), max([USUAL_LONGEST_TEXT, *(len(each) * FAR for each in texts)]))
         forms = (form for form in TEXT_FORMS if len(texts) > 2 and all(re.fullmatch(form, each) for each in texts))
-        known.form = next(forms, None)
+        first = behaviour.exchanges[0]
+        usual = (
+            USUAL_SPELLINGS if texts and (first.call.encoding == "xml" or first.transaction.response_body.xml) else ()
+        )
+        known.form = next(
+            (form for form in usual if all(re.fullmatch(form, each) for each in texts)), next(forms, None)
+        )
     return known
 
 
