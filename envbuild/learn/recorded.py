@@ -11,7 +11,7 @@ from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import parse_pairs
 from envbuild.environments.engine.calls import Call, decode_call
 from envbuild.environments.engine.http import rpc
-from envbuild.environments.engine.http.headers import WITHHELD_HEADERS
+from envbuild.environments.engine.replies import WITHHELD_HEADERS
 from envbuild.environments.engine.recordings import ANY_WRITE, PASSING, UNEXPLAINED, Recording, call_key, input_digests
 from envbuild.environments.engine.router import Router
 from envbuild.graph.places import is_html
@@ -117,7 +117,7 @@ class Recorder:
         types = [*filter(None, [route.type, top, *(each.type for each in route.bindings[-1:])])]
         topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
         topics |= {other.name for other in history.types.values() for _, target in other.links() if target in types}
-        if body.kind == "json" or not exchange.ok:
+        if body.kind == "json" or exchange.call.encoding == "xml" or not exchange.ok:
             topics |= set(route.nouns[:2])
         text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
         found = _WORD.findall(text) if body.kind in ("json", "text") else []
@@ -137,6 +137,8 @@ class Recorder:
 def _shows_more(exchange: Exchange) -> bool:
     """Whether an answer is more than a word such as `OK`, or a version."""
     said = exchange.transaction.response_body.raw.strip()
+    if not exchange.route.reads:
+        return len(said) > 20
     return bool(exchange.route.bindings) or not re.fullmatch(rb"[A-Za-z .!]{0,20}|v?\d+\.\d+\.[\w.+-]+", said)
 
 

@@ -10,15 +10,19 @@ import orjson
 from jsonpointer import escape
 
 from envbuild import decimals
+from envbuild.codecs.xml.layout import Layout
+from envbuild.codecs.xml.writing import write
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text
+from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text, holds_unknown
 
 SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
+WITHHELD_HEADERS = "x-envbuild-withheld-headers"
 _LONGEST_POINTER_HEADER = 6000  # some clients refuse a header line over 8 KB
 _ESSENTIAL_HEADER = re.compile(r"location|.*(total|count|pages?).*")
+_NAMES_A_NAMESPACE = re.compile(rb"""(?:xmlns[\w:.-]*|[nN]amespace)=["']\Z""")
 _UNSAFE_IN_HEADER = re.compile(r"[^\t\x20-\x7e]+")
 
 
@@ -26,7 +30,7 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
     status = reply.status_by.evaluate(scope) if reply.status_by else reply.status
     if type(status) is not int or not 200 <= status <= 599:
         raise Refusal("the answer's status is not known", "this call once more")
-    headers = [(SOURCE, "state")]
+    headers, unknown = [(SOURCE, "state")], []
     for name, rule in reply.headers.items():
         value = rule.evaluate(scope)
         if type(value) is str and value.isascii() and value.isprintable():
@@ -34,8 +38,14 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
             continue
         if value is UNKNOWN and _ESSENTIAL_HEADER.fullmatch(name):
             raise Refusal(f"the answer's {name} header is not known", "this call once more, with other values")
+        if holds_unknown(value):
+            unknown.append(name)
+        if type(value) is list and name == "link":
+            value = ", ".join(each for each in value if type(each) is str) or None
         if value is not None and not isinstance(value, Marker):
             headers.append((name, header_text(as_text(value))))
+    if unknown:
+        headers.append((WITHHELD_HEADERS, ", ".join(unknown)))
     data = reply.body.evaluate(scope)
     pointers: tuple[str, ...] = ()
     if reply.text or data is ABSENT:
@@ -44,7 +54,7 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
     elif data is UNKNOWN:
         raise Refusal("the answer's body is not known", "this call once more, keeping the body")
     else:
-        body, pointers = _encoded(data)
+        body, pointers = _as_xml(data, reply.xml) if reply.xml else _encoded(data)
     if pointers:
         headers.append((WITHHELD, _pointer_header(pointers)))
     return Answer(status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)
@@ -62,6 +72,14 @@ def _encoded(data: Json) -> tuple[bytes, tuple[str, ...]]:
         pointers: list[str] = []
         text = decimals.dumps(_nulled(data, "", pointers), ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="backslashreplace"), tuple(pointers)
+
+
+def _as_xml(data: Json, layout: Layout) -> tuple[bytes, tuple[str, ...]]:
+    try:
+        body, pointers = write(data, layout)
+    except ValueError:
+        raise Refusal("the answer's root element is not known", "this call once more") from None
+    return body, tuple(pointers)
 
 
 def _nulled(data: Json, pointer: str, pointers: list[str]) -> Json:
@@ -98,9 +116,17 @@ def refused(refusal: Refusal, method: str, path: str, operation: str = "") -> An
 def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answer:
     """Write the stand-in's own origin wherever a recorded one stands, however it is escaped."""
     hosts, pattern, spellings = _origin_rewriter(recorded, served)
+
+    def in_markup(found: re.Match[bytes]) -> bytes:
+        """A namespace only looks like an address."""
+        is_name = _NAMES_A_NAMESPACE.search(found.string, max(found.start() - 60, 0), found.start())
+        return found[0] if is_name else spellings[found[0]]
+
     for host in hosts:
         if host in answer.body:
-            answer.body = pattern.sub(lambda found: spellings[found[0]], answer.body)
+            answer.body = pattern.sub(
+                in_markup if answer.body[:1] == b"<" else lambda at: spellings[at[0]], answer.body
+            )
             break
     for at, (name, value) in enumerate(answer.headers):
         if "//" in value or "%2F" in value:

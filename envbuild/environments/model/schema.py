@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
+from envbuild.codecs.xml.layout import Layout
 from envbuild.jsontypes import Json
 from envbuild.rules.expressions import Const, Expr
 from envbuild.rules.syntax import RuleError, parse, to_data
@@ -63,6 +64,7 @@ class Reply(Part):
     body: Expression = Const(ABSENT)
     text: bool = False  # the body is text, not JSON
     prefix: str = ""  # an XSSI guard
+    xml: Layout | None = None  # the body is written as XML, in this way
     evidence: list[str] = []
 
 
@@ -243,6 +245,7 @@ class Model(Part):
     aliases: dict[str, str] = {}  # a path prefix, and the one whose API it fronts
     routing: Routing = Routing()
     json_patch: bool = False  # the rules read a JSON Patch as the object of what it sets
+    xml_namespaces: list[str] = []  # the rules read requests in these as data; "" is XML without one
     access: Access = Access()
     http: Http = Http()
     types: dict[str, EntityType] = {}

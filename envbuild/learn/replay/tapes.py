@@ -56,14 +56,14 @@ def make_tapes(
 
 def _in_one_order(application: Application, history: History) -> Iterator[tuple[Transaction, Exchange | None]]:
     """The history's order. A call that was not learned from stays behind the one before it in its capture."""
-    learned = {id(each.transaction): each for each in history.exchanges}
+    learned = {each.cite: each for each in history.exchanges}
     ahead: dict[str, list[Transaction]] = defaultdict(list)
     behind: dict[Exchange, list[Transaction]] = defaultdict(list)
     latest: dict[str, Exchange] = {}
     captures = {each.capture for each in application.transactions}
     unheeded = [each for each in application.unheeded if each.capture in captures]
     for real in _merged(application.transactions, unheeded) if unheeded else application.transactions:
-        if exchange := learned.get(id(real)):
+        if exchange := learned.get(real.cite):
             latest[real.capture] = exchange
         else:
             (behind[latest[real.capture]] if real.capture in latest else ahead[real.capture]).append(real)

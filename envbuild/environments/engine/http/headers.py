@@ -3,12 +3,10 @@
 import hashlib
 from collections.abc import Mapping
 
-from envbuild.environments.engine.replies import header_text
+from envbuild.environments.engine.replies import WITHHELD_HEADERS, header_text
 from envbuild.environments.model import Headers
 from envbuild.rules import tokens
 from envbuild.wire import Pairs
-
-WITHHELD_HEADERS = "x-envbuild-withheld-headers"
 
 
 class UsualHeaders:
