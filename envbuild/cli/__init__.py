@@ -19,7 +19,7 @@ COMMANDS = {
     "suggest": "Rank what to record next.",
     "export": "Export an environment as OpenAPI, GraphML or AgentEnv.",
     "mcp": "Offer an environment, workflows or envbuild itself over MCP.",
-    "record": "Record a session that you click through yourself.",
+    "record": "Record a session in a browser, or any client through a proxy.",
     "capture": "Run a browser scenario and write its Evidence.",
     "validate": "Check a scenario without a browser.",
     "schema": "Print a JSON Schema for editors.",

@@ -18,6 +18,7 @@ from envbuild.wording import printable
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out the calls that match.")
 @click.option("--origin", "origins", multiple=True, metavar="URL", help="An origin of the application.")
 @click.option("--mask", multiple=True, metavar="FIELD", help="A field that `learn` masked.")
+@click.option("--by-rule", is_flag=True, help="Judge the rules alone, also on the captures that they came from.")
 def command(
     environment: Path,
     captures: tuple[Path, ...],
@@ -27,6 +28,7 @@ def command(
     exclude: tuple[str, ...],
     origins: tuple[str, ...],
     mask: tuple[str, ...],
+    by_rule: bool,
 ) -> None:
     """Replay CAPTURES against the environment ENV, and count the answers that agree, are withheld or are wrong.
 
@@ -35,7 +37,7 @@ def command(
     from envbuild.cli.reviewing import load_with_notice
     from envbuild.review.verification import verify
 
-    verification = verify(load_with_notice(environment), captures, include, exclude, origins, mask)
+    verification = verify(load_with_notice(environment), captures, include, exclude, origins, mask, by_rule)
     for warning in verification.warnings:
         click.echo(printable(f"warning[{warning.code}] {warning.file}: {warning.message}"), err=True)
     if as_json or style == "json":

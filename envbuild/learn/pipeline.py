@@ -23,6 +23,7 @@ from envbuild.learn.fields.side_effects import learn_side_effects
 from envbuild.learn.fields.write_rules import learn_write_rules
 from envbuild.learn.http.conduct import learn_http, repeat_rpc_ids
 from envbuild.learn.http.retries import find_retries
+from envbuild.learn.http.variants import limit_to_recorded_variants, minor_variants
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.link_header import share_link_headers
@@ -69,9 +70,11 @@ def learn_application(
 ) -> Environment:
     """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`."""
     retry_keys, retries = find_retries(application.transactions)
-    # Neither a retry nor an answer from a cache proves the state at that moment, so they are only served as recorded.
+    minor = minor_variants(application.transactions)
+    # These say nothing sure of the state at their moment, so like assets they are only served as recorded.
+    aside = retries | minor
     usable = (each for each in application.transactions if not (is_asset(each) or each.cached))
-    calls = in_order([each for each in usable if not retries or each.cite not in retries])
+    calls = in_order([each for each in usable if not aside or each.cite not in aside])
 
     def learn(choices: Choices) -> Round:
         progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
@@ -79,7 +82,7 @@ def learn_application(
         history.origins, history.choices = application.origins, choices
         for route in history.routes:
             route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
-        return _learn_round(application, history, name, start, progress)
+        return _learn_round(application, history, name, start, minor, progress)
 
     environment = learn_in_rounds(learn)
     environment.model.http.retry_keys, environment.model.http.elsewhere = retry_keys, application.elsewhere
@@ -87,7 +90,12 @@ def learn_application(
 
 
 def _learn_round(
-    application: Application, history: History, name: str, start: Start, progress: Callable[[str], None]
+    application: Application,
+    history: History,
+    name: str,
+    start: Start,
+    minor: set[str],
+    progress: Callable[[str], None],
 ) -> Round:
     progress(Progress(f"{name}: finding entities", 0.45))
     _find_entities(history)
@@ -100,8 +108,10 @@ def _learn_round(
     operations = assembler.assemble(behaviours)
     share_page_addresses(operations)
     share_link_headers(operations)
+    recorder = Recorder(history, application.transactions, minor)
     for operation in (each for each in operations if each.name in assembler.behaviours):
         repeat_rpc_ids(operation, assembler.behaviours[operation.name])
+        limit_to_recorded_variants(operation, assembler.behaviours[operation.name], recorder.variants)
     model = Model(
         name=name,
         origins=application.origins,
@@ -145,7 +155,6 @@ def _learn_round(
                 found[""] += bool(answer.withheld)
         return found
 
-    recorder = Recorder(history, [each for each in application.transactions if is_asset(each) or each.cached])
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recorder.choose(start, answered), tapes=tapes)
     return Round(environment, len(history.exchanges), misses)

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
+from envbuild.capture.applications import is_asset
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import parse_pairs
 from envbuild.environments.engine.calls import Call, decode_call
 from envbuild.environments.engine.http import rpc
-from envbuild.environments.engine.replies import WITHHELD_HEADERS
 from envbuild.environments.engine.recordings import ANY_WRITE, PASSING, UNEXPLAINED, Recording, call_key, input_digests
+from envbuild.environments.engine.replies import WITHHELD_HEADERS
 from envbuild.environments.engine.router import Router
 from envbuild.graph.places import is_html
 from envbuild.learn.exchanges import Exchange, spread
@@ -28,10 +29,19 @@ _MOST_TURNS = 20
 
 
 class Recorder:
-    """Makes recordings of a history's calls, and of the `others` that were not learned from, such as assets."""
+    """Makes recordings of a history's calls, and of the assets and `minor` variants that were not learned from."""
 
-    def __init__(self, history: History, others: list[Transaction]) -> None:
+    def __init__(self, history: History, transactions: list[Transaction], minor: set[str]) -> None:
         self._history, self._marks = history, _marks(history)
+        writes = {each.cite for each in history.exchanges if _has_rules_to_write(each)} if minor else set()
+        counts = itertools.accumulate(each.cite in writes for each in transactions)
+        # For each minor variant: whether a write came before it, and whether one came after.
+        self._minor = {
+            each.cite: {"first": count > 0, "last": count < len(writes)}
+            for each, count in zip(transactions if minor else (), counts, strict=False)
+            if each.cite in minor
+        }
+        others = [each for each in transactions if is_asset(each) or each.cached or (minor and each.cite in minor)]
         canonical = Router[str](history.aliases).canonical
         self._writes: dict[str, list[int]] = defaultdict(list)
         self._reads: dict[str, list[Exchange]] = defaultdict(list)  # all that has no rule to change the state, by key
@@ -46,12 +56,17 @@ class Recorder:
         for each in filter(is_kept, others):
             call = call_of(each)
             self._others[call_key(call, canonical(call.segments))].append(each)
-        self.variants = Variants([*self._repeats(), *self._others.values()])
+        self.variants = Variants(self._repeats())
 
     def _repeats(self) -> Iterator[list[Transaction]]:
         for exchanges in (each for each in self._reads.values() if len(each) > 1):
             for _, alike in itertools.groupby(exchanges, lambda each: self._history.epoch(each.t)):
                 yield [each.transaction for each in alike]
+        for key, others in self._others.items():
+            yield [
+                *(each.transaction for each in self._reads.get(key, [])[:1] if others[0].cite in self._minor),
+                *others,
+            ]
 
     def choose(self, start: str, answered: Callable[[Exchange], bool]) -> list[Recording]:
         """`answered` says whether the rules already give the whole answer to a call, which then needs no recording."""
@@ -65,11 +80,13 @@ class Recorder:
                 variants[self.variants.asked(each.transaction)].append(each)
             for asked, alike in variants.items():
                 recordings += [replace(each, key=key, asked=asked) for each in self._turns(alike, start, answered)]
-        known = {each.key for each in recordings}
+        known = {(each.key, each.asked) for each in recordings}
         for key, others in self._others.items():
-            whole = [_whole(each) for each in others if key not in known and self._is_lasting(each)]
-            firsts = {self.variants.asked(each): each for each in reversed(whole)}
-            recordings += [replace(_sought(each), key=key, asked=asked) for asked, each in reversed(firsts.items())]
+            for real in map(_whole, filter(self._is_lasting, others)):
+                asked, minor = self.variants.asked(real), self._minor.get(real.cite)
+                if (key, asked) not in known and not (minor and minor[start]):
+                    known.add((key, asked))
+                    recordings.append(replace(_sought(real), key=key, asked=asked, depends=[ANY_WRITE] * bool(minor)))
         return sorted(_offering_ranges(recordings), key=lambda each: (each.call, each.key))
 
     def _is_lasting(self, real: Transaction) -> bool:

@@ -14,7 +14,7 @@ from envbuild.capture.secrets import redact_captures
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.calls import decode_call, with_xml_read
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.verify.replay import Verdict, replay
+from envbuild.environments.verify.replay import Verdict, replay, replay_own_in_place
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 
@@ -57,6 +57,7 @@ class Verification:
             "envbuild": _FORMAT,
             "environment": self.environment,
             **self.totals,
+            "replayed": self.verdicts[0].replayed,
             "operations": self.table().to_dict("records"),
             "misses": [_miss(each) for each in self.verdicts if each.outcome != "agree"],
             "warnings": [each.to_json() for each in self.warnings],
@@ -94,8 +95,12 @@ def verify(
     exclude: Sequence[str] = (),
     origins: Sequence[str] = (),
     mask: Sequence[str] = (),
+    by_rule: bool = False,
 ) -> Verification:
-    """Raises `EnvbuildError` if the captures hold no call to a route of the environment."""
+    """Raises `EnvbuildError` if the captures hold no call to a route of the environment.
+
+    With `by_rule`, the captures that it was learned from are treated like any others.
+    """
     captures, warnings = read_captures(paths)
     warnings += [warning for capture in captures for warning in capture.warnings]
     applications = group_applications(redact_captures(captures, mask).captures, include, exclude, origins)
@@ -105,7 +110,7 @@ def verify(
     chosen = max(
         routed, key=lambda each: (bool(known & set(each.origins)), _routed_calls(environment, each)), default=None
     )
-    verdicts = replay(environment, chosen.transactions) if chosen else []
+    verdicts = (replay if by_rule else replay_own_in_place)(environment, chosen.transactions) if chosen else []
     if not verdicts:
         raise EnvbuildError(
             f"no call in {', '.join(str(each.path) for each in captures[:3])} is to a route of {environment.name}",

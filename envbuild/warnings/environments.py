@@ -13,15 +13,15 @@ from envbuild.capture.secrets.personal import scalars
 from envbuild.capture.secrets.wording import counted, listed, safe_name, safe_pointer
 from envbuild.codecs.bodies import decode_body
 from envbuild.diagnostic import Diagnostic
-from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.model import Guard, Model, Operation, Rule
 from envbuild.environments.storage.files import MODEL, RECORDINGS, STATE, load, read_json
+from envbuild.environments.storage.tapes import REPLAY
 from envbuild.pointers import Steps
 from envbuild.safe_yaml import compose_yaml
 from envbuild.warnings.codes import SINGLE_EXAMPLE, WITHHELD_RULE
 from envbuild.warnings.personal import PersonalFields
 from envbuild.warnings.positions import line_and_column, offsets
-from envbuild.wire import first
+from envbuild.wire import Pairs, first
 
 Positions: TypeAlias = dict[tuple[str, str], tuple[int, int]]
 
@@ -33,7 +33,13 @@ def environment_warnings(folder: Path) -> tuple[list[Diagnostic], Positions]:
     root = compose_yaml(_text(folder / MODEL), file) if of_rules else None
     positions = {(file, each): _position(root, each) for warning in of_rules for each in warning.pointers if root}
     in_state = _personal_in_state(folder / STATE, positions)
-    return [*of_rules, *in_state, *_personal_in_recordings(environment.recordings, folder / RECORDINGS)], positions
+    recorded = [(each.body(), each.headers) for each in environment.recordings]
+    calls = environment.tapes().calls
+    taped = [
+        body for each in calls for body in ((each.body(), each.headers), (each.answer.body(), each.answer.headers))
+    ]
+    in_bodies = [*_personal_in_bodies(recorded, folder / RECORDINGS), *_personal_in_bodies(taped, folder / REPLAY)]
+    return [*of_rules, *in_state, *in_bodies], positions
 
 
 def _rule_warnings(model: Model, file: str) -> list[Diagnostic]:
@@ -98,10 +104,10 @@ def _personal_in_state(path: Path, positions: Positions) -> list[Diagnostic]:
     return found.warnings(str(path))
 
 
-def _personal_in_recordings(recordings: list[Recording], path: Path) -> list[Diagnostic]:
+def _personal_in_bodies(bodies: list[tuple[bytes, Pairs]], path: Path) -> list[Diagnostic]:
     found = PersonalFields()
-    for recording in recordings:
-        found.look_in_body(decode_body(recording.body(), first(recording.headers, "content-type") or ""))
+    for body, headers in bodies:
+        found.look_in_body(decode_body(body, first(headers, "content-type") or ""))
     return found.warnings(str(path))
 
 

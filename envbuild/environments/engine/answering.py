@@ -9,6 +9,7 @@ from envbuild.codecs.bodies import decode_body, parse_pairs
 from envbuild.environments.engine import access, inputs, replies
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.effects import apply_effects
+from envbuild.environments.engine.http.variants import unmet
 from envbuild.environments.engine.lists import answer_list
 from envbuild.environments.engine.locating import locate
 from envbuild.environments.engine.messages import Answer, Refusal, Request
@@ -154,6 +155,8 @@ class Engine:
                 return operation, scope, outcome
             if outcome and operation.when:
                 outcome = _decided(operation.when.evaluate(scope), "which of the route's behaviours applies")
+            if outcome and operation.asked:
+                _require_variant(operation, operation.reply, headers, scope)
             if outcome:
                 world.names["header"] = dict(headers) if operation.effects else {}
                 return operation, scope, None
@@ -214,6 +217,12 @@ class Engine:
 def written_topics(operation: Operation) -> list[str]:
     types = [effect.type for effect in operation.effects]
     return list(dict.fromkeys([ANY_WRITE, *types, *route_nouns(operation.path, operation.variant)[:1]]))
+
+
+def _require_variant(operation: Operation, reply: Reply, headers: Pairs, scope: Scope) -> None:
+    offered = reply.headers["content-type"].evaluate(scope) if "content-type" in reply.headers else ""
+    if differing := unmet(tuple(operation.asked.items()), str(offered), headers):
+        raise Refusal(f"the answer varies by {differing[0]}, and is not known for this value")
 
 
 def _decided(verdict: Json, question: str) -> bool:

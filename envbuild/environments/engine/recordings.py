@@ -40,6 +40,13 @@ class Recording:
     inputs: dict[str, str] = field(default_factory=dict)  # see `input_digests`
     ids: list[Json] = field(default_factory=list)  # those of its JSON-RPC requests
 
+    @property
+    def content_type(self) -> str:
+        return first(self.headers, "content-type") or ""
+
+    def suits(self, headers: Pairs) -> float:
+        return preference(self.asked, self.content_type, headers) if self.asked else 1
+
     def answer(self, call: Call) -> Answer:
         headers = [(name, replies.header_text(value)) for name, value in self.headers if name != "content-length"]
         body = rpc.with_ids(self.body(), self.ids, rpc.ids_of(call)) if self.ids else self.body()
@@ -61,8 +68,8 @@ class Recordings:
 
     def answer(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         variants = self._of(call)
-        best = max(variants, key=lambda each: preference(each, headers), default=None)
-        if best is None or not preference(best, headers):
+        best = max(variants, key=lambda each: each.suits(headers), default=None)
+        if best is None or not best.suits(headers):
             return None
         # Answers that differed with no write between them are a poll: they are given in turn, and the last stays.
         turns = [each for each in variants if each.asked == best.asked]
@@ -78,7 +85,7 @@ class Recordings:
     def why_not(self, call: Call, headers: Pairs) -> str:
         """What keeps the nearest recording from answering, if there is one. It names inputs, never their values."""
         if variants := self._of(call):
-            differing = min((unmet(each, headers) for each in variants), key=len)
+            differing = min((unmet(each.asked, each.content_type, headers) for each in variants), key=len)
             return (
                 f"its recording is for another {some(differing)}"
                 if differing

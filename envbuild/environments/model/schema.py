@@ -197,6 +197,7 @@ class Operation(Part):
     example: dict[str, Json] = {}  # a recorded call: `path`, `query`, `body` and `encoding`
     open: bool = False  # answered without credentials
     denied: Reply | None = None
+    asked: dict[str, str] = {}  # request headers that choose among the application's answers, as they were recorded
     headers: Headers = Headers()  # of its successful answers, beside those in `http`
 
     @property

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 from urllib.parse import urlencode
 
@@ -14,6 +16,8 @@ from envbuild.codecs.xml.messages import refuses_credentials
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.recordings import PASSING
+from envbuild.environments.engine.replay.tapes import fingerprint
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import WRITES, Operation
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
@@ -25,7 +29,9 @@ from envbuild.names import words
 from envbuild.rules.values import ABSENT, kind_of
 
 Outcome = Literal["agree", "withheld", "wrong"]
-_COUNT_HEADER = re.compile(r"(?!.*(rate|limit|quer|time)).*(total|count|pages)(-.*)?")
+_COUNT_HEADER = re.compile(
+    r"(?!.*(rate|limit|quer|time))(.*[-_.])?(total\w*|(item|record|result|row|page)?count|pages)([-_].*)?"
+)
 _CHANGE_WORDS = (CREATE_WORDS - {"new"}) | DELETE_WORDS | {"update", "set", "save", "mutation"}
 _DAY = 86400  # more than any zone puts between a time without one and the clock
 
@@ -51,18 +57,35 @@ class Verdict:
     outcome: Outcome
     differences: tuple[Difference, ...] = ()
     reason: str = ""  # why it is withheld
+    replayed: bool = False  # the environment was learned from this very call, and was started at its capture
 
 
-def replay(environment: Environment, transactions: Iterable[Transaction]) -> list[Verdict]:
-    """A verdict for each of the redacted transactions, but for assets and answers from a cache."""
+def replay(environment: Environment, transactions: Iterable[Transaction], at: str | None = None) -> list[Verdict]:
+    """A verdict for each of the redacted transactions, but for assets and answers from a cache.
+
+    `at` is the environment's own capture that they are, to be replayed from where it began.
+    """
     calls = [each for each in transactions if not (is_asset(each) or each.cached or each.status == 304)]
-    session = _Session(environment, min((each.started for each in calls if each.started), default=_DAY) - _DAY)
+    session = _Session(environment, min((each.started for each in calls if each.started), default=_DAY) - _DAY, at)
     return list(map(session.judge, calls))
 
 
+def replay_own_in_place(environment: Environment, transactions: list[Transaction]) -> list[Verdict]:
+    """As `replay`, but each capture that the environment was learned from starts where it began."""
+    captures: dict[str, list[Transaction]] = defaultdict(list)
+    for each in transactions:
+        captures[each.capture].append(each)
+    known = {(Path(file).name, tape.fingerprint): tape for tape in environment.tapes().tapes for file in tape.files}
+    found = {name: known.get((name.partition("~")[0], fingerprint(calls))) for name, calls in captures.items()}
+    if not all(found.values()):  # A new recording may go on from the state that the others leave.
+        return replay(environment, transactions)
+    replayed = (replay(environment, captures[name], tape.files[0]) for name, tape in found.items() if tape)
+    return [replace(each, replayed=True) for verdicts in replayed for each in verdicts]
+
+
 class _Session:
-    def __init__(self, environment: Environment, since: float) -> None:
-        self._environment, self._sandbox = environment, environment.sandbox()
+    def __init__(self, environment: Environment, since: float, at: str | None) -> None:
+        self._environment, self._sandbox, self._is_own = environment, environment.sandbox(at=at), at is not None
         self._operations = {each.name: each for each in environment.model.operations}
         self._agreement = Agreement(since, ours_since=environment.model.clock - _DAY if since else math.inf)
         self._counterparts = Counterparts(self._sandbox, self._agreement)
@@ -81,7 +104,7 @@ class _Session:
         else:
             operation = self._operations.get(answer.operation) or next(iter(operations), None)
             verdict = self._compare(real, answer, operation, path, cause)
-            stored = answer.source == "state" and operation is not None and operation.kind != "other"
+            stored = self._is_own or (answer.source == "state" and operation is not None and operation.kind != "other")
             in_step = answer.status >= 400 if real.status >= 400 else stored and answer.status < 400
         if not in_step and _may_write(call, operations):
             self._divergence.lose(real.cite, operations, call.path, call.variant)
@@ -89,6 +112,11 @@ class _Session:
 
     def _ask(self, real: Transaction, call: Call, operations: list[Operation], path: dict[str, str]) -> Answer | str:
         """The stand-in's answer, or why there is none to judge."""
+        if self._is_own:
+            target = f"{real.path}?{urlencode(real.query)}"
+            typed = (*real.request_headers, ("content-type", real.request_body.media_type))
+            answer = self._sandbox.handle(Request(real.method, target, typed, real.request_body.raw, real.origin))
+            return str(answer.json()["reason"]) if answer.source == "withheld" else answer
         denied, signed_in = real.status in (401, 403), bool(presented(real.request_headers, call.query))
         signs_in = any(each.kind == "sign-in" for each in operations)
         if (
@@ -97,7 +125,7 @@ class _Session:
             or refuses_credentials(real.response_body)
         ):
             return "the application refused its credentials, which a recording does not keep"
-        if real.status in (429, 502, 503, 504):
+        if real.status in PASSING:
             return "the application was overloaded or out of reach"
         ours = self._counterparts.translate(call, operations, path)
         if ours is None:

@@ -1,14 +1,17 @@
 """Which headers of a request its recorded answer depends on."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import pairwise
 
 from envbuild.capture.secrets import is_credential_name
 from envbuild.capture.transaction import Transaction
-from envbuild.environments.engine.http.variants import COOKIE, cookies, facet
+from envbuild.environments.engine.http.variants import COOKIE, cookies, facet, preference
 from envbuild.environments.engine.recordings import PASSING
+from envbuild.environments.model import Operation
+from envbuild.learn.behaviours import Behaviour
+from envbuild.learn.exchanges import spread
 from envbuild.wire import Pairs, first
 
 # An answer may name these in `Vary`, but they tell who asks, or how the bytes travel.
@@ -20,19 +23,23 @@ _MOST_COMPARED = 40
 class Variants:
     def __init__(self, repeats: Iterable[list[Transaction]]) -> None:
         """Each of `repeats` is one call, made several times with no write in between."""
-        self._telling: dict[tuple[str, str], set[str]] = defaultdict(set)  # by call: the headers that were seen to
-        self._idle: dict[tuple[str, str], set[str]] = defaultdict(set)  # change its answer, and those seen not to
+        self._telling: dict[tuple[str, str], set[str]] = defaultdict(
+            set
+        )  # by call: the headers that changed its answer
+        self._idle: set[str] = set()  # those that changed some call's answer in nothing
         self._detours: dict[str, list[str]] = {}  # by a redirect's citation: the cookies that would have spared it
         for calls in repeats:
             usual = [each for each in calls[:_MOST_COMPARED] if each.status not in (*PASSING, 206, 401, 403)]
             for one, other in pairwise(usual):
                 self._compare(one, other)
+        self.telling = {name for names in self._telling.values() for name in names}
+        self._idle -= self.telling
 
     def _compare(self, one: Transaction, other: Transaction) -> None:
         names = {*_NEGOTIATED, *_varying(one), *_varying(other)}
         differing = {name for name in names if facet(one.request_headers, name) != facet(other.request_headers, name)}
         alike = _outcome(one) == _outcome(other)
-        (self._idle if alike else self._telling)[one.method, one.path] |= differing
+        (self._idle if alike else self._telling[one.method, one.path]).update(differing)
         redirects = [each for each in (one, other) if first(each.response_headers, "location")]
         if redirects and not alike and not differing:
             held, later = cookies(one.request_headers), cookies(other.request_headers)
@@ -42,12 +49,44 @@ class Variants:
     def asked(self, transaction: Transaction, *, in_order: bool = False) -> Pairs:
         """`in_order` is for a tape, whose order tells a detour from its end, whatever cookies the client has."""
         call = (transaction.method, transaction.path)
-        names = {*_varying(transaction)} - self._idle.get(call, set()) | self._telling.get(call, set())
+        names = {*_varying(transaction)} - self._idle | self._telling.get(call, set())
         names |= {"range"} if transaction.status in (206, 416) else set()
         names |= {"if-match", "if-none-match"} if transaction.status in (412, 428) else set()
         names.update(() if in_order else self._detours.get(transaction.cite, ()))
         hidden = {name for name, value in transaction.request_headers if not value}
         return tuple((name, facet(transaction.request_headers, name)) for name in sorted(names - hidden))
+
+
+def minor_variants(transactions: list[Transaction]) -> set[str]:
+    """The citations of the reads in another language, say, than most. They would show one entity with two values."""
+    if not any("vary" in dict(each.response_headers) for each in spread(transactions, 500)):
+        return set()
+    repeats: dict[tuple[int, str, Pairs], list[Transaction]] = defaultdict(list)
+    writes = 0
+    for each in transactions:
+        writes += each.method != "GET"
+        repeats[writes, each.path, each.query] += [each] * (each.method == "GET" and each.response_body.kind == "json")
+    minor: set[str] = set()
+    for name in Variants(repeats.values()).telling - {"accept"}:
+        reads = [each for held in repeats.values() for each in held if name in _varying(each)]
+        usual = [value for value, _ in Counter(facet(each.request_headers, name) for each in reads).most_common(1)]
+        minor.update(each.cite for each in reads if facet(each.request_headers, name) not in usual)
+    return minor
+
+
+def limit_to_recorded_variants(operation: Operation, behaviour: Behaviour, variants: Variants) -> None:
+    """A read is served from state only to requests that ask for what its recorded calls asked for."""
+    own = [each.transaction for each in behaviour.examples]
+    names = {
+        name
+        for each in spread(behaviour.route.successes, _MOST_COMPARED)
+        for name, _ in variants.asked(each.transaction)
+    }
+    offered = first(own[0].response_headers, "content-type") or own[0].response_body.media_type
+    for name in sorted(names & {*_NEGOTIATED, *variants.telling}) if behaviour.route.reads else ():
+        asked = ((name, facet(own[0].request_headers, name)),)
+        if all(preference(asked, offered, each.request_headers) for each in own):
+            operation.asked |= dict(asked)
 
 
 def _varying(transaction: Transaction) -> Iterator[str]:

@@ -12,7 +12,6 @@ from functools import lru_cache
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
-from envbuild.environments.engine.http.variants import preference
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.recordings import (
     ANY_WRITE,
@@ -64,7 +63,7 @@ class Player:
         ranked = []
         for moment in self._repeated(call, layer):
             played, recorded = bool(layer.note(f"played {moment}")), self._calls[moment]
-            if not (liking := preference(recorded.answer, headers)) or (played and _is_given_once(recorded)):
+            if not (liking := recorded.answer.suits(headers)) or (played and _is_given_once(recorded)):
                 continue
             passed = _between(self._writes[recorded.capture], upcoming, moment)
             if self._may_pass(moment, passed, upcoming) and not _is_spoiled(recorded.answer, layer):
@@ -82,7 +81,7 @@ class Player:
         upcoming: int = layer.note(_NEXT)
         for moment in sorted(self._repeated(call, layer), key=lambda each: (each >= upcoming, abs(each - upcoming))):
             recorded = self._calls[moment]
-            if _is_given_once(recorded) or not preference(recorded.answer, headers):
+            if _is_given_once(recorded) or not recorded.answer.suits(headers):
                 continue
             between = (_between(self._touching.get(topic, []), upcoming, moment) for topic in recorded.answer.depends)
             if not any(between) and not _is_spoiled(recorded.answer, layer):
