@@ -68,6 +68,7 @@ class Engine:
     ) -> Answer:
         operations, path_values = self.router.of(call, headers)
         names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
+        names["sent"] = call.sent
         world = StateWorld(self.schema, state, layer, names)
         name = operations[0].name if operations else ""
         try:

@@ -12,7 +12,7 @@ from envbuild.codecs.bodies import group_fields, parse_json
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_NESTING
 from envbuild.rules.values import ABSENT, UNKNOWN
-from envbuild.wire import Body, Pairs
+from envbuild.wire import NO_BODY, Body, Pairs
 
 _OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
 _VARIANT_NAMES = frozenset({"jsonrpc", "query", "operationName", "action"})
@@ -34,6 +34,11 @@ class Call:
     body: Json  # ABSENT when there is none
     encoding: str  # the kind of body
     variant: str = ""
+    sent: Body = NO_BODY  # for the bytes of its files
+
+    def carry(self, file: Body) -> None:
+        """Take the whole body as one file."""
+        self.sent, self.body, self.encoding, self.variant = file, file.data, file.kind, ""
 
 
 def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body) -> Call:
@@ -49,6 +54,7 @@ def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body
         method, data = _overridden(headers, data)
     segments = path.split("/")[1:]
     call = Call(method, path, list(map(unquote, segments)) if "%" in path else segments, parameters, data, body.kind)
+    call.sent = body
     if not _VARIANT_NAMES.isdisjoint(parameters) or (type(data) is dict and not _VARIANT_NAMES.isdisjoint(data)):
         _take_variant(call)
     return call

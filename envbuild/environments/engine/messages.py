@@ -53,6 +53,7 @@ class Answer:
     source: Source
     withheld: tuple[str, ...] = ()  # JSON pointers to the fields that are null because they are not known
     operation: str = ""  # the name of the operation that the call was taken for
+    verbatim: bool = False  # the body is a file, so no origin in it is replaced
 
     def json(self) -> Json:
         return decimals.loads(self.body)

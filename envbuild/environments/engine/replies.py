@@ -13,6 +13,7 @@ from envbuild import decimals
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
+from envbuild.rules.functions.files import bytes_of
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text
 
@@ -38,6 +39,10 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
             headers.append((name, header_text(as_text(value))))
     data = reply.body.evaluate(scope)
     pointers: tuple[str, ...] = ()
+    if reply.file:
+        if (content := bytes_of(data)) is None:
+            raise Refusal("the file's content is not known", "a download of it")
+        return Answer(status, tuple(headers), content, "state", (), operation, verbatim=True)
     if reply.text or data is ABSENT:
         body = data.encode(errors="replace") if isinstance(data, str) else b""
         pointers = ("/*",) if data is UNKNOWN else ()
@@ -98,7 +103,7 @@ def refused(refusal: Refusal, method: str, path: str, operation: str = "") -> An
 def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answer:
     """Write the stand-in's own origin wherever a recorded one stands, however it is escaped."""
     hosts, pattern, spellings = _origin_rewriter(recorded, served)
-    for host in hosts:
+    for host in () if answer.verbatim else hosts:
         if host in answer.body:
             answer.body = pattern.sub(lambda found: spellings[found[0]], answer.body)
             break

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from envbuild.codecs.files import as_file
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.router import Router
 from envbuild.environments.model import Model, Operation
@@ -29,9 +30,14 @@ class Routes(Router[Operation]):
             method, _, rest = label.partition(" ")
             path, _, variant = rest.partition(" ")
             self._choosers.add(method, path, variant[1:-1], names)
+        self._files = set(model.routing.files)
 
     def of(self, call: Call, headers: Pairs = ()) -> tuple[list[Operation], dict[str, str]]:
         """The call's operations and path values. Inputs that name the operation move into its variant."""
+        if self._files and (call.sent.raw or call.body is ABSENT):
+            operations, _ = self.match(call.method, call.segments, "")
+            if operations and operations[0].route in self._files:
+                call.carry(as_file(call.sent.raw, headers))
         for names in self._choosers.match(call.method, call.segments, call.variant)[0] if self._dispatches else ():
             take_choice(call, headers, names)
         return self.match(call.method, call.segments, call.variant)

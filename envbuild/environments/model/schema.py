@@ -62,6 +62,7 @@ class Reply(Part):
     headers: dict[str, Expression] = {}
     body: Expression = Const(ABSENT)
     text: bool = False  # the body is text, not JSON
+    file: bool = False  # the body is a stored file, whose bytes are answered as they are
     prefix: str = ""  # an XSSI guard
     evidence: list[str] = []
 
@@ -194,6 +195,7 @@ class Routing(Part):
     deep: list[str] = []  # paths whose last parameter takes any number of segments
     either_slash: list[str] = []  # paths that answer alike with and without a slash at the end
     chosen_by: dict[str, list[str]] = {}  # for a route's label: the inputs that name one of its operations
+    files: list[str] = []  # routes whose whole body is a file, whatever it looks like
 
 
 class Source(Part):

@@ -220,6 +220,7 @@ class History:
         }
         names = {"path": exchange.path, "query": exchange.call.query, "body": exchange.call.body, "found": found}
         names["header"] = {name: value or UNKNOWN for name, value in exchange.transaction.request_headers}
+        names["sent"] = exchange.call.sent
         names["caller"] = self.callers[exchange.t].ref if exchange.t in self.callers else UNKNOWN
         before = self.at(exchange.t - 0.5)
         after = before if exchange.action == "delete" else self.at(exchange.t)

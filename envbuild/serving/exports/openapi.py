@@ -118,6 +118,8 @@ def _content(reply: Reply, subject: Subject, outputs: Outputs) -> JsonObject:
         return {}
     stated = reply.headers.get("content-type")
     media_type = media_type_of(stated.value) if isinstance(stated, Const) and isinstance(stated.value, str) else ""
+    if reply.file:
+        return {media_type or "*/*": {}}
     if reply.text or reply.prefix:
         return {media_type or "text/plain": {"type": "string"}}
     return {media_type or "application/json": outputs.schema(reply.body, subject)}
