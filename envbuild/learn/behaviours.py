@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from envbuild.environments.model import WRITES, Effect, Input, Listing, Rule
+from envbuild.environments.model import WRITES, Effect, Input, Listing, Locator, Reply, Rule
 from envbuild.learn.exchanges import Action, Exchange, Route, spread
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.rules.expressions import Expr, Path
@@ -27,6 +27,8 @@ class Behaviour:
         default_factory=list
     )  # borrowed: from whom, as what, to what
     listing: Listing | None = None
+    find: list[Locator] = field(default_factory=list)  # where its route's bindings do not say
+    download: Reply | None = None  # its answer, if that is a stored file
     status_by: Expr | None = None  # the status of its answer, where the state decides that
     withheld: str | None = None
     against: list[Exchange] = field(default_factory=list)

@@ -25,6 +25,8 @@ def locate(operation: Operation, world: StateWorld, scope: Scope) -> Reply | boo
         if ref is None:
             for wanted in _asked(locator, scope):
                 _require_known_missing(locator, wanted, world)
+                if operation.reply and operation.reply.file:
+                    _require_known_addresses(locator.type, next(iter(wanted)), world)
             if locator.missing is None:
                 raise Refusal(f"the answer for a missing {locator.type} is not known", "this call for a missing one")
             return locator.missing
@@ -97,3 +99,9 @@ def _require_known_missing(locator: Locator, wanted: dict[str, Json], world: Sta
         raise Refusal(
             f"whether that {locator.type} exists is not known", f"this call, or the whole {locator.type} list"
         )
+
+
+def _require_known_addresses(type_name: str, field: str, world: StateWorld) -> None:
+    """A list may show every entity, and not where its file is."""
+    if field not in world.keys(type_name) and any(world.get(ref, field) is UNKNOWN for ref in world.members(type_name)):
+        raise Refusal(f"the {field} of some {type_name} is not known", "this call")

@@ -47,7 +47,10 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     sent_names = _with_holders(name for each in behaviour.examples for name in each.sent)
     unruled = {name for name in sent_names if name.startswith("body.") and tail(name) in lost}
     whole = _taken_whole(rules, [*behaviour.examples, *behaviour.kin, *failures]) | switches.keys() | unruled
-    read = {_name(path) for rule in rules for path in _inputs_of(rule)} | unruled
+    # A file is judged by its name, as it is where no rule reads its bytes.
+    files = {_name(path) for rule in rules for path in _files_read(rule)}
+    whole -= files
+    read = {_name(path) for rule in rules for path in _inputs_of(rule)} - files | unruled
     explained = _with_holders(read)
     echoed = only_echoed(operation)
     checked = {each.name.removesuffix(" is empty") for each in operation.guards}
@@ -59,7 +62,9 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
         always, querying = len(own) == len(calls), name.startswith("query.")
         is_read = name in read or (name in explained and all(type(each) in (list, dict) for each in seen))
         # One that only repeats the key in the path adds nothing.
-        if is_read or (own and all(str(value) in each.path.values() for each, value in own)):
+        if name.removesuffix(".size") in files:
+            inputs[name] = Input(required=always)
+        elif is_read or (own and all(str(value) in each.path.values() for each, value in own)):
             naming = is_name_like(name) and len(calls) > 1 and all(seen)
             essential = behaviour.action == "create" and (naming or name in checked)
             inputs[name] = _like(behaviour, name, seen, accepted[name], always and (name in needed or essential))
@@ -83,6 +88,11 @@ def only_echoed(operation: Operation) -> set[str]:
     """The inputs that the answer repeats and nothing else reads, such as the id of a remote call."""
     read = {path for rule in _rules_of(operation) for path in _inputs_of(rule)}
     return _with_holders(map(_name, set(_inputs_of(operation.reply.body)) - read)) if operation.reply else set()
+
+
+def _files_read(rule: Expr) -> list[Path]:
+    reading = (node for node in rule.walk() if isinstance(node, Call) and node.name in ("upload", "digest"))
+    return [path for node in reading for path in _inputs_of(node)]
 
 
 def _is_lost(rule: Expr) -> bool:

@@ -82,12 +82,12 @@ class Assembler:
         route = behaviour.route
         operation = self._base(route, behaviour.exchanges, _verb(behaviour), behaviour.type.name)
         operation.kind, operation.type = behaviour.action, behaviour.type.name  # type: ignore[assignment]
-        operation.find = locators_of(self.history, behaviour)
+        operation.find = behaviour.find or locators_of(self.history, behaviour)
         operation.effects = _effects(behaviour)
         operation.listing = behaviour.listing
         operation.reply_first = behaviour.action == "delete"
         if behaviour.listing is None:
-            operation.reply = entity_reply(self.history, self.spellings, self.views, behaviour)
+            operation.reply = behaviour.download or entity_reply(self.history, self.spellings, self.views, behaviour)
         elif samples := self.lists.samples[behaviour]:
             operation.reply = list_reply(self.history, self.spellings, self.views, behaviour, samples)
         else:
@@ -154,6 +154,8 @@ def _verb(behaviour: Behaviour) -> str:
     route = behaviour.route
     if behaviour.action == "list":
         return "count" if route.mode == "count" else "list"
+    if behaviour.download:
+        return "download"
     if behaviour.action == "read":
         part = "_".join(sorted(route.verbs - READ_WORDS)) if route.mode == "part" else ""
         return f"get_{part}_of" if part else "get"

@@ -92,6 +92,10 @@ class Proposer:
         if scope.this:
             yield from self._stale()
             yield from self._wrong_states(scope)
+            if download := self.behaviour.download:
+                yield Condition(
+                    "is in the wrong state", "file", Compare("==", download.body, Const(None)), -NAMED - UNUSUAL
+                )
             for source in (each for each in map(source_of, sent) if each.parts and each.parts[-1] in self.type.fields):
                 changed = Compare("!=", call("text", source), call("text", own(source.parts[-1])))
                 yield Condition("cannot be changed", source.parts[-1], all_of([call("has", source), changed]))

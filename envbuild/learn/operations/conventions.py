@@ -76,7 +76,8 @@ def _refusals(operation: Operation, behaviour: Behaviour) -> list[tuple[str, _Re
     sources: dict[object, Expr] = {path: path for path in quotable}
     # A PUT under a name of the caller's choice may as well make what it does not find.
     may_create = route.method == "PUT" and route.ends_in_parameter and not behaviour.type.ids
-    for locator in (each for each in operation.find if each.by and not each.optional):
+    # Files at addresses of their own are often another program's work, too.
+    for locator in (each for each in operation.find if each.by and not each.optional and not behaviour.find):
         if may_create and locator.name == "this" and not any(each.birth for each in behaviour.type.entities):
             continue
         facts = {**common, "type": locator.type, "field": "", "role": str(locator.name == "this")}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
+from envbuild.codecs.files import described_files
 from envbuild.environments.engine.calls import is_noise
 from envbuild.environments.engine.inputs import is_positional
 from envbuild.jsontypes import Json
@@ -10,7 +11,8 @@ from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.priors.names import is_blank, is_name_like
 from envbuild.learn.structure.history import LearnedType
 from envbuild.learn.synthesis.values import Atom
-from envbuild.rules.expressions import Const, Logic, Path
+from envbuild.rules.expressions import Const, Logic, Path, call
+from envbuild.rules.functions.files import DIGESTS
 
 _MOST_INPUTS = 5000
 _identifying: WeakKeyDictionary[LearnedType, dict[str, bool]] = WeakKeyDictionary()
@@ -56,10 +58,13 @@ def entity_atoms(
 def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each: Path | None = None) -> list[Atom]:
     paths: dict[Path, None] = {}
     longer: set[tuple[str, ...]] = set()
+    files: dict[Path, None] = {}
 
     def collect(root: str, parts: tuple[str, ...], value: Json) -> None:
         if parts or root == "value" or (root == "body" and type(value) in (dict, list, str)):
             paths[Path(root, parts)] = None
+        if described and any(value is each for each in described):
+            files[Path(root, parts)] = None
         if is_positional(value):
             for at, item in enumerate(value):
                 collect(root, (*parts, str(at)), item)
@@ -74,6 +79,7 @@ def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each:
                     collect(root, (*parts, name), held)
 
     for exchange in exchanges:
+        described = list(described_files(exchange.call.sent))
         for root, value in (("body", exchange.call.body), ("query", exchange.call.query), ("path", exchange.path)):
             collect(root, (), value)
         if each:
@@ -87,6 +93,7 @@ def request_atoms(exchanges: Iterable[Exchange], *, headers: bool = False, each:
     if each:  # A rule sees one item at a time.
         paths = {path: None for path in paths if path.root != each.root or path.parts[: len(each.parts)] != each.parts}
     atoms = [Atom(path, path.parts[-1] if path.parts else "body", True, path.root == "path", True) for path in paths]
+    atoms += [Atom(call("digest", file, name), name, True, sent=True) for file in files for name in DIGESTS]
     return (
         [*atoms, Atom(Logic("or", (Path("header", ("user-agent",)), Const(""))), "user_agent", True, cost=1)]
         if headers
