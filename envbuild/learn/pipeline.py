@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from envbuild.capture.applications import Application, is_asset
+from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import EntityType, Field, Model
@@ -20,6 +21,10 @@ from envbuild.learn.fields.inference import infer_gaps
 from envbuild.learn.fields.sequences import join_sequences
 from envbuild.learn.fields.side_effects import learn_side_effects
 from envbuild.learn.fields.write_rules import learn_write_rules
+from envbuild.learn.files.downloads import learn_downloads
+from envbuild.learn.files.owners import find_owners
+from envbuild.learn.files.routes import find_file_routes
+from envbuild.learn.files.transfers import assets_among_files
 from envbuild.learn.lists.learning import learn_lists
 from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.pages import share_page_addresses
@@ -64,7 +69,10 @@ def learn_application(
 ) -> Environment:
     """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`."""
     # An answer from a cache does not prove the state at that moment, so it is only ever served as recorded.
-    calls = in_order([each for each in application.transactions if not (is_asset(each) or each.cached)])
+    files = assets_among_files(application.transactions)
+    kept = (each for each in application.transactions if not each.cached)
+    calls = in_order([each for each in kept if not is_asset(each) or each.cite in files])
+    assets = [each for each in application.transactions if (is_asset(each) or each.cached) and each.cite not in files]
 
     def learn(choices: Choices) -> Round:
         progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
@@ -72,19 +80,27 @@ def learn_application(
         history.origins, history.choices = application.origins, choices
         for route in history.routes:
             route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
-        return _learn_round(application, history, name, start, progress)
+        return _learn_round(application, history, assets, name, start, progress)
 
     return learn_in_rounds(learn)
 
 
 def _learn_round(
-    application: Application, history: History, name: str, start: Start, progress: Callable[[str], None]
+    application: Application,
+    history: History,
+    assets: list[Transaction],
+    name: str,
+    start: Start,
+    progress: Callable[[str], None],
 ) -> Round:
     progress(Progress(f"{name}: finding entities", 0.45))
+    files = find_file_routes(history)
     _find_entities(history)
+    find_owners(history, files)
     progress(Progress(f"{name}: learning rules", 0.55))
     behaviours, spellings = find_behaviours(history), Spellings()
     _learn_fields(history, behaviours, spellings)
+    behaviours += learn_downloads(history, behaviours, files)
     progress(Progress(f"{name}: learning lists and answers", 0.7))
     lists, views = learn_lists(history, behaviours), Views(history)
     assembler = Assembler(history, spellings, views, lists)
@@ -101,7 +117,7 @@ def _learn_round(
             for each in history.exchanges
             if each.call.method == "PATCH"
         ),
-        routing=routing_of(history),
+        routing=routing_of(history).model_copy(update={"files": files.raw_routes()}),
         access=learn_access(history, spellings, operations),
         types={
             type_.name: _entity_type(type_, views)
@@ -131,7 +147,6 @@ def _learn_round(
                 found[""] += bool(answer.withheld)
         return found
 
-    assets = [each for each in application.transactions if is_asset(each) or each.cached]
     recordings = choose_recordings(history, history.aliases, assets, start, answered)
     return Round(Environment(model, state, recordings), len(history.exchanges), misses)
 
