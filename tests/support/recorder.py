@@ -83,7 +83,9 @@ def har_entries(application, calls):
         (method, target), (sent, headers), (body, media) = call.line.split(" ", 1), call.encoded(), reply.encoded()
         request = {"method": method, "url": ORIGIN + target, "headers": _pairs(headers)}
         if sent:
-            request["postData"] = {"mimeType": headers["content-type"], "text": sent.decode()}
+            request["postData"] = {"mimeType": headers["content-type"], "text": sent.decode(errors="replace")}
+            if "\ufffd" in request["postData"]["text"]:
+                request["postData"] |= {"text": base64.b64encode(sent).decode(), "encoding": "base64"}
         content = {"size": len(body), "mimeType": media, "text": body.decode(errors="replace")}
         if isinstance(reply.body, bytes):
             content |= {"text": base64.b64encode(body).decode(), "encoding": "base64"}
