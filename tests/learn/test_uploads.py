@@ -7,7 +7,7 @@ import pytest
 import envbuild
 from tests.support.application import ORIGIN
 from tests.support.twins import cases
-from tests.support.uploads import Archive, Bucket, File, Follow, Send, file_twins
+from tests.support.uploads import Archive, Bucket, File, Follow, Send, Shelf, file_twins
 
 MAP = File("map.png", "image/png", b"\x89PNG\r\n\x1a\n\x00\xff north by north")
 LOG = File("log.txt", "text/plain", b"day one\r\nday two\n")
@@ -55,6 +55,7 @@ def test_any_bytes_come_back_with_their_type_name_size_and_digest(upload):
     {
         "a token and the name": "/media/{token}/{name}",
         "the id and the name": "/media/{id}/{name}",
+        "the digest and the name": "/media/{md5}/{name}",
         "with the origin": ORIGIN + "/media/{token}/{name}",
         "a route of the entity": "/api/docs/{id}/content",
     },
@@ -63,6 +64,42 @@ def test_a_file_is_at_the_address_that_its_entity_gives(address):
     twins = file_twins(Archive(address), recorded(download=Follow("url")))
     twins.agree(form(PLAN), Follow("url"), form(replace(MAP, content=b"another map")), Follow("url"))
     twins.agree("DELETE /api/docs/<id>", Follow("url"))
+
+
+@cases("download", {"the id in the query": "GET /download?id=<id>", "a switch": "GET /api/docs/<id>?download=1"})
+def test_a_download_is_asked_for_in_the_query(download):
+    file_twins(Archive(), recorded(download=download)).agree(form(PLAN), download, "GET /api/docs/<id>")
+
+
+def test_an_upload_that_gives_only_an_address_can_be_fetched_there():
+    calls = [call for file in (MAP, LOG, ROWS) for call in (Send("POST /upload", {"file": file}), Follow("url"))]
+    file_twins(Bucket(), calls).agree(Send("POST /upload", {"file": PLAN}), Follow("url"))
+
+
+def test_one_address_holds_the_last_file():
+    calls = [call for file in (MAP, LOG) for call in (Send("PUT /files/avatar", file), "GET /files/avatar")]
+    twins = file_twins(Bucket(), calls[:2] + calls[2:])
+    twins.never_wrong(Send("PUT /files/avatar", PLAN), "GET /files/avatar")
+
+
+def test_a_list_shows_the_files_that_were_put():
+    trips = [call for file in (MAP, LOG, ROWS) for call in (put(file), f"GET /files/{file.name}", "GET /files")]
+    twins = file_twins(Bucket(held=[OLD]), ["GET /files", *trips])
+    twins.agree(put(PLAN), "GET /files/plan.pdf", "GET /files")
+
+
+def test_an_entity_has_two_files():
+    cover = "GET /api/docs/<id>/cover"
+    covers = [(form(file, f"POST /api/docs/{key}/cover"), cover) for key, file in ((11, OLD), (12, OLDER))]
+    twins = file_twins(Shelf(), [*recorded(), *covers[0], *covers[1]])
+    twins.agree(form(PLAN), form(MAP, "POST /api/docs/<id>/cover"), cover, CONTENT)
+
+
+def test_a_file_sent_below_an_entity_may_have_replaced_its_own():
+    versions = [form(OLD, "POST /api/docs/11/versions"), form(OLDER, "POST /api/docs/12/versions")]
+    twins = file_twins(Shelf(), [*recorded(), *versions])
+    twins.agree(form(PLAN), CONTENT, form(MAP, "POST /api/docs/<id>/versions"))
+    twins.withhold(CONTENT)
 
 
 def test_an_address_that_no_answer_gives_is_made_of_the_fields():

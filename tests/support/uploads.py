@@ -90,7 +90,7 @@ class Archive(Application):
         file = self.files[doc["id"]] = self.store(file)
         doc |= {"filename": file.name, "size": len(file.content), "md5": hashlib.md5(file.content).hexdigest()}
         if self.address:
-            doc["url"] = self.address.format(id=doc["id"], name=quote(file.name), token=self.token(16))
+            doc["url"] = self.address.format(**doc, name=quote(file.name), token=self.token(16))
         return doc
 
     @route("GET /api/docs")
@@ -98,6 +98,9 @@ class Archive(Application):
         return self.docs
 
     @route("GET /api/docs/{id}")
+    def read(self, key):
+        return self.content(key) if "download" in self.query else self.show(key)
+
     def show(self, key):
         return one(self.docs, "id", key, _MISSING)
 
@@ -135,6 +138,10 @@ class Archive(Application):
             raise Refused(404, {"error": "it has no file yet"})
         return served(self.files[int(key)])
 
+    @route("GET /download")
+    def download(self):
+        return self.content(self.query["id"])
+
     @route("GET /media/{folder}/{name}")
     def media(self, folder, name):
         for doc in self.docs:
@@ -145,18 +152,45 @@ class Archive(Application):
         raise Refused(404, {"error": "no such file"})
 
 
+class Shelf(Archive):
+    """Its documents have covers too, and versions, the last of which is a document's file."""
+
+    @route("POST /api/docs/{id}/cover")
+    def set_cover(self, key):
+        self.files[f"cover {key}"] = self.body["file"]
+        self.show(key)["covered"] = True
+        return self.show(key)
+
+    @route("GET /api/docs/{id}/cover")
+    def cover(self, key):
+        return served(self.files[f"cover {key}"])
+
+    @route("POST /api/docs/{id}/versions")
+    def add_version(self, key):
+        self.files[self.show(key)["id"]] = self.body["file"]
+        return Reply(201, {"uuid": self.uuid(), "note": self.body["title"], "pending": True})
+
+
 class Bucket(Application):
     """Files under the names that clients give them. With `tells`, a PUT answers with what it stored."""
 
     def __init__(self, tells=False, held=()):
         self.tells, self.files = tells, {each.name: each for each in held}
 
+    def described(self, name):
+        content = self.files[name].content
+        return {"name": name, "size": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+
     def handle(self, method, target, body, headers):
         name = target.removeprefix("/files/")
+        if target == "/files":
+            return Reply(200, [self.described(each) for each in self.files])
+        if method == "POST":
+            self.files[name := f"{self.token(16)}/{body['file'].name}"] = body["file"]
+            return Reply(201, {"url": f"/files/{name}"})
         if method == "PUT":
             status, self.files[name] = 200 if name in self.files else 201, body
-            told = {"name": name, "size": len(body.content), "sha256": hashlib.sha256(body.content).hexdigest()}
-            return Reply(status, told if self.tells else None)
+            return Reply(status, self.described(name) if self.tells else None)
         if name not in self.files:
             return Reply(404, _MISSING)
         if method == "DELETE":
