@@ -71,6 +71,14 @@ def test_a_download_is_asked_for_in_the_query(download):
     file_twins(Archive(), recorded(download=download)).agree(form(PLAN), download, "GET /api/docs/<id>")
 
 
+@cases("address", {"stored": "/media/{token}/{name}", "computed": "/media/{id}/{name}"})
+def test_a_name_with_a_space_has_an_address_once_one_was_recorded(address):
+    calls, spaced = recorded(download=Follow("url")), form(replace(PLAN, name="new plan.pdf"))
+    file_twins(Archive(address), calls).withhold(spaced, "/url")
+    twins = file_twins(Archive(address), [*calls, form(replace(OLD, name="old map.png")), Follow("url")])
+    twins.agree(spaced, Follow("url"))
+
+
 def test_an_upload_that_gives_only_an_address_can_be_fetched_there():
     calls = [call for file in (MAP, LOG, ROWS) for call in (Send("POST /upload", {"file": file}), Follow("url"))]
     file_twins(Bucket(), calls).agree(Send("POST /upload", {"file": PLAN}), Follow("url"))
@@ -78,8 +86,14 @@ def test_an_upload_that_gives_only_an_address_can_be_fetched_there():
 
 def test_one_address_holds_the_last_file():
     calls = [call for file in (MAP, LOG) for call in (Send("PUT /files/avatar", file), "GET /files/avatar")]
-    twins = file_twins(Bucket(), calls[:2] + calls[2:])
-    twins.never_wrong(Send("PUT /files/avatar", PLAN), "GET /files/avatar")
+    file_twins(Bucket(statuses=(204, 204)), calls).agree(Send("PUT /files/avatar", PLAN), "GET /files/avatar")
+
+
+def test_a_put_that_answers_alike_makes_and_replaces():
+    again = replace(MAP, content=b"\xff south")
+    calls = [call for file in (MAP, LOG, again) for call in (put(file), f"GET /files/{file.name}")]
+    twins = file_twins(Bucket(statuses=(200, 200)), calls)
+    twins.agree(put(PLAN), "GET /files/plan.pdf", put(replace(PLAN, content=b"%PDF 2")), "GET /files/plan.pdf")
 
 
 def test_a_list_shows_the_files_that_were_put():

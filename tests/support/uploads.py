@@ -174,8 +174,8 @@ class Shelf(Archive):
 class Bucket(Application):
     """Files under the names that clients give them. With `tells`, a PUT answers with what it stored."""
 
-    def __init__(self, tells=False, held=()):
-        self.tells, self.files = tells, {each.name: each for each in held}
+    def __init__(self, tells=False, held=(), statuses=(201, 200)):
+        self.tells, self.statuses, self.files = tells, statuses, {each.name: each for each in held}
 
     def described(self, name):
         content = self.files[name].content
@@ -189,7 +189,7 @@ class Bucket(Application):
             self.files[name := f"{self.token(16)}/{body['file'].name}"] = body["file"]
             return Reply(201, {"url": f"/files/{name}"})
         if method == "PUT":
-            status, self.files[name] = 200 if name in self.files else 201, body
+            status, self.files[name] = self.statuses[name in self.files], body
             return Reply(status, self.described(name) if self.tells else None)
         if name not in self.files:
             return Reply(404, _MISSING)

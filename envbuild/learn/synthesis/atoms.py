@@ -9,13 +9,21 @@ from envbuild.environments.engine.inputs import is_positional
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.priors.names import is_blank, is_name_like
-from envbuild.learn.structure.history import LearnedType
+from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.values import Atom
 from envbuild.rules.expressions import Const, Logic, Path, call
 from envbuild.rules.functions.files import DIGESTS
 
 _MOST_INPUTS = 5000
 _identifying: WeakKeyDictionary[LearnedType, dict[str, bool]] = WeakKeyDictionary()
+_uploaded: WeakKeyDictionary[History, set[str]] = WeakKeyDictionary()
+
+
+def uploaded_names(history: History) -> set[str]:
+    if history not in _uploaded:
+        files = (file for each in history.exchanges for file in described_files(each.call.sent))
+        _uploaded[history] = {file["filename"] for file in files if file.get("filename")}
+    return _uploaded[history]
 
 
 def is_identifying(type_: LearnedType, name: str) -> bool:

@@ -11,6 +11,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.synthesis import cost
+from envbuild.learn.synthesis.atoms import uploaded_names
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
@@ -82,7 +83,8 @@ class _Alignment:
 
     def _admit(self, atom: Atom, texts: Texts, is_text: bool) -> None:
         titled = is_text and is_name_like(atom.name)
-        quoted = tuple(quote(each, safe="", errors="replace") for each in texts) if titled else texts
+        filed = self.is_address and not uploaded_names(self.task.history).isdisjoint(texts)
+        quoted = tuple(quote(each, safe="", errors="replace") for each in texts) if titled or filed else texts
         width = (
             len(found[0]) if atom.key and (found := re.search(rf"\b0+{re.escape(texts[0])}\b", self.targets[0])) else 0
         )
@@ -91,6 +93,8 @@ class _Alignment:
             quoted: replace(atom, expr=call("quote", atom.expr)),
             texts: atom,
         }
+        if filed and quoted == texts:  # No example shows how an address spells a file's name with a space in it.
+            spellings[texts] = replace(atom, expr=agreed([atom.expr, call("quote", atom.expr)]))
         for spelled, source in spellings.items():
             if all(each in target for each, target in zip(spelled, self.targets, strict=True)):
                 self.values[spelled].append(source)
