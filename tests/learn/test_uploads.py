@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import envbuild
-from tests.support.application import ORIGIN
+from tests.support.application import ORIGIN, Application, Reply, route
 from tests.support.twins import cases
 from tests.support.uploads import Archive, Bucket, File, Follow, Send, Shelf, file_twins
 
@@ -252,3 +252,27 @@ def test_a_file_is_part_of_the_state():
 def test_the_last_state_holds_the_recorded_uploads():
     sandbox = file_twins(Archive(), recorded(), start="last").sandbox
     assert sandbox.call("GET", "/api/docs/11/content").body == MAP.content
+
+
+class Pastes(Application):
+    def __init__(self):
+        self.texts = []
+
+    @route("POST /pastes")
+    def create(self):
+        self.texts.append(self.body.content)
+        return Reply(201, {"id": len(self.texts), "text": self.body.content.decode()})
+
+    @route("GET /pastes/{id}/raw")
+    def text(self, key):
+        return Reply(200, self.texts[int(key) - 1], {"content-type": "text/plain"})
+
+
+def test_a_text_that_the_entity_shows_stays_a_field():
+    def paste(text):
+        return Send("POST /pastes", replace(LOG, content=text))
+
+    calls = [
+        call for text in (b"tea for two", b"jam today", b"no scones") for call in (paste(text), "GET /pastes/<id>/raw")
+    ]
+    file_twins(Pastes(), calls).agree(paste(b"brand new words"))

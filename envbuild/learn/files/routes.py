@@ -1,9 +1,11 @@
 """Give files their routes. A file's name is a value, and its bytes are no data, whatever they could be parsed as."""
 
+from base64 import b64encode
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
+from envbuild import pointers
 from envbuild.codecs.files import as_file
 from envbuild.environments.engine.calls import is_noise
 from envbuild.environments.engine.router import Router, escape_segment
@@ -33,11 +35,12 @@ class FileRoutes:
 
 def find_file_routes(history: History) -> FileRoutes:
     """A route that only an entity's fields explain leaves the history's, so that no file's name is taken for a key."""
-    found = find_transfers([each.transaction for each in history.exchanges])
+    found = find_transfers([each.transaction for each in history.exchanges if not each.route.failure])
     if not found:
         return FileRoutes()
     cited = {each.cite: each for each in history.exchanges}
-    transfers = {cited[cite]: transfer for cite, transfer in found.items()}
+    parsing = _parsing(history, {cited[each.upload.cite].route for each in found.values()})
+    transfers = {cited[cite]: each for cite, each in found.items() if cited[each.upload.cite].route not in parsing}
     files = FileRoutes({download: cited[each.upload.cite] for download, each in transfers.items()})
     intact = {download: each for download, each in transfers.items() if each.intact}
     routes = dict.fromkeys(each.route for each in intact)
@@ -45,22 +48,46 @@ def find_file_routes(history: History) -> FileRoutes:
     intact = {download: each for download, each in intact.items() if download.route not in mixed}
     stored = [download for download, each in intact.items() if each.upload.path == download.transaction.path]
     for template, deep in _stores(history, stored).items():
-        files.deep += _gather(history, template, transfers, deep=deep) * deep
+        gathered = _gather(history, template, transfers, deep=deep)
+        files.deep += gathered if deep else []
     addresses = _addresses(history, {download: each for download, each in intact.items() if download not in stored})
     apart = [route for template in addresses for route in _gather(history, template, transfers, reads_only=True)]
     history.routes = [each for each in history.routes if each.exchanges and each not in apart]
     files.downloading = list(dict.fromkeys(each.route for each in intact))
     writing = dict.fromkeys(files.uploads[each].route for each in intact)
-    files.raw = [
-        each for each in writing if not each.variant and all(one.call.encoding != "multipart" for one in each.exchanges)
-    ]
+    files.raw = [each for each in writing if not (each.variant or _takes_forms(each))]
+    _make_opaque(files)
+    return files
+
+
+def _takes_forms(route: Route) -> bool:
+    return any(each.call.encoding == "multipart" for each in route.exchanges)
+
+
+def _parsing(history: History, routes: set[Route]) -> set[Route]:
+    """The routes whose bodies are data after all: answers in JSON show what they were sent."""
+    calls = [each for route in routes if not _takes_forms(route) for each in route.successes]
+    shown = {text for each in history.exchanges if calls for text in _texts(each.data)}
+
+    def is_shown(write: Exchange) -> bool:
+        if write.call.encoding == "text":
+            return not shown.isdisjoint([write.call.body, b64encode(write.call.sent.raw).decode()])
+        return write.call.encoding == "json" and not _texts(write.data).isdisjoint(_texts(write.call.body))
+
+    return {each.route for each in calls if is_shown(each)}
+
+
+def _texts(data: Json) -> set[str]:
+    return {value for _, value in pointers.leaves(data) if type(value) is str and value}
+
+
+def _make_opaque(files: FileRoutes) -> None:
     for exchange in (each for route in files.downloading for each in route.successes):
         if (body := exchange.transaction.response_body).raw:
             opaque = Body("binary", body.media_type, None, body.raw)
             exchange.transaction = replace(exchange.transaction, response_body=opaque)
     for exchange in (each for route in files.raw for each in route.exchanges if each.call.encoding != "unknown"):
         exchange.call.carry(as_file(exchange.call.sent.raw, exchange.transaction.request_headers))
-    return files
 
 
 def _part_from_data(history: History, route: Route, uploads: dict[Exchange, Exchange]) -> bool:

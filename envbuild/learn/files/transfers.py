@@ -64,6 +64,8 @@ def _sends_a_file(transaction: Transaction) -> bool:
     body = transaction.request_body
     if body.kind == "multipart":
         return any(described_files(body))
+    if body.kind == "form":  # as curl labels any bytes, unless it is told otherwise
+        return b"=" not in body.raw
     return body.kind in ("text", "binary") or (body.kind == "json" and body.media_type == "application/octet-stream")
 
 
