@@ -21,6 +21,10 @@ from envbuild.learn.fields.inference import infer_gaps
 from envbuild.learn.fields.sequences import join_sequences
 from envbuild.learn.fields.side_effects import learn_side_effects
 from envbuild.learn.fields.write_rules import learn_write_rules
+from envbuild.learn.files.downloads import learn_downloads
+from envbuild.learn.files.owners import find_owners
+from envbuild.learn.files.routes import find_file_routes
+from envbuild.learn.files.transfers import assets_among_files
 from envbuild.learn.http.conduct import learn_http, repeat_rpc_ids
 from envbuild.learn.http.retries import find_retries
 from envbuild.learn.http.variants import limit_to_recorded_variants, minor_variants
@@ -70,11 +74,14 @@ def learn_application(
 ) -> Environment:
     """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`."""
     retry_keys, retries = find_retries(application.transactions)
-    minor = minor_variants(application.transactions)
-    # These say nothing sure of the state at their moment, so like assets they are only served as recorded.
-    aside = retries | minor
-    usable = (each for each in application.transactions if not (is_asset(each) or each.cached))
-    calls = in_order([each for each in usable if not aside or each.cite not in aside])
+    minor, files = minor_variants(application.transactions), assets_among_files(application.transactions)
+    # These say nothing sure of the state at their moment, so they are only served as recorded.
+    aside = {
+        each.cite for each in application.transactions if each.cached or (is_asset(each) and each.cite not in files)
+    }
+    aside |= minor | retries
+    calls = in_order([each for each in application.transactions if not aside or each.cite not in aside])
+    recorder = partial(Recorder, transactions=application.transactions, others=aside - retries, minor=minor)
 
     def learn(choices: Choices) -> Round:
         progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
@@ -82,7 +89,7 @@ def learn_application(
         history.origins, history.choices = application.origins, choices
         for route in history.routes:
             route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
-        return _learn_round(application, history, name, start, minor, progress)
+        return _learn_round(application, history, name, start, recorder, progress)
 
     environment = learn_in_rounds(learn)
     environment.model.http.retry_keys, environment.model.http.elsewhere = retry_keys, application.elsewhere
@@ -94,21 +101,24 @@ def _learn_round(
     history: History,
     name: str,
     start: Start,
-    minor: set[str],
+    recorder_of: Callable[[History], Recorder],
     progress: Callable[[str], None],
 ) -> Round:
     progress(Progress(f"{name}: finding entities", 0.45))
+    files = find_file_routes(history)
     _find_entities(history)
+    find_owners(history, files)
     progress(Progress(f"{name}: learning rules", 0.55))
     behaviours, spellings = find_behaviours(history), Spellings()
     _learn_fields(history, behaviours, spellings)
+    behaviours += learn_downloads(history, behaviours, files)
     progress(Progress(f"{name}: learning lists and answers", 0.7))
     lists, views = learn_lists(history, behaviours), Views(history)
     assembler = Assembler(history, spellings, views, lists)
     operations = assembler.assemble(behaviours)
     share_page_addresses(operations)
     share_link_headers(operations)
-    recorder = Recorder(history, application.transactions, minor)
+    recorder = recorder_of(history)
     for operation in (each for each in operations if each.name in assembler.behaviours):
         repeat_rpc_ids(operation, assembler.behaviours[operation.name])
         limit_to_recorded_variants(operation, assembler.behaviours[operation.name], recorder.variants)
@@ -124,7 +134,7 @@ def _learn_round(
             if each.call.method == "PATCH"
         ),
         xml_namespaces=sorted({each.call.namespace for each in history.exchanges if each.call.namespace is not None}),
-        routing=routing_of(history),
+        routing=routing_of(history).model_copy(update={"files": files.raw_routes()}),
         access=learn_access(history, spellings, operations),
         http=learn_http(history, operations, assembler.behaviours),
         types={

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
-from envbuild.capture.applications import is_asset
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import parse_pairs
 from envbuild.environments.engine.calls import Call, decode_call
@@ -29,9 +28,9 @@ _MOST_TURNS = 20
 
 
 class Recorder:
-    """Makes recordings of a history's calls, and of the assets and `minor` variants that were not learned from."""
+    """Makes recordings of a history's calls, and of `others` that were not learned from: assets, `minor` variants."""
 
-    def __init__(self, history: History, transactions: list[Transaction], minor: set[str]) -> None:
+    def __init__(self, history: History, transactions: list[Transaction], others: set[str], minor: set[str]) -> None:
         self._history, self._marks = history, _marks(history)
         writes = {each.cite for each in history.exchanges if _has_rules_to_write(each)} if minor else set()
         counts = itertools.accumulate(each.cite in writes for each in transactions)
@@ -41,7 +40,6 @@ class Recorder:
             for each, count in zip(transactions if minor else (), counts, strict=False)
             if each.cite in minor
         }
-        others = [each for each in transactions if is_asset(each) or each.cached or (minor and each.cite in minor)]
         canonical = Router[str](history.aliases).canonical
         self._writes: dict[str, list[int]] = defaultdict(list)
         self._reads: dict[str, list[Exchange]] = defaultdict(list)  # all that has no rule to change the state, by key
@@ -53,7 +51,7 @@ class Recorder:
                 key = self._keys[exchange] = call_key(exchange.call, canonical(exchange.call.segments))
                 self._reads[key].append(exchange)
         self._others: dict[str, list[Transaction]] = defaultdict(list)
-        for each in filter(is_kept, others):
+        for each in (each for each in transactions if others and each.cite in others and is_kept(each)):
             call = call_of(each)
             self._others[call_key(call, canonical(call.segments))].append(each)
         self.variants = Variants(self._repeats())

@@ -111,6 +111,7 @@ class Engine:
     def _routed(self, call: Call, headers: Pairs, state: State, layer: Layer) -> tuple[list[Operation], StateWorld]:
         operations, path_values = self.router.of(call, headers)
         names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
+        names["sent"] = call.sent
         return operations, StateWorld(self.schema, state, layer, names)
 
     def _admit(

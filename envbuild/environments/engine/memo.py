@@ -37,9 +37,8 @@ class Memo:
 
 
 def _copy(answer: Answer) -> Answer:
-    return Answer(
-        answer.status, answer.headers, answer.body, answer.source, answer.withheld, answer.operation, answer.length
-    )
+    own = (answer.withheld, answer.operation, answer.length, answer.verbatim)
+    return Answer(answer.status, answer.headers, answer.body, answer.source, *own)
 
 
 class _Counters(dict[str, int]):

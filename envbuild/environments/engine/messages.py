@@ -54,6 +54,7 @@ class Answer:
     withheld: tuple[str, ...] = ()  # JSON pointers to the fields that are null because they are not known
     operation: str = ""  # the name of the operation that the call was taken for
     length: int | None = None  # for a HEAD that only a recording answers: that of the body which it leaves out
+    verbatim: bool = False  # the body is a file, so no origin in it is replaced
 
     def json(self) -> Json:
         return decimals.loads(self.body)

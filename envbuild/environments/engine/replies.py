@@ -15,6 +15,7 @@ from envbuild.codecs.xml.writing import write
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
+from envbuild.rules.functions.files import bytes_of
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text, holds_unknown
 
@@ -48,6 +49,10 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
         headers.append((WITHHELD_HEADERS, ", ".join(unknown)))
     data = reply.body.evaluate(scope)
     pointers: tuple[str, ...] = ()
+    if reply.file:
+        if (content := bytes_of(data)) is None:
+            raise Refusal("the file's content is not known", "a download of it")
+        return Answer(status, tuple(headers), content, "state", (), operation, verbatim=True)
     if reply.text or data is ABSENT:
         body = data.encode(errors="replace") if isinstance(data, str) else b""
         pointers = ("/*",) if data is UNKNOWN else ()
@@ -122,7 +127,7 @@ def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answe
         is_name = _NAMES_A_NAMESPACE.search(found.string, max(found.start() - 60, 0), found.start())
         return found[0] if is_name else spellings[found[0]]
 
-    for host in hosts:
+    for host in () if answer.verbatim else hosts:
         if host in answer.body:
             answer.body = pattern.sub(
                 in_markup if answer.body[:1] == b"<" else lambda at: spellings[at[0]], answer.body
