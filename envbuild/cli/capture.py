@@ -26,9 +26,11 @@ browser_option = click.option("--browser", metavar="PATH", help="The Chromium or
 
 @contextmanager
 def stop_on_signals() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM ask the browser work to stop, so that it can close the browser and keep what it has."""
+    """Ctrl-C, SIGTERM and a closed terminal ask the work to stop, so that it can keep what it has."""
     stop = threading.Event()
-    handled = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    # Windows has no SIGHUP, and `nohup` has asked for it to be ignored.
+    hangup = [each for each in signal.Signals if each.name == "SIGHUP" and signal.getsignal(each) != signal.SIG_IGN]
+    handled = (signal.SIGINT, signal.SIGTERM, *hangup) if threading.current_thread() is threading.main_thread() else ()
     previous = {number: signal.signal(number, lambda *_: stop.set()) for number in handled}
     try:
         yield stop

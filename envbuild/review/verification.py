@@ -85,7 +85,8 @@ class Verification:
             if len(places) > _MOST_PLACES:
                 lines.append(f"  and {len(places) - _MOST_PLACES} more places, which --format json lists")
         summary = "{calls:,} calls: {agree:,} agree, {withheld:,} withheld, {wrong:,} wrong".format(**self.totals)
-        return [*lines, "", summary]
+        own = "These are the environment's own captures, each replayed from where it began; --by-rule judges the rules."
+        return [*lines, "", *([own] if self.verdicts[0].replayed else []), summary]
 
 
 def verify(

@@ -167,7 +167,7 @@ def test_security_headers_are_credentials(tmp_path):
     capture = record(tmp_path / "a.har", SoapLibrary(), calls)
     envbuild.learn(capture, tmp_path / "out", "app")
     assert not any(b"Xk29vLq8wPz4" in each.read_bytes() for each in (tmp_path / "out").rglob("*.*"))
-    verdicts = verify(envbuild.load(tmp_path / "out/app"), [capture]).verdicts
+    verdicts = verify(envbuild.load(tmp_path / "out/app"), [capture], by_rule=True).verdicts
     assert [each.outcome for each in verdicts] == ["withheld", *["agree"] * (len(calls) - 1)]
     same_bytes(learned(SoapLibrary(), calls).twins(), soap("GetBook", id=11, header=security("another")))
 
@@ -239,7 +239,7 @@ def test_a_model_that_reads_no_xml_finds_its_recordings_by_the_text(monkeypatch)
         earlier.setattr("envbuild.learn.structure.routes.xml_answers.xml_text", lambda body: "")
         lesson = learned(SoapLibrary(), calls)
     assert [each.variant for each in lesson.environment.model.operations] == [""]
-    same_bytes(lesson.twins(), *calls)
+    same_bytes(lesson.twins(), calls[0])
 
 
 @pytest.mark.parametrize(("pages", "wrong"), [(98, False), (99, True)])

@@ -18,10 +18,10 @@ from envbuild.environments.engine.replay.player import TAPE, Player
 from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
-from envbuild.environments.engine.world import WRITES_MADE
-from envbuild.environments.model import Failure, Operation
+from envbuild.environments.engine.world import WRITES_MADE, StateWorld
+from envbuild.environments.model import Operation, Reply
+from envbuild.rules.scope import Scope
 
-_CONDITIONS = ("if-match", "if-none-match")
 _OF_THE_REQUEST_ITSELF = ("if-", "content-", "range", "x-http-method", "x-method")
 
 
@@ -152,7 +152,7 @@ class _Turn:
         return answer
 
     def _unmet_precondition(self) -> Answer | None:
-        http, asked = self.front.http, [name for name in _CONDITIONS if name in self.sent]
+        http, asked = self.front.http, [name for name in tags.CONDITIONS if name in self.sent]
         if not (asked or http.unconditional) or not (operations := self._operations()) or not self._is_admitted():
             return None
         if not asked:
@@ -172,12 +172,9 @@ class _Turn:
             raise Refusal(f"the answer to a failed {name} is not known", f"this call with an {name} that fails")
         return None if holds else self._failed(http.preconditions[name], operations[0])
 
-    def _failed(self, failure: Failure, operation: Operation) -> Answer:
-        headers = [(replies.SOURCE, "state")]
-        headers += [("content-type", replies.header_text(failure.content_type))] if failure.content_type else []
-        headers += [(replies.WITHHELD, "/*")] if failure.text is None else []
-        body, withheld = (failure.text or "").encode(errors="replace"), ("/*",) if failure.text is None else ()
-        return self._with_headers(Answer(failure.status, tuple(headers), body, "state", withheld, operation.name))
+    def _failed(self, reply: Reply, operation: Operation) -> Answer:
+        scope = Scope(StateWorld(self.engine.schema, self.state, self.layer, {}), None, {})
+        return self._with_headers(replies.render(reply, scope, operation.name))
 
     def _current_tag(self, answer: Answer) -> str | None:
         """The tag that a read would now give to what the answer shows."""

@@ -155,21 +155,13 @@ class Headers(Part):
     etag: str | None = None  # how its tag is written, with `*` for a digest of the entity
 
 
-class Failure(Part):
-    """The answer to a precondition that does not hold."""
-
-    status: int = 412
-    content_type: str = ""
-    text: str | None = ""  # None if the recorded ones differed
-
-
 class Http(Part):
     """How the application speaks HTTP, apart from its types and operations."""
 
     headers: Headers = Headers()  # those of every operation
     revalidates: bool = True  # no recorded read was sent again to a client that held it
-    preconditions: dict[str, Failure] = {}  # by the `If-` header that was refused
-    unconditional: dict[str, Failure] = {}  # by the route that refused a write without `If-Match`
+    preconditions: dict[str, Reply] = {}  # by the `If-` header that was refused
+    unconditional: dict[str, Reply] = {}  # by the route that refused a write without `If-Match`
     retry_keys: dict[str, bool] = {}  # headers that hold an idempotency key, and whether the application heeds it
     oauth_states: list[str] = []  # the `state` of each recorded OAuth sign-in
     elsewhere: list[str] = []  # the site's hosts that have the same paths, and environments of their own

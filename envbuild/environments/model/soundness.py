@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from envbuild.environments.engine.router import parameter_names
-from envbuild.environments.model import Model, Operation, Reply
+from envbuild.environments.model import Headers, Model, Operation, Reply
+from envbuild.rules.tokens import generate
 from envbuild.wire import HEADER_NAME
 
 
@@ -24,6 +25,9 @@ def _flaws(model: Model) -> Iterator[str]:
         names.add(operation.name)
         yield from (f"/operations/{position}/{flaw}" for flaw in _operation_flaws(operation, model))
     yield from (f"/access/{flaw}" for flaw in _reply_flaws(model.access.denied))
+    for reply in (*model.http.preconditions.values(), *model.http.unconditional.values()):
+        yield from (f"/http/{flaw}" for flaw in _reply_flaws(reply))
+    yield from (f"/http/{flaw}" for flaw in _header_flaws(model.http.headers))
 
 
 def _operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
@@ -55,6 +59,19 @@ def _operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
     guarded = [guard.reply for guard in operation.guards] + [locator.missing for locator in operation.find]
     for reply in (operation.reply, operation.denied, rules.beyond if rules else None, *guarded):
         yield from _reply_flaws(reply)
+    yield from _header_flaws(operation.headers)
+
+
+def _header_flaws(headers: Headers) -> Iterator[str]:
+    if not all(map(HEADER_NAME.fullmatch, (*headers.fixed, *headers.mirrored, *headers.generated, *headers.withheld))):
+        yield "headers: a name is not a header name"
+    if headers.etag and not (headers.etag.isascii() and headers.etag.isprintable()):
+        yield "headers/etag: it must be plain text"
+    try:
+        for form in headers.generated.values():
+            generate(form.rpartition(" ")[2], bytes(32), 0)
+    except ValueError:
+        yield "headers/generated: write a token's form, such as `uuid4` or `hex:32`"
 
 
 def _reply_flaws(reply: Reply | None) -> Iterator[str]:

@@ -43,6 +43,7 @@ class Counterparts:
         self._numbers: dict[tuple[Key, str], list[_Made]] = {}
         self._paired: set[_Made] = set()
         self._opaque: dict[str, str] = {}
+        self._tags: dict[str, str | None] = {}  # without their quotes; None where the stand-in withheld its own
         self._waiting: dict[str, list[_Made]] = {}  # generated, and not yet seen beside the application's
         self._seen: dict[str, int] = {}
         self._slots: dict[str, dict[str, Key]] = {}
@@ -113,6 +114,18 @@ class Counterparts:
                         self._pair_opaque((), their_piece, our_piece)
             elif not equal(theirs, ours):
                 self._pair(str(theirs), str(ours), "", fresh)
+
+    def notice_tags(self, real: Json, got: Json, theirs: str | None, ours: str | None) -> None:
+        """A client takes an entity's tag from the `ETag` header, or from a field."""
+        shown = (each[1:] for each in leaves(real, got) if type(each[1]) in (str, int) and each[1] != each[2])
+        for tag, own in (*(pair for pair in shown if len(str(pair[0])) >= _SHORTEST_TOKEN), (theirs, ours)):
+            if tag:
+                self._tags[_unquoted(tag)] = _unquoted(own) if type(own) in (str, int) else None
+
+    def condition(self, sent: str) -> str | None:
+        """An `If-Match` with the stand-in's tag. None if it has given none for the application's."""
+        own = self._tags.get(_unquoted(sent), _unquoted(sent))
+        return own and sent.replace(_unquoted(sent), own)
 
     def notice_cookies(self, real: Pairs, got: Pairs) -> None:
         theirs, ours = _cookies(real), _cookies(got)
@@ -255,3 +268,7 @@ def _key_at(model: Model, type_name: str | None, parts: tuple[str, ...]) -> Key:
     while len(parts) > 1 and owner and (field := model.types[owner].fields.get(parts[0])) and field.link:
         owner, parts = field.link, parts[1:]
     return owner, ".".join(parts)
+
+
+def _unquoted(tag: Json) -> str:
+    return str(tag).removeprefix("W/").strip('"')

@@ -15,6 +15,7 @@ from envbuild.codecs.bodies import decode_body
 from envbuild.codecs.xml.messages import refuses_credentials
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
+from envbuild.environments.engine.http.tags import CONDITIONS
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.recordings import PASSING
 from envbuild.environments.engine.replay.tapes import fingerprint
@@ -27,6 +28,7 @@ from envbuild.environments.verify.divergence import Divergence
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.names import words
 from envbuild.rules.values import ABSENT, kind_of
+from envbuild.wire import first
 
 Outcome = Literal["agree", "withheld", "wrong"]
 _COUNT_HEADER = re.compile(
@@ -132,7 +134,13 @@ class _Session:
             return "it names an id that the stand-in has given to another entity"
         text = self._counterparts.text
         query = urlencode([(name, text(value)) for name, value in real.query])
-        headers = tuple((name, text(value)) for name, value in real.request_headers)
+        sent = [
+            (name, value and (self._counterparts.condition if name in CONDITIONS else text)(value))
+            for name, value in real.request_headers
+        ]
+        headers = tuple((name, value) for name, value in sent if value is not None)
+        if len(headers) < len(sent):
+            return "it names a tag that the stand-in withheld"
         self._sandbox.auth = denied and not signed_in
         answer, _ = self._sandbox.respond(Request(call.method, f"{ours.path}?{query}", headers, b"", real.origin), ours)
         return str(answer.json()["reason"]) if answer.source == "withheld" else answer
@@ -142,6 +150,7 @@ class _Session:
     ) -> Verdict:
         theirs, ours = _comparable(real, answer, operation)
         self._counterparts.notice(theirs, ours, path)
+        self._counterparts.notice_tags(theirs, ours, first(real.response_headers, "etag"), answer.header("etag"))
         self._counterparts.notice_cookies(real.response_headers, answer.headers)
         if answer.status != real.status:
             found = [Difference(("status",), f"the application answered {real.status}, the stand-in {answer.status}")]
@@ -149,7 +158,7 @@ class _Session:
         else:
             places = set(self._agreement.differences(theirs, ours))
             pairs = [pair for pair in leaves(theirs, ours) if pair[0] in places] if places else []
-            unknown = {f"/body{each}" for each in answer.withheld}
+            unknown = {f"/body{each}".removesuffix("/*") for each in answer.withheld}
             found = [
                 Difference(at, "withheld" if pointer(at) in unknown else _described(*values)) for at, *values in pairs
             ]

@@ -3,16 +3,15 @@
 import re
 from collections import defaultdict
 
-from envbuild.environments.engine.http import oauth
-from envbuild.environments.model import Failure, Http, Input, Operation, Reply
+from envbuild.environments.engine.http import oauth, tags
+from envbuild.environments.model import Http, Input, Operation, Reply
+from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.http.headers import learn_headers
 from envbuild.learn.structure.history import History
-from envbuild.rules.expressions import Const, Object
+from envbuild.rules.expressions import NOT_KNOWN, Const, Expr, Object
 from envbuild.wire import first
-
-_CONDITIONS = ("if-match", "if-none-match")
 
 
 def learn_http(history: History, operations: list[Operation], behaviours: dict[str, Behaviour]) -> Http:
@@ -22,7 +21,7 @@ def learn_http(history: History, operations: list[Operation], behaviours: dict[s
     for exchange in history.exchanges:
         real, route = exchange.transaction, exchange.route
         if real.status in (412, 428):
-            sent = [name for name in _CONDITIONS if first(real.request_headers, name) is not None]
+            sent = [name for name in tags.CONDITIONS if first(real.request_headers, name) is not None]
             group = refused[sent[0]] if sent else required[labels[f"{route.method} {route.template}", route.variant]]
             group += [exchange] if sent or real.status == 428 else []
         elif real.method == "GET" and real.status == 200 and (held := first(real.request_headers, "if-none-match")):
@@ -35,15 +34,25 @@ def learn_http(history: History, operations: list[Operation], behaviours: dict[s
     return http
 
 
-def _failure(calls: list[Exchange]) -> Failure:
+def _failure(calls: list[Exchange]) -> Reply:
+    """One reply for every entity, so it keeps only what does not speak of one."""
     real = calls[0].transaction
-    texts = {each.transaction.response_body.raw for each in calls}
-    text = real.response_body.raw.decode(errors="replace")
-    # From one entity's refusals alone, a number in the text may be its id or its revision.
-    general = len({each.transaction.path for each in calls}) > 1 or not re.search(r"\d", text.replace("412", ""))
-    kept = len(texts) == 1 and general and real.response_body.kind != "unknown"
-    content_type = first(real.response_headers, "content-type") or real.response_body.media_type
-    return Failure(status=real.status, content_type=content_type, text=text if kept else None)
+    body, content_type = real.response_body, first(real.response_headers, "content-type")
+    reply = Reply(status=real.status, evidence=[each.cite for each in calls[:2]], xml=body.xml, prefix=body.prefix)
+    reply.headers = {"content-type": Const(stated)} if (stated := content_type or body.media_type) else {}
+    several = len({each.transaction.path for each in calls}) > 1
+
+    def general(values: list[Json]) -> Expr:
+        # From one entity's refusals alone, a number may be its id or its revision.
+        telling = not several and re.search(r"\d", str(values[0]).replace(str(real.status), ""))
+        return NOT_KNOWN if telling or any(each != values[0] for each in values) else Const(values[0])
+
+    data = [each.transaction.response_body.data for each in calls]
+    if all(type(each) is dict for each in data):
+        reply.body = Object(tuple((name, general([each.get(name) for each in data])) for name in data[0]))
+    elif body.kind != "none":
+        reply.text, reply.body = body.kind != "json", NOT_KNOWN if body.data is None else general(data)
+    return reply
 
 
 def repeat_rpc_ids(operation: Operation, behaviour: Behaviour) -> None:

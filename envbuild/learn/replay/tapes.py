@@ -24,7 +24,7 @@ from envbuild.wire import Pairs
 
 # Past this many reads, one that the tape has left behind is taken to depend on every write.
 _MOST_EXAMINED = 5000
-_DECODING = ("content-type", "x-http-method-override", "x-http-method", "x-method-override")
+_DECODING = ("content-type", "content-disposition", "x-http-method-override", "x-http-method", "x-method-override")
 
 
 def make_tapes(

@@ -8,6 +8,7 @@ from email.utils import parsedate
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.store import Layer
 
+CONDITIONS = ("if-match", "if-none-match")
 _TAG = re.compile(r'(?:W/)?("[^"]*"|[^\s,]+)')
 _ONLY_WITH_A_BODY = ("content-type", "content-range", "content-language", "content-disposition")
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
 
+from envbuild.codecs.files import content_of, described_files
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
@@ -29,6 +30,7 @@ from envbuild.environments.engine.replay.matching import Matcher
 from envbuild.environments.engine.replay.tapes import TapedCall, Tapes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
+from envbuild.jsontypes import Json
 from envbuild.wire import Pairs
 
 TAPE, _NEXT = "tape", "tape is at"  # the notes of the tape's name, and of the first moment that is still to come
@@ -89,15 +91,23 @@ class Player:
         return None
 
     def _repeated(self, call: Call, layer: Layer) -> list[int]:
-        name, canonical = layer.note(TAPE), self._engine.router.canonical
+        name = layer.note(TAPE)
         if name not in self._matchers:
             # A write whose answer was not kept still moves the tape on. Such a read is left to the rules.
             served = (
                 at for at in self._tapes.moments.get(name, ()) if self._calls[at].writes or self._calls[at].is_kept
             )
             recorded = ((moment, self._decoded(moment)) for moment in served)
-            self._matchers[name] = Matcher((at, identity(each, canonical(each.segments))) for at, each in recorded)
-        return self._matchers[name].moments(identity(call, canonical(call.segments)))
+            self._matchers[name] = Matcher((at, self._identity(each)) for at, each in recorded)
+        return self._matchers[name].moments(self._identity(call))
+
+    def _identity(self, call: Call) -> list[Json]:
+        """A form's file is described by its name and size, but a tape may go on to show its bytes."""
+        files = [content_of(call.sent, each) or b"" for each in described_files(call.sent)]
+        return [
+            *identity(call, self._engine.router.canonical(call.segments)),
+            [each.decode("latin-1") for each in files],
+        ]
 
     def _decoded(self, moment: int) -> Call:
         call = self._calls[moment]
