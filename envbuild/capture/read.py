@@ -13,6 +13,7 @@ from envbuild.capture.readers.collection import arrange, set_aside
 from envbuild.capture.readers.containers import Source, open_sources
 from envbuild.capture.readers.detect import ACCEPTED, Format, NotACaptureError, detect_format
 from envbuild.capture.readers.exchange import as_text
+from envbuild.capture.readers.notices import MALFORMED_ENTRY
 from envbuild.capture.readers.payloads import CUT_SHORT, DAMAGED
 from envbuild.capture.readers.timeline import in_start_order
 from envbuild.capture.transaction import Capture
@@ -157,6 +158,8 @@ def _why_unusable(builder: CaptureBuilder, capture: Capture) -> EnvbuildError | 
         reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(capture.skipped.items()))
         cause = f"none of its {capture.entries} entries is a usable HTTP exchange ({reasons})"
         damage = f", and it {builder.damage}" if builder.damage else ""
+        if faulty := [warning for warning in capture.warnings if warning.code == MALFORMED_ENTRY]:
+            return EnvbuildError(f"{place}: {cause}{damage}; {faulty[0].message}", faulty[0].help)
         return EnvbuildError(f"{place}: {cause}{damage}", "record the application while it answers, and export again")
     held_some = any(warning.code in (CUT_SHORT, DAMAGED) for warning in capture.warnings)
     if builder.lacks_bodies and not held_some and not any(each.response_body.raw for each in capture.transactions):

@@ -10,7 +10,7 @@ from typing import TypeVar
 from envbuild.capture.readers import exchange as reasons
 from envbuild.capture.readers.assets import AssetKey, AssetStore, asset_rank
 from envbuild.capture.readers.containers import Source
-from envbuild.capture.readers.exchange import Exchange, SkippedError, as_size
+from envbuild.capture.readers.exchange import Exchange, MalformedError, SkippedError, as_size
 from envbuild.capture.readers.notices import CODE_FOR_SKIP, OVER_BUDGET, notice
 from envbuild.capture.readers.payloads import CUT_SHORT, BodyDecoder, Content, is_cut_short
 from envbuild.capture.readers.timeline import in_start_order, resolve_revalidations
@@ -41,6 +41,8 @@ class CaptureBuilder:
         self.source = source
         self.scenario: JsonObject | None = None
         self.entries_pointer = ""
+        # What the file calls the fields that every format has.
+        self.field_names = {"method": "request.method", "url": "request.url", "status": "response.status"}
         self.entries = 0
         self.damage = ""  # the first place where the file could not be read
         self.lacks_bodies = False  # some answer should have had a body, and the file holds none for it
@@ -49,16 +51,19 @@ class CaptureBuilder:
         self._asset_keys: dict[int, AssetKey] = {}
         self._skipped: Counter[str] = Counter()
         self._noticed: defaultdict[str, list[int]] = defaultdict(list)
+        self._faults: list[str] = []
         self._warnings: list[Diagnostic] = []
         self._decoder = BodyDecoder()
         self._headers: dict[tuple[str, str], tuple[str, str]] = {}
 
-    def add(self, convert: Callable[[Entry], Exchange], entry: Entry) -> None:
-        """Take the file's next entry. One that `convert` cannot read is counted, and costs nothing else."""
+    def add(self, convert: Callable[[Entry], Exchange], entry: Entry, file: str = "") -> None:
+        """Take the next entry, which may have a `file` of its own. One that `convert` cannot read is counted."""
         if self._progress and self.entries and not self.entries % _ENTRIES_PER_REPORT:
             self._progress(f"reading {self._name}: {self.entries:,} entries")
         try:
             self._transactions.append(self._transaction(convert(entry)))
+        except MalformedError as error:
+            self.skip_malformed(error.field, file)
         except SkippedError as skip:
             self.skip(skip.args[0])
         except _WRONG_SHAPE:
@@ -75,6 +80,10 @@ class CaptureBuilder:
             self._noticed[CODE_FOR_SKIP[reason]].append(self.entries)
         self.entries += 1
 
+    def skip_malformed(self, field: str, file: str = "") -> None:
+        self._faults.append(f"`{self.field_names.get(field, field)}`" + (f" in {file}" if file else ""))
+        self.skip(reasons.MALFORMED)
+
     def broke(self, problem: object) -> None:
         """Note that the file is damaged; `problem` completes the sentence "the file ..."."""
         self.damage = self.damage or str(problem)
@@ -88,7 +97,10 @@ class CaptureBuilder:
         transactions = resolve_revalidations(ordered)
         skipped = self._skipped + Counter({reasons.NOT_MODIFIED: len(ordered) - len(transactions)})
         file = str(self.source.path)
-        warnings = [notice(code, file, each, self.entries_pointer) for code, each in sorted(self._noticed.items())]
+        warnings = [
+            notice(code, file, entries, self.entries_pointer, self._faults)
+            for code, entries in sorted(self._noticed.items())
+        ]
         if self.damage:
             self.warn("damaged-capture", f"the file {self.damage}; its complete entries are kept", "export it again")
         warnings = self._warnings + warnings
@@ -204,8 +216,10 @@ def _require_answer(exchange: Exchange, method: str, media_type: str) -> None:
         raise SkippedError(reasons.WEBSOCKET)
     if media_type == "text/event-stream" or exchange.resource_type == "eventsource":
         raise SkippedError(reasons.EVENT_STREAM)
-    if not _METHOD.fullmatch(method) or exchange.status > 599:
-        raise SkippedError(reasons.MALFORMED)
+    if not _METHOD.fullmatch(method):
+        raise MalformedError("method")
+    if exchange.status > 599:
+        raise MalformedError("status")
     if exchange.status < 200:
         raise SkippedError(reasons.NO_ANSWER)
 

@@ -9,16 +9,17 @@ from envbuild.capture.readers.containers import Source
 from envbuild.capture.readers.detect import NotACaptureError
 from envbuild.capture.readers.exchange import (
     INCOMPLETE,
-    MALFORMED,
     NO_ANSWER,
     REDACTED_URL,
     WEBSOCKET,
     Exchange,
+    MalformedError,
     Payload,
     SkippedError,
     as_list,
     as_object,
     as_size,
+    as_status,
     as_text,
     from_base64,
     header_pairs,
@@ -87,7 +88,7 @@ class _Call:
     def one(self, kind: str) -> JsonObject:
         found = self.events.get(kind, [{}])
         if len(found) > 1:
-            raise SkippedError(MALFORMED)
+            raise MalformedError("transaction_id")
         return found[0]
 
 
@@ -154,7 +155,7 @@ def _exchange(call: _Call) -> Exchange:
     return Exchange(
         method=as_text(request.get("method")),
         url=url,
-        status=as_size(response.get("status")),
+        status=as_status(response.get("status")),
         request_headers=sent,
         response_headers=answered,
         request=request_payload,

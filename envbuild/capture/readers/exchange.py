@@ -30,6 +30,14 @@ class SkippedError(Exception):
     """The entry is not an exchange to learn from; the one argument is the reason."""
 
 
+class MalformedError(SkippedError):
+    """A field is missing or cannot be read. `field` is its name in the file, or `method`, `url` or `status`."""
+
+    def __init__(self, field: str) -> None:
+        super().__init__(MALFORMED)
+        self.field = field
+
+
 @dataclass(slots=True)
 class Payload:
     """A body as the file holds it. `content` is None when the file does not say what it was."""
@@ -60,6 +68,14 @@ def as_object(value: Json) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
+def object_at(holder: Json, field: str, *, optional: bool = False) -> JsonObject:
+    """The object under the last name of the dotted `field`. Raises `MalformedError` for anything else."""
+    value = as_object(holder).get(field.rpartition(".")[2])
+    if not isinstance(value, dict) and (value or not optional):
+        raise MalformedError(field)
+    return as_object(value)
+
+
 def as_list(value: Json) -> list[Json]:
     return value if isinstance(value, list) else []
 
@@ -87,6 +103,13 @@ def as_amount(value: Json) -> float | None:
 def as_size(value: Json) -> int:
     amount = as_amount(value)
     return -1 if amount is None else int(amount)
+
+
+def as_status(value: Json) -> int:
+    """-1 for a call without an answer. Raises `MalformedError` for what is no number at all."""
+    if as_amount(value) is None and isinstance(value, str | list | dict) and value not in ("", "-1"):
+        raise MalformedError("status")
+    return as_size(value)
 
 
 def seconds(milliseconds: Json) -> float | None:

@@ -17,10 +17,12 @@ from envbuild.capture.readers.exchange import (
     as_list,
     as_object,
     as_size,
+    as_status,
     as_text,
     from_base64,
     header_pairs,
     instant,
+    object_at,
     seconds,
 )
 from envbuild.capture.readers.jsonstream import BrokenJsonError, JsonStream, json_lines
@@ -88,19 +90,17 @@ def _add_all(capture: CaptureBuilder, entries: Iterable[Json]) -> None:
 
 
 def _exchange(source: Source, entry: JsonObject) -> Exchange:
-    request, response = entry["request"], entry.get("response") or {}
+    request, response = object_at(entry, "request"), object_at(entry, "response", optional=True)
     if entry.get("_webSocketMessages"):
         raise SkippedError(WEBSOCKET)
     sent, answered = header_pairs(request.get("headers")), header_pairs(response.get("headers"))
     _add_listed_cookies(request, response, sent, answered)
-    status = as_size(response.get("status"))
-    if status < 0 and isinstance(response.get("status"), str | list | dict) and response["status"] not in ("", "-1"):
-        raise SkippedError(MALFORMED)
+    status = as_status(response.get("status"))
     if response.get("redirectURL") and 300 <= status < 400 and not _header(answered, "location"):
         answered.append(("location", as_text(response["redirectURL"])))
     return Exchange(
         method=as_text(request.get("method")),
-        url=as_text(request["url"]),
+        url=as_text(request.get("url")),
         status=status,
         request_headers=sent,
         response_headers=answered,
@@ -217,7 +217,7 @@ def _request_payload(source: Source, request: JsonObject, headers: list[tuple[st
         # Some proxies count a GET's headers into its `bodySize`.
         counted = as_size(request.get("bodySize")) > 0 and as_text(request.get("method")).upper() not in ("GET", "HEAD")
         return Payload(None if chunked or counted else b"")
-    posted = {"text": posted} if isinstance(posted, str) else posted
+    posted = {"text": posted} if isinstance(posted, str) else object_at(request, "request.postData")
     payload = _stored(source, posted)
     if payload.content or payload.flaw:
         return payload

@@ -5,15 +5,16 @@ from functools import partial
 from envbuild.capture.readers.builder import CaptureBuilder, StartCapture
 from envbuild.capture.readers.containers import Source
 from envbuild.capture.readers.exchange import (
-    MALFORMED,
     Exchange,
     Payload,
     as_list,
     as_object,
     as_size,
+    as_status,
     as_text,
     header_pairs,
     instant,
+    object_at,
     seconds,
 )
 from envbuild.capture.readers.jsonstream import BrokenJsonError, JsonStream, json_lines
@@ -52,7 +53,7 @@ def read_stream(source: Source, start: StartCapture) -> None:
                 case "request-body":  # Despite its name, the body of the response.
                     bodies[as_size(data.get("seq"))] = data.get("body")
                 case _ if "method" in data:  # A request under a kind that is damaged.
-                    capture.skip(MALFORMED)
+                    capture.skip_malformed("kind")
     for request in requests:
         if (number := as_size(request.get("seq"))) in bodies:
             as_object(request.get("response"))["body"] = bodies[number]
@@ -67,7 +68,8 @@ def _add_requests(capture: CaptureBuilder, requests: list[Json], began: Json) ->
 
 
 def _exchange(began: float | None, request: JsonObject) -> Exchange:
-    response = as_object(request.get("response"))
+    request = as_object(request)
+    response = object_at(request, "response", optional=True)
     method, offset = as_text(request.get("method")), seconds(request.get("timestamp"))
     sent, answered = header_pairs(request.get("headers")), header_pairs(response.get("headers"))
     request_payload = _payload(request.get("body"))
@@ -75,8 +77,8 @@ def _exchange(began: float | None, request: JsonObject) -> Exchange:
         request_payload.content = b""
     return Exchange(
         method=method,
-        url=as_text(request["url"]),
-        status=as_size(response.get("status")),
+        url=as_text(request.get("url")),
+        status=as_status(response.get("status")),
         request_headers=sent,
         response_headers=answered,
         request=request_payload,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-from envbuild.capture.readers.exchange import MALFORMED, NOT_HTTP, WEBSOCKET, SkippedError
+from envbuild.capture.readers.exchange import NOT_HTTP, WEBSOCKET, MalformedError, SkippedError
 from envbuild.codecs.bodies import parse_pairs
 from envbuild.wire import Pairs
 
@@ -27,7 +27,7 @@ def split_url(url: str) -> Address:
     """Raises `SkippedError` for what is not the address of an HTTP request."""
     parts = _URL.match(url.strip())
     if not parts or "\ufffd" in url:
-        raise SkippedError(MALFORMED)
+        raise MalformedError("url")
     scheme, authority, path, query = parts.groups("")
     scheme = scheme.lower()
     if scheme not in _DEFAULT_PORTS:
@@ -35,7 +35,7 @@ def split_url(url: str) -> Address:
     userinfo, _, host = authority.rpartition("@")
     origin = origin_of(f"{scheme}://{host}")
     if not origin:
-        raise SkippedError(MALFORMED)
+        raise MalformedError("url")
     if _NEEDS_QUOTING.search(path):
         path = quote(path, safe=string.punctuation)
     return Address(origin, path or "/", parse_pairs(query) if query else (), unquote(userinfo))

@@ -5,7 +5,16 @@ from urllib.parse import urlencode
 from envbuild import decimals
 from envbuild.capture.readers.builder import CaptureBuilder, StartCapture
 from envbuild.capture.readers.containers import Source
-from envbuild.capture.readers.exchange import Exchange, Payload, as_list, as_object, as_size, as_text, header_pairs
+from envbuild.capture.readers.exchange import (
+    Exchange,
+    Payload,
+    as_list,
+    as_object,
+    as_status,
+    as_text,
+    header_pairs,
+    object_at,
+)
 from envbuild.capture.readers.jsonstream import BrokenJsonError, JsonStream
 from envbuild.codecs.bodies import FORM, media_type_of
 from envbuild.errors import EnvbuildError
@@ -16,6 +25,7 @@ from envbuild.safe_yaml import YamlSyntaxError, load_yaml
 
 def read(source: Source, start: StartCapture) -> None:
     capture = start()
+    capture.field_names["url"] = "request.uri"
     capture.entries_pointer = "/interactions"
     with source.open_text() as file:
         is_json = JsonStream(file).peek() == "{"
@@ -55,14 +65,14 @@ def _load_yaml(capture: CaptureBuilder) -> Json:
 
 
 def _exchange(interaction: JsonObject) -> Exchange:
-    request, response = interaction["request"], as_object(interaction.get("response"))
+    request, response = object_at(interaction, "request"), object_at(interaction, "response", optional=True)
     # Older cassettes of httpx have `status_code` and `content` in place of `status` and `body`.
     status = response.get("status", response.get("status_code"))
     sent = header_pairs(request.get("headers"))
     return Exchange(
-        method=as_text(request["method"]),
-        url=as_text(request["uri"]),
-        status=as_size(status.get("code") if isinstance(status, dict) else status),
+        method=as_text(request.get("method")),
+        url=as_text(request.get("uri")),
+        status=as_status(status.get("code") if isinstance(status, dict) else status),
         request_headers=sent,
         response_headers=header_pairs(response.get("headers")),
         request=_request_payload(request.get("body"), dict(sent).get("content-type", "")),
