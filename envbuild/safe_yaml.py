@@ -76,6 +76,12 @@ def _without_tag(loader: Any, node: yaml.Node) -> Json:
     return loader.construct_scalar(node)
 
 
+def _ruby_string(loader: Any, suffix: str, node: yaml.Node) -> Json:
+    """Ruby writes a string that has instance variables as a mapping, with the text under `str`."""
+    value = _without_tag(loader, node)
+    return value.get("str") if isinstance(value, dict) else value
+
+
 def _decimal(loader: Any, node: yaml.ScalarNode) -> Json:
     is_plain = re.fullmatch(_STRICT_SCALARS["float"], node.value)
     return parse_decimal(node.value) if is_plain else loader.construct_yaml_float(node)
@@ -92,6 +98,8 @@ _PlainLoader.add_constructor("tag:yaml.org,2002:float", _decimal)
 _PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", _without_tag)
 _TagDroppingLoader.add_constructor(None, _without_tag)
 _TagDroppingLoader.add_constructor("tag:yaml.org,2002:python/bytes", yaml.SafeLoader.construct_yaml_binary)
+_TagDroppingLoader.add_constructor("!binary", yaml.SafeLoader.construct_yaml_binary)
+_TagDroppingLoader.add_multi_constructor("!ruby/string", _ruby_string)
 for _kind, _pattern in _STRICT_SCALARS.items():
     _StrictLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(rf"(?:{_pattern})\Z"), None)
 

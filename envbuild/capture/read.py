@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from envbuild.capture.readers import wiremock, wiremock_sets
 from envbuild.capture.readers.assets import AssetStore
 from envbuild.capture.readers.builder import CaptureBuilder
 from envbuild.capture.readers.collection import arrange, set_aside
 from envbuild.capture.readers.containers import Source, open_sources
-from envbuild.capture.readers.detect import ACCEPTED, Format, NotACaptureError, detect_format
+from envbuild.capture.readers.detect import ACCEPTED, WIREMOCK_BODIES, Format, NotACaptureError, detect_format
 from envbuild.capture.readers.exchange import as_text
 from envbuild.capture.readers.notices import MALFORMED_ENTRY
+from envbuild.capture.readers.origins import name_origins
 from envbuild.capture.readers.payloads import CUT_SHORT, DAMAGED
 from envbuild.capture.readers.timeline import in_start_order
 from envbuild.capture.transaction import Capture
@@ -29,16 +31,17 @@ _READERS: dict[Format, tuple[str, str]] = {
     "imprint": ("imprint", "read"),
     "imprint-stream": ("imprint", "read_stream"),
     "mitmproxy": ("mitmproxy", "read"),
-    "vcrpy": ("vcrpy", "read"),
+    "cassette": ("cassettes", "read"),
+    "nock": ("nock", "read"),
 }
 _CAPTURE_SUFFIXES = {".har", ".flow", ".flows", ".mitm", ".evidence"}
-_NOT_CAPTURE_FOLDERS = ("__MACOSX", "__pycache__", "node_modules")
+_NOT_CAPTURE_FOLDERS = ("__MACOSX", "__pycache__", "node_modules", WIREMOCK_BODIES)
 
 
 def read_capture(path: Path) -> Capture:
     """Read one file, even one with nothing to learn from. The captures of a bundle or archive are joined."""
     with collector_paused():
-        whole, *others = [builder.finish() for builder in _read_file(path, AssetStore())]
+        whole, *others = _finish(_read_file(path, AssetStore()))
     for part in others:
         whole.transactions += [replace(each, entry=each.entry + whole.entries) for each in part.transactions]
         whole.entries += part.entries
@@ -61,14 +64,18 @@ def read_captures(
     assets = AssetStore()
     builders: list[CaptureBuilder] = []
     failures: list[tuple[Path, EnvbuildError]] = []
+    mapping_files: list[Source] = []
     with collector_paused():
         for file, named in _files(paths, failures):
             try:
-                builders += _read_file(file, assets, progress)
+                builders += _read_file(file, assets, progress, mapping_files)
             except EnvbuildError as error:
                 if named or not isinstance(error, NotACaptureError) or _is_named_like_a_capture(file.name):
                     failures.append((file, error))
-        captures = [builder.finish() for builder in builders]
+        for recording in wiremock_sets.recordings(mapping_files):
+            path = Path(recording.place if recording.source.path.is_absolute() else os.path.relpath(recording.place))
+            builders.append(_read_wiremock(recording, replace(recording.source, path=path), assets, progress))
+        captures = _finish(builders)
     for builder, capture in zip(builders, captures, strict=True):
         if problem := _why_unusable(builder, capture):
             failures.append((capture.path, problem))
@@ -80,19 +87,38 @@ def read_captures(
     return captures, sorted(warnings + repeats, key=lambda warning: (warning.file, warning.message))
 
 
-def _read_file(path: Path, assets: AssetStore, progress: Callable[[str], None] | None = None) -> list[CaptureBuilder]:
+def _finish(builders: list[CaptureBuilder]) -> list[Capture]:
+    captures = [builder.finish() for builder in builders]
+    name_origins([capture for capture in captures if capture.format == "wiremock"])
+    return captures
+
+
+def _read_file(
+    path: Path, assets: AssetStore, progress: Callable[[str], None] | None = None, put_off: list[Source] | None = None
+) -> list[CaptureBuilder]:
+    """A WireMock file goes into `put_off`, if that is given, to be read with the others of its folder."""
     builders: list[CaptureBuilder] = []
+    mapping_files: list[Source] = []
     failures: list[EnvbuildError] = []
     with open_sources(path) as sources:
         for source in sources:
             if any(_is_clutter(part) for part in PurePosixPath(source.member).parts):
                 continue
             try:
-                builders += _read_source(source, assets, progress)
+                if (format := detect_format(source)) != "wiremock":
+                    builders += _read_source(source, format, assets, progress)
+                elif put_off is None or source.member:
+                    mapping_files.append(source)
+                else:
+                    put_off.append(source)
+                    return []
             except EnvbuildError as error:
                 other_member = source.member and not _is_named_like_a_capture(source.member)
                 if not (other_member and isinstance(error, NotACaptureError)):
                     failures.append(error)
+        builders += [
+            _read_wiremock(each, each.source, assets, progress) for each in wiremock_sets.recordings(mapping_files)
+        ]
     if not builders:
         raise failures[0] if failures else NotACaptureError(str(path), "the zip archive holds no capture")
     for failure in failures:
@@ -100,11 +126,26 @@ def _read_file(path: Path, assets: AssetStore, progress: Callable[[str], None] |
     return builders
 
 
-def _read_source(source: Source, assets: AssetStore, progress: Callable[[str], None] | None) -> list[CaptureBuilder]:
-    format = detect_format(source)
-    name = unicodedata.normalize("NFC", as_text(source.path.name))
+def _announce(source: Source, progress: Callable[[str], None] | None) -> str:
+    """Say that `source` is being read, and return its name."""
+    name = unicodedata.normalize("NFC", as_text(os.path.basename(os.path.abspath(source.path))))
     if progress:
         progress(f"reading {name}")
+    return name
+
+
+def _read_wiremock(
+    recording: wiremock_sets.Recording, source: Source, assets: AssetStore, progress: Callable[[str], None] | None
+) -> CaptureBuilder:
+    builder = CaptureBuilder(source, "wiremock", _announce(source, progress), assets, progress)
+    wiremock.read(recording, builder)
+    return builder
+
+
+def _read_source(
+    source: Source, format: Format, assets: AssetStore, progress: Callable[[str], None] | None
+) -> list[CaptureBuilder]:
+    name = _announce(source, progress)
     builders: list[CaptureBuilder] = []
 
     def start() -> CaptureBuilder:

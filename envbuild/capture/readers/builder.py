@@ -39,6 +39,7 @@ class CaptureBuilder:
         self, source: Source, format: str, name: str, assets: AssetStore, progress: Callable[[str], None] | None
     ) -> None:
         self.source = source
+        self.format = format  # a reader may narrow it down
         self.scenario: JsonObject | None = None
         self.entries_pointer = ""
         # What the file calls the fields that every format has.
@@ -46,7 +47,7 @@ class CaptureBuilder:
         self.entries = 0
         self.damage = ""  # the first place where the file could not be read
         self.lacks_bodies = False  # some answer should have had a body, and the file holds none for it
-        self._format, self._name, self._assets, self._progress = format, name, assets, progress
+        self._name, self._assets, self._progress = name, assets, progress
         self._transactions: list[Transaction] = []
         self._asset_keys: dict[int, AssetKey] = {}
         self._skipped: Counter[str] = Counter()
@@ -104,7 +105,7 @@ class CaptureBuilder:
         if self.damage:
             self.warn("damaged-capture", f"the file {self.damage}; its complete entries are kept", "export it again")
         warnings = self._warnings + warnings
-        return Capture(self.source.path, self._format, self.entries, transactions, skipped, warnings, self.scenario)
+        return Capture(self.source.path, self.format, self.entries, transactions, skipped, warnings, self.scenario)
 
     def _transaction(self, exchange: Exchange) -> Transaction:
         method = exchange.method.strip().upper()

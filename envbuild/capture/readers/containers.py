@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import posixpath
 import stat
 import zipfile
@@ -11,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
 
 from envbuild.codecs.compression import GZIP_MAGIC, TooLargeError
@@ -31,7 +32,16 @@ class Source:
     container: str  # "", "gzip" or "zip"
     member: str  # its name inside a zip archive, else ""
     open: Callable[[], IO[bytes]]  # from the start, as often as needed; damaged packing reads as an early end
-    attachment: Callable[[str], bytes | None]  # a file beside it, or None; raises `TooLargeError`
+    read_under: Callable[[PurePath, str], bytes | None]  # a file in a folder, or None; raises `TooLargeError`
+
+    @property
+    def place(self) -> PurePath:
+        """Where it lies: in its archive, or else on the disk."""
+        return PurePosixPath(self.member) if self.member else Path(os.path.abspath(self.path))
+
+    def attachment(self, name: str) -> bytes | None:
+        """A file beside it, or None. Raises `TooLargeError`."""
+        return self.read_under(self.place.parent, name)
 
     @property
     def label(self) -> str:
@@ -68,9 +78,9 @@ def open_sources(path: Path) -> Iterator[list[Source]]:
             with _open_archive(path) as archive:
                 yield _Archive(path, archive).sources()
         elif magic.startswith(GZIP_MAGIC):
-            yield [Source(path, "gzip", "", partial(_open_gzip, path), partial(_read_beside, path))]
+            yield [Source(path, "gzip", "", partial(_open_gzip, path), _read_under)]
         else:
-            yield [Source(path, "", "", lambda: path.open("rb"), partial(_read_beside, path))]
+            yield [Source(path, "", "", lambda: path.open("rb"), _read_under)]
     except FileNotFoundError:
         raise EnvbuildError(f"cannot read {path}: there is no such file or folder", "check the path") from None
     except OSError as error:
@@ -87,9 +97,9 @@ def _expansion_error(path: Path) -> EnvbuildError:
     return EnvbuildError(message, "if you trust the file, unpack it yourself and name the result")
 
 
-def _read_beside(capture: Path, name: str) -> bytes | None:
+def _read_under(parent: PurePath, name: str) -> bytes | None:
     try:
-        folder = capture.parent.resolve()
+        folder = Path(parent).resolve()
         file = (folder / name.replace("\\", "/")).resolve()
         if not file.is_relative_to(folder) or not file.is_file():
             return None
@@ -162,7 +172,7 @@ class _Archive:
 
     def sources(self) -> list[Source]:
         return [
-            Source(self._path, "zip", name, partial(self._open, name), partial(self._read_beside, name))
+            Source(self._path, "zip", name, partial(self._open, name), self._read_under)
             for name in sorted(self._members)
             if not name.endswith("/")
         ]
@@ -173,8 +183,8 @@ class _Archive:
         except _DAMAGE:
             return io.BytesIO()
 
-    def _read_beside(self, capture: str, name: str) -> bytes | None:
-        member = self._members.get(posixpath.normpath(posixpath.join(posixpath.dirname(capture), name)))
+    def _read_under(self, parent: PurePath, name: str) -> bytes | None:
+        member = self._members.get(posixpath.normpath(posixpath.join(parent.as_posix(), name)))
         if member is None:
             return None
         # Any number of entries may name one member, so each reading counts.

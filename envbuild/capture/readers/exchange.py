@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from envbuild import decimals
 from envbuild.codecs.text import utf8_or_latin1
 from envbuild.jsontypes import Json, JsonObject
 
@@ -21,6 +22,7 @@ PARTIAL = "part of a file"
 NOT_MODIFIED = "304 without an earlier body"
 REDACTED_URL = "redacted URL"
 INCOMPLETE = "request not recorded"
+STUB = "stub, not a recording"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YEAR_9999 = 253_370_764_800
@@ -142,6 +144,14 @@ def from_base64(text: str) -> bytes:
     except ValueError:
         compact = "".join(text.split()).rstrip("=")
         return base64.b64decode(compact + "=" * (-len(compact) % 4), altchars=b"-_", validate=True)
+
+
+def json_payload(data: Json) -> Payload:
+    """A body that the file holds as parsed JSON."""
+    try:
+        return Payload(decimals.dumps(data, ensure_ascii=False, separators=(",", ":")), "application/json")
+    except (TypeError, RecursionError):  # YAML may hold bytes, such as those of an upload.
+        return Payload()
 
 
 def header_pairs(headers: Json) -> list[tuple[str, str]]:

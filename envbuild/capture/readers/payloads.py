@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from envbuild import limits
 from envbuild.capture.readers.containers import expands_too_far
-from envbuild.capture.readers.exchange import Payload, as_size
+from envbuild.capture.readers.exchange import Payload, as_size, from_base64
 from envbuild.codecs.bodies import (
     charset_of,
     decode_body,
@@ -16,6 +16,7 @@ from envbuild.codecs.bodies import (
     with_utf8_charset,
 )
 from envbuild.codecs.compression import GZIP_MAGIC, TooLargeError, decompress
+from envbuild.jsontypes import Json
 from envbuild.wire import Body
 
 # Warning codes for a body that is there but cannot be used.
@@ -109,6 +110,13 @@ class BodyDecoder:
         self._packed += len(raw)
         self._expanded += len(plain)
         return Content(plain, content_type)
+
+
+def base64_payload(text: Json) -> Payload:
+    try:
+        return Payload(from_base64(text)) if isinstance(text, str) else Payload(flaw=DAMAGED)
+    except ValueError:
+        return Payload(flaw=DAMAGED)
 
 
 def is_cut_short(content: Content, declared_size: int) -> bool:

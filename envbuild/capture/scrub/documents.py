@@ -105,7 +105,7 @@ def _load(source: Source, format: str) -> Document:
         text = file.read()
     if format in _JSON_LINES:
         return Document(source.member, _lines(text, source.label), _dump_lines)
-    if format == "vcrpy" and not text.lstrip().startswith("{"):
+    if format == "cassette" and not text.lstrip().startswith("{"):
         return Document(source.member, load_yaml(text, source.label, drop_tags=True), _dump_yaml)
     indent = _INDENT.match(text)
     return Document(source.member, _json(text, source.label), partial(_dump_json, indent=indent[1] if indent else None))

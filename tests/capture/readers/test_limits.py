@@ -9,7 +9,7 @@ import pytest
 
 from envbuild import bodies, limits
 from envbuild.capture.read import read_capture, read_captures
-from envbuild.capture.readers import builder, containers, jsonstream, tnetstring, vcrpy
+from envbuild.capture.readers import builder, cassettes, containers, jsonstream, tnetstring
 from envbuild.errors import EnvbuildError
 from tests.capture.readers import fixtures
 from tests.capture.readers.fixtures import SESSIONS, b64, entry, har, read, write, zipped
@@ -52,7 +52,7 @@ def test_an_archive_with_too_many_members_is_refused(tmp_path, monkeypatch):
 
 
 def test_a_cassette_that_is_too_large_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(vcrpy, "MAX_CASSETTE_BYTES", 100)
+    monkeypatch.setattr(cassettes, "MAX_CASSETTE_BYTES", 100)
     with pytest.raises(EnvbuildError, match="passes the limit"):
         read(tmp_path, SESSIONS["vcrpy"])
 
