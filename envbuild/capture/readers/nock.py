@@ -48,7 +48,7 @@ def binary_body(definition: JsonObject, key: str) -> bytes | None:
     headers = dict(header_pairs(definition.get("reqheaders")) if key == "body" else _response_headers(definition))
     is_compressed = headers.get("content-encoding", "") not in ("", "identity")
     # A compressed answer is a list of its chunks.
-    chunks = held if isinstance(held, list) and "content-encoding" in headers else [held]
+    chunks: list[Json] = held if isinstance(held, list) and "content-encoding" in headers else [held]
     if not all(isinstance(each, str) and len(each) % 2 == 0 and _HEX.fullmatch(each) for each in chunks):
         return None
     raw = bytes.fromhex("".join(chunks))
@@ -63,7 +63,7 @@ def binary_body(definition: JsonObject, key: str) -> bytes | None:
 
 def paired(headers: Json) -> Json:
     """`rawHeaders` is a mapping, or a list in which names and values take turns."""
-    if isinstance(headers, list):
+    if isinstance(headers, list) and headers and isinstance(headers[0], str):
         return [list(pair) for pair in zip(headers[::2], headers[1::2], strict=False)]
     return headers
 

@@ -13,6 +13,8 @@ from envbuild.wire import Pairs
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?")
 _HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
 _NEEDS_QUOTING = re.compile(r"[^!-~]")
+_PLACEHOLDER_BASE = re.compile(r"<{1,2}[\w-]+>{1,2}")
+_PLACEHOLDER_HOST = re.compile(r"https?://(?:[^/?#@]*@)?(?=[^/?#:@]*<)([\w.<>-]++)(?![^/?#]*@)")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -25,7 +27,7 @@ class Address(NamedTuple):
 
 def split_url(url: str) -> Address:
     """Raises `SkippedError` for what is not the address of an HTTP request."""
-    parts = _URL.match(url.strip())
+    parts = _URL.match(_with_a_host(url.strip()) if "<" in url else url.strip())
     if not parts or "\ufffd" in url:
         raise MalformedError("url")
     scheme, authority, path, query = parts.groups("")
@@ -39,6 +41,16 @@ def split_url(url: str) -> Address:
     if _NEEDS_QUOTING.search(path):
         path = quote(path, safe=string.punctuation)
     return Address(origin, path or "/", parse_pairs(query) if query else (), unquote(userinfo))
+
+
+def _with_a_host(url: str) -> str:
+    """A recorder's filter may leave `<NAME>` for a host or a base URL. It becomes a host that cannot exist."""
+    if base := _PLACEHOLDER_BASE.match(url):
+        url = f"https://{base[0]}/{url[base.end() :].removeprefix('/')}"
+    if not (found := _PLACEHOLDER_HOST.match(url)):
+        return url
+    host = re.sub("[<>]", "", found[1]).replace("_", "-")
+    return f"{url[: found.start(1)]}{host}.invalid{url[found.end() :]}"
 
 
 @lru_cache(maxsize=4096)

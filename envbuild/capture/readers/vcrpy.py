@@ -33,7 +33,7 @@ def exchange(interaction: JsonObject) -> Exchange:
 
 def holds_fields(body: Json) -> bool:
     """For aiohttp, a cassette holds what was passed as `data` or `json`, and not the bytes that were sent."""
-    return isinstance(body, list) or (isinstance(body, dict) and body.keys() != {"string"})
+    return isinstance(body, list) or (isinstance(body, dict) and not _holds_bytes(body))
 
 
 def _request_payload(body: Json, media_type: str) -> Payload:
@@ -44,16 +44,20 @@ def _request_payload(body: Json, media_type: str) -> Payload:
     if _is_python_object(body) or media_type.startswith("multipart/"):
         return Payload()
     # aiohttp adds the type after vcrpy has taken the headers, so it is there only if the caller set it.
-    if media_type == FORM or (not media_type and _is_pairs(body)):
+    if media_type == FORM or (not media_type and is_pairs(body)):
         if isinstance(body, dict):
             return Payload(urlencode(body, doseq=True), FORM)
-        return Payload(urlencode(list(map(tuple, body))) if _is_pairs(body) else None, FORM)
+        return Payload(urlencode(list(map(tuple, body))) if is_pairs(body) else None, FORM)
     # A list with neither pairs nor a JSON type may be the chunks of a stream.
     is_stream = isinstance(body, list) and "json" not in media_type and body and all(type(each) is str for each in body)
     return Payload() if is_stream else json_payload(body)
 
 
-def _is_pairs(body: Json) -> bool:
+def _holds_bytes(body: JsonObject) -> bool:
+    return bool(body.keys() & {"string", "base64_string"}) and body.keys() <= {"string", "base64_string", "encoding"}
+
+
+def is_pairs(body: Json) -> bool:
     pairs = body if isinstance(body, list) else []
     return bool(pairs) and all(isinstance(pair, list) and len(pair) == 2 and type(pair[0]) is str for pair in pairs)
 

@@ -1,5 +1,6 @@
 """WireMock's mappings. One that stands for a single call, as those of its recorder do, is read as that call."""
 
+import re
 from urllib.parse import urlencode
 
 from envbuild.capture.readers.builder import CaptureBuilder
@@ -25,6 +26,8 @@ from envbuild.codecs.bodies import FORM
 from envbuild.codecs.compression import TooLargeError
 from envbuild.jsontypes import Json, JsonObject
 
+# Templating may be turned on for the whole server, and then no mapping says so.
+_TEMPLATE = re.compile(r"\{\{(?:request\.|now\}|jsonPath |\w{1,40} \w{1,40}=\\?')")
 _EXACT_BODIES = {"equalToJson": "application/json", "equalToXml": "application/xml", "equalTo": ""}
 
 
@@ -44,7 +47,8 @@ def _exchange(stub: Stub) -> Exchange:
     if cookies := _exact_pairs(request, "cookies"):
         sent.append(("cookie", "; ".join(map("=".join, cookies))))
     answer = _response_payload(stub, response)
-    if response.get("transformers") and ("{{" in repr(response) or "{{" in as_text(answer.content)):
+    written = repr(response) + as_text(answer.content)
+    if "{{" in written and (response.get("transformers") or _TEMPLATE.search(written)):
         raise SkippedError(STUB)
     return Exchange(
         method=as_text(request["method"]),

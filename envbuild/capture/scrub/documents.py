@@ -1,5 +1,6 @@
 """Load the whole of a capture file as plain data, and write that data back in the file's own format."""
 
+import base64
 import gzip
 import io
 import json
@@ -8,22 +9,24 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath, PurePosixPath
 
 import yaml
 
 from envbuild import decimals
 from envbuild.capture.readers.containers import Source, open_sources
 from envbuild.capture.readers.detect import NotACaptureError, detect_format
+from envbuild.capture.readers.exchange import as_object, as_text
 from envbuild.capture.readers.tnetstring import BrokenRecordError, read_records
+from envbuild.capture.readers.wiremock_sets import body_file, mappings_in, read_body_file
 from envbuild.codecs.compression import TooLargeError
 from envbuild.errors import EnvbuildError
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_BODY_BYTES, in_mib
 from envbuild.safe_yaml import load_yaml, represent_decimal
 
 _DECODER = json.JSONDecoder(strict=False)
-_INDENT = re.compile(r"\s*\{\r?\n([ \t]*)")
+_INDENT = re.compile(r"\s*[{\[]\r?\n([ \t]*)")
 _JSON_LINES = ("playwright-trace", "imprint-stream")
 _TRACE_SUFFIXES = (".trace", ".network", ".stacks")
 
@@ -50,6 +53,7 @@ class Package:
     container: str
     documents: list[Document] = field(default_factory=list)
     members: dict[str, bytes] = field(default_factory=dict)
+    inlined: set[PurePath] = field(default_factory=set)  # WireMock's body files, which are now in their mappings
     beside: Callable[[str], bytes | None] = lambda name: None
 
     def packed(self) -> bytes:
@@ -67,21 +71,24 @@ def load_package(path: Path) -> Package:
     with open_sources(path) as sources:
         package = Package(path, sources[0].container if sources else "zip")
         if package.container != "zip":
-            package.documents.append(_load(sources[0], detect_format(sources[0])))
-            package.beside = partial(_attachment, sources[0])
+            package.documents.append(_load(sources[0], detect_format(sources[0]), package))
+            package.beside = partial(_attachment, sources[0], sources[0].attachment)
             return package
         for source in sources:
             if format := _format_of_member(source):
-                package.documents.append(_load(source, format))
+                package.documents.append(_load(source, format, package))
             else:
                 with source.open() as stream:
                     package.members[source.member] = stream.read()
+        package.members = {
+            name: each for name, each in package.members.items() if PurePosixPath(name) not in package.inlined
+        }
         return package
 
 
-def _attachment(source: Source, name: str) -> bytes | None:
+def _attachment(source: Source, read: Callable[[str], bytes | None], name: str) -> bytes | None:
     try:
-        return source.attachment(name)
+        return read(name)
     except TooLargeError:
         raise DamagedError(source.label, f"names a body over the limit of {in_mib(MAX_BODY_BYTES)}") from None
 
@@ -98,7 +105,7 @@ def _format_of_member(source: Source) -> str | None:
         return None
 
 
-def _load(source: Source, format: str) -> Document:
+def _load(source: Source, format: str, package: Package) -> Document:
     if format == "mitmproxy":
         return Document(source.member, _flows(source), lambda flows: b"".join(map(_tnetstring, flows)))
     with source.open_text() as file:
@@ -108,7 +115,25 @@ def _load(source: Source, format: str) -> Document:
     if format == "cassette" and not text.lstrip().startswith("{"):
         return Document(source.member, load_yaml(text, source.label, drop_tags=True), _dump_yaml)
     indent = _INDENT.match(text)
-    return Document(source.member, _json(text, source.label), partial(_dump_json, indent=indent[1] if indent else None))
+    data = _json(text, source.label)
+    if format == "wiremock":
+        for mapping in mappings_in(data):
+            _inline_body(source, as_object(mapping.get("response")), package)
+    return Document(source.member, data, partial(_dump_json, indent=indent[1] if indent else None))
+
+
+def _inline_body(source: Source, response: JsonObject, package: Package) -> None:
+    """A scrubbed mapping must be whole without `__files`, since it may be written anywhere."""
+    name = as_text(response.get("bodyFileName"))
+    file, content = body_file(source, name), _attachment(source, partial(read_body_file, source), name)
+    if file is None or content is None:
+        return
+    package.inlined.add(file)
+    del response["bodyFileName"]
+    try:
+        response["body"] = content.decode()
+    except UnicodeDecodeError:
+        response["base64Body"] = base64.b64encode(content).decode()
 
 
 def _json(text: str, label: str, first_line: int = 1) -> Json:

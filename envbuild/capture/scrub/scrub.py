@@ -36,6 +36,8 @@ def scrub(paths: Iterable[Path], output: Path, mask: Sequence[str] = ()) -> Scru
     for package, target in zip(packages, targets, strict=True):
         write_atomically(target, package.packed())
     files = list(zip((capture.path for capture in captures), targets, places, strict=True))
+    inlined = {file for package in packages for file in package.inlined}
+    left_out = [file for file in left_out if Path(os.path.abspath(file)) not in inlined]
     return Scrubbed(files, replacer.replaced, left_out, list(masks.unmatched))
 
 

@@ -8,13 +8,16 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias
 
 from envbuild import pointers
 from envbuild.capture.readers.exchange import as_text, from_base64, header_pairs
+from envbuild.capture.readers.nock import paired
+from envbuild.capture.readers.vcrpy import is_pairs
 from envbuild.capture.scrub.codings import rewrite_bytes
+from envbuild.capture.scrub.wrapped import Wrapped, nock_body, wrapped_bodies
 from envbuild.capture.secrets.literals import literal_credentials, typed_into
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.names import word_set
@@ -32,9 +35,13 @@ class Spot(NamedTuple):
 
 Visit: TypeAlias = Callable[[str, Spot], str]
 
-_HEADERS = ("headers", "trailers", "extraHTTPHeaders", "requestHeaders", "responseHeaders")
-_URLS = ("url", "uri", "path", "redirectURL")
+_HEADERS = ("headers", "trailers", "trailer", "extraHTTPHeaders", "requestHeaders", "responseHeaders")
+_URLS = ("url", "uri", "path", "redirectURL", "request_uri", "urlPath", "proxyBaseUrl")
 _BODIES = ("text", "body", "content", "string", "postData")
+# WireMock says how a header, a parameter or a body is matched, and the value stands under that word.
+_MATCHERS = word_set("equalTo equalToXml contains matches doesNotContain doesNotMatch hasExactly includes and or not")
+_PARAMETERS = ("queryParameters", "formParameters", "pathParameters")
+_NOCK_SIDES = (("body", ("reqheaders",)), ("response", ("rawHeaders", "headers")))
 _ANSWERS = ("response", "artifacts", "storageSnapshots")
 _REQUESTS = ("request", "requests", "parameters")
 # The format's own vocabulary, which a masked word must not change.
@@ -74,7 +81,7 @@ class Walk:
         elif isinstance(value, list):
             value[:] = [self._value(each, key, where.at(index)) for index, each in enumerate(value)]
         elif isinstance(value, str | bytes) and value and key not in _STRUCTURE:
-            if key in _BODIES:
+            if key in _BODIES or (key in _MATCHERS and "bodyPatterns" in where.steps):
                 return self._body(value, where)
             if key == "detail" and isinstance(value, str) and value.startswith("{"):
                 return self._event_detail(value, where)
@@ -83,17 +90,21 @@ class Walk:
         return value
 
     def _object(self, data: JsonObject, key: str, where: _Where) -> None:
+        # A nock definition holds both messages in one object.
+        done = self._nock_messages(data, where) if len(where.steps) == 1 and _is_nock(data) else ()
         growth = self._growth
         if key == "parameters" and "actions" in data:
             self._literals |= {(*where.steps, *each.steps): each.name for each in literal_credentials(data)}
         if "headers" in data:
             headers = data["headers"]
             listed = headers.get("items") if isinstance(headers, dict) and "state" in headers else headers
-            coding = next((value for name, value in header_pairs(listed) if name == "content-encoding"), "")
-            where = _Where(where.steps, where.sent or data.get("phase") == "request" or "method" in data, coding)
+            where = _Where(
+                where.steps, where.sent or data.get("phase") == "request" or "method" in data, _coding(listed)
+            )
         if "_file" in data or "_sha1" in data:
             self._attached(data)
-        done = self._named_value(data, key, where) or self._encoded_body(data, where)
+        done += self._named_value(data, key, where) or self._encoded_body(data, where)
+        done += self._unwrapped(data, wrapped_bodies(data), where)
         for name, each in list(data.items()):
             if name in done or not each:
                 continue
@@ -101,6 +112,10 @@ class Walk:
                 data[name] = self._pairs(each, "header", where.at(name))
             elif name == "cookies" and where.steps[-1:] != ("storage",):
                 data[name] = self._pairs(each, "cookie", where.at(name))
+            elif name == "body" and "uri" in data and is_pairs(each):
+                self._pairs(each, "parameter", where.at(name))
+            elif name in _PARAMETERS and isinstance(each, dict):
+                self._by_name(each, "parameter", where.at(name))
             elif isinstance(each, str | bytes | dict | list):
                 data[name] = self._value(each, as_text(name), where.at(name))
         self._rename_keys(data, where)
@@ -130,7 +145,7 @@ class Walk:
         elif isinstance(pairs, dict) and "name" in pairs and "value" in pairs:
             pairs["value"] = self._text(pairs["value"], part, as_text(pairs["name"]), where.at("value"))
         elif isinstance(pairs, dict):
-            pairs.update({name: self._text(each, part, as_text(name), where.at(name)) for name, each in pairs.items()})
+            self._by_name(pairs, part, where)
         elif isinstance(pairs, list):
             for index, pair in enumerate(pairs):
                 if isinstance(pair, list) and len(pair) == 2:
@@ -141,6 +156,9 @@ class Walk:
             return "\n".join(self._header_line(line, part, where) for line in pairs.split("\n"))
         return pairs
 
+    def _by_name(self, values: JsonObject, part: Part, where: _Where) -> None:
+        values.update({name: self._text(each, part, as_text(name), where.at(name)) for name, each in values.items()})
+
     def _header_line(self, line: str, part: Part, where: _Where) -> str:
         name, colon, value = line.partition(": ") if part == "header" else ("cookie", "", line)
         return f"{name if part == 'header' else ''}{colon}{self._text(value, 'header', name, where)}"
@@ -148,10 +166,37 @@ class Walk:
     def _text(self, value: Json, part: Part, name: str, where: _Where) -> Json:
         if isinstance(value, list):
             return [self._text(each, part, name, where.at(index)) for index, each in enumerate(value)]
+        if isinstance(value, dict) and value.keys() & _MATCHERS:
+            return {word: self._text(each, part, name, where.at(word)) for word, each in value.items()}
         spot = Spot(part, name, where.sent, where.steps)
         if isinstance(value, bytes):
             return rewrite_bytes(value, "", lambda text: self._visit(text, spot))
         return self._visit(value, spot) if isinstance(value, str) else self._value(value, name, where)
+
+    def _nock_messages(self, data: JsonObject, where: _Where) -> tuple[str, ...]:
+        done: tuple[str, ...] = ()
+        for body, header_keys in _NOCK_SIDES:
+            listed = {name: paired(data[name]) for name in header_keys if data.get(name)}
+            side = _Where(where.steps, body == "body", next(filter(None, map(_coding, listed.values())), ""))
+            before = self._growth
+            done += (*self._unwrapped(data, nock_body(data, body), side), *listed)
+            for name, headers in listed.items():
+                if isinstance(headers, dict):
+                    self._by_name(headers, "header", side.at(name))
+                else:
+                    headers = self._pairs(headers, "header", side.at(name))
+                _correct_content_length(headers, self._growth - before)
+                was_flat = isinstance(headers, list) and headers is not data[name]
+                data[name] = [each for pair in headers for each in pair] if was_flat else headers
+        return done
+
+    def _unwrapped(self, data: JsonObject, bodies: Iterable[Wrapped], where: _Where) -> tuple[str, ...]:
+        done = []
+        for key, body, wrap in bodies:
+            if body and (new := self._body(body, where.at(key))) != body:
+                data[key] = wrap(new)
+            done.append(key)
+        return tuple(done)
 
     def _encoded_body(self, data: JsonObject, where: _Where) -> tuple[str, ...]:
         if as_text(data.get("encoding") or data.get("_encoding")).lower() == "base64":
@@ -206,6 +251,14 @@ class Walk:
             data.update(members)
 
 
+def _is_nock(data: JsonObject) -> bool:
+    return bool(data.keys() & {"scope", "rawHeaders", "reqheaders"})
+
+
+def _coding(headers: Json) -> str:
+    return next((value for name, value in header_pairs(headers) if name == "content-encoding"), "")
+
+
 def _size(text: str) -> int:
     return len(text.encode("utf-8", "replace"))
 
@@ -219,7 +272,7 @@ def _restate_digest(holder: JsonObject, content: bytes) -> None:
 def _correct_sizes(data: JsonObject, growth: int) -> None:
     if isinstance(data.get("text"), str) and "content" not in data and data.get("encoding") != "base64":
         _restate_digest(data, data["text"].encode("utf-8", "replace"))
-    for name in ("size", "bodySize") if growth else ():
+    for name in ("size", "bodySize", "content_length") if growth else ():
         if type(data.get(name)) is int and data[name] > 0:
             data[name] = max(1, data[name] + growth)
     if growth and "headers" in data and "response" not in data:

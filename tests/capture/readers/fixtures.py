@@ -5,10 +5,12 @@ import io
 import json
 import zipfile
 from datetime import UTC, datetime, timedelta
+from itertools import starmap
 
 import yaml
 
 from envbuild.capture.read import read_capture
+from tests.capture.readers import recorders
 
 SHOP = "https://shop.example"
 JSON = "application/json"
@@ -199,4 +201,12 @@ SESSIONS = {
     "mitmproxy": session_flows(),
     "vcrpy": yaml.safe_dump(cassette(), allow_unicode=True),
     "vcrpy/json": json.dumps(cassette()),
+    "betamax": recorders.betamax(*starmap(recorders.vcr_interaction, SESSION)),
+    "ruby-vcr": recorders.ruby_vcr(*starmap(recorders.vcr_interaction, SESSION)),
+    "go-vcr": recorders.go_vcr(*starmap(recorders.go_interaction, SESSION)),
+    "go-vcr/2": recorders.go_vcr(*starmap(recorders.go_interaction, SESSION), version=2),
+    "nock": json.dumps(list(starmap(recorders.nock_definition, SESSION))),
+    "wiremock": json.dumps(
+        {"mappings": [recorders.mapping(*each, {"host": {"equalTo": "shop.example"}}) for each in SESSION]}
+    ),
 }

@@ -36,6 +36,7 @@ BROWSING = har(
 FILES = [each if isinstance(each, bytes) else each.encode() for each in (*SESSIONS.values(), BROWSING)]
 FILES += [gzip.compress(BROWSING.encode(), mtime=0), zipped({"a.har": BROWSING, "x": "y"}), BROWSING.encode("utf-16")]
 TREES = [BROWSING, SESSIONS["evidence"], SESSIONS["imprint"], SESSIONS["vcrpy/json"]]
+TREES += [SESSIONS["betamax"], SESSIONS["nock"], SESSIONS["wiremock"]]
 TREES.append(f'{{"records": [{SESSIONS["evidence"]}]}}')
 
 TOKENS = [b'"', b"{", b"[", b"]", b"}", b",", b":", b"\\", b"\\ud800", b"\xff", b"\0", b"\n", b"-", b"9" * 30, b"1e999"]

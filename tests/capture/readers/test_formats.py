@@ -28,7 +28,10 @@ def test_every_format_gives_the_session_with_exact_values(tmp_path, name):
 @pytest.mark.parametrize("name", SESSIONS)
 def test_a_file_cut_short_keeps_its_complete_entries(tmp_path, name):
     content = SESSIONS[name]
-    capture = read(tmp_path, content[: content.rindex("007") if name == "vcrpy" else -40])
+    capture = read(
+        tmp_path,
+        content[: content.rindex("007") if name in ("vcrpy", "betamax", "ruby-vcr", "go-vcr", "go-vcr/2") else -40],
+    )
     assert capture.transactions
     assert capture.warnings[0].code == "damaged-capture"
     assert " line " in capture.warnings[0].message or " byte " in capture.warnings[0].message
@@ -149,9 +152,24 @@ def test_an_older_httpx_cassette(tmp_path):
     assert (transaction.path, transaction.status, transaction.response_body.data) == ("/", 200, [1])
 
 
-@pytest.mark.parametrize(("headers", "kind"), [({}, "json"), ({"Content-Type": [FORM]}, "form")])
-def test_an_aiohttp_cassette_holds_fields_in_place_of_a_body(tmp_path, headers, kind):
+@pytest.mark.parametrize(
+    ("held", "content_type", "kind", "data"),
+    [
+        pytest.param({"a": "b c", "n": [1, 2]}, FORM, "form", {"a": "b c", "n": ["1", "2"]}, id="typed-as-a-form"),
+        pytest.param({"a": "b c"}, None, "json", {"a": "b c"}, id="mapping"),
+        pytest.param([{"a": None}], None, "json", [{"a": None}], id="list"),
+        pytest.param([["a", "1"], ["a", "2"]], None, "form", {"a": ["1", "2"]}, id="pairs"),
+        pytest.param([["a", "1"]], "application/json", "json", [["a", "1"]], id="pairs-typed-as-json"),
+        pytest.param({"file": b"\xff"}, None, "unknown", None, id="upload"),
+        pytest.param({"args": [["a"]], "state": 0}, None, "unknown", None, id="form-data-object"),
+        pytest.param(["one", "two"], None, "unknown", None, id="chunks-of-a-stream"),
+    ],
+)
+def test_an_aiohttp_cassette_holds_fields_in_place_of_a_body(tmp_path, held, content_type, kind, data):
     cassette = fixtures.cassette()
-    cassette["interactions"][0]["request"] |= {"body": {"a": "b c"}, "headers": headers}
+    cassette["interactions"][0]["request"] |= {
+        "body": held,
+        "headers": {"Content-Type": [content_type]} if content_type else {},
+    }
     body = read(tmp_path, yaml.safe_dump(cassette)).transactions[0].request_body
-    assert (body.kind, body.data) == (kind, {"a": "b c"})
+    assert (body.kind, body.data) == (kind, data)
