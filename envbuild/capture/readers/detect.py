@@ -25,9 +25,9 @@ WIREMOCK_BODIES = "__files"
 
 _FLOW = re.compile(r"\d{2,12}:\d{1,2}:[a-z_]+[;,]")
 _CASSETTE = re.compile(r"^(?:http_)?interactions:", re.MULTILINE)
-_NOCK = re.compile(r'\s*\[\s*\{\s*"scope"\s*:\s*"https?:')
+_NOCK = re.compile(r'\[\s*\{\s*"scope"\s*:\s*"https?:')
 _JSON_CAPTURE = re.compile(
-    r'^\{\s*"(?:log|evidence_format|evidence_id|operation|kind|site|http_interactions|mappings)"', re.MULTILINE
+    r'^\{\s*"(?:log|evidence_format|evidence_id|operation|kind|site|http_interactions|mappings|request)"', re.MULTILINE
 )
 _WIREMOCK_URLS = {"urlPath", "urlPattern", "urlPathPattern", "urlPathTemplate"}
 _HEAD = 8192
@@ -68,11 +68,14 @@ def detect_format(source: Source) -> Format:
         with source.open_text() as file, suppress(BrokenJsonError):
             if _opens_with(JsonStream(file), {"scope", "path"}, {"scope", "response"}, {"path", "rawHeaders"}):
                 return "nock"
-        if _NOCK.match(head):  # Its first entry is damaged.
+        if _NOCK.match(head.lstrip()):  # Its first entry is damaged.
             return "nock"
     if _CASSETTE.search(head):
         return "cassette"
-    if _JSON_CAPTURE.search(head):
+    if source.place.suffix == ".json" and source.place.parent.name == WIREMOCK_MAPPINGS and "request" in head:
+        # The rest of its folder is read without it, so it is not passed over in silence.
+        raise EnvbuildError(f"cannot read {source.label}: it is not one JSON object", "remove what stands around it")
+    if _JSON_CAPTURE.search(head) or _NOCK.search(head):
         raise NotACaptureError(source.label, "other text stands before its JSON", "remove it, or export the file again")
     raise NotACaptureError(source.label, "it is not a capture in any known format")
 

@@ -109,7 +109,7 @@ def as_size(value: Json) -> int:
 
 def as_status(value: Json) -> int:
     """-1 for a call without an answer. Raises `MalformedError` for what is no number at all."""
-    if as_amount(value) is None and isinstance(value, str | list | dict) and value not in ("", "-1"):
+    if as_amount(value) is None and value not in (None, "", "-1") and not (isinstance(value, int) and value < 0):
         raise MalformedError("status")
     return as_size(value)
 

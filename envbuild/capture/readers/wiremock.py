@@ -27,7 +27,7 @@ from envbuild.codecs.compression import TooLargeError
 from envbuild.jsontypes import Json, JsonObject
 
 # Templating may be turned on for the whole server, and then no mapping says so.
-_TEMPLATE = re.compile(r"\{\{(?:request\.|now\}|jsonPath |\w{1,40} \w{1,40}=\\?')")
+_TEMPLATE = re.compile(r"\{\{(?:request\.|now\}|jsonPath |\w{1,40} \w{1,40}=')")
 _EXACT_BODIES = {"equalToJson": "application/json", "equalToXml": "application/xml", "equalTo": ""}
 
 
@@ -47,22 +47,28 @@ def _exchange(stub: Stub) -> Exchange:
     if cookies := _exact_pairs(request, "cookies"):
         sent.append(("cookie", "; ".join(map("=".join, cookies))))
     answer = _response_payload(stub, response)
-    written = repr(response) + as_text(answer.content)
-    if "{{" in written and (response.get("transformers") or _TEMPLATE.search(written)):
+    if _is_template(answer.content, response) or _is_template(response.get("bodyFileName"), response):
         raise SkippedError(STUB)
+    # A recording often has a date made into a template afterwards, and the rest of it is still true.
+    answered = [header for header in header_pairs(response.get("headers")) if not _is_template(header[1], response)]
     return Exchange(
         method=as_text(request["method"]),
         url=_origin(request) + _target(request),
         status=as_status(response.get("status", 200)),
         request_headers=sent,
-        response_headers=header_pairs(response.get("headers")),
+        response_headers=answered,
         request=_request_payload(request),
         response=answer,
     )
 
 
+def _is_template(value: Json, response: JsonObject) -> bool:
+    text = as_text(value)
+    return "{{" in text and bool(response.get("transformers") or _TEMPLATE.search(text))
+
+
 def _origin(request: JsonObject) -> str:
-    """Only a mapping for one of several domains names its host. A `Host` header may be WireMock's own."""
+    """Only a mapping for one of several domains names its host."""
     host = as_text(as_object(request.get("host")).get("equalTo"))
     port = f":{as_text(request['port'])}" if request.get("port") else ""
     return f"{as_text(request.get('scheme')) or 'https'}://{host}{port}" if host else NO_ORIGIN

@@ -139,3 +139,14 @@ def test_a_malformed_mapping_is_named_by_its_file(tmp_path):
     files = {"mappings/good.json": mapping(), "mappings/odd.json": {"request": {"method": "GET", "url": "/"}}}
     (capture,), _ = read_captures([folder(tmp_path, files)])
     assert "`response` in odd.json" in capture.warnings[0].message
+
+
+def test_a_mapping_that_is_no_json_is_not_passed_over_in_silence(tmp_path):
+    files = {"mappings/good.json": mapping(), "mappings/odd.json": "// a note\n" + json.dumps(mapping())}
+    _, (warning,) = read_captures([folder(tmp_path, files)])
+    assert (warning.code, Path(warning.file).name) == ("unusable-capture", "odd.json")
+
+
+def test_a_template_in_a_header_costs_only_that_header(tmp_path):
+    (call,) = listed(tmp_path, mapping(answer="", response={"headers": {"Date": "{{now}}", "ETag": "a"}})).transactions
+    assert call.response_headers == (("etag", "a"),)
