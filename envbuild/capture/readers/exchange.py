@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from envbuild import decimals
 from envbuild.codecs.text import utf8_or_latin1
 from envbuild.jsontypes import Json, JsonObject
 
@@ -21,6 +22,7 @@ PARTIAL = "part of a file"
 NOT_MODIFIED = "304 without an earlier body"
 REDACTED_URL = "redacted URL"
 INCOMPLETE = "request not recorded"
+STUB = "stub, not a recording"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YEAR_9999 = 253_370_764_800
@@ -28,6 +30,14 @@ _YEAR_9999 = 253_370_764_800
 
 class SkippedError(Exception):
     """The entry is not an exchange to learn from; the one argument is the reason."""
+
+
+class MalformedError(SkippedError):
+    """A field is missing or cannot be read. `field` is its name in the file, or `method`, `url` or `status`."""
+
+    def __init__(self, field: str) -> None:
+        super().__init__(MALFORMED)
+        self.field = field
 
 
 @dataclass(slots=True)
@@ -60,6 +70,14 @@ def as_object(value: Json) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
+def object_at(holder: Json, field: str, *, optional: bool = False) -> JsonObject:
+    """The object under the last name of the dotted `field`. Raises `MalformedError` for anything else."""
+    value = as_object(holder).get(field.rpartition(".")[2])
+    if not isinstance(value, dict) and (value or not optional):
+        raise MalformedError(field)
+    return as_object(value)
+
+
 def as_list(value: Json) -> list[Json]:
     return value if isinstance(value, list) else []
 
@@ -87,6 +105,13 @@ def as_amount(value: Json) -> float | None:
 def as_size(value: Json) -> int:
     amount = as_amount(value)
     return -1 if amount is None else int(amount)
+
+
+def as_status(value: Json) -> int:
+    """-1 for a call without an answer. Raises `MalformedError` for what is no number at all."""
+    if as_amount(value) is None and value not in (None, "", "-1") and not (isinstance(value, int) and value < 0):
+        raise MalformedError("status")
+    return as_size(value)
 
 
 def seconds(milliseconds: Json) -> float | None:
@@ -119,6 +144,14 @@ def from_base64(text: str) -> bytes:
     except ValueError:
         compact = "".join(text.split()).rstrip("=")
         return base64.b64decode(compact + "=" * (-len(compact) % 4), altchars=b"-_", validate=True)
+
+
+def json_payload(data: Json) -> Payload:
+    """A body that the file holds as parsed JSON."""
+    try:
+        return Payload(decimals.dumps(data, ensure_ascii=False, separators=(",", ":")), "application/json")
+    except (TypeError, RecursionError):  # YAML may hold bytes, such as those of an upload.
+        return Payload()
 
 
 def header_pairs(headers: Json) -> list[tuple[str, str]]:
