@@ -1,16 +1,23 @@
-"""Reach a sandbox from a test: through httpx, through Playwright, or on a port. pytest's fixtures are in `plugin`."""
+"""Reach a sandbox from a test: by httpx, requests or Playwright, or on a port. pytest's fixtures are in `plugin`."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from envbuild.testing.background import serve
+    from envbuild.testing.interception import intercept
     from envbuild.testing.pages import route, route_async
     from envbuild.testing.transport import Transport
 
-__all__ = ["Transport", "route", "route_async", "serve"]
+__all__ = ["Transport", "intercept", "route", "route_async", "serve"]
 
-_HOMES = {"Transport": "transport", "route": "pages", "route_async": "pages", "serve": "background"}
+_HOMES = {
+    "Transport": "transport",
+    "intercept": "interception",
+    "route": "pages",
+    "route_async": "pages",
+    "serve": "background",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,10 @@
 """The pytest plugin. It is loaded by every pytest run, so envbuild itself is imported only inside the fixtures."""
 
+import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -24,10 +25,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     meaning = "the folder that `envbuild learn` wrote, for the envbuild_* fixtures"
     parser.getgroup("envbuild").addoption("--envbuild", metavar="ENV", help=meaning)
     parser.addini("envbuild_environment", meaning)
+    parser.addini("envbuild_any_body", "a call follows its capture whatever body it sends", "bool", False)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "envbuild(ENV=None, strict=False, auth=False, at=None): the test's stand-in")
+    config.addinivalue_line(
+        "markers", "envbuild(ENV=None, strict=False, auth=False, at=None, any_body=False): the stand-in"
+    )
 
 
 @pytest.fixture
@@ -66,13 +70,34 @@ def envbuild_sandbox(request: pytest.FixtureRequest, envbuild_environment: "Envi
     """A fresh sandbox, which no other test shares."""
     from envbuild.errors import EnvbuildError
 
-    farthest_first = reversed(list(request.node.iter_markers("envbuild")))
-    options = {name: value for mark in farthest_first for name, value in mark.kwargs.items()}
     try:
-        sandbox = request.node.stash[_SANDBOX] = envbuild_environment.sandbox(**options)
+        sandbox = request.node.stash[_SANDBOX] = envbuild_environment.sandbox(**_options(request))
     except EnvbuildError as error:
         raise _failure(error) from None
     return sandbox
+
+
+def _options(request: pytest.FixtureRequest) -> dict[str, Any]:
+    farthest_first = reversed(list(request.node.iter_markers("envbuild")))
+    marked = {name: value for mark in farthest_first for name, value in mark.kwargs.items()}
+    return {"any_body": request.config.getini("envbuild_any_body"), **marked}
+
+
+@pytest.fixture
+def envbuild_replay(request: pytest.FixtureRequest, envbuild_sandbox: "Sandbox") -> "Iterator[Sandbox]":
+    """The sandbox answers every httpx and requests client, starting at the test's own cassette if it has one."""
+    from envbuild.testing.interception import intercept
+
+    options = _options(request)
+    # The name that pytest-vcr and pytest-recording give a cassette.
+    name = re.sub(
+        r"""[<>?%*:|"'/\\]""", "-", f"{request.cls.__name__}.{request.node.name}" if request.cls else request.node.name
+    )
+    cassette = f"{request.path.stem}/{name}"
+    if "at" not in options and envbuild_sandbox.environment.tapes().fitting(cassette):
+        envbuild_sandbox.reset(cassette, any_body=options["any_body"])
+    with intercept(envbuild_sandbox):
+        yield envbuild_sandbox
 
 
 @pytest.fixture

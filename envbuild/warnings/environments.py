@@ -36,7 +36,9 @@ def environment_warnings(folder: Path) -> tuple[list[Diagnostic], Positions]:
     recorded = [(each.body(), each.headers) for each in environment.recordings]
     calls = environment.tapes().calls
     taped = [
-        body for each in calls for body in ((each.body(), each.headers), (each.answer.body(), each.answer.headers))
+        body
+        for each in calls
+        for body in ((each.request.body, each.headers), (each.answer.body(), each.answer.headers))
     ]
     in_bodies = [*_personal_in_bodies(recorded, folder / RECORDINGS), *_personal_in_bodies(taped, folder / REPLAY)]
     return [*of_rules, *in_state, *in_bodies], positions

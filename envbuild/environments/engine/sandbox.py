@@ -57,11 +57,13 @@ class Environment:
     def name(self) -> str:
         return self.model.name
 
-    def sandbox(self, *, strict: bool = False, auth: bool = False, at: str | PathLike[str] | None = None) -> "Sandbox":
+    def sandbox(
+        self, *, strict: bool = False, auth: bool = False, at: str | PathLike[str] | None = None, any_body: bool = False
+    ) -> "Sandbox":
         """A private copy of the starting state, or see `Sandbox.reset`. `strict` and `auth` are as in `serve`."""
         sandbox = Sandbox(self, strict=strict, auth=auth)
         if at is not None:
-            sandbox.reset(at)
+            sandbox.reset(at, any_body=any_body)
         return sandbox
 
 
@@ -138,16 +140,17 @@ class Sandbox:
         """`handle`, for a request given by its parts."""
         return self.handle(Request.build(method, target, json=json, form=form, headers=headers))
 
-    def reset(self, at: str | PathLike[str] | None = None) -> None:
+    def reset(self, at: str | PathLike[str] | None = None, *, any_body: bool = False) -> None:
         """Return to the starting state, with an empty log and no faults.
 
         `at` names a capture. The sandbox then starts where that began, and gives its recorded answers for as long as
-        the calls follow it. Raises `EnvbuildError` if there is no such capture, and then changes nothing.
+        the calls follow it; with `any_body`, by method and address alone.
+        Raises `EnvbuildError` if there is no such capture, and then changes nothing.
         """
         if at is None:
             self._start_from(self.environment.start)
         else:
-            self._start_from(*self.environment.front.player.start(fspath(at)))
+            self._start_from(*self.environment.front.player.start(fspath(at), any_body))
 
     def state(self) -> JsonObject:
         with self._lock:

@@ -31,7 +31,14 @@ def dump_tapes(tapes: Tapes, folder: Path, shared: set[bytes]) -> JsonObject:
     def dumped(call: TapedCall) -> JsonObject:
         body = call.answer.body()
         longest = LONGEST_INLINE_BODY if uses[body] > 1 or body in shared else _LONGEST_LONE_BODY
-        sent = dump_body(call.body(), call.headers, folder, _LONGEST_LONE_BODY) if call.body() else {}
+        given = call.request.body
+        sent = (
+            dump_body(given, call.headers, folder, _LONGEST_LONE_BODY)
+            if given
+            else {}
+            if call.body
+            else {"kept": False}
+        )
         answer = {name: value for name, value in dump_recording(call.answer, folder, longest).items() if value}
         data = {
             "call": f"{call.method} {call.target}",
@@ -63,7 +70,7 @@ def load_tapes(content: bytes, source: Path, model: Model) -> Tapes:
     def loaded(data: Json) -> TapedCall:
         (method, target), sent = data["call"].split(" ", 1), data["sent"]
         answer, facts = load_recording(data, source), _load_facts(data.get("then", {}), model)
-        body = load_body(sent, source)
+        body = load_body(sent, source) if sent.get("kept", True) else None
         return TapedCall(method, target, load_pairs(sent["headers"]), body, answer, bool(data.get("writes")), facts)
 
     try:

@@ -183,7 +183,7 @@ def _like(behaviour: Behaviour, name: str, seen: list[Json], accepted: list[Json
 
 def _only(seen: list[Json], asks: bool) -> list[Json] | None:
     """An input with no visible effect: free text is taken to have none, but a switch may have one at another value."""
-    distinct = list({as_text(value): value for value in seen}.values())
+    distinct = list({as_text(value): value for value in seen if value is not UNKNOWN}.values())
     switch = all(is_blank(value) or type(value) is bool or value in ("0", "1") for value in distinct)
     choice = all(is_word(each) and not is_stand_in(each) for each in distinct) and len(distinct) < len(seen)
     objects = any(type(value) is list and value and type(value[0]) is dict for value in distinct)

@@ -17,6 +17,7 @@ from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.values import Atom, Row
+from envbuild.pointers import join, resolve
 from envbuild.rules.expressions import THIS, Array, Choice, Const, Expr, Logic, Object, Path, any_of, call, follow, own
 from envbuild.rules.values import ABSENT
 
@@ -71,6 +72,9 @@ def _shown_entity(views: Views, behaviour: Behaviour) -> dict[Place, Expr]:
     listed = Array((THIS,)) if exchange.subject else Path("found", ("made",))
     shown = ((one, {each.entity for each in one.sightings if each.site is sighting.site}) for one in behaviour.examples)
     several = any(len(entities) > max(len(one.rows), 1) for one, entities in shown)
+    # The list may hold other things beside the entity.
+    items = ((one, resolve(one.data, join(place[: place.index("*")]))) for one in behaviour.examples)
+    several |= any(type(held) is list and len(held) > max(len(one.rows), 1) for one, held in items)
     return {} if several else {place[: place.index("*")]: call("view", listed, views.name(view))}
 
 

@@ -11,11 +11,11 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.verify.agreement import Agreement
 from envbuild.jsontypes import JsonObject
-from envbuild.learn.recorded import is_kept
 
 # A list may look at every entity, so the more there are, the fewer calls are tried.
 _MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS = 5000, 20_000_000
 _DAY = 86400
+_NOT_KEPT = "the capture does not hold its answer's body"
 
 
 @dataclass
@@ -34,9 +34,9 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
     tried = min(_MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS // state.made_from)
     for moment, call in enumerate(taped):
         recorded = real[call.answer.evidence]
-        if reason := _why_lost(recorded):
+        if not call.is_kept:
             found.missed.append(
-                {"call": f"{recorded.method} {recorded.path}", "entry": recorded.cite, "reason": reason}
+                {"call": f"{recorded.method} {recorded.path}", "entry": recorded.cite, "reason": _NOT_KEPT}
             )
         elif moment >= tried or is_asset(recorded):
             found.by_recording += 1
@@ -51,14 +51,8 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
     return found
 
 
-def _why_lost(real: Transaction) -> str:
-    if not is_kept(real):
-        return "the capture does not hold its answer's body"
-    return "the capture does not hold its request's body" if real.request_body.kind == "unknown" else ""
-
-
 def _request(call: TapedCall, real: Transaction) -> Request:
-    return Request(call.method, call.target, (*call.headers, *real.request_headers), call.body())
+    return Request(call.method, call.target, (*call.headers, *real.request_headers), call.request.body)
 
 
 def _agrees(call: TapedCall, real: Transaction, answer: Answer) -> bool:

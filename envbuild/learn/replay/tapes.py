@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from functools import partial
 from urllib.parse import urlencode
 
 from envbuild.capture.applications import Application, is_asset
@@ -112,8 +113,8 @@ class _Maker:
         elif not is_asset(real):
             answer.depends = self._depends(exchange)
         target = f"{real.path}?{urlencode(real.query)}" if real.query else real.path
-        body = real.request_body.raw
-        return TapedCall(real.method, target, self._headers(real), lambda: body, answer, bool(answer.touches))
+        body = None if real.request_body.kind == "unknown" else partial(bytes, real.request_body.raw)
+        return TapedCall(real.method, target, self._headers(real), body, answer, bool(answer.touches))
 
     def _depends(self, exchange: Exchange | None) -> list[str]:
         self._examined += 1

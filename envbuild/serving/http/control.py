@@ -69,7 +69,8 @@ def _requests(sandbox: Sandbox, _: Request) -> Json:
 
 
 def _reset(sandbox: Sandbox, request: Request) -> None:
-    sandbox.reset(first(parse_pairs(request.target.partition("?")[2]), "at"))
+    asked = parse_pairs(request.target.partition("?")[2])
+    sandbox.reset(first(asked, "at"), any_body=first(asked, "any_body") in ("", "1", "true"))
 
 
 def _add_fault(sandbox: Sandbox, request: Request) -> Json:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.effects import delete_entity
-from envbuild.environments.engine.messages import Answer, Refusal, Request
+from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.engine.recordings import TOUCHED, WRITTEN_BY_TAPE
 from envbuild.environments.engine.replay.tapes import Facts, TapedCall, Tapes
 from envbuild.environments.engine.state import State
@@ -56,7 +56,7 @@ class Course:
     def _change(self, call: TapedCall) -> Layer | None:
         if not (call.writes or call.facts):
             return None
-        draft = self._by_rules(call, len(self._changes)) if call.writes else Layer(self._running)
+        draft = self._by_rules(call, len(self._changes)) if call.writes and call.body else Layer(self._running)
         draft.counters = {name: count for name, count in draft.counters.items() if not name.startswith(TOUCHED)}
         # Each topic is marked once, so that no later call hides a sandbox's own write to it.
         marks = (TOUCHED + topic for topic in call.answer.touches)
@@ -66,10 +66,10 @@ class Course:
         return draft
 
     def _by_rules(self, call: TapedCall, moment: int) -> Layer:
-        draft, request = Layer(self._running), Request(call.method, call.target, call.headers, call.body())
+        draft = Layer(self._running)
         shown = {ref: record for ref, record in call.facts.records.items() if record is not None}
         try:
-            render = self._engine.repeat(self._engine.decode(request), call.headers, self._first, draft, shown)
+            render = self._engine.repeat(self._engine.decode(call.request), call.headers, self._first, draft, shown)
         except (Refusal, RecursionError):
             return Layer(self._running)
         with suppress(Refusal, RecursionError):

@@ -2,26 +2,51 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from envbuild.capture.secrets.standins import ANY_STAND_IN
-from envbuild.environments.engine.recordings import digest
+from envbuild.codecs.files import content_of, described_files
+from envbuild.environments.engine.answering import Engine
+from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.recordings import digest, identity
+from envbuild.environments.engine.replay.tapes import TapedCall
 from envbuild.jsontypes import Json
 
+_ADDRESS = 4  # the parts of an identity before its body
 _SHORTEST_SECRET = 6  # in a path, where a shorter value is more likely another entity's key
 
 
 class Matcher:
+    def __init__(self, engine: Engine, calls: Mapping[int, TapedCall], any_body: bool) -> None:
+        """`calls` are by their moments. With `any_body`, a call's method and address are enough."""
+        self._engine = engine
+        described = {moment: self._described(engine.decode(call.request)) for moment, call in calls.items()}
+        self._whole = _Index((at, each) for at, each in described.items() if calls[at].body)
+        self._addresses = _Index(
+            (at, each[:_ADDRESS]) for at, each in described.items() if any_body or not calls[at].body
+        )
+
+    def moments(self, call: Call) -> tuple[list[int], list[int]]:
+        """The calls that it repeats, and those that need only have its address."""
+        described = self._described(call)
+        return self._whole.moments(described), self._addresses.moments(described[:_ADDRESS])
+
+    def _described(self, call: Call) -> list[Json]:
+        # Rules know a form's file by its name and size, but a tape may go on to show its bytes.
+        files = [(content_of(call.sent, each) or b"").decode("latin-1") for each in described_files(call.sent)]
+        return [*identity(call, self._engine.router.canonical(call.segments)), files]
+
+
+class _Index:
     def __init__(self, identities: Iterable[tuple[int, list[Json]]]) -> None:
-        """`identities` are each call's moment, and what `identity` gives for it."""
         self._exact: dict[str, list[int]] = defaultdict(list)
         self._redacted: dict[tuple[str, int], list[tuple[int, list[Json]]]] = defaultdict(list)
-        for moment, identity in identities:
-            if ANY_STAND_IN.search(repr(identity)):
-                self._redacted[_outline(identity)].append((moment, identity))
+        for moment, described in identities:
+            if ANY_STAND_IN.search(repr(described)):
+                self._redacted[_outline(described)].append((moment, described))
             else:
-                self._exact[digest(identity)].append(moment)
+                self._exact[digest(described)].append(moment)
 
     def moments(self, sent: list[Json]) -> list[int]:
         redacted = self._redacted.get(_outline(sent), ())
@@ -33,8 +58,8 @@ class Matcher:
         return sorted([*self._exact.get(digest(sent), ()), *alike])
 
 
-def _outline(identity: list[Json]) -> tuple[str, int]:
-    return identity[0], len(identity[1])
+def _outline(described: list[Json]) -> tuple[str, int]:
+    return described[0], len(described[1])
 
 
 def _is_alike(recorded: Json, sent: Json, shortest: int) -> bool:

@@ -9,11 +9,10 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
 
-from envbuild.codecs.files import content_of, described_files
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
-from envbuild.environments.engine.messages import Answer, Request
+from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.recordings import (
     ANY_WRITE,
     PASSING,
@@ -22,7 +21,6 @@ from envbuild.environments.engine.recordings import (
     WRITTEN_BY_TAPE,
     WRITTEN_HERE,
     Recording,
-    identity,
     touch,
 )
 from envbuild.environments.engine.replay.course import Course
@@ -30,10 +28,10 @@ from envbuild.environments.engine.replay.matching import Matcher
 from envbuild.environments.engine.replay.tapes import TapedCall, Tapes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
-from envbuild.jsontypes import Json
 from envbuild.wire import Pairs
 
 TAPE, _NEXT = "tape", "tape is at"  # the notes of the tape's name, and of the first moment that is still to come
+_ANY_BODY = "tape takes any body"
 _STARTS_KEPT = 16
 
 
@@ -42,7 +40,7 @@ class Player:
         self._engine, self._tapes, self._calls = engine, tapes, tapes.calls
         self.course = Course(engine, start, tapes)
         self._before = lru_cache(_STARTS_KEPT)(self.course.before)
-        self._matchers: dict[str, Matcher] = {}
+        self._matchers: dict[tuple[str, bool], Matcher] = {}
         self._writes: dict[str, list[int]] = defaultdict(list)  # by tape
         self._touching: dict[str, list[int]] = defaultdict(list)  # by topic
         for moment, call in enumerate(self._calls):
@@ -50,11 +48,11 @@ class Player:
             for topic in call.answer.touches:
                 self._touching[topic].append(moment)
 
-    def start(self, file: str) -> tuple[State, Layer]:
+    def start(self, file: str, any_body: bool) -> tuple[State, Layer]:
         """The state in which a capture began, and the notes that put a sandbox there. Raises `EnvbuildError`."""
         name = self._tapes.named(file).name
         marks, moment = Layer(), self._tapes.moments[name][0]
-        marks.notes = {TAPE: name, _NEXT: moment}
+        marks.notes = {TAPE: name, _NEXT: moment, _ANY_BODY: any_body}
         return self._before(moment), marks
 
     def in_step(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
@@ -63,14 +61,16 @@ class Player:
             return None
         upcoming: int = layer.note(_NEXT)
         ranked = []
-        for moment in self._repeated(call, layer):
+        for moment, vague in self._repeated(call, layer):
             played, recorded = bool(layer.note(f"played {moment}")), self._calls[moment]
             if not (liking := recorded.answer.suits(headers)) or (played and _is_given_once(recorded)):
                 continue
             passed = _between(self._writes[recorded.capture], upcoming, moment)
             if self._may_pass(moment, passed, upcoming) and not _is_spoiled(recorded.answer, layer):
                 unlike = bool(presented(recorded.headers, {})) != bool(presented(headers, {}))
-                ranked.append(((bool(passed), unlike, -liking, played, -moment if played else moment), moment, passed))
+                ranked.append(
+                    ((bool(passed), unlike, -liking, played, vague, -moment if played else moment), moment, passed)
+                )
         if not ranked:
             return None
         _, moment, passed = min(ranked)
@@ -81,7 +81,8 @@ class Player:
     def still_true(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         """The answer to this read from any part of the tape, if no write since or until then can have changed it."""
         upcoming: int = layer.note(_NEXT)
-        for moment in sorted(self._repeated(call, layer), key=lambda each: (each >= upcoming, abs(each - upcoming))):
+        moments = [moment for moment, vague in self._repeated(call, layer) if not vague]
+        for moment in sorted(moments, key=lambda each: (each >= upcoming, abs(each - upcoming))):
             recorded = self._calls[moment]
             if _is_given_once(recorded) or not recorded.answer.suits(headers):
                 continue
@@ -90,28 +91,16 @@ class Player:
                 return recorded.answer.answer(call)
         return None
 
-    def _repeated(self, call: Call, layer: Layer) -> list[int]:
-        name = layer.note(TAPE)
-        if name not in self._matchers:
+    def _repeated(self, call: Call, layer: Layer) -> list[tuple[int, bool]]:
+        """The moments of the calls that this one may be, each with whether only its address says so."""
+        key = name, any_body = layer.note(TAPE), bool(layer.note(_ANY_BODY))
+        if key not in self._matchers:
+            own = ((moment, self._calls[moment]) for moment in self._tapes.moments.get(name, ()))
             # A write whose answer was not kept still moves the tape on. Such a read is left to the rules.
-            served = (
-                at for at in self._tapes.moments.get(name, ()) if self._calls[at].writes or self._calls[at].is_kept
-            )
-            recorded = ((moment, self._decoded(moment)) for moment in served)
-            self._matchers[name] = Matcher((at, self._identity(each)) for at, each in recorded)
-        return self._matchers[name].moments(self._identity(call))
-
-    def _identity(self, call: Call) -> list[Json]:
-        """A form's file is described by its name and size, but a tape may go on to show its bytes."""
-        files = [content_of(call.sent, each) or b"" for each in described_files(call.sent)]
-        return [
-            *identity(call, self._engine.router.canonical(call.segments)),
-            [each.decode("latin-1") for each in files],
-        ]
-
-    def _decoded(self, moment: int) -> Call:
-        call = self._calls[moment]
-        return self._engine.decode(Request(call.method, call.target, call.headers, call.body()))
+            served = {moment: each for moment, each in own if each.writes or each.is_kept}
+            self._matchers[key] = Matcher(self._engine, served, any_body)
+        whole, by_address = self._matchers[key].moments(call)
+        return [*((each, False) for each in whole), *((each, True) for each in by_address if each not in whole)]
 
     def _may_pass(self, moment: int, passed: list[int], upcoming: int) -> bool:
         """A write may overtake, or fall behind, one that changed nothing known and is about something else."""

@@ -1,6 +1,7 @@
 """Every recorded call in one order, with what the captures show of the state after it. A tape is one capture's part."""
 
 import hashlib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -8,13 +9,14 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from envbuild.capture.transaction import Transaction
+from envbuild.environments.engine.messages import Request
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replies import WITHHELD
 from envbuild.environments.engine.store import Record
 from envbuild.errors import EnvbuildError
 from envbuild.rules.values import Ref
 from envbuild.wire import Pairs, first
-from envbuild.wording import near_match
+from envbuild.wording import near_match, some
 
 
 @dataclass(slots=True)
@@ -33,10 +35,14 @@ class TapedCall:
     method: str
     target: str
     headers: Pairs  # only those that may decide its answer
-    body: Callable[[], bytes]
+    body: Callable[[], bytes] | None  # None if the capture did not keep it; any then matches
     answer: Recording
     writes: bool = False
     facts: Facts = field(default_factory=Facts)
+
+    @property
+    def request(self) -> Request:
+        return Request(self.method, self.target, self.headers, self.body() if self.body else b"")
 
     @property
     def capture(self) -> str:
@@ -69,23 +75,24 @@ class Tapes:
             found[call.capture].append(moment)
         return dict(found)
 
-    def named(self, file: str) -> Tape:
-        """The tape of a capture, given by its name or by any path that ends in it. The extension may be left out."""
-        asked = PurePosixPath(file.replace("\\", "/"))
+    def fitting(self, file: str) -> list[Tape]:
+        """The tapes that a name may mean: any path that ends in a capture's, with or without the extension."""
+        asked = PurePosixPath(unicodedata.normalize("NFC", file).replace("\\", "/"))
         for spelled in (asked.name, f"{asked.name}."):
             held = self._by_name.get(spelled, [])
-            fitting = [tape for folders, tape in held if _end_alike(folders, asked.parts[:-1])]
-            if len({tape.name for tape in fitting}) == 1:
-                return fitting[0]
-            if fitting:
-                choices = ", ".join(each for tape in fitting[:4] for each in tape.files[:1])
-                raise EnvbuildError(f"several captures are named {file}", f"give its folder too, as in {choices}")
-        if cited := next((tape for tape in self.tapes if tape.name == file), None):
-            return cited
+            if found := {tape.name: tape for folders, tape in held if _end_alike(folders, asked.parts[:-1])}:
+                return list(found.values())
+        return [tape for tape in self.tapes if tape.name == file]
+
+    def named(self, file: str) -> Tape:
+        if len(found := self.fitting(file)) == 1:
+            return found[0]
+        files = [each for tape in found or self.tapes for each in tape.files]
+        if found:
+            raise EnvbuildError(f"{file} could be several captures", f"choose from {some(files)}")
         if not self.tapes:
             raise EnvbuildError("this environment holds no captures to replay", "run `envbuild learn` again")
-        files = [each for tape in self.tapes for each in tape.files]
-        raise EnvbuildError(f"this environment was not learned from {file}", near_match(asked.name, files))
+        raise EnvbuildError(f"this environment was not learned from {file}", near_match(file, files))
 
     @cached_property
     def _by_name(self) -> dict[str, list[tuple[tuple[str, ...], Tape]]]:

@@ -20,7 +20,11 @@ class XmlAnswers:
         self._recorded = transactions
         self._documents: dict[int, Document] = {}  # by the place in time
         self.plainly_read = list(transactions)
+        speaks_json = 2 * sum(each.response_body.kind == "json" for each in transactions) > len(transactions)
         for t, each in enumerate(transactions):
+            # There, the XML that answers a form is for a page, and shows values as rendered, not as stored.
+            if speaks_json and each.request_body.kind in ("form", "multipart"):
+                continue
             if (document := parse(xml_text(each.response_body))) and (message := read_message(document)):
                 self._documents[t] = document
                 body = replace(each.response_body, kind="json", data=message.data)
