@@ -9,6 +9,10 @@ clock: 1798194292.0
 access:
   caller: "{find('user', 'id', 1)}"
   credentials: {5ec2e70000000004: null, 5ec2e70000000000000000000000000000000006: null}
+http:
+  headers:
+    fixed: {x-frame-options: SAMEORIGIN, cache-control: 'max-age=0, private, must-revalidate, no-transform'}
+    withheld: [date]
 types:
   comment:
     keys: [id]
@@ -1121,11 +1125,16 @@ operations:
     longest: 15
   reply:
     status: 200
-    headers: {content-type: application/json;charset=utf-8, x-total-count: "{page.total}"}
+    headers:
+      content-type: application/json;charset=utf-8
+      x-total-count: "{page.total}"
+      link: ["{'<' + with_query(page.url, 'page', page.next, 'sorted') + '>; rel=\"next\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', plus(page.count or 1, 0), 'sorted') + '>; rel=\"last\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', 1, 'sorted') + '>; rel=\"first\"' if page.offset > 0 else absent}", "{'<' + with_query(page.url, 'page', page.previous, 'sorted') + '>; rel=\"prev\"' if page.offset > 0 else absent}"]
     body: "{view(page.rows, 'item')}"
     evidence: [02-api.har.gz#30, 02-api.har.gz#36]
   example:
     path: {org: harborlight, repo: tide-tables}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "DELETE /api/v1/repos/{org}/{repo}/issues/comments/{comment}"
   name: delete_comment
   kind: delete
@@ -1154,6 +1163,8 @@ operations:
   reply_first: true
   example:
     path: {org: harborlight, repo: tide-tables, comment: '41'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/issues/comments/{comment}"
   name: get_comment
   kind: read
@@ -1183,6 +1194,8 @@ operations:
     evidence: [02-api.har.gz#172, 02-api.har.gz#175]
   example:
     path: {org: harborlight, repo: tide-tables, comment: '40'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "PATCH /api/v1/repos/{org}/{repo}/issues/comments/{comment}"
   name: update_comment
   kind: update
@@ -1231,6 +1244,8 @@ operations:
     path: {org: harborlight, repo: tide-tables, comment: '40'}
     body: {body: Surveyed twice.}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/issues/{issue}/comments"
   name: list_comment
   kind: list
@@ -1291,11 +1306,16 @@ operations:
     longest: 15
   reply:
     status: 200
-    headers: {content-type: application/json;charset=utf-8, x-total-count: "{page.total}"}
+    headers:
+      content-type: application/json;charset=utf-8
+      x-total-count: "{page.total}"
+      link: ["{'<' + with_query(page.url, 'page', page.next, 'sorted') + '>; rel=\"next\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', plus(page.count or 1, 0), 'sorted') + '>; rel=\"last\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', 1, 'sorted') + '>; rel=\"first\"' if page.offset > 0 else absent}", "{'<' + with_query(page.url, 'page', page.previous, 'sorted') + '>; rel=\"prev\"' if page.offset > 0 else absent}"]
     body: "{view(page.rows, 'item')}"
     evidence: [02-api.har.gz#47, 02-api.har.gz#48]
   example:
     path: {org: harborlight, repo: tide-tables, issue: '1'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /api/v1/repos/{org}/{repo}/issues/{issue}/comments"
   name: create_comment
   kind: create
@@ -1391,6 +1411,8 @@ operations:
     path: {org: harborlight, repo: tide-tables, issue: '13'}
     body: {body: Surveyed & confirmed.}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/issues"
   name: list_issue
   kind: list
@@ -1466,11 +1488,13 @@ operations:
     headers:
       content-type: application/json;charset=utf-8
       x-total-count: "{page.total}"
-      link: "{('<' + with_query(page.url, 'page', page.previous, 'kept') + '>; rel=\"prev\", <' + with_query(page.url, 'page', page.next, 'kept') + '>; rel=\"next\"' if page.offset > 0 else '<' + with_query(page.url, 'page', page.next, 'kept') + '>; rel=\"next\"') if page.more else '<' + with_query(page.url, 'page', page.previous, 'kept') + '>; rel=\"prev\"' if page.offset > 0 else absent}"
+      link: ["{'<' + with_query(page.url, 'page', page.next, 'sorted') + '>; rel=\"next\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', plus(page.count or 1, 0), 'sorted') + '>; rel=\"last\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', 1, 'sorted') + '>; rel=\"first\"' if page.offset > 0 else absent}", "{'<' + with_query(page.url, 'page', page.previous, 'sorted') + '>; rel=\"prev\"' if page.offset > 0 else absent}"]
     body: "{view(page.rows, 'row')}"
     evidence: [02-api.har.gz#28, 02-api.har.gz#29]
   example:
     path: {org: harborlight, repo: tide-tables}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /api/v1/repos/{org}/{repo}/issues"
   name: create_issue
   kind: create
@@ -1622,6 +1646,8 @@ operations:
     path: {org: harborlight, repo: tide-tables}
     body: {title: Ebb & flow arrows, body: Show the direction., labels: [2, 9], milestone: 10}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "DELETE /api/v1/repos/{org}/{repo}/issues/{issue}"
   name: delete_issue
   kind: delete
@@ -1647,6 +1673,8 @@ operations:
   reply_first: true
   example:
     path: {org: harborlight, repo: tide-tables, issue: '14'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/issues/{issue}"
   name: get_issue
   kind: read
@@ -1673,6 +1701,8 @@ operations:
     evidence: [02-api.har.gz#43, 02-api.har.gz#44]
   example:
     path: {org: harborlight, repo: tide-tables, issue: '1'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "PATCH /api/v1/repos/{org}/{repo}/issues/{issue}"
   name: update_issue
   kind: update
@@ -1769,6 +1799,8 @@ operations:
     path: {org: harborlight, repo: tide-tables, issue: '13'}
     body: {title: Île d'Aubrac is missing}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /{org}/{repo}/issues/new"
   name: create_issue_new
   kind: create
@@ -2003,6 +2035,8 @@ operations:
     evidence: [02-api.har.gz#25, 02-api.har.gz#31]
   example:
     path: {org: harborlight, repo: tide-tables}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /api/v1/repos/{org}/{repo}/labels"
   name: create_label
   kind: create
@@ -2077,6 +2111,8 @@ operations:
     path: {org: harborlight, repo: tide-tables}
     body: {name: UX & Design, color: '#00AAbb', description: How it looks}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "DELETE /api/v1/repos/{org}/{repo}/labels/{label}"
   name: delete_label
   kind: delete
@@ -2102,6 +2138,8 @@ operations:
   reply_first: true
   example:
     path: {org: harborlight, repo: tide-tables, label: '11'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/labels/{label}"
   name: get_label
   kind: read
@@ -2128,6 +2166,8 @@ operations:
     evidence: [02-api.har.gz#37, 02-api.har.gz#38]
   example:
     path: {org: harborlight, repo: tide-tables, label: '1'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "PATCH /api/v1/repos/{org}/{repo}/labels/{label}"
   name: update_label
   kind: update
@@ -2188,6 +2228,8 @@ operations:
     path: {org: harborlight, repo: tide-tables, label: '10'}
     body: {name: Safety}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/milestones"
   name: list_milestone
   kind: list
@@ -2245,6 +2287,8 @@ operations:
     evidence: [02-api.har.gz#26, 02-api.har.gz#27]
   example:
     path: {org: harborlight, repo: tide-tables}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /api/v1/repos/{org}/{repo}/milestones"
   name: create_milestone
   kind: create
@@ -2314,6 +2358,8 @@ operations:
     path: {org: harborlight, repo: tide-tables}
     body: {title: Maps & Moorings, description: Everything drawn, due_on: '2032-02-01T12:00:00Z'}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "DELETE /api/v1/repos/{org}/{repo}/milestones/{milestone}"
   name: delete_milestone_repo
   kind: delete
@@ -2339,6 +2385,8 @@ operations:
   reply_first: true
   example:
     path: {org: harborlight, repo: tide-tables, milestone: '12'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/milestones/{milestone}"
   name: get_milestone
   kind: read
@@ -2365,6 +2413,8 @@ operations:
     evidence: [02-api.har.gz#39, 02-api.har.gz#40]
   example:
     path: {org: harborlight, repo: tide-tables, milestone: '1'}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "PATCH /api/v1/repos/{org}/{repo}/milestones/{milestone}"
   name: update_milestone
   kind: update
@@ -2436,6 +2486,8 @@ operations:
     path: {org: harborlight, repo: tide-tables, milestone: '10'}
     body: {title: Maps & Berths}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /{org}/{repo}/milestones/delete"
   name: delete_milestone
   kind: delete
@@ -2459,6 +2511,7 @@ operations:
   example:
     path: {org: harborlight, repo: tide-tables}
     query: {id: '8'}
+  headers: {withheld: [set-cookie]}
 - route: "POST /{org}/{repo}/milestones/new"
   name: create_milestone_new
   kind: create
@@ -2512,6 +2565,7 @@ operations:
       deadline: '2031-12-01'
       content: Ice warnings
     encoding: form
+  headers: {withheld: [set-cookie]}
 - route: "POST /{org}/{repo}/milestones/{milestone}/edit"
   name: update_milestone_edit
   kind: update
@@ -2568,6 +2622,7 @@ operations:
       deadline: '2031-12-01'
       content: Ice warnings
     encoding: form
+  headers: {withheld: [set-cookie]}
 - route: GET /api/v1/orgs
   name: list_org
   kind: list
@@ -2586,9 +2641,14 @@ operations:
     longest: 15
   reply:
     status: 200
-    headers: {content-type: application/json;charset=utf-8, x-total-count: "{page.total}"}
+    headers:
+      content-type: application/json;charset=utf-8
+      x-total-count: "{page.total}"
+      link: ["{'<' + with_query(page.url, 'page', page.next, 'sorted') + '>; rel=\"next\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', plus(page.count or 1, 0), 'sorted') + '>; rel=\"last\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', 1, 'sorted') + '>; rel=\"first\"' if page.offset > 0 else absent}", "{'<' + with_query(page.url, 'page', page.previous, 'sorted') + '>; rel=\"prev\"' if page.offset > 0 else absent}"]
     body: "{view(page.rows, 'item')}"
     evidence: [02-api.har.gz#12]
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/orgs/{org}"
   name: get_org
   kind: read
@@ -2612,6 +2672,8 @@ operations:
     evidence: [02-api.har.gz#13, 02-api.har.gz#14]
   example:
     path: {org: harborlight}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /api/v1/repos/{org}/{repo}/wiki/new"
   name: create_page
   kind: create
@@ -2718,6 +2780,8 @@ operations:
     path: {org: harborlight, repo: tide-tables}
     body: {title: Harbour Rules, content_base64: Rml2ZSBrbm90cy4=, message: Write the rules}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "DELETE /api/v1/repos/{org}/{repo}/wiki/page/{page}"
   name: delete_page
   kind: delete
@@ -2742,6 +2806,8 @@ operations:
   reply_first: true
   example:
     path: {org: harborlight, repo: tide-tables, page: Knots-&-Hitches}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/wiki/page/{page}"
   name: get_page
   kind: read
@@ -2767,6 +2833,8 @@ operations:
     evidence: [02-api.har.gz#51, 02-api.har.gz#52]
   example:
     path: {org: harborlight, repo: tide-tables, page: Home}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "PATCH /api/v1/repos/{org}/{repo}/wiki/page/{page}"
   name: update_page
   kind: update
@@ -2841,6 +2909,8 @@ operations:
     path: {org: harborlight, repo: tide-tables, page: Harbour-Rules}
     body: {title: Harbour Rules, content_base64: Rm91ciBrbm90cy4=, message: Slow down}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}/wiki/pages"
   name: list_page
   kind: list
@@ -2888,6 +2958,8 @@ operations:
     evidence: [02-api.har.gz#50, 02-api.har.gz#193]
   example:
     path: {org: harborlight, repo: tide-tables}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/orgs/{org}/repos"
   name: list_repo
   kind: list
@@ -2938,11 +3010,13 @@ operations:
     headers:
       content-type: application/json;charset=utf-8
       x-total-count: "{page.total}"
-      link: "{('<' + with_query(page.url, 'page', page.previous, 'kept') + '>; rel=\"prev\", <' + with_query(page.url, 'page', page.next, 'kept') + '>; rel=\"next\"' if page.offset > 0 else '<' + with_query(page.url, 'page', page.next, 'kept') + '>; rel=\"next\"') if page.more else '<' + with_query(page.url, 'page', page.previous, 'kept') + '>; rel=\"prev\"' if page.offset > 0 else absent}"
+      link: ["{'<' + with_query(page.url, 'page', page.next, 'sorted') + '>; rel=\"next\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', plus(page.count or 1, 0), 'sorted') + '>; rel=\"last\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', 1, 'sorted') + '>; rel=\"first\"' if page.offset > 0 else absent}", "{'<' + with_query(page.url, 'page', page.previous, 'sorted') + '>; rel=\"prev\"' if page.offset > 0 else absent}"]
     body: "{view(page.rows, 'row')}"
     evidence: [02-api.har.gz#18, 02-api.har.gz#20]
   example:
     path: {org: harborlight}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "POST /api/v1/orgs/{org}/repos"
   name: create_repo
   kind: create
@@ -3282,6 +3356,8 @@ operations:
     path: {org: harborlight}
     body: {name: pilot-log, description: Pilots' notes & routes}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "DELETE /api/v1/repos/{org}/{repo}"
   name: delete_repo
   kind: delete
@@ -3305,6 +3381,8 @@ operations:
   reply_first: true
   example:
     path: {org: harborlight, repo: Dock.Planner}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "GET /api/v1/repos/{org}/{repo}"
   name: get_repo
   kind: read
@@ -3329,6 +3407,8 @@ operations:
     evidence: [02-api.har.gz#22, 02-api.har.gz#23]
   example:
     path: {org: harborlight, repo: tide-tables}
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: "PATCH /api/v1/repos/{org}/{repo}"
   name: update_repo
   kind: update
@@ -3396,6 +3476,8 @@ operations:
     path: {org: harborlight, repo: pilot-log}
     body: {description: Routes only, website: 'https://example.com/pilots'}
     encoding: json
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: GET /repo/search
   name: list_repo_search
   kind: list
@@ -3430,7 +3512,10 @@ operations:
     longest: 15
   reply:
     status: 200
-    headers: {content-type: application/json;charset=utf-8, x-total-count: "{page.total}"}
+    headers:
+      content-type: application/json;charset=utf-8
+      x-total-count: "{page.total}"
+      link: ["{'<' + with_query(page.url, 'page', page.next, 'sorted') + '>; rel=\"next\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', plus(page.count or 1, 0), 'sorted') + '>; rel=\"last\"' if page.more else absent}", "{'<' + with_query(page.url, 'page', 1, 'sorted') + '>; rel=\"first\"' if page.offset > 0 else absent}", "{'<' + with_query(page.url, 'page', page.previous, 'sorted') + '>; rel=\"prev\"' if page.offset > 0 else absent}"]
     body: {ok: true, data: "{view(page.rows, 'row2')}"}
     evidence: [02-api.har.gz#16]
   example:
@@ -3448,6 +3533,8 @@ operations:
     headers: {content-type: application/json;charset=utf-8}
     body: "{view(this, 'embedded2')}"
     evidence: [02-api.har.gz#7]
+  headers:
+    fixed: {x-content-type-options: nosniff}
 - route: GET /
   name: get_root
   kind: other
