@@ -3,6 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
+import orjson
+
 from envbuild import decimals
 from envbuild.environments.engine.replay.tapes import Facts, Tape, TapedCall, Tapes
 from envbuild.environments.engine.state import dump_entity, load_record
@@ -24,7 +26,7 @@ REPLAY = "replay.json"
 _LONGEST_LONE_BODY = 64_000  # one that no other call has stays on its line, or a long capture would be many files
 
 
-def dump_tapes(tapes: Tapes, folder: Path, shared: set[bytes]) -> JsonObject:
+def write_tapes(tapes: Tapes, folder: Path, shared: set[bytes]) -> None:
     """`shared` are bodies that lie in `bodies/` anyway."""
     uses = Counter(each.answer.body() for each in tapes.calls)
 
@@ -48,12 +50,21 @@ def dump_tapes(tapes: Tapes, folder: Path, shared: set[bytes]) -> JsonObject:
         data |= {**answer, "headers": call.answer.headers, "then": _dump_facts(call.facts)}
         return {name: value for name, value in data.items() if value or name == "headers"}
 
-    return {
-        "envbuild": FORMAT,
-        "captures": [{"name": each.name, "files": each.files, "fingerprint": each.fingerprint} for each in tapes.tapes],
-        "opening": _dump_facts(tapes.opening),
-        "calls": list(map(dumped, tapes.calls)),
-    }
+    captures = ({"name": each.name, "files": each.files, "fingerprint": each.fingerprint} for each in tapes.tapes)
+    with (folder / REPLAY).open("wb") as file:  # Line by line: a long capture's would double the memory.
+        file.write(b'{\n "envbuild": %d,\n "opening": %s' % (FORMAT, _line(_dump_facts(tapes.opening))))
+        for name, items in ((b"captures", captures), (b"calls", map(dumped, tapes.calls))):
+            file.write(b',\n "%s": [' % name)
+            file.writelines((b",\n  " if at else b"\n  ") + _line(item) for at, item in enumerate(items))
+            file.write(b"\n ]")
+        file.write(b"\n}\n")
+
+
+def _line(data: Json) -> bytes:
+    try:
+        return orjson.dumps(data)
+    except TypeError:  # a long decimal, an integer beyond 64 bits, or half a surrogate pair
+        return decimals.dumps(data, separators=(",", ":")).encode()
 
 
 def _dump_facts(facts: Facts) -> JsonObject:

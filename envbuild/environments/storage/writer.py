@@ -16,7 +16,7 @@ from envbuild.environments.engine.state import dump_state
 from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
 from envbuild.environments.storage.recordings import dump_recording
-from envbuild.environments.storage.tapes import REPLAY, dump_tapes
+from envbuild.environments.storage.tapes import REPLAY, write_tapes
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.safe_yaml import represent_decimal
@@ -101,12 +101,11 @@ def _swap(draft: Path, folder: Path, retired: Path) -> None:
 
 def _write_files(environment: Environment, folder: Path, flows: Json) -> None:
     recordings = [dump_recording(recording, folder) for recording in environment.recordings]
-    tapes = dump_tapes(environment.tapes(), folder, {each.body() for each in environment.recordings})
+    write_tapes(environment.tapes(), folder, {each.body() for each in environment.recordings})
     texts = {
         MODEL: model_text(environment.model),
         STATE: _lines(dump_state(environment.start, environment.model), 3),
         RECORDINGS: _lines({"envbuild": FORMAT, "recordings": recordings}, 2),
-        REPLAY: _lines(tapes, 2),
         FLOWS: _lines({"envbuild": FORMAT, "flows": flows}, 2),
     }
     for name, text in texts.items():

@@ -2,6 +2,8 @@
 
 import re
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import Literal
 
 from envbuild.capture.applications import is_asset
 from envbuild.capture.transaction import Transaction
@@ -23,20 +25,23 @@ _EXPIRES = re.compile(r";\s*expires=([^;]*)", re.IGNORECASE)
 
 def served_headers(transaction: Transaction) -> tuple[Pairs, list[str]]:
     """The headers to send, and the names of those that are withheld."""
-    headers = [pair for pair in transaction.response_headers if _is_the_applications(pair[0])]
-    withheld = list(dict.fromkeys(name for name, value in headers if not value or _BYGONE.fullmatch(name)))
-    kept = {name for name, _ in headers}.difference(withheld)
-    headers = [
-        (name, _lasting(value, transaction) if name == "set-cookie" else value)
-        for name, value in headers
-        if name in kept and name != "cache-control"
-    ]
-    caching = _caching(transaction)
-    return (*headers, *([("cache-control", caching)] if caching else [])), withheld
+    headers, withheld = [], []
+    for name, value in transaction.response_headers:
+        if (kind := _kind(name)) == "bygone" or (kind and not value):
+            withheld.append(name)
+        elif kind and name != "cache-control":
+            headers.append((name, _lasting(value, transaction) if name == "set-cookie" else value))
+    if caching := _caching(transaction):
+        headers.append(("cache-control", caching))
+    return tuple(headers), list(dict.fromkeys(withheld))
 
 
-def _is_the_applications(name: str) -> bool:
-    return bool(HEADER_NAME.fullmatch(name)) and not _FRAMING.fullmatch(name)
+@lru_cache(maxsize=1024)
+def _kind(name: str) -> Literal["lasting", "bygone", ""]:
+    """Empty for a header that is not the application's."""
+    if _FRAMING.fullmatch(name) or not HEADER_NAME.fullmatch(name):
+        return ""
+    return "bygone" if _BYGONE.fullmatch(name) else "lasting"
 
 
 def _caching(transaction: Transaction) -> str:

@@ -53,7 +53,7 @@ class Variants:
         names |= {"range"} if transaction.status in (206, 416) else set()
         names |= {"if-match", "if-none-match"} if transaction.status in (412, 428) else set()
         names.update(() if in_order else self._detours.get(transaction.cite, ()))
-        hidden = {name for name, value in transaction.request_headers if not value}
+        hidden = {name for name, value in transaction.request_headers if not value} if names else set()
         return tuple((name, facet(transaction.request_headers, name)) for name in sorted(names - hidden))
 
 

@@ -2,14 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import urlencode
 
 from envbuild.capture.applications import Application, is_asset
 from envbuild.capture.secrets import is_stand_in
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine import answering, replies
-from envbuild.environments.engine.access import presented, proves_identity
+from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.http.variants import facet
 from envbuild.environments.engine.recordings import ANY_WRITE, TOUCHED, UNEXPLAINED, WRITTEN_BY_TAPE
 from envbuild.environments.engine.replay.tapes import Facts, Tape, TapedCall, Tapes, fingerprint
@@ -128,11 +128,11 @@ class _Maker:
         headers = tuple(pair for pair in real.request_headers if pair[0] in self._read and pair[1])
         if real.request_body.media_type and "content-type" not in dict(headers):
             headers += (("content-type", real.request_body.media_type),)
-        return headers + _credentials(real)
+        return headers + tuple(each for pair in real.request_headers for each in _credentials(pair))
 
 
-def _credentials(real: Transaction) -> Pairs:
+@lru_cache(maxsize=4096)
+def _credentials(header: tuple[str, str]) -> Pairs:
     """Who called, by stand-ins alone: nothing else of a cookie or an authorization is kept."""
-    sent = tuple(pair for pair in real.request_headers if pair[0] == "cookie" or proves_identity(pair[0]))
-    shown = dict.fromkeys(each if is_stand_in(each) else "" for each in presented(sent, {}))
+    shown = dict.fromkeys(each if is_stand_in(each) else "" for each in presented((header,), {}))
     return tuple(("authorization", each) for each in shown)
