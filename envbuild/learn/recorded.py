@@ -85,7 +85,7 @@ class Recorder:
                 if (key, asked) not in known and not (minor and minor[start]):
                     known.add((key, asked))
                     recordings.append(replace(_sought(real), key=key, asked=asked, depends=[ANY_WRITE] * bool(minor)))
-        return sorted(_offering_ranges(recordings), key=lambda each: (each.call, each.key))
+        return sorted(recordings, key=lambda each: (each.call, each.key))
 
     def _is_lasting(self, real: Transaction) -> bool:
         """A redirect to the same address under another of the application's origins would go round for ever here."""
@@ -189,14 +189,6 @@ def _whole(real: Transaction) -> Transaction:
         return real
     headers = tuple(pair for pair in real.response_headers if pair[0] not in ("content-range", "accept-ranges"))
     return replace(real, status=200, response_headers=(*headers, ("accept-ranges", "bytes")))
-
-
-def _offering_ranges(recordings: list[Recording]) -> Iterator[Recording]:
-    """A recorded part shows that the whole can be had in parts."""
-    parted = {each.key for each in recordings if each.status == 206}
-    for each in recordings:
-        silent = each.key in parted and each.status == 200 and not first(each.headers, "accept-ranges")
-        yield replace(each, headers=(*each.headers, ("accept-ranges", "bytes"))) if silent else each
 
 
 def _marks(history: History) -> dict[str, set[str]]:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from envbuild.environments.engine import access, replies
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
-from envbuild.environments.engine.http import oauth, tags
+from envbuild.environments.engine.http import oauth, rpc, tags
 from envbuild.environments.engine.http.headers import UsualHeaders
 from envbuild.environments.engine.http.ranges import with_range
 from envbuild.environments.engine.http.retries import Retries
@@ -20,6 +20,7 @@ from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, StateWorld
 from envbuild.environments.model import Operation, Reply
+from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
 
 _OF_THE_REQUEST_ITSELF = ("if-", "content-", "range", "x-http-method", "x-method")
@@ -121,11 +122,23 @@ class _Turn:
         if answer.source == "withheld" and call.method == "HEAD":
             recorded = self._from_engine(replace(call))
             answer = answer if recorded.source == "withheld" else recorded
+        elif answer.source == "withheld" and rpc.is_batch(call.body):
+            answer = self._one_by_one(call.body)
         if taped and (answer.source == "withheld" or answer.withheld) and layer.counter(WRITES_MADE) == writes:
             for each in (call, self._as_get()) if call.method == "HEAD" else (call,):
                 if still_true := self.front.player.still_true(each, headers, layer):
                     return still_true
         return self._with_headers(answer) if answer.source == "state" else answer
+
+    def _one_by_one(self, batch: list[Json]) -> Answer:
+        draft, whole = Layer(self.layer), self.request
+
+        def answer_one(body: bytes) -> Answer:
+            return self.engine.answer(replace(whole, body=body, origin=""), self.state, draft, self.strict, self.auth)
+
+        if (answer := rpc.answer_batch(batch, answer_one)).source != "withheld":
+            draft.commit()
+        return answer
 
     def _from_engine(self, call: Call) -> Answer:
         headers, query = self.request.headers, self.request.target.partition("?")[2]

@@ -61,7 +61,7 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
     else:
         body, pointers = _as_xml(data, reply.xml) if reply.xml else _encoded(data)
     if pointers:
-        headers.append((WITHHELD, _pointer_header(pointers)))
+        headers.append((WITHHELD, pointer_header(pointers)))
     return Answer(status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)
 
 
@@ -96,7 +96,7 @@ def _nulled(data: Json, pointer: str, pointers: list[str]) -> Json:
     return [_nulled(item, f"{pointer}/{at}", pointers) for at, item in enumerate(data)] if type(data) is list else data
 
 
-def _pointer_header(pointers: tuple[str, ...]) -> str:
+def pointer_header(pointers: tuple[str, ...]) -> str:
     def spellings() -> Iterator[list[str]]:
         exact = [
             quote(pointer, safe="/~*:@$" if pointer == "/*" else "/~:@$", errors="replace") for pointer in pointers

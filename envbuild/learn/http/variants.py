@@ -10,8 +10,10 @@ from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.http.variants import COOKIE, cookies, facet, preference
 from envbuild.environments.engine.recordings import PASSING
 from envbuild.environments.model import Operation
+from envbuild.graph.places import is_html
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import spread
+from envbuild.learn.files.transfers import find_transfers
 from envbuild.wire import Pairs, first
 
 # An answer may name these in `Vary`, but they tell who asks, or how the bytes travel.
@@ -58,20 +60,30 @@ class Variants:
 
 
 def minor_variants(transactions: list[Transaction]) -> set[str]:
-    """The citations of the reads in another language, say, than most. They would show one entity with two values."""
-    if not any("vary" in dict(each.response_headers) for each in spread(transactions, 500)):
-        return set()
+    """The citations of the reads in another language or format than the usual, which would show an entity otherwise."""
+    reads = [each for each in transactions if each.method == "GET" and each.status == 200]
+    exports = [each for each in reads if _is_an_export(each)]
+    with_data = {each.path for each in reads if each.response_body.kind == "json"} if exports else set()
+    minor = {each.cite for each in exports if each.path in with_data}
+    if minor:  # An uploaded file may be at its entity's address too, and has rules of its own.
+        minor = minor if minor.isdisjoint(find_transfers(transactions)) else set()
+    if not any(any(_varying(each)) for each in spread(reads, 500)):
+        return minor
     repeats: dict[tuple[int, str, Pairs], list[Transaction]] = defaultdict(list)
     writes = 0
     for each in transactions:
         writes += each.method != "GET"
         repeats[writes, each.path, each.query] += [each] * (each.method == "GET" and each.response_body.kind == "json")
-    minor: set[str] = set()
     for name in Variants(repeats.values()).telling - {"accept"}:
-        reads = [each for held in repeats.values() for each in held if name in _varying(each)]
-        usual = [value for value, _ in Counter(facet(each.request_headers, name) for each in reads).most_common(1)]
-        minor.update(each.cite for each in reads if facet(each.request_headers, name) not in usual)
+        varying = [each for held in repeats.values() for each in held if name in _varying(each)]
+        usual = [value for value, _ in Counter(facet(each.request_headers, name) for each in varying).most_common(1)]
+        minor.update(each.cite for each in varying if facet(each.request_headers, name) not in usual)
     return minor
+
+
+def _is_an_export(real: Transaction) -> bool:
+    body = real.response_body
+    return body.kind in ("text", "binary") and not is_html(body) and not body.media_type.endswith("xml")
 
 
 def limit_to_recorded_variants(operation: Operation, behaviour: Behaviour, variants: Variants) -> None:

@@ -71,15 +71,15 @@ def _mark_unexplained(history: History, facts: dict[int, Facts], doubts: dict[En
             facts[exchange.t].counters[untold(exchange.route.type.name)] = 0
         elif exchange.ok and exchange.action == "other" and not exchange.route.reads:
             addressed = [each for each in exchange.addressed[-1:] if each]
-            for doubted in addressed or _types_named(history, exchange)[:1]:
+            for doubted in addressed or types_named(history, exchange)[:1]:
                 doubts[doubted].append(exchange.t)
-            for type_ in _types_named(history, exchange)[:1]:
+            for type_ in types_named(history, exchange)[:1]:
                 if exchange.route.method == "DELETE" or not any(each.type is type_ for each in addressed):
                     unlisted.add(type_)
                     facts[exchange.t].counters[untold(type_.name)] = 1
 
 
-def _types_named(history: History, exchange: Exchange) -> list[LearnedType]:
+def types_named(history: History, exchange: Exchange) -> list[LearnedType]:
     named = [history.types[noun] for noun in exchange.route.nouns[:2] if noun in history.types]
     return [*named, *filter(None, [exchange.route.type])]
 

@@ -18,7 +18,7 @@ from envbuild.environments.engine.state import State
 from envbuild.environments.model import Model
 from envbuild.learn.exchanges import Exchange
 from envbuild.learn.recorded import Recorder, call_of, is_kept, recording_of, written_topics
-from envbuild.learn.replay.facts import OPENING, find_facts
+from envbuild.learn.replay.facts import OPENING, find_facts, types_named
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.history import History
 from envbuild.wire import Pairs
@@ -37,7 +37,7 @@ def make_tapes(
     start: State,
 ) -> Tapes:
     first = start if model.start == "first" else snapshots.starting_state("first")
-    facts, maker = find_facts(history, snapshots, first), _Maker(recorder, model)
+    facts, maker = find_facts(history, snapshots, first), _Maker(history, recorder, model)
     calls = []
     for real, exchange in _in_one_order(application, history):
         calls.append(maker.taped(real, exchange))
@@ -89,8 +89,8 @@ def _merged(transactions: list[Transaction], others: list[Transaction]) -> Itera
 
 
 class _Maker:
-    def __init__(self, recorder: Recorder, model: Model) -> None:
-        self._recorder, self._examined = recorder, 0
+    def __init__(self, history: History, recorder: Recorder, model: Model) -> None:
+        self._history, self._recorder, self._examined = history, recorder, 0
         self._topics: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._read: set[str] = {*_DECODING}  # the request headers that the engine reads
         for operation in (each for each in model.operations if each.effects):
@@ -109,7 +109,8 @@ class _Maker:
         if exchange and (topics := written_topics(exchange)):
             route = exchange.route
             ruled = self._topics.get((f"{route.method} {route.template}", route.variant), []) * (ANY_WRITE in topics)
-            answer.touches = list(dict.fromkeys([*topics, *ruled, *([route.type.name] if route.type else [])]))
+            named = [] if ANY_WRITE in topics else types_named(self._history, exchange)
+            answer.touches = list(dict.fromkeys([*topics, *ruled, *(each.name for each in named)]))
         elif not is_asset(real):
             answer.depends = self._depends(exchange)
         target = f"{real.path}?{urlencode(real.query)}" if real.query else real.path

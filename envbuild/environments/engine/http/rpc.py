@@ -1,9 +1,12 @@
 """JSON-RPC: a request's `id` is the client's to choose, and the answer repeats it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from envbuild import decimals
 from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.messages import Answer, Refusal
+from envbuild.environments.engine.replies import SOURCE, WITHHELD, pointer_header
 from envbuild.jsontypes import Json
 
 
@@ -13,6 +16,28 @@ def ids_of(call: Call) -> list[Json]:
         return [call.body["id"]] if "id" in call.body else []
     requests = call.body if type(call.body) is list else [call.body]
     return [each["id"] for each in requests if "id" in each] if all(map(_is_request, requests)) else []
+
+
+def is_batch(data: Json) -> bool:
+    return type(data) is list and bool(data) and all(map(_is_request, data))
+
+
+def answer_batch(requests: list[Json], answer: Callable[[bytes], Answer]) -> Answer:
+    """The answers to each request in turn, as one. If one is withheld, that is the answer."""
+    answers = []
+    for request in requests:
+        if (latest := answer(decimals.dumps(request).encode())).source == "withheld":
+            return latest
+        if "id" in request:
+            if latest.status != 200 or not latest.body.lstrip().startswith(b"{"):
+                raise Refusal("how the application answers such a request in a batch is not known")
+            answers.append(latest)
+    if not answers:
+        raise Refusal("how the application answers a batch of notifications is not known")
+    withheld = tuple(f"/{at}{pointer}" for at, each in enumerate(answers) for pointer in each.withheld)
+    headers = [(SOURCE, "state"), *(pair for pair in answers[0].headers if pair[0] == "content-type")]
+    headers += [(WITHHELD, pointer_header(withheld))] if withheld else []
+    return Answer(200, tuple(headers), b"[%s]" % b",".join(each.body for each in answers), "state", withheld)
 
 
 def without_ids(call: Call) -> Call:

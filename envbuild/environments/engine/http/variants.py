@@ -41,7 +41,9 @@ def _fit(content_type: str, name: str, recorded: str, sent: str) -> float:
     if recorded == sent:
         return 2
     if name == "accept":
-        return quality(sent, content_type)
+        # A format that had to be asked for by name is not what the application gives unasked.
+        is_usual = "json" in content_type or "html" in content_type or "*/*" in (recorded or "*/*")
+        return quality(sent, content_type) if is_usual else quality(sent.replace("*/*", "") or "none", content_type)
     if name == "accept-language":  # Whoever names no language takes any.
         return 1 if recorded.partition("-")[0] == sent.partition("-")[0] else 0 if sent and recorded else 0.5
     return 0

@@ -3,11 +3,13 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.xml.messages import refuses_credentials
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
+from envbuild.environments.engine.http import rpc
 from envbuild.environments.engine.patches import with_patch_read
 from envbuild.environments.engine.router import Router
 from envbuild.environments.engine.routing import take_choice
@@ -16,6 +18,7 @@ from envbuild.environments.model import Routing
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.graph.places import is_html
 from envbuild.learn.exchanges import Exchange, Route, spread
+from envbuild.learn.priors.structure import intent_of
 from envbuild.learn.structure.history import History
 from envbuild.learn.structure.routes.aliases import find_aliases
 from envbuild.learn.structure.routes.dispatch import find_choosers
@@ -30,7 +33,7 @@ def group_routes(transactions: list[Transaction], templates: Sequence[str] = ())
     """`templates` are a reviewer's: a path that fits one belongs to it, whatever the evidence suggests."""
     # A call's credentials are not among its inputs, so nothing in the call could explain such a refusal.
     xml = XmlAnswers([each for each in transactions if not refuses_credentials(each.response_body)])
-    transactions = xml.plainly_read
+    transactions = list(map(_opaque_if_batched, xml.plainly_read))
     calls = [(each, _call_of(each)) for each in transactions]
     aliases, trees = find_aliases(transactions), find_trees(calls)
     given: Router[str] = Router(aliases)
@@ -59,6 +62,13 @@ def group_routes(transactions: list[Transaction], templates: Sequence[str] = ())
     history = History(list(routes.values()), exchanges)
     history.aliases, history.routing, history.trees = aliases, routing, trees
     return history
+
+
+def _opaque_if_batched(real: Transaction) -> Transaction:
+    """The answers to a JSON-RPC batch look like rows with ids, but are none."""
+    if not rpc.is_batch(real.request_body.data) or (body := real.response_body).kind != "json":
+        return real
+    return replace(real, response_body=replace(body, kind="text", data=body.raw.decode(errors="replace")))
 
 
 def _call_of(real: Transaction) -> Call:
@@ -109,6 +119,9 @@ def routing_of(history: History) -> Routing:
 
 
 def _reads(route: Route) -> bool:
+    if rpc.is_batch(route.exchanges[0].call.body):
+        batches = (each.call.body for each in route.exchanges if rpc.is_batch(each.call.body))
+        return all(intent_of(request["method"]) == "read" for batch in batches for request in batch)
     if route.variant.startswith(("query ", "mutation ")):
         return route.variant.startswith("query ")
     if route.method in ("GET", "HEAD", "OPTIONS"):
