@@ -21,6 +21,7 @@ from envbuild.learn.http.variants import Variants
 from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.priors.operations import SUMMARY
 from envbuild.learn.structure.history import History
+from envbuild.learn.structure.unexplained import find_culprits
 from envbuild.wire import Pairs, first
 
 _WORD = re.compile(r"[\w-]{3,}")
@@ -32,6 +33,7 @@ class Recorder:
 
     def __init__(self, history: History, transactions: list[Transaction], others: set[str], minor: set[str]) -> None:
         self._history, self._marks = history, _marks(history)
+        self.culprits = find_culprits(history)
         writes = {each.cite for each in history.exchanges if _has_rules_to_write(each)} if minor else set()
         counts = itertools.accumulate(each.cite in writes for each in transactions)
         # For each minor variant: whether a write came before it, and whether one came after.
@@ -100,12 +102,18 @@ class Recorder:
 
     def _turns(self, exchanges: list[Exchange], start: str, answered: Callable[[Exchange], bool]) -> list[Recording]:
         history, chosen = self._history, exchanges[0] if start == "first" else exchanges[-1]
+        if chosen.action == "sign-in":  # A form answers a wrong password with its page again, and then is sent anew.
+            chosen = next(
+                filter(_redirects, exchanges),
+                chosen if chosen.transaction.response_body.kind == "json" else exchanges[-1],
+            )
         writing = chosen.ok and not chosen.route.reads
         depends = self.depends(chosen, exchanges)
         times = (self._writes[topic] for topic in depends if self._writes.get(topic))
         stale = any(each[0] < chosen.t if start == "first" else each[-1] > chosen.t for each in times)
         # The reads of a type that is served would miss what a recorded write did to it.
         served_type = chosen.route.type or any(noun in history.types for noun in chosen.route.nouns[:1])
+        served_type = served_type or any(each.t in self.culprits for each in exchanges)
         if stale or answered(chosen) or (writing and chosen.action != "sign-in" and served_type):
             return []
         epoch = history.epoch(chosen.t)
@@ -127,7 +135,10 @@ class Recorder:
         if exchange.ok and body.kind in ("text", "binary") and not is_html(body) and _shows_more(exchange):
             return [ANY_WRITE, UNEXPLAINED]  # Nothing tells what an export or a report is made from.
         if exchange.ok and not route.reads:
-            return []
+            # An answer with a figure in it, such as a new balance, may be another the next time.
+            answers = [_without_rpc_id(each) for each in repeats[:_MOST_TURNS]]
+            moves = re.search(r"\d", answers[0]) and (len(answers) == 1 or len(set(answers)) > 1)
+            return written_topics(exchange)[-1:] if moves and body.kind == "json" else []
         top = route.top.type if route.top else None
         types = [*filter(None, [route.type, top, *(each.type for each in route.bindings[-1:])])]
         topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
@@ -147,6 +158,11 @@ class Recorder:
             summary = SUMMARY.search(route.template.rpartition("/")[2]) or any(map(SUMMARY.fullmatch, members))
             moves = bool(summary and (re.search(rb"[1-9]", body.raw) or not topics))
         return sorted(topics | {ANY_WRITE} if moves and body.kind == "json" and not types else topics)
+
+
+def _without_rpc_id(exchange: Exchange) -> str:
+    data = exchange.transaction.response_body.data
+    return repr(data.get("result") if type(data) is dict and rpc.ids_of(exchange.call) else data)
 
 
 def _shows_more(exchange: Exchange) -> bool:

@@ -156,3 +156,19 @@ def test_head_states_the_length_of_what_get_would_give(files):
         lengths = [client.head(f"/files/{name}").headers["content-length"] for name in ("atlas.pdf", "tone.mp3") * 2]
         assert lengths == ["48213", "1024"] * 2
         assert client.get("/files/atlas.pdf").status_code == 501
+
+
+def test_only_a_type_that_was_seen_to_check_tags_refuses_a_stale_one(tmp_path):
+    traffic = trees()
+    for key, label in enumerate(["Tall", "Bare"], 1):
+        traffic.add(f"GET /api/tags/{key}", {"id": key, "label": label}, told={"etag": f'"a{label}"'})
+        traffic.add(
+            f"PATCH /api/tags/{key}",
+            {"id": key, "label": f"{label}er"},
+            sent={"label": f"{label}er"},
+            asked={"if-match": f'"a{label}"'},
+        )
+    assert (
+        traffic.client(tmp_path).patch("/api/tags/1", json={"label": "Old"}, headers={"if-match": '"x"'}).status_code
+        == 501
+    )

@@ -199,3 +199,35 @@ def test_a_near_miss_names_what_differs_and_no_value(tmp_path):
     assert [each.rpartition("; ")[2] for each in reasons] == [
         f"the nearest recording differs in query.{name}" for name in ("unit", "x")
     ]
+
+
+def test_a_recorded_retry_is_replayed_only_for_a_retry(tmp_path):
+    environment = payments("idempotency-key").learned(tmp_path)
+
+    def paid(*tries):
+        client = client_of(environment.sandbox(at="session.har"))
+        answers = [
+            client.post("/api/payments", json={"amount": n}, headers={"idempotency-key": key}) for n, key in tries
+        ]
+        return [(each.headers["x-envbuild-source"], each.json().get("id")) for each in answers]
+
+    assert paid((120, "x"), (120, "x"), (45, "x")) == [("recording", 1), ("recording", 1), ("withheld", None)]
+    assert paid((120, "x"), (120, "y")) == [("recording", 1), ("state", 2)]
+
+
+def test_a_write_whose_answer_has_a_figure_is_not_repeated(tmp_path):
+    traffic = Traffic()
+    traffic.add(
+        "POST /rpc", {"jsonrpc": "2.0", "result": {"balance": 105}, "id": 1}, sent=rpc("deposit", {"amount": 5})
+    )
+    traffic.add("POST /rpc", {"jsonrpc": "2.0", "result": "pong", "id": 1}, sent=rpc("ping", {}))
+    client = traffic.client(tmp_path)
+    calls = [rpc("deposit", {"amount": 5}), rpc("ping", {})] * 2
+    assert [client.post("/rpc", json=each).status_code for each in calls] == [200, 200, 501, 200]
+
+
+def test_a_sign_in_is_answered_as_the_attempt_that_worked(tmp_path):
+    traffic = Traffic()
+    traffic.add("POST /login", "<p>Bad password</p>", kind="text/html", sent="username=ann&password=wrongwrong1")
+    traffic.add("POST /login", None, 302, sent="username=ann&password=Hunter2-Zebra", told={"location": "/me"})
+    assert traffic.client(tmp_path).post("/login", data={"username": "ann", "password": "any"}).status_code == 302

@@ -157,6 +157,8 @@ def negotiating(tmp_path_factory):
         ("/api/boats/1", {"accept-language": "de-CH, fr;q=0.5"}, "M\\u00f6we"),
         ("/api/boats/1", {"accept-language": "fr"}, "header accept-language"),
         ("/api/boats", {"accept": "text/csv"}, "id,name"),
+        ("/api/boats/1", {"accept-language": "en;q=0.1, de"}, "M\\u00f6we"),
+        ("/api/boats/1", {"accept": "text/csv, */*;q=0.1"}, "header accept"),
         ("/api/boats", {"accept": "*/*"}, '"name":"Gull"'),
         ("/api/boats", {"accept": "application/pdf"}, "header accept"),
         ("/api/motto", {"x-flavour": "fancy"}, "fancy"),
@@ -182,3 +184,27 @@ def test_a_variant_without_rules_is_withheld_after_a_write(negotiating, path, he
 def test_verify_judges_only_the_headers_that_count_something(tmp_path, header, wrong):
     second = fleet(lambda number: {header: "9"}).write(tmp_path / "second.har")
     assert verify(fleet().learned(tmp_path), [second]).totals["wrong"] == wrong
+
+
+def test_a_call_that_named_no_language_stands_for_the_one_it_was_answered_in(tmp_path):
+    client = fleet(
+        lambda number: {"vary": "Accept-Language", "content-language": "en"}, lambda number: {"accept": "*/*"}
+    ).client(tmp_path)
+    asked = [("1", "en-US"), ("1", "de"), ("1", "")]
+    assert [client.get(f"/api/boats/{key}", headers={"accept-language": each}).status_code for key, each in asked] == [
+        200,
+        501,
+        200,
+    ]
+
+
+def test_a_list_that_pages_by_offset_does_not_borrow_page_numbers(tmp_path):
+    traffic, rows = (
+        paged(["next"], "elsewhere"),
+        [{"id": number, "label": f"Tag {chr(64 + number)}"} for number in range(1, 6)],
+    )
+    for offset in (0, 2, 4):
+        traffic.add(f"GET /api/tags?offset={offset}&per_page=2", rows[offset : offset + 2], told={"x-total-count": "5"})
+    client = traffic.client(tmp_path)
+    assert client.get("/api/tags?offset=1&per_page=2").json() == rows[1:3]
+    assert client.get("/api/tags?page=2&per_page=2").status_code == 501

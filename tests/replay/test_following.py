@@ -264,3 +264,44 @@ def test_verify_does_not_take_a_new_recording_of_the_same_name_for_its_own(tmp_p
     assert (
         not verify(environment, [record(tmp_path / AT, later, [Call.of(each) for each in LOOK])]).verdicts[0].replayed
     )
+
+
+def test_a_write_without_rules_that_was_seen_to_change_entities(tmp_path):
+    traffic = boats()
+    traffic.add("POST /cast-off", {"said": "done"})
+    traffic.add(f"GET /api/boats/{IDS[1]}", {"id": IDS[1], "name": "Tern", "moored": False})
+    environment = traffic.learned(tmp_path)
+    sandbox = environment.sandbox(at=AT)
+    for name in ("Tern", "Skua", "Auk"):
+        create(sandbox, name)
+    assert [each.call("POST", "/cast-off").status for each in (environment.sandbox(), sandbox)] == [501, 200]
+    assert "/moored" in sandbox.call("GET", f"/api/boats/{IDS[2]}").withheld
+
+
+def test_an_entity_that_was_seeded_again_between_captures_was_deleted_all_the_same(tmp_path):
+    rows, first = [{"id": 1, "name": "Gull"}, {"id": 2, "name": "Tern"}], Traffic()
+    second = Traffic(first.now + timedelta(hours=1))
+    for traffic in (first, second):
+        traffic.add("GET /api/boats", rows)
+        traffic.add("GET /api/boats/2", rows[1])
+    first.add("DELETE /api/boats/2", None, 204)
+    first.add("GET /api/boats/2", {"error": "not found"}, 404)
+    envbuild.learn([first.write(tmp_path / "a.har"), second.write(tmp_path / "b.har")], tmp_path, "app")
+    environment = envbuild.load(tmp_path / "app")
+    sandbox = environment.sandbox()
+    assert sandbox.call("GET", "/api/boats").json() == rows
+    assert [sandbox.call(method, "/api/boats/1").status for method in ("DELETE", "GET")] == [204, 404]
+    again = environment.sandbox(at="b.har")
+    assert [again.call(method, "/api/boats/2").status for method in ("DELETE", "GET")] == [204, 404]
+
+
+def test_a_download_is_on_the_tape_as_it_was_recorded(tmp_path):
+    traffic = Traffic()
+    for key, text in enumerate(["north by north", "day one", "soup and bread"], 1):
+        upload = traffic.add("POST /api/docs", {"id": key, "size": len(text)}, 201)
+        upload["request"]["postData"] = {"mimeType": "application/octet-stream", "text": f"\0{text}"[: len(text)]}
+        traffic.add(f"GET /api/docs/{key}", {"id": key, "size": len(text)})
+        traffic.add(f"GET /api/docs/{key}/content", f"\0{text}"[: len(text)], kind="application/octet-stream")
+    report = envbuild.learn(traffic.write(tmp_path / AT), tmp_path, "app")
+    assert any(each.reply and each.reply.file for each in report.environments[0].model.operations)
+    assert report.reproduced["app"].missed == []

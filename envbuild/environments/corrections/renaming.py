@@ -30,6 +30,7 @@ def rename_type(environment: Environment, old: str, new: str) -> Environment:
     names = {old: new}
     model: Model = _renamed(environment.model, names)
     model.types = dict(sorted((names.get(name, name), each) for name, each in model.types.items()))
+    model.http.conditional_types = [names.get(each, each) for each in model.http.conditional_types]
     taken = {each.name for each in model.operations}
     for operation in model.operations:
         name = re.sub(rf"(?<=_){re.escape(old)}(?=(_\d+)?$)", new, operation.name)

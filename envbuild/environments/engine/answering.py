@@ -82,7 +82,7 @@ class Engine:
         except Refusal as refusal:
             recorded = self._recordings.answer(call, headers, layer)
             if not recorded and (nearly := self._recordings.why_not(call, headers)):
-                refusal = Refusal(f"{refusal.reason}; {nearly}", refusal.record)
+                refusal = Refusal(f"{refusal.reason}; {nearly}" if operations else nearly, refusal.record)
             return recorded or replies.refused(refusal, call.method, call.path, name)
         except RecursionError:
             circular = Refusal("the rules lead in a circle for these entities", "this call")
@@ -152,12 +152,12 @@ class Engine:
                 raise Refusal(operation.withheld or "no rule")
             scope = Scope(world, None, world.names, world)
             outcome = locate(operation, world, scope)
+            if outcome and operation.asked:
+                _require_variant(operation, operation.reply, headers, scope)
             if isinstance(outcome, Reply):
                 return operation, scope, outcome
             if outcome and operation.when:
                 outcome = _decided(operation.when.evaluate(scope), "which of the route's behaviours applies")
-            if outcome and operation.asked:
-                _require_variant(operation, operation.reply, headers, scope)
             if outcome:
                 world.names["header"] = dict(headers) if operation.effects else {}
                 return operation, scope, None

@@ -19,7 +19,7 @@ from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, StateWorld
-from envbuild.environments.model import Operation, Reply
+from envbuild.environments.model import Headers, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
 
@@ -35,6 +35,13 @@ class Front:
         self.operations = {each.name: each for each in engine.model.operations}
         self.common = UsualHeaders(self.http.headers)
         self.usual = {name: UsualHeaders(self.http.headers, each.headers) for name, each in self.operations.items()}
+        # Nothing shows that an operation's refusals have the headers of its successes.
+        self.refusing = {
+            name: UsualHeaders(
+                self.http.headers, Headers(mirrored=own.mirrored, withheld=[*own.fixed, *own.generated, *own.withheld])
+            )
+            for name, own in ((name, each.headers) for name, each in self.operations.items())
+        }
         self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
         self._start, self._tapes = start, tapes
         self._player: Player | None = None
@@ -80,9 +87,9 @@ class _Turn:
         taped = self.layer.note(TAPE) is not None and self._is_admitted()
         keyed = not reads and not front.retries.headers.isdisjoint(sent)
         key = call_key(self.call, self.call.segments) if keyed else ""
+        if keyed and front.retries.is_retry(sent, self.layer) and self._is_admitted():
+            return (self._played(retry=True) if taped else None) or front.retries.earlier(sent, key, self.layer)
         answer = self._played() if taped else None
-        if answer is None and keyed and self._is_admitted() and (again := front.retries.earlier(sent, key, self.layer)):
-            return again
         answer = answer or (None if reads else self._unmet_precondition()) or self._by_rules(taped)
         if keyed:
             front.retries.keep(sent, key, answer, self.layer)
@@ -105,8 +112,8 @@ class _Turn:
         """A copy, since routing moves the inputs that name an operation."""
         return replace(self.call, method="GET" if self.call.method == "HEAD" else self.call.method)
 
-    def _played(self) -> Answer | None:
-        answer = self.front.player.in_step(self.call, self.request.headers, self.layer)
+    def _played(self, retry: bool = False) -> Answer | None:
+        answer = self.front.player.in_step(self.call, self.request.headers, self.layer, retry)
         if answer is None or answer.source == "state":
             return answer and self._with_headers(answer)
         answer.operation = next((each.name for each in self._operations()), "")
@@ -146,7 +153,7 @@ class _Turn:
 
     def _with_headers(self, answer: Answer) -> Answer:
         operation = self.front.operations.get(answer.operation) if answer.status < 400 else None
-        usual = self.front.usual[answer.operation] if operation else self.front.common
+        usual = (self.front.usual if operation else self.front.refusing).get(answer.operation, self.front.common)
         answer.headers += usual.of(
             self.sent, self.request.target, self.layer.counter(WRITES_MADE), self.engine.model.clock
         )
@@ -157,6 +164,9 @@ class _Turn:
 
     def _as_far_as_asked(self, answer: Answer) -> Answer:
         sent = self.sent
+        tag = answer.header("etag") if "if-match" in sent and answer.source == "state" else None
+        if tag and not tags.names(sent["if-match"], tag, self.layer):
+            raise Refusal("the answer to a read whose if-match fails is not known")
         conditional = "if-none-match" in sent or "if-modified-since" in sent
         if conditional and self.front.http.revalidates and tags.is_held(answer, sent, self.layer):
             return tags.not_modified(answer)
@@ -181,7 +191,7 @@ class _Turn:
             holds = True
         else:
             raise Refusal(f"the tag that {name} is checked against is not known", "a read of this address")
-        if not holds and name not in http.preconditions:
+        if not holds and (name not in http.preconditions or operations[0].type not in http.conditional_types):
             raise Refusal(f"the answer to a failed {name} is not known", f"this call with an {name} that fails")
         return None if holds else self._failed(http.preconditions[name], operations[0])
 

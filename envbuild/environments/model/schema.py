@@ -161,6 +161,7 @@ class Http(Part):
     headers: Headers = Headers()  # those of every operation
     revalidates: bool = True  # no recorded read was sent again to a client that held it
     preconditions: dict[str, Reply] = {}  # by the `If-` header that was refused
+    conditional_types: list[str] = []  # the types for which one was; for any other, a failed one is withheld
     unconditional: dict[str, Reply] = {}  # by the route that refused a write without `If-Match`
     retry_keys: dict[str, bool] = {}  # headers that hold an idempotency key, and whether the application heeds it
     oauth_states: list[str] = []  # the `state` of each recorded OAuth sign-in

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from envbuild.environments.engine.http import oauth, tags
+from envbuild.environments.engine.http import oauth, rpc, tags
 from envbuild.environments.model import Http, Input, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -29,6 +29,8 @@ def learn_http(history: History, operations: list[Operation], behaviours: dict[s
         if state := oauth.state_of(exchange.call):
             http.oauth_states += [state] if state not in http.oauth_states[-20:] else []
     http.preconditions = {name: _failure(calls) for name, calls in refused.items()}
+    types = (each.route.type for calls in refused.values() for each in calls)
+    http.conditional_types = sorted({each.name for each in types if each})
     http.unconditional = {label: _failure(calls) for label, calls in required.items() if calls}
     http.headers = learn_headers(history, operations, behaviours)
     return http
@@ -57,7 +59,7 @@ def _failure(calls: list[Exchange]) -> Reply:
 
 def repeat_rpc_ids(operation: Operation, behaviour: Behaviour) -> None:
     """A JSON-RPC answer carries the request's id, even if every recorded one was 1."""
-    if not behaviour.exchanges[0].call.rpc:
+    if not rpc.ids_of(behaviour.exchanges[0].call):
         return
     operation.inputs["body.id"] = Input()
     if operation.listing:

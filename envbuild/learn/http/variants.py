@@ -56,7 +56,7 @@ class Variants:
         names |= {"if-match", "if-none-match"} if transaction.status in (412, 428) else set()
         names.update(() if in_order else self._detours.get(transaction.cite, ()))
         hidden = {name for name, value in transaction.request_headers if not value} if names else set()
-        return tuple((name, facet(transaction.request_headers, name)) for name in sorted(names - hidden))
+        return tuple((name, _recorded_facet(transaction, name)) for name in sorted(names - hidden))
 
 
 def minor_variants(transactions: list[Transaction]) -> set[str]:
@@ -96,9 +96,15 @@ def limit_to_recorded_variants(operation: Operation, behaviour: Behaviour, varia
     }
     offered = first(own[0].response_headers, "content-type") or own[0].response_body.media_type
     for name in sorted(names & {*_NEGOTIATED, *variants.telling}) if behaviour.route.reads else ():
-        asked = ((name, facet(own[0].request_headers, name)),)
+        asked = ((name, _recorded_facet(own[0], name)),)
         if all(preference(asked, offered, each.request_headers) for each in own):
             operation.asked |= dict(asked)
+
+
+def _recorded_facet(real: Transaction, name: str) -> str:
+    """An answer to a call that named no language is the one for the language that it says it is in."""
+    unasked = first(real.response_headers, "content-language") if name == "accept-language" else ""
+    return facet(real.request_headers, name) or (unasked or "").lower()
 
 
 def _varying(transaction: Transaction) -> Iterator[str]:

@@ -9,12 +9,14 @@ from envbuild.environments.engine.clauses import comparison, operator_named
 from envbuild.environments.engine.listing import ANY_FIELD
 from envbuild.environments.engine.ordering import narrowest
 from envbuild.environments.engine.queries import is_descending, plain_name
-from envbuild.environments.model import Parameter
+from envbuild.environments.model import Parameter, Role
 from envbuild.learn.lists.fit import HIDDEN, Fit, Usual
 from envbuild.learn.lists.paging import ROLES, place_samples
 from envbuild.learn.priors import lists as priors
 from envbuild.names import words
 from envbuild.rules.expressions import own
+
+_WAYS_TO_PAGE: tuple[Role, ...] = ("page", "offset", "cursor")
 
 
 class Conventions:
@@ -97,6 +99,9 @@ def _adopt(fit: Fit, name: str, parameter: Parameter, donor: Fit) -> None:
     if name in parameters and parameters[name].role == role == "sort":
         parameters[name].values = parameter.values | parameters[name].values
     taken = role in (*ROLES, "sort", "direction") and "*" not in name and fit.has(role)
+    # A list that was paged in one way takes another only from a list that takes both.
+    own_ways = [each for each in _WAYS_TO_PAGE if fit.has(each)]
+    taken |= role in _WAYS_TO_PAGE and bool(own_ways) and not donor.has(*own_ways)
     # An operation with declared variables, as in GraphQL, takes a parameter only inside an object that it is sent.
     declared = " " not in fit.route.variant or any(each.split(".")[:3] == name.split(".")[:3] for each in fit.uses)
     if name in parameters or name in fit.uses or taken or not (declared or name.startswith("(")):

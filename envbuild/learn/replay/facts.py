@@ -18,7 +18,9 @@ from envbuild.rules.values import UNKNOWN, Ref, same
 OPENING = -1
 
 
-def find_facts(history: History, snapshots: Snapshots, first: State) -> dict[int, Facts]:
+def find_facts(
+    history: History, snapshots: Snapshots, first: State, culprits: dict[int, set[LearnedType]]
+) -> dict[int, Facts]:
     """By each call's `t`. `first` is the state before the captures; `OPENING` has what the first call adds to it."""
     facts: dict[int, Facts] = defaultdict(Facts)
     doubts: dict[Entity | LearnedType, list[int]] = defaultdict(list)
@@ -27,6 +29,9 @@ def find_facts(history: History, snapshots: Snapshots, first: State) -> dict[int
         for entity in filter(None, [exchange.subject, *exchange.rows] if exchange.action == "create" else ()):
             facts[exchange.t].records[snapshots.refs[entity.ref]] = {}
     _mark_unexplained(history, facts, doubts)
+    for t, types in culprits.items():
+        for type_ in types if not any(history.exchanges[t].addressed) else ():
+            doubts[type_].append(t)
     for ref, entity in snapshots.entities.items():
         held = first.layer.record(ref)
         for t in sorted(set(_moments(history, entity))):

@@ -10,6 +10,7 @@ from envbuild.capture.secrets import is_stand_in
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine import answering, replies
 from envbuild.environments.engine.access import presented
+from envbuild.environments.engine.http.retries import RETRY
 from envbuild.environments.engine.http.variants import facet
 from envbuild.environments.engine.recordings import ANY_WRITE, TOUCHED, UNEXPLAINED, WRITTEN_BY_TAPE
 from envbuild.environments.engine.replay.tapes import Facts, Tape, TapedCall, Tapes, fingerprint
@@ -17,6 +18,7 @@ from envbuild.environments.engine.routing import ACCEPT
 from envbuild.environments.engine.state import State
 from envbuild.environments.model import Model
 from envbuild.learn.exchanges import Exchange
+from envbuild.learn.http.retries import find_retries
 from envbuild.learn.recorded import Recorder, call_of, is_kept, recording_of, written_topics
 from envbuild.learn.replay.facts import OPENING, find_facts, types_named
 from envbuild.learn.snapshots import Snapshots
@@ -37,10 +39,11 @@ def make_tapes(
     start: State,
 ) -> Tapes:
     first = start if model.start == "first" else snapshots.starting_state("first")
-    facts, maker = find_facts(history, snapshots, first), _Maker(history, recorder, model)
-    calls = []
+    facts, maker = find_facts(history, snapshots, first, recorder.culprits), _Maker(history, recorder, model)
+    calls, retries = [], find_retries(application.transactions)[1]
     for real, exchange in _in_one_order(application, history):
         calls.append(maker.taped(real, exchange))
+        calls[-1].answer.asked += RETRY if real.cite in retries else ()
         calls[-1].facts = facts.get(exchange.t, calls[-1].facts) if exchange else calls[-1].facts
     opening = facts.get(OPENING, Facts())
     if first is not start:
@@ -58,6 +61,7 @@ def make_tapes(
 def _in_one_order(application: Application, history: History) -> Iterator[tuple[Transaction, Exchange | None]]:
     """The history's order. A call that was not learned from stays behind the one before it in its capture."""
     learned = {each.cite: each for each in history.exchanges}
+    recorded = {each.cite: each for each in application.transactions}  # Passes change an exchange's own.
     ahead: dict[str, list[Transaction]] = defaultdict(list)
     behind: dict[Exchange, list[Transaction]] = defaultdict(list)
     latest: dict[str, Exchange] = {}
@@ -70,7 +74,7 @@ def _in_one_order(application: Application, history: History) -> Iterator[tuple[
             (behind[latest[real.capture]] if real.capture in latest else ahead[real.capture]).append(real)
     for exchange in history.exchanges:
         yield from ((each, None) for each in ahead.pop(exchange.transaction.capture, ()))
-        yield exchange.transaction, exchange
+        yield recorded[exchange.cite], exchange
         yield from ((each, None) for each in behind.get(exchange, ()))
     yield from ((each, None) for held in ahead.values() for each in held)
 
@@ -110,6 +114,7 @@ class _Maker:
             route = exchange.route
             ruled = self._topics.get((f"{route.method} {route.template}", route.variant), []) * (ANY_WRITE in topics)
             named = [] if ANY_WRITE in topics else types_named(self._history, exchange)
+            named += sorted(self._recorder.culprits.get(exchange.t, ()), key=lambda each: each.name)
             answer.touches = list(dict.fromkeys([*topics, *ruled, *(each.name for each in named)]))
         elif not is_asset(real):
             answer.depends = self._depends(exchange)

@@ -1,6 +1,7 @@
 """Give every sighting and every addressed key an entity, in time order, following renames and reused keys."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.topics import DELETE_WORDS
@@ -219,7 +220,8 @@ class _Resolver:
         label = next(
             (value for name, value in sighting.data.items() if is_name_like(name) and name not in type_.keys), None
         )
-        if entity and self._was_replaced(entity, sighting, keys, label):
+        restored = entity is not None and self._was_restored(entity, sighting.exchange)
+        if entity and (restored or self._was_replaced(entity, sighting, keys, label)):
             entity = None
         if not (entity and all(name in entity.keys for name in keys)) and (
             named := self._only_named(type_, keys, parent)
@@ -229,6 +231,8 @@ class _Resolver:
             entity = entity or named
         entity = entity or self.history.new_entity(type_, t)
         entity.last_seen = t
+        if restored and sighting.exchange.route.reads:
+            entity.born = self._began[sighting.exchange.transaction.capture] - 0.5
         if label is not None:
             self.labels[entity] = label
         self._remember(entity, keys)
@@ -253,6 +257,15 @@ class _Resolver:
                 if entity and entity.last_seen < 0:
                     return entity
         return None
+
+    def _was_restored(self, entity: Entity, exchange: Exchange) -> bool:
+        """Whether one capture saw it deleted and gone, and a later one has it again, as after seeding anew."""
+        gone = entity in self.deleted and bool(entity.missed) and entity.missed[-1] > entity.last_seen
+        return gone and entity.missed[-1] < self._began[exchange.transaction.capture]
+
+    @cached_property
+    def _began(self) -> dict[str, int]:
+        return {each.transaction.capture: each.t for each in reversed(self.history.exchanges)}
 
     def _was_replaced(self, entity: Entity, sighting: Sighting, keys: JsonObject, label: Json) -> bool:
         """Whether a deleted entity's key now belongs to a new one."""

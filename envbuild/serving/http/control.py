@@ -70,6 +70,10 @@ def _requests(sandbox: Sandbox, _: Request) -> Json:
 
 def _reset(sandbox: Sandbox, request: Request) -> None:
     asked = parse_pairs(request.target.partition("?")[2])
+    if (
+        slip := next((name for name, _ in asked if name.lower() in ("at", "any_body", "any-body")), None)
+    ) and not first(asked, "at"):
+        raise Rejected(400, f"`{slip}` is given, but no capture is named", "write reset?at=FILE")
     sandbox.reset(first(asked, "at"), any_body=first(asked, "any_body") in ("", "1", "true"))
 
 

@@ -1,11 +1,13 @@
 """A write that is sent again under the same idempotency key gets the first answer, and changes nothing."""
 
+import hashlib
 from collections.abc import Mapping
 
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.engine.store import Layer
 
 USUAL_HEADERS = ("idempotency-key", "x-idempotency-key", "repeatability-request-id")
+RETRY = (("idempotency key", "used"),)  # as a facet of a request, it tells a retry on a tape from its first try
 
 
 class Retries:
@@ -14,11 +16,12 @@ class Retries:
         self._honoured = honoured
         self.headers = frozenset(name for name in (*USUAL_HEADERS, *honoured) if honoured.get(name, True))
 
-    def earlier(self, sent: Mapping[str, str], call_key: str, layer: Layer) -> Answer | None:
-        """Raises `Refusal` where it is not known what the application makes of the key."""
-        name = min(self.headers.intersection(sent))
-        if (kept := layer.note(f"{name}: {sent[name]}")) is None:
-            return None
+    def is_retry(self, sent: Mapping[str, str], layer: Layer) -> bool:
+        return layer.note(self._note(sent)) is not None
+
+    def earlier(self, sent: Mapping[str, str], call_key: str, layer: Layer) -> Answer:
+        """The answer to a retry. Raises `Refusal` where it is not known what the application makes of the key."""
+        name, kept = min(self.headers.intersection(sent)), layer.note(self._note(sent))
         if name not in self._honoured:
             raise Refusal(f"whether the application heeds {name} is not known", "this call twice, under one key")
         if kept["call"] != call_key:
@@ -28,8 +31,12 @@ class Retries:
         return Answer(kept["status"], headers, body, kept["source"], tuple(kept["withheld"]), kept["operation"])
 
     def keep(self, sent: Mapping[str, str], call_key: str, answer: Answer, layer: Layer) -> None:
-        name = min(self.headers.intersection(sent))
-        if answer.status < 400 and sent[name] and layer.note(f"{name}: {sent[name]}") is None:
+        if answer.status < 400 and sent[min(self.headers.intersection(sent))]:
             kept = {"call": call_key, "status": answer.status, "headers": answer.headers, "source": answer.source}
             kept |= {"body": answer.body.decode("latin-1"), "withheld": answer.withheld, "operation": answer.operation}
-            layer.set_note(f"{name}: {sent[name]}", kept)
+            layer.set_note(self._note(sent), kept)
+
+    def _note(self, sent: Mapping[str, str]) -> str:
+        """A client's key is not written to a state file."""
+        name = min(self.headers.intersection(sent))
+        return f"{name} {hashlib.sha256(sent[name].encode(errors='replace')).hexdigest()[:20]}"

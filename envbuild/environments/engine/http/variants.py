@@ -17,7 +17,7 @@ def facet(headers: Pairs, name: str) -> str:
         return cookies(headers).get(name.removeprefix(COOKIE), "")
     value = ", ".join(value for each, value in headers if each == name)
     if name == "accept-language":  # Clients spell one wish in many ways.
-        return re.split(r"[,;]", value)[0].strip(" *").lower()
+        return max(value.lower().replace(" ", "").split(","), key=_weight).partition(";")[0].strip("*")
     return value
 
 
@@ -43,10 +43,16 @@ def _fit(content_type: str, name: str, recorded: str, sent: str) -> float:
     if name == "accept":
         # A format that had to be asked for by name is not what the application gives unasked.
         is_usual = "json" in content_type or "html" in content_type or "*/*" in (recorded or "*/*")
-        return quality(sent, content_type) if is_usual else quality(sent.replace("*/*", "") or "none", content_type)
+        wanted = quality(sent if is_usual else sent.replace("*/*", "") or "none", content_type)
+        # The application may have what the client likes better. A browser says so of a page wherever it goes.
+        return wanted if "text/html" in sent or wanted >= max(map(_weight, sent.split(","))) else 0
     if name == "accept-language":  # Whoever names no language takes any.
         return 1 if recorded.partition("-")[0] == sent.partition("-")[0] else 0 if sent and recorded else 0.5
     return 0
+
+
+def _weight(item: str) -> float:
+    return float(found[1]) if (found := _QUALITY.search(item)) else 1
 
 
 def quality(accept: str, content_type: str) -> float:
@@ -56,6 +62,6 @@ def quality(accept: str, content_type: str) -> float:
     for item in (accept or "*/*").lower().replace(" ", "").split(","):
         media_range, *parameters = item.split(";")
         if all(each.startswith(("q=", "charset=")) for each in parameters):
-            wanted.setdefault(media_range, float(found[1]) if (found := _QUALITY.search(item)) else 1)
+            wanted.setdefault(media_range, _weight(item))
     ranges = (offered, f"application/{offered.rpartition('+')[2]}", f"{offered.partition('/')[0]}/*", "*/*")
     return next((wanted[each] for each in ranges if each in wanted), 0) if offered else 1

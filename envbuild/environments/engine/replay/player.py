@@ -12,6 +12,7 @@ from functools import lru_cache
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.http.retries import RETRY
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.recordings import (
     ANY_WRITE,
@@ -55,7 +56,7 @@ class Player:
         marks.notes = {TAPE: name, _NEXT: moment, _ANY_BODY: any_body}
         return self._before(moment), marks
 
-    def in_step(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
+    def in_step(self, call: Call, headers: Pairs, layer: Layer, retry: bool) -> Answer | None:
         """The recorded answer, if the call is one that the capture could go on with. It is then played."""
         if layer.counter(TOUCHED + ANY_WRITE) == WRITTEN_HERE:
             return None
@@ -63,7 +64,8 @@ class Player:
         ranked = []
         for moment, vague in self._repeated(call, layer):
             played, recorded = bool(layer.note(f"played {moment}")), self._calls[moment]
-            if not (liking := recorded.answer.suits(headers)) or (played and _is_given_once(recorded)):
+            liking = 0 if retry and recorded.writes else recorded.answer.suits((*headers, *RETRY) if retry else headers)
+            if not liking or (played and _is_given_once(recorded)):
                 continue
             passed = _between(self._writes[recorded.capture], upcoming, moment)
             if self._may_pass(moment, passed, upcoming) and not _is_spoiled(recorded.answer, layer):
