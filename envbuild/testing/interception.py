@@ -23,7 +23,11 @@ _Router = Callable[[str], Transport | None]
 @contextmanager
 def intercept(sandbox: Sandbox, *others: Sandbox) -> Iterator[None]:
     """Each sandbox answers for its recorded origins. A call to any other machine raises `EnvbuildError`."""
-    transports = {origin: Transport(each) for each in (*others, sandbox) for origin in each.environment.model.origins}
+    transports = {
+        origin: Transport(each, keep_origins=True)
+        for each in (*others, sandbox)
+        for origin in each.environment.model.origins
+    }
 
     def transport_for(url: str) -> Transport | None:
         origin = origin_of(url)

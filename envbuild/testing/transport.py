@@ -15,24 +15,26 @@ from envbuild.serving.http.service import Service
 class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
     """For `httpx.Client` and `httpx.AsyncClient`. It answers for every host, the control routes included."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, *, keep_origins: bool = False) -> None:
+        """With `keep_origins`, the addresses in answers stay on the recorded hosts, whichever one is called."""
+        self._keeps_origins = keep_origins
         self._service = Service.in_process(sandbox)
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        answer, delay = self._service.respond(_request(request, request.read()))
+        answer, delay = self._service.respond(_request(request, request.read(), self._keeps_origins))
         if delay:
             time.sleep(min(delay, _patience(request)))
         return _response(request, answer, delay)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        answer, delay = self._service.respond(_request(request, await request.aread()))
+        answer, delay = self._service.respond(_request(request, await request.aread(), self._keeps_origins))
         await anyio.sleep(min(delay, _patience(request)))
         return _response(request, answer, delay)
 
 
-def _request(request: httpx.Request, body: bytes) -> Request:
+def _request(request: httpx.Request, body: bytes, keeps_origins: bool) -> Request:
     headers = tuple((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in request.headers.raw)
-    origin = f"{request.url.scheme}://{request.url.netloc.decode()}"
+    origin = "" if keeps_origins else f"{request.url.scheme}://{request.url.netloc.decode()}"
     return Request(request.method, request.url.raw_path.decode(), headers, body, origin)
 
 

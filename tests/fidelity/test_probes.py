@@ -21,7 +21,7 @@ REACHED = {
     "jupyterhub": (83, 67, 2),
     "keystone": (85, 75, 0),
     "kinto": (86, 73, 1),
-    "kiwi": (80, 56, 2),
+    "kiwi": (80, 57, 2),
     "mailman": (84, 55, 1),
     "n8n": (81, 65, 8),
     "netbox": (85, 63, 3),
@@ -30,7 +30,7 @@ REACHED = {
     "powerdns": (83, 45, 1),
     "prefect": (96, 95, 0),
     "reviewboard": (83, 52, 0),
-    "roundup": (86, 59, 3),
+    "roundup": (86, 61, 3),
     "rt": (85, 29, 1),
     "synapse": (83, 40, 5),
     "syncthing": (81, 59, 1),
@@ -42,8 +42,9 @@ REACHED = {
 @pytest.mark.parametrize("application", sorted(path.parent.name for path in DATASETS.glob("*/probes")))
 def test_unrecorded_calls_get_the_real_answers(application, tmp_path):
     calls, least_agreeing, most_wrong = REACHED[application]
-    envbuild.learn(DATASETS / application / "captures", tmp_path, application)
+    report = envbuild.learn(DATASETS / application / "captures", tmp_path, application)
     environment = envbuild.load(tmp_path / application)
+    assert [each for each in report.reproduced[application].missed if "does not hold" not in each["reason"]] == []
 
     verifications = [verify(environment, [probe]) for probe in sorted((DATASETS / application).glob("probes/*.har"))]
 

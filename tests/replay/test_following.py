@@ -305,3 +305,11 @@ def test_a_download_is_on_the_tape_as_it_was_recorded(tmp_path):
     report = envbuild.learn(traffic.write(tmp_path / AT), tmp_path, "app")
     assert any(each.reply and each.reply.file for each in report.environments[0].model.operations)
     assert report.reproduced["app"].missed == []
+
+
+def test_a_failure_comes_before_its_success_whatever_each_varies_by(tmp_path):
+    traffic, asked = Traffic(), {"accept": "application/json"}
+    traffic.add("POST /api/resize", {"error": "busy"}, 400, asked=asked)
+    traffic.add("POST /api/resize", {"said": "done"}, asked=asked, told={"vary": "X-Filter"})
+    client = traffic.client(tmp_path, at=AT)
+    assert [client.post("/api/resize").status_code for _ in range(2)] == [400, 200]

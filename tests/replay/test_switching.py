@@ -100,3 +100,11 @@ async def test_an_asynchronous_client_is_answered(environment, anyio_backend):
     with intercept(environment.sandbox()):
         async with httpx.AsyncClient() as client:
             assert (await client.get(f"{ORIGIN}/chart")).json() == {"depth": 12}
+
+
+def test_an_address_on_another_recorded_host_stays_there(tmp_path):
+    traffic, uploads = Traffic(), "https://uploads.example.test"
+    traffic.add("GET /release", {"upload_url": f"{uploads}/assets"})
+    traffic.add(f"GET {uploads}/assets", {"assets": "none"})
+    with intercept(traffic.learned(tmp_path, origins=[ORIGIN, uploads]).sandbox()):
+        assert requests.get(f"{ORIGIN}/release").json() == {"upload_url": f"{uploads}/assets"}

@@ -77,11 +77,14 @@ def replay_own_in_place(environment: Environment, transactions: list[Transaction
     captures: dict[str, list[Transaction]] = defaultdict(list)
     for each in transactions:
         captures[each.capture].append(each)
-    known = {(Path(file).name, tape.fingerprint): tape for tape in environment.tapes().tapes for file in tape.files}
-    found = {name: known.get((name.partition("~")[0], fingerprint(calls))) for name, calls in captures.items()}
+    tapes = environment.tapes().tapes
+    known = {(Path(file).name, tape.fingerprint): tape for tape in tapes for file in tape.files}
+    known |= {(tape.name, tape.fingerprint): tape for tape in tapes}
+    marks = {name: fingerprint(calls) for name, calls in captures.items()}
+    found = {name: known.get((name, mark)) or known.get((name.partition("~")[0], mark)) for name, mark in marks.items()}
     if not all(found.values()):  # A new recording may go on from the state that the others leave.
         return replay(environment, transactions)
-    replayed = (replay(environment, captures[name], tape.files[0]) for name, tape in found.items() if tape)
+    replayed = (replay(environment, captures[name], tape.cited) for name, tape in found.items() if tape)
     return [replace(each, replayed=True) for verdicts in replayed for each in verdicts]
 
 
@@ -114,10 +117,11 @@ class _Session:
 
     def _ask(self, real: Transaction, call: Call, operations: list[Operation], path: dict[str, str]) -> Answer | str:
         """The stand-in's answer, or why there is none to judge."""
+        origin = "" if real.origin in self._environment.model.origins else real.origin  # Its other hosts stay theirs.
         if self._is_own:
             target = f"{real.path}?{urlencode(real.query)}"
             typed = (*real.request_headers, ("content-type", real.request_body.media_type))
-            answer = self._sandbox.handle(Request(real.method, target, typed, real.request_body.raw, real.origin))
+            answer = self._sandbox.handle(Request(real.method, target, typed, real.request_body.raw, origin))
             return str(answer.json()["reason"]) if answer.source == "withheld" else answer
         denied, signed_in = real.status in (401, 403), bool(presented(real.request_headers, call.query))
         signs_in = any(each.kind == "sign-in" for each in operations)
@@ -142,7 +146,7 @@ class _Session:
         if len(headers) < len(sent):
             return "it names a tag that the stand-in withheld"
         self._sandbox.auth = denied and not signed_in
-        answer, _ = self._sandbox.respond(Request(call.method, f"{ours.path}?{query}", headers, b"", real.origin), ours)
+        answer, _ = self._sandbox.respond(Request(call.method, f"{ours.path}?{query}", headers, b"", origin), ours)
         return str(answer.json()["reason"]) if answer.source == "withheld" else answer
 
     def _compare(

@@ -15,6 +15,7 @@ from envbuild.jsontypes import JsonObject
 # A list may look at every entity, so the more there are, the fewer calls are tried.
 _MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS = 5000, 20_000_000
 _DAY = 86400
+_MISPLAYED = "a replay gives another answer; this is a fault in envbuild, please report it"
 _NOT_KEPT = "the capture does not hold its answer's body"
 
 
@@ -32,11 +33,12 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
     real, state = {each.cite: each for each in (*application.transactions, *application.unheeded)}, course.before(0)
     running, found = Layer(state.layer), Reproduction(len(taped))
     tried = min(_MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS // state.made_from)
+    misplayed = _misplayed(environment, real, tried)
     for moment, call in enumerate(taped):
         recorded = real[call.answer.evidence]
-        if not call.is_kept:
+        if reason := _NOT_KEPT if not call.is_kept else _MISPLAYED if moment in misplayed else "":
             found.missed.append(
-                {"call": f"{recorded.method} {recorded.path}", "entry": recorded.cite, "reason": _NOT_KEPT}
+                {"call": f"{recorded.method} {recorded.path}", "entry": recorded.cite, "reason": reason}
             )
         elif moment >= tried or is_asset(recorded):
             found.by_recording += 1
@@ -51,8 +53,24 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
     return found
 
 
+def _misplayed(environment: Environment, real: dict[str, Transaction], until: int) -> set[int]:
+    """Send the captures again, as a user would, and find the calls before that moment that get another answer."""
+    tapes, found = environment.tapes(), set()
+    for tape in tapes.tapes:
+        if moments := [each for each in tapes.moments[tape.name] if each < until]:
+            sandbox = environment.sandbox(at=tape.cited)
+            for moment in moments:
+                call = tapes.calls[moment]
+                answer = sandbox.handle(_request(call, real[call.answer.evidence]))
+                if (answer.status, answer.body) != (call.answer.status, call.answer.body()):
+                    found.add(moment)
+    return found
+
+
 def _request(call: TapedCall, real: Transaction) -> Request:
-    return Request(call.method, call.target, (*call.headers, *real.request_headers), call.request.body)
+    typed = (pair for pair in call.headers if pair[0] == "content-type")
+    headers = (*(pair for pair in real.request_headers if pair[1]), *typed)
+    return Request(call.method, call.target, headers, call.request.body)
 
 
 def _agrees(call: TapedCall, real: Transaction, answer: Answer) -> bool:

@@ -9,6 +9,7 @@ from envbuild.codecs.bodies import media_type_of
 from envbuild.wire import Pairs
 
 COOKIE = "cookie "
+_EXACT = 2
 _QUALITY = re.compile(r"q=([01](?:\.\d*)?)")
 
 
@@ -32,6 +33,11 @@ def preference(asked: Pairs, content_type: str, headers: Pairs) -> float:
     return 1 + sum(fits) if all(fits) else 0
 
 
+def exact_fit(asked: Pairs) -> float:
+    """The preference of a request that has just those headers."""
+    return 1 + _EXACT * len(asked)
+
+
 def unmet(asked: Pairs, content_type: str, headers: Pairs) -> list[str]:
     names = (name for name, recorded in asked if not _fit(content_type, name, recorded, facet(headers, name)))
     return [name if name.startswith(COOKIE) else f"header {name}" for name in names]
@@ -39,7 +45,7 @@ def unmet(asked: Pairs, content_type: str, headers: Pairs) -> list[str]:
 
 def _fit(content_type: str, name: str, recorded: str, sent: str) -> float:
     if recorded == sent:
-        return 2
+        return _EXACT
     if name == "accept":
         # A format that had to be asked for by name is not what the application gives unasked.
         is_usual = "json" in content_type or "html" in content_type or "*/*" in (recorded or "*/*")

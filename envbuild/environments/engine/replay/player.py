@@ -13,6 +13,7 @@ from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.http.retries import RETRY
+from envbuild.environments.engine.http.variants import exact_fit
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.recordings import (
     ANY_WRITE,
@@ -69,9 +70,10 @@ class Player:
                 continue
             passed = _between(self._writes[recorded.capture], upcoming, moment)
             if self._may_pass(moment, passed, upcoming) and not _is_spoiled(recorded.answer, layer):
+                inexact = exact_fit(recorded.answer.asked) - liking
                 unlike = bool(presented(recorded.headers, {})) != bool(presented(headers, {}))
                 ranked.append(
-                    ((bool(passed), unlike, -liking, played, vague, -moment if played else moment), moment, passed)
+                    ((bool(passed), unlike, inexact, played, vague, -moment if played else moment), moment, passed)
                 )
         if not ranked:
             return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from envbuild.capture.secrets.standins import ANY_STAND_IN
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.messages import Request
 from envbuild.environments.engine.recordings import Recording
@@ -59,6 +60,11 @@ class Tape:
     name: str  # the capture's, as evidence cites it
     files: list[str]  # its name and its copies', each with as many folders as tell it from the other captures
     fingerprint: str
+
+    @property
+    def cited(self) -> str:
+        """A name that means this tape and no other."""
+        return self.files[0] if self.files else self.name
 
 
 @dataclass
@@ -113,6 +119,7 @@ def _end_alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 def fingerprint(calls: Iterable[Transaction]) -> str:
     """Tells a capture from another recording of the same steps, whatever stand-ins its secrets were given."""
     marks = [
-        (each.entry, each.started, first(each.response_headers, "date"), each.method, each.status) for each in calls
+        (each.entry, each.started, first(each.response_headers, "date"), each.method, each.path, each.status)
+        for each in calls
     ]
-    return hashlib.sha256(ascii(marks).encode()).hexdigest()[:12]
+    return hashlib.sha256(ANY_STAND_IN.sub("", ascii(marks)).encode()).hexdigest()[:12]
