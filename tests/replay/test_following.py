@@ -313,3 +313,12 @@ def test_a_failure_comes_before_its_success_whatever_each_varies_by(tmp_path):
     traffic.add("POST /api/resize", {"said": "done"}, asked=asked, told={"vary": "X-Filter"})
     client = traffic.client(tmp_path, at=AT)
     assert [client.post("/api/resize").status_code for _ in range(2)] == [400, 200]
+
+
+def test_rules_that_lead_in_a_circle_do_not_stop_a_replay(tmp_path):
+    boats().learned(tmp_path)
+    model = tmp_path / "out/app/model.yaml"
+    edited = model.read_text().replace("moored: {kind: boolean}", "moored: {computed: {rule: '{moored}'}}")
+    assert edited != model.read_text()
+    model.write_text(edited)
+    assert create(envbuild.load(model).sandbox(at=AT), "Tern").json()["id"] == IDS[1]

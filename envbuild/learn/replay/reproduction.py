@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from envbuild.capture.applications import Application, is_asset
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import decode_body
+from envbuild.environments.engine.memo import VersionedLayer
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.replay.tapes import TapedCall
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.verify.agreement import Agreement
 from envbuild.jsontypes import JsonObject
@@ -43,7 +45,7 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
         elif moment >= tried or is_asset(recorded):
             found.by_recording += 1
             found.untried += not is_asset(recorded)
-        elif _agrees(call, recorded, environment.engine.answer(_request(call, recorded), state, Layer(running))):
+        elif _agrees(call, recorded, _by_rule(environment, _request(call, recorded), state, running)):
             found.by_rule += 1
         else:
             found.by_recording += 1
@@ -65,6 +67,13 @@ def _misplayed(environment: Environment, real: dict[str, Transaction], until: in
                 if (answer.status, answer.body) != (call.answer.status, call.answer.body()):
                     found.add(moment)
     return found
+
+
+def _by_rule(environment: Environment, request: Request, state: State, running: Layer) -> Answer:
+    """Through a sandbox, which turns a fault of envbuild's into a withheld call."""
+    sandbox = environment.sandbox()
+    sandbox.base, sandbox.layer = state, VersionedLayer(running, object())
+    return sandbox.handle(request)
 
 
 def _request(call: TapedCall, real: Transaction) -> Request:

@@ -103,7 +103,10 @@ class Course:
         field = self._engine.model.types[ref.type].fields.get(name)
         if field is None or field.computed is None:
             return field is None
-        return field.computed.corrected or field.computed.rule.evaluate(Scope(world, ref, {})) is not UNKNOWN
+        try:
+            return field.computed.corrected or field.computed.rule.evaluate(Scope(world, ref, {})) is not UNKNOWN
+        except (Refusal, RecursionError):
+            return False
 
     def _keep_numbers_ahead(self, draft: Layer, ref: Ref, record: Record, shown: Record) -> None:
         """No later create may draw a number that the application has given out."""
