@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
+from envbuild.capture.applications import is_asset
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import parse_pairs
 from envbuild.environments.engine.calls import Call, decode_call
@@ -132,7 +133,8 @@ class Recorder:
         unrelated = route.type is None and not exchange.ok and not route.successes and not route.bindings
         if exchange.action == "sign-in" or unrelated:
             return []
-        if exchange.ok and body.kind in ("text", "binary") and not is_html(body) and _shows_more(exchange):
+        is_opaque = body.kind in ("text", "binary") and not (is_html(body) or is_asset(exchange.transaction))
+        if exchange.ok and is_opaque and _shows_more(exchange):
             return [ANY_WRITE, UNEXPLAINED]  # Nothing tells what an export or a report is made from.
         if exchange.ok and not route.reads:
             # An answer with a figure in it, such as a new balance, may be another the next time.
