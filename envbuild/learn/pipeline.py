@@ -33,6 +33,7 @@ from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.link_header import share_link_headers
 from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.views import Views
+from envbuild.learn.pages.site import Site, find_site
 from envbuild.learn.recorded import Recorder
 from envbuild.learn.replay.tapes import make_tapes
 from envbuild.learn.rounds import EVERY_ROUTE, Round, failure_warnings, learn_in_rounds
@@ -81,6 +82,12 @@ def learn_application(
     }
     aside |= minor | retries
     calls = in_order([each for each in application.transactions if not aside or each.cite not in aside])
+    if site := find_site(calls):
+        aside |= site.aside(calls)
+        calls, templates = (
+            list(site.as_data([each for each in calls if each.cite not in aside])),
+            [*templates, *site.templates],
+        )
     recorder = partial(Recorder, transactions=application.transactions, others=aside - retries, minor=minor)
 
     def learn(choices: Choices) -> Round:
@@ -89,7 +96,7 @@ def learn_application(
         history.origins, history.choices = application.origins, choices
         for route in history.routes:
             route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
-        return _learn_round(application, history, name, start, recorder, progress)
+        return _learn_round(application, history, name, start, recorder, site, progress)
 
     environment = learn_in_rounds(learn)
     environment.model.http.retry_keys, environment.model.http.elsewhere = retry_keys, application.elsewhere
@@ -102,6 +109,7 @@ def _learn_round(
     name: str,
     start: Start,
     recorder_of: Callable[[History], Recorder],
+    site: Site | None,
     progress: Callable[[str], None],
 ) -> Round:
     progress(Progress(f"{name}: finding entities", 0.45))
@@ -165,8 +173,11 @@ def _learn_round(
                 found[""] += bool(answer.withheld)
         return found
 
+    recordings = recorder.choose(start, answered)
+    if site:
+        model, recordings = site.with_pages(model, history), list(site.recordings(recordings, start))
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
-    environment = Environment(model, state, recorder.choose(start, answered), tapes=tapes)
+    environment = Environment(model, state, recordings, tapes=tapes)
     return Round(environment, len(history.exchanges), misses)
 
 

@@ -65,7 +65,7 @@ class Recorder:
                 yield [each.transaction for each in alike]
         for key, others in self._others.items():
             yield [
-                *(each.transaction for each in self._reads.get(key, [])[:1] if others[0].cite in self._minor),
+                *(each.transaction for each in self._reads.get(key, [])[:1] if not is_asset(others[0])),
                 *others,
             ]
 

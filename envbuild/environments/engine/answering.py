@@ -13,6 +13,7 @@ from envbuild.environments.engine.http.variants import unmet
 from envbuild.environments.engine.lists import answer_list
 from envbuild.environments.engine.locating import locate
 from envbuild.environments.engine.messages import Answer, Refusal, Request
+from envbuild.environments.engine.pages import Pages
 from envbuild.environments.engine.patches import with_patch_read
 from envbuild.environments.engine.queries import terms_of
 from envbuild.environments.engine.recordings import ANY_WRITE, Recording, Recordings, touch
@@ -34,6 +35,7 @@ class Engine:
         self.schema = Schema(model)
         self.router = Routes(model)
         self.origins = tuple(model.origins)
+        self._pages = Pages(model.templates)
         self._topics: dict[str, list[str]] = {}
         self._recordings = Recordings(recordings, self.router.canonical)
         self._shows_rows: dict[str, bool] = {}
@@ -74,6 +76,8 @@ class Engine:
         try:
             if (auth or self.model.access.caller) and (denial := self._admit(call, headers, operations, world, auth)):
                 return denial
+            if self.model.templates and (detour := self._detour(call, headers, operations, layer)):
+                return detour
             answer, draft = self._from_state(call, headers, query, operations, world)
             if answer.withheld and draft is None and (recorded := self._recordings.answer(call, headers, layer)):
                 return recorded
@@ -90,6 +94,12 @@ class Engine:
         if draft is not None:
             draft.commit()
         return answer
+
+    def _detour(self, call: Call, headers: Pairs, operations: list[Operation], layer: Layer) -> Answer | None:
+        """A page sends a client without a session to the sign-in, where it was recorded to."""
+        is_page = call.method == "GET" and any(each.reply and each.reply.page for each in operations)
+        recorded = self._recordings.answer(call, headers, Layer(layer)) if is_page else None
+        return self._recordings.answer(call, headers, layer) if recorded and 300 < recorded.status < 400 else None
 
     def repeat(
         self, call: Call, headers: Pairs, state: State, draft: Layer, recorded: dict[Ref, Record]
@@ -183,7 +193,7 @@ class Engine:
             if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):
                 if guard.reply is None:
                     raise Refusal(guard.withheld or guard.name, "this call")
-                return replies.render(guard.reply, scope, operation.name), None
+                return self._render(guard.reply, scope, operation, world), None
         inputs.check_values(operation.inputs, sent)
         if operation.listing:
             terms = {name: value for name, value in sent.items() if name not in operation.inputs}
@@ -193,16 +203,29 @@ class Engine:
             )
             world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
         if not operation.effects:
-            return replies.render(reply, scope, operation.name), None
+            return self._render(reply, scope, operation, world), None
         draft = Layer(world.layer)
         if operation.kind in WRITES:
             draft.counters[WRITES_MADE] = draft.counter(WRITES_MADE) + 1
             touch(draft, self._topics[operation.name])
         after = StateWorld(self.schema, world.state, draft, world.names)
         answer = replies.render(reply, scope, operation.name) if operation.reply_first else None
+        if reply.message and answer:
+            self._pages.leave_message(reply.message, scope, draft)
         scope.world = after
         apply_effects(operation.effects, after, scope)
-        return answer or replies.render(reply, scope, operation.name), draft
+        if reply.message and not answer:
+            self._pages.leave_message(reply.message, scope, draft)
+        return answer or self._render(reply, scope, operation, after), draft
+
+    def _render(self, reply: Reply, scope: Scope, operation: Operation, world: StateWorld) -> Answer:
+        if reply.page is None:
+            return replies.render(reply, scope, operation.name)
+
+        def read(path: str) -> Answer:
+            return self.answer(Request("GET", path), world.state, Layer(world.layer))
+
+        return self._pages.answer(reply, reply.page, scope, operation.name, world.layer, read)
 
     def _unrouted(self, call: Call) -> Refusal:
         nearest = process.extractOne(f"{call.method} {call.path[:300]}", self._labels, score_cutoff=75)

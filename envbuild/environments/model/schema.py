@@ -57,6 +57,15 @@ class EntityType(Part):
     views: dict[str, Expression] = {}
 
 
+class Page(Part):
+    """A template, and where its values come from beside the reply's own body."""
+
+    template: str  # `pages/NAME.html`
+    entity: str = ""  # the member of the body whose fields the template names
+    lists: dict[str, str] = {}  # each with the path of the operation that gives its rows
+    slots: dict[str, Rule] = {}
+
+
 class Reply(Part):
     status: int
     status_by: Expression | None = None  # gives the status where it depends on the state, as a polled job's may
@@ -65,6 +74,8 @@ class Reply(Part):
     text: bool = False  # the body is text, not JSON
     file: bool = False  # the body is a stored file, whose bytes are answered as they are
     prefix: str = ""  # an XSSI guard
+    page: Page | None = None  # the body is shown in this
+    message: Page | None = None  # what the next page says of the call
     xml: Layout | None = None  # the body is written as XML, in this way
     evidence: list[str] = []
 
@@ -246,4 +257,5 @@ class Model(Part):
     http: Http = Http()
     types: dict[str, EntityType] = {}
     operations: list[Operation] = []
+    templates: dict[str, str] = {}  # they lie in `pages/`, not in the model's file
     warnings: list[dict[str, Json]] = []

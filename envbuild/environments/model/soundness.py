@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterator
 
 from envbuild.environments.engine.router import parameter_names
-from envbuild.environments.model import Headers, Model, Operation, Reply
+from envbuild.environments.model import Headers, Model, Operation, Page, Reply
 from envbuild.rules.tokens import generate
 from envbuild.wire import HEADER_NAME
 
 
 def first_flaw(model: Model) -> str | None:
     return next(_flaws(model), None)
+
+
+def pages_of(model: Model) -> Iterator[Page]:
+    replies = (reply for each in model.operations for reply in (each.reply, *(guard.reply for guard in each.guards)))
+    return (page for reply in replies if reply for page in (reply.page, reply.message) if page)
 
 
 def _flaws(model: Model) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Read an environment's folder. It is data: nothing in it is run."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from envbuild import decimals
+from envbuild.codecs.pages.template import Template
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import load_state
 from envbuild.environments.model import FORMAT, Model
-from envbuild.environments.model.soundness import first_flaw
+from envbuild.environments.model.soundness import first_flaw, pages_of
 from envbuild.environments.storage.recordings import BODIES as BODIES
 from envbuild.environments.storage.recordings import RELEARN, load_recording
 from envbuild.environments.storage.tapes import REPLAY, load_tapes
@@ -23,6 +25,7 @@ from envbuild.safe_yaml import load_yaml
 from envbuild.wording import closest
 
 MODEL, STATE, RECORDINGS, FLOWS = "model.yaml", "state.json", "recordings.json", "flows.json"
+PAGES = "pages"
 
 
 def load(folder: str | Path) -> Environment:
@@ -61,7 +64,18 @@ def load_model(folder: Path) -> Model:
         flaw = first_flaw(model)
     if flaw:
         raise EnvbuildError(f"cannot read {path}: {flaw}", "correct it there, or run `envbuild learn` again")
+    model.templates = {name: _template(folder, name) for name in sorted({each.template for each in pages_of(model)})}
     return model
+
+
+def _template(folder: Path, name: str) -> str:
+    path = folder / PAGES / f"{name}.html"
+    if not re.fullmatch(r"\w+", name) or path.is_symlink() or path.parent.is_symlink():
+        raise EnvbuildError(f"cannot read {folder / MODEL}: a template is not a plain file in {PAGES}/", RELEARN)
+    try:
+        return Template(_read(path).removesuffix("\n")).text
+    except ValueError as error:
+        raise EnvbuildError(f"cannot read {path}: {error}", "correct it there, or run `envbuild learn` again") from None
 
 
 def _not_an_environment(folder: Path) -> EnvbuildError:

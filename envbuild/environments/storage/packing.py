@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
 from envbuild.environments.storage.tapes import REPLAY
 from envbuild.errors import EnvbuildError
 
@@ -15,7 +15,11 @@ def pack(environment: Environment) -> dict[str, bytes]:
     folder = environment.path
     if folder is None:
         raise EnvbuildError(f"{environment.name} has no folder", "use an environment that `envbuild.load` gave")
-    paths = [*(folder / name for name in PARTS), *sorted((folder / BODIES).glob("*"))]
+    paths = [
+        *(folder / name for name in PARTS),
+        *sorted((folder / BODIES).glob("*")),
+        *sorted(folder.glob(f"{PAGES}/*.html")),
+    ]
     kept = (path for path in paths if path.is_file() and not (path.is_symlink() and path.parent != folder))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in kept}
 

@@ -14,14 +14,14 @@ from envbuild import decimals
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state
 from envbuild.environments.model import FORMAT, Model
-from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
 from envbuild.environments.storage.recordings import dump_recording
 from envbuild.environments.storage.tapes import REPLAY, write_tapes
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.safe_yaml import represent_decimal
 
-_OURS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES)
+_OURS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES, PAGES)
 _HEADING = "# Written by `envbuild learn`, which replaces it. Corrections go in overrides.yaml.\n"
 _LONGEST_FLOW_NODE = 110
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -58,7 +58,7 @@ _Dumper.add_representer(decimals.LongDecimal, represent_decimal)
 
 
 def model_text(model: Model) -> str:
-    data = {"envbuild": model.envbuild, **model.model_dump(exclude_defaults=True)}
+    data = {"envbuild": model.envbuild, **model.model_dump(exclude_defaults=True, exclude={"templates"})}
     return _HEADING + str(yaml.dump(data, Dumper=_Dumper, allow_unicode=True, width=100_000, sort_keys=False))
 
 
@@ -108,7 +108,9 @@ def _write_files(environment: Environment, folder: Path, flows: Json) -> None:
         RECORDINGS: _lines({"envbuild": FORMAT, "recordings": recordings}, 2),
         FLOWS: _lines({"envbuild": FORMAT, "flows": flows}, 2),
     }
+    texts |= {f"{PAGES}/{name}.html": text for name, text in environment.model.templates.items()}
     for name, text in texts.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
 
 

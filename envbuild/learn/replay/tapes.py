@@ -19,6 +19,7 @@ from envbuild.environments.engine.state import State
 from envbuild.environments.model import Model
 from envbuild.learn.exchanges import Exchange
 from envbuild.learn.http.retries import find_retries
+from envbuild.learn.pages.lifting import PART
 from envbuild.learn.recorded import Recorder, call_of, is_kept, recording_of, written_topics
 from envbuild.learn.replay.facts import OPENING, find_facts, types_named
 from envbuild.learn.snapshots import Snapshots
@@ -40,6 +41,8 @@ def make_tapes(
 ) -> Tapes:
     first = start if model.start == "first" else snapshots.starting_state("first")
     facts, maker = find_facts(history, snapshots, first, recorder.culprits), _Maker(history, recorder, model)
+    for part in (each for each in history.exchanges if each.transaction.resource_type == PART and each.t in facts):
+        facts[part.t + 1] = facts.pop(part.t).followed_by(facts.get(part.t + 1, Facts()))  # Its page comes next.
     calls, retries = [], find_retries(application.transactions)[1]
     for real, exchange in _in_one_order(application, history):
         calls.append(maker.taped(real, exchange))
@@ -48,10 +51,9 @@ def make_tapes(
     opening = facts.get(OPENING, Facts())
     if first is not start:
         whole = {ref: record for held in first.layer.records.values() for ref, record in held.items()}
-        later = {ref: record and {**(whole.get(ref) or {}), **record} for ref, record in opening.records.items()}
         # The recordings are true of the end of the captures, so they are stale wherever a write is still to come.
         written = {TOUCHED + topic: WRITTEN_BY_TAPE for call in calls for topic in call.answer.touches}
-        opening = Facts(whole | later, first.layer.counters | written)
+        opening = Facts(whole, first.layer.counters | written).followed_by(opening)
     own: dict[str, list[Transaction]] = defaultdict(list)
     for each in application.transactions:
         own[each.capture].append(each)
@@ -60,7 +62,8 @@ def make_tapes(
 
 def _in_one_order(application: Application, history: History) -> Iterator[tuple[Transaction, Exchange | None]]:
     """The history's order. A call that was not learned from stays behind the one before it in its capture."""
-    learned = {each.cite: each for each in history.exchanges}
+    exchanges = [each for each in history.exchanges if each.transaction.resource_type != PART]
+    learned = {each.cite: each for each in exchanges}
     recorded = {each.cite: each for each in application.transactions}  # Passes change an exchange's own.
     ahead: dict[str, list[Transaction]] = defaultdict(list)
     behind: dict[Exchange, list[Transaction]] = defaultdict(list)
@@ -72,7 +75,7 @@ def _in_one_order(application: Application, history: History) -> Iterator[tuple[
             latest[real.capture] = exchange
         else:
             (behind[latest[real.capture]] if real.capture in latest else ahead[real.capture]).append(real)
-    for exchange in history.exchanges:
+    for exchange in exchanges:
         yield from ((each, None) for each in ahead.pop(exchange.transaction.capture, ()))
         yield recorded[exchange.cite], exchange
         yield from ((each, None) for each in behind.get(exchange, ()))

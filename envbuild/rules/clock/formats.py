@@ -16,6 +16,7 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
+PRESS_MONTHS = ("Jan.", "Feb.", "March", "April", "May", "June", "July", "Aug.", "Sept.", "Oct.", "Nov.", "Dec.")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 ZONE_HOURS = {
     "UTC": 0, "GMT": 0, "UT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9,
@@ -44,6 +45,7 @@ _TEXTS: dict[str, Callable[[datetime], str]] = {
     "Y": lambda moment: f"{moment.year:04}",
     "B": lambda moment: MONTHS[moment.month - 1],
     "b": lambda moment: MONTHS[moment.month - 1][:3],
+    "N": lambda moment: PRESS_MONTHS[moment.month - 1],
     "A": lambda moment: WEEKDAYS[moment.weekday()],
     "a": lambda moment: WEEKDAYS[moment.weekday()][:3],
     "e": lambda moment: f"{moment.day:2}",
@@ -179,9 +181,10 @@ def _merge_fractions(formats: set[str]) -> set[str]:
 
 def _merge_ambiguous(formats: set[str]) -> set[str]:
     """`12` does not show its padding, nor `May` its length; the reader's guess yields to a value that does."""
-    month_first = any(re.search("%[Bb] %-?d", format) for format in formats)
+    month_first = any(re.search("%[BbN] %-?d", format) for format in formats)
     day = ("%-d", "%d") if month_first and not any(format.startswith("%a %b") for format in formats) else ("%d", "%-d")
-    for guess, shown in [day, ("%d", "%e"), ("%m", "%-m"), ("%H", "%-H"), ("%-I", "%I"), ("%b", "%B")]:
+    months = [("%b", "%B"), ("%b", "%N"), ("%B", "%N")]
+    for guess, shown in [day, ("%d", "%e"), ("%m", "%-m"), ("%H", "%-H"), ("%-I", "%I"), *months]:
         if any(shown in format for format in formats):
             formats = {format.replace(guess, shown) for format in formats}
     return formats

@@ -4,12 +4,22 @@ import re
 from datetime import datetime
 from functools import cache, lru_cache
 
-from envbuild.rules.clock.formats import EPOCH, MONTHS, PER_SECOND, WEEKDAYS, ZONE_HOURS, Time, offset_of, render
+from envbuild.rules.clock.formats import (
+    EPOCH,
+    MONTHS,
+    PER_SECOND,
+    PRESS_MONTHS,
+    WEEKDAYS,
+    ZONE_HOURS,
+    Time,
+    offset_of,
+    render,
+)
 
 # A number is taken for a time only between the starts of 2001 and 2101.
 _FIRST_EPOCH, _LAST_EPOCH = 978_307_200, 4_133_980_800
 _EPOCH_TEXT = re.compile(r"([1-9][0-9]{8,18})(?:\.([0-9]{1,9}))?")
-_COULD_BE_TIME = re.compile(r"\d{1,4}[-/. ]|\d{8}T|\d\d?(?:st|nd|rd|th) |[ADFJMNOSTW][a-z]{2,8},? .*\d\d", re.ASCII)
+_COULD_BE_TIME = re.compile(r"\d{1,4}[-/. ]|\d{8}T|\d\d?(?:st|nd|rd|th) |[ADFJMNOSTW][a-z]{2,8}[,.]? .*\d\d", re.ASCII)
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 
 
@@ -19,7 +29,10 @@ def _layouts(day_first: bool) -> list[re.Pattern[str]]:
         return "|".join([*words, *(word[:3] for word in words)])
 
     year, month, day = r"(?P<Y>\d{4})", r"(?P<m>\d\d?)", r"(?P<d>\d\d?)"
-    name, weekday = f"(?P<b>{names(MONTHS)})", f"(?:(?P<a>{names(WEEKDAYS)}),? )?"
+    name, weekday = (
+        f"(?P<b>{'|'.join(map(re.escape, PRESS_MONTHS))}|{names(MONTHS)})",
+        f"(?:(?P<a>{names(WEEKDAYS)}),? )?",
+    )
     ordinal = f"{day}(?P<o>st|nd|rd|th)?"
     fraction = r"(?:[.,](?P<f>\d{1,9}))?"
     clock = rf"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d){fraction})?(?:[ \u202f]?(?P<p>[AP]M|[ap]m))?"
@@ -101,6 +114,8 @@ def _directive(name: str, fields: dict[str, str], match: re.Match[str]) -> str:
     match name:
         case "f":
             return f"%{len(text)}f"
+        case "b" if text.endswith("."):
+            return "%N"
         case "a" | "b":
             return f"%{name.upper() if len(text) > 3 else name}"
         case "p":

@@ -93,6 +93,16 @@ def with_query(scope: Scope, url: Json, name: str, value: Json, order: str = "ke
 
 
 @function
+def same_query(scope: Scope, changes: Json, order: str = "kept") -> Json:
+    """The call's own query as text, with each parameter of `changes` set, or removed for null."""
+    merged = {**scope.names.get("query", {}), **changes}
+    if any(type(each) is dict for each in merged.values()):
+        return UNKNOWN
+    pairs = [(name, each) for name, each in merged.items() if each is not None]
+    return urlencode(sorted(pairs, key=lambda pair: pair[0]) if order == "sorted" else pairs, doseq=True)
+
+
+@function
 def time(scope: Scope, value: Json, style: str) -> Json:
     """A time in another format or zone."""
     return value if value is None or value is ABSENT else _known(clock.apply(value, style))

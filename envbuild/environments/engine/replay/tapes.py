@@ -30,6 +30,10 @@ class Facts:
     def __bool__(self) -> bool:
         return bool(self.records or self.counters)
 
+    def followed_by(self, later: "Facts") -> "Facts":
+        merged = {ref: record and {**(self.records.get(ref) or {}), **record} for ref, record in later.records.items()}
+        return Facts(self.records | merged, self.counters | later.counters)
+
 
 @dataclass(slots=True)
 class TapedCall:

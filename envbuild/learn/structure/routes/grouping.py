@@ -127,10 +127,19 @@ def _reads(route: Route) -> bool:
     if route.method in ("GET", "HEAD", "OPTIONS"):
         # Some applications write by GET; a page that only offers the form answers in HTML.
         acts = route.verbs & (DELETE_WORDS | CREATE_WORDS | {"trash", "update", "rename"})
-        return not (acts and any(each.data or each.transaction.status in (302, 303) for each in route.successes))
+        return not (acts and any(map(_answers_a_write, route.successes)))
     changes = route.verbs & (CREATE_WORDS | DELETE_WORDS | {"update", "set", "save"})
     created = any(each.transaction.status == 201 for each in route.exchanges)
     return route.method == "POST" and bool(route.verbs & READ_WORDS - {"all"}) and not changes and not created
+
+
+def _answers_a_write(exchange: Exchange) -> bool:
+    is_page = (
+        exchange.transaction.response_body.kind == "json" and "html" in exchange.transaction.response_body.media_type
+    )
+    return exchange.transaction.status in (302, 303) or bool(
+        exchange.data and not (is_page and b"<html" in exchange.transaction.response_body.raw[:2000])
+    )
 
 
 def dated(transaction: Transaction) -> float | None:

@@ -1,0 +1,1 @@
+"""A page is a template and the data in it."""

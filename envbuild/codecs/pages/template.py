@@ -1,0 +1,133 @@
+"""A template's text, and filling it. It can name values, repeat and choose, and nothing else.
+
+{{name}}  {{name|url}}  {{name|js}}  {{name|number}}    a value, escaped for its context
+{{#name}}...{{/name}}                                   once for each row of a list, or if the value holds
+{{#name=other}}  {{#name='text'}}                       if the value is, or a list has, that one
+{{>message}}                                            the message about the last write
+{{lbrace}}                                              a `{`
+"""
+
+import html
+import re
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Slot
+from envbuild.jsontypes import Json
+from envbuild.limits import MAX_NESTING
+
+_TAG = re.compile(r"\{\{(?:([#/>]?)(\w+)(?:\|(url|js|number)|=(\w+|'[^'{}]*'))?\}\})?")
+_BRACE, MESSAGE = "lbrace", "message"
+_OPENS_AN_ADDRESS = re.compile(r"""\s(?:href|src|action|formaction)=["']?\s*\Z""", re.IGNORECASE)
+_RUNS_CODE = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
+_ESCAPES: dict[str, Callable[[str], str]] = {
+    "": html.escape,
+    "address": lambda text: "" if _RUNS_CODE.match(re.sub(r"[\x00-\x20]", "", text)) else html.escape(text),
+    "url": lambda text: quote(text, safe="", errors="replace"),
+    "js": lambda text: re.sub(r"""[\x00-\x1f"'`\\<>&$\u2028\u2029]""", lambda each: f"\\u{ord(each[0]):04x}", text),
+    "number": lambda text: text if re.fullmatch(r"-?[0-9]+", text) else "null",
+}
+
+
+def markup(text: str) -> str:
+    """Captured markup as part of a template."""
+    return re.sub(r"\{(?=\{|\Z)", f"{{{{{_BRACE}}}}}", text)
+
+
+def literal(text: str, context: Context = "") -> str:
+    """Captured text as part of a template."""
+    return markup(text if context == "js" else html.escape(text, quote=False).replace('"', "&quot;"))
+
+
+def written(pieces: list[Piece]) -> Iterator[str]:
+    for piece in pieces:
+        if isinstance(piece, str):
+            yield piece
+        elif isinstance(piece, Fill):
+            yield f"{{{{{piece.slot.name}{f'|{piece.context}' if piece.context else ''}}}}}"
+        elif isinstance(piece, Message):
+            yield f"{{{{>{MESSAGE}}}}}"
+        else:
+            other = piece.equals.name if isinstance(piece.equals, Slot) else f"'{quote(piece.equals or '', safe='')}'"
+            yield f"{{{{#{piece.over.name}{'' if piece.equals is None else f'={other}'}}}}}"
+            yield from written(piece.pieces)
+            yield f"{{{{/{piece.over.name}}}}}"
+
+
+@dataclass(slots=True)
+class _Tag:
+    sign: str
+    name: str
+    escape: Callable[[str], str] = html.escape
+    equals: str | None = None
+    inner: "list[str | _Tag]" = field(default_factory=list)
+
+
+class Template:
+    def __init__(self, text: str) -> None:
+        """Raises `ValueError`, with the line and the cause."""
+        self.text, self.names, self.has_message = text, set[str](), False
+        opened, at = [_Tag("#", "")], 0
+        for found in _TAG.finditer(text):
+            sign, name, context, equals = found.groups()
+            before, at = text[at : found.start()], found.end()
+            opened[-1].inner.append(before + "{" * (name == _BRACE))
+            if not name or (sign == "/" and name != opened[-1].name) or len(opened) > MAX_NESTING:
+                cause = f"{found[0]} closes nothing that is open" if name else "`{{` begins no tag; write {{lbrace}}{"
+                raise ValueError(f"line {text.count(chr(10), 0, at) + 1}: {cause}")
+            if sign == "/":
+                opened.pop()
+            elif name != _BRACE:
+                context = context or ("address" if _OPENS_AN_ADDRESS.search(before[-20:]) else "")
+                opened[-1].inner.append(tag := _Tag(sign, name, _ESCAPES[context], equals))
+                opened += [tag] * (sign == "#")
+                self.has_message |= sign == ">"
+                self.names |= {name} if sign != ">" else set()
+        if len(opened) > 1:
+            raise ValueError(f"{{{{#{opened[-1].name}}}}} is never closed")
+        self._parts = [*opened[0].inner, text[at:]]
+
+    def filled(
+        self, data: Mapping[str, Json], is_known: Callable[[Json], bool], message: str = ""
+    ) -> tuple[str, list[str]]:
+        """The page, and the pointers of the values that were not known and so are left out."""
+        filling = _Filling(is_known, message)
+        filling.add(self._parts, ChainMap(dict(data)), "")
+        return "".join(filling.texts), list(dict.fromkeys(filling.unknown))
+
+
+@dataclass
+class _Filling:
+    is_known: Callable[[Json], bool]
+    message: str
+    texts: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+
+    def add(self, parts: list[str | _Tag], data: ChainMap[str, Json], pointer: str) -> None:
+        for part in parts:
+            if isinstance(part, str):
+                self.texts.append(part)
+            elif part.sign == ">":
+                self.texts.append(self.message)
+            elif part.name not in data or not self.is_known(value := data[part.name]):
+                self.unknown.append(f"{pointer * (part.name in data.maps[0])}/{part.name}")
+                self.texts.append(part.escape(""))
+            elif not part.sign:
+                self.texts.append(part.escape(_text(value)))
+            elif part.equals is not None:
+                other = unquote(part.equals[1:-1]) if part.equals[0] == "'" else _text(data.get(part.equals))
+                if other in map(_text, value if type(value) is list else [value]):
+                    self.add(part.inner, data, pointer)
+            elif type(value) is list:
+                for at, row in enumerate(value):
+                    self.add(
+                        part.inner, data.new_child(row if type(row) is dict else {}), f"{pointer}/{part.name}/{at}"
+                    )
+            elif value:
+                self.add(part.inner, data, pointer)
+
+
+def _text(value: Json) -> str:
+    return value if type(value) is str else str(value) if type(value) in (int, float) else ""

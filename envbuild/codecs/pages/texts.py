@@ -1,0 +1,129 @@
+"""Cut the texts that stand at one place of several pages into what they share and what varies."""
+
+import html
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from urllib.parse import unquote, unquote_plus
+
+import ahocorasick_rs
+
+from envbuild.codecs.pages.keys import KEY, places_in
+from envbuild.codecs.pages.parts import Block, Context, Fill, Piece, Row
+from envbuild.codecs.pages.template import literal
+
+_TOKEN = re.compile(r"\w+|\W")
+_ADDRESS_PARTS = re.compile(r"([^?#]*)(.*)", re.DOTALL)
+_SHORTEST_INSIDE = 8  # a shorter value may stand in a longer text by chance
+Texts = dict[Row, str]
+
+
+class Live:
+    """Values that belong to entities. Where one stands, the page has a slot, even if no recorded page differed."""
+
+    def __init__(self, values: Iterable[str], keys: Callable[[int], set[str]] = lambda page: set()) -> None:
+        self.values, self.keys = set(values), keys  # `keys` gives those that a page is about
+        spelled = sorted({each for value in self.values for each in _in_markup(value)})
+        self._in_markup = ahocorasick_rs.AhoCorasick(spelled) if spelled else None
+        long = sorted(each for each in self.values if len(each) >= _SHORTEST_INSIDE)
+        self._inside = ahocorasick_rs.AhoCorasick(long) if long else None
+
+    def shows_in(self, markup: str) -> bool:
+        return bool(self._in_markup and self._in_markup.find_matches_as_indexes(markup))
+
+    def span(self, text: str) -> tuple[int, int] | None:
+        """From the start of the first that it holds to the end of the last."""
+        if text in self.values:
+            return 0, len(text)
+        found = self._inside.find_matches_as_indexes(text, overlapping=True) if self._inside else []
+        return (min(start for _, start, _ in found), max(end for _, _, end in found)) if found else None
+
+
+def _in_markup(value: str) -> list[str]:
+    text, attribute = html.escape(value, quote=False), html.escape(value, quote=False).replace('"', "&quot;")
+    if len(value) >= _SHORTEST_INSIDE:
+        return [text, attribute, value.replace("&", "&amp;")]
+    return [f">{text}<", f'"{attribute}"', f"\t{text}\n", f" {text}\n"]
+
+
+def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Context = "") -> list[Piece]:
+    distinct = list(dict.fromkeys(texts.values()))
+    spans = [(text, span) for text in distinct if (span := live.span(text))]
+    if len(distinct) == 1 and not spans:
+        return [literal(distinct[0], context)]
+    tokens = [_TOKEN.findall(each) for each in distinct]
+    start = min([len("".join(os.path.commonprefix(tokens))), *(span[0] for _, span in spans)])
+    ends = [_TOKEN.findall(each[start:])[::-1] for each in distinct]
+    end = min([len("".join(os.path.commonprefix(ends))), *(len(text) - span[1] for text, span in spans)])
+    middles = {row: text[start : len(text) - end] for row, text in texts.items()}
+    slot = block.add(hint, {row: _from_script(text) if context else text for row, text in middles.items()})
+    return [
+        literal(distinct[0][:start], context),
+        Fill(slot, context),
+        literal(distinct[0][len(distinct[0]) - end :], context),
+    ]
+
+
+def script_pieces(texts: Texts, block: Block, live: Live) -> list[Piece]:
+    """Each string and number by itself, so that a value can only ever stand inside quotes, or for a number."""
+    split = {
+        row: re.split(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d+\b)""", text) for row, text in texts.items()
+    }
+    first = next(iter(split.values()))
+    if any(each[::2] != first[::2] for each in split.values()):
+        return [Fill(block.add("script", dict.fromkeys(texts, None)), "js")]
+    pieces: list[Piece] = []
+    for at, part in enumerate(first):
+        column, quote = {row: each[at] for row, each in split.items()}, part[:1] if at % 2 and part[0] in "'\"" else ""
+        if at % 2 == 0 or (not quote and len(set(column.values())) == 1):
+            pieces.append(literal(part, "js"))
+        elif quote and all(each[0] == quote for each in column.values()):
+            inner = {row: text[1:-1] for row, text in column.items()}
+            pieces += [quote, *text_pieces(inner, block, live, _last_word(first[at - 1]), "js"), quote]
+        else:
+            pieces.append(Fill(block.add(_last_word(first[at - 1]), dict(column)), "number"))
+    return pieces
+
+
+def address_pieces(texts: Texts, block: Block, live: Live, hint: str) -> list[Piece]:
+    parts = {row: found.groups() for row, text in texts.items() if (found := _ADDRESS_PARTS.match(text))}
+    paths, queries = ({row: each[at] for row, each in parts.items()} for at in (0, 1))
+    return [
+        *_delimited(paths, "(/)", block, live, hint),
+        *_delimited(queries, "([?&=#])", block, live, f"{hint}_query"),
+    ]
+
+
+def _delimited(texts: Texts, delimiter: str, block: Block, live: Live, hint: str) -> list[Piece]:
+    split = {row: re.split(delimiter, text) for row, text in texts.items()}
+    first = next(iter(split.values()))
+    if any(each[1::2] != first[1::2] for each in split.values()):
+        return text_pieces(texts, block, Live(()), hint)
+    pieces: list[Piece] = []
+    decode = unquote if delimiter == "(/)" else unquote_plus
+    for at, part in enumerate(first):
+        column = {row: each[at] for row, each in split.items()}
+        is_own_key = all(text in live.keys(row.page) for row, text in column.items())
+        if at % 2 or (len(set(column.values())) == 1 and not is_own_key and decode(part) not in live.values):
+            pieces.append(literal(part))
+        elif all(re.fullmatch(KEY, each) for each in column.values()):
+            pieces.append(Fill(block.add(f"{_last_word(''.join(first[:at]))}_id", dict(column)), "url"))
+        elif any(places_in("id", part)):
+            pieces += text_pieces(column, block, live, hint)
+        else:
+            pieces.append(Fill(block.add(hint, {row: decode(text) for row, text in column.items()}), "url"))
+    return pieces
+
+
+def _last_word(text: str) -> str:
+    return (re.findall(r"[A-Za-z_]{2,}", text[-60:]) or ["value"])[-1]
+
+
+def _from_script(text: str) -> str:
+    try:
+        return str(
+            json.loads('"' + re.sub(r"\\'|(?<!\\)\"", lambda found: "'" if found[0] != '"' else '\\"', text) + '"')
+        )
+    except ValueError:
+        return text

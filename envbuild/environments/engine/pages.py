@@ -1,0 +1,59 @@
+"""Fill a page's template: from the operation's own data, the lists that other operations give, and its slots."""
+
+from collections.abc import Callable, Mapping
+
+from envbuild import pointers
+from envbuild.codecs.pages.template import Template
+from envbuild.environments.engine import replies
+from envbuild.environments.engine.messages import Answer, Refusal
+from envbuild.environments.engine.store import Layer
+from envbuild.environments.model import Page, Reply
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN
+
+PART_PREFIX = "/__envbuild/lists/"  # of the operations that only pages call
+_MESSAGE = "message for the next page"
+
+
+class Pages:
+    def __init__(self, templates: Mapping[str, str]) -> None:
+        self._templates = {name: Template(text) for name, text in templates.items()}
+
+    def answer(
+        self, reply: Reply, page: Page, scope: Scope, operation: str, layer: Layer, read: Callable[[str], Answer]
+    ) -> Answer:
+        """`read` answers a GET of a path. A message that is waiting is shown, once."""
+        data = reply.body.evaluate(scope)
+        data = data.get(page.entity) if page.entity and type(data) is dict else data
+        if data is UNKNOWN:
+            raise Refusal("what the page shows is not known", "this page once more")
+        lists = {name: _rows(read(path)) for name, path in page.lists.items()}
+        template, (message, lacking) = self._templates[page.template], layer.note(_MESSAGE) or ("", [])
+        text, unknown = self._filled(page, scope, (data if type(data) is dict else {}) | lists, message)
+        if message:
+            layer.set_note(_MESSAGE, None)
+        unknown += lacking if template.has_message else []
+        answer = replies.render(reply.model_copy(update={"body": Reply(status=0).body}), scope, operation)
+        answer.body, answer.withheld = text.encode(errors="replace"), tuple(unknown)
+        answer.headers += ((replies.WITHHELD, replies.pointer_header(answer.withheld)),) if unknown else ()
+        return answer
+
+    def leave_message(self, page: Page, scope: Scope, layer: Layer) -> None:
+        text, unknown = self._filled(page, scope, {}, "")
+        layer.set_note(_MESSAGE, [text, [f"/message{each}" for each in unknown]])
+
+    def _filled(self, page: Page, scope: Scope, data: JsonObject, message: str) -> tuple[str, list[str]]:
+        scope.names["page"] = {**scope.names.get("page", {}), "shown": data}
+        slots = {name: each.rule.evaluate(scope) for name, each in page.slots.items()}
+        return self._templates[page.template].filled(data | slots, lambda value: value is not UNKNOWN, message)
+
+
+def _rows(answer: Answer) -> Json:
+    if answer.source != "state" or answer.status != 200:
+        return UNKNOWN
+    data = answer.json()
+    for *steps, last in map(pointers.split, answer.withheld):
+        if type(holder := pointers.resolve(data, pointers.join(steps))) is dict:
+            holder[last] = UNKNOWN
+    return next(iter(data.values()), UNKNOWN) if type(data) is dict else UNKNOWN

@@ -1,0 +1,1 @@
+"""Pages are read as data before the passes run, and their templates are put on the operations afterwards."""

@@ -1,0 +1,76 @@
+"""The templates of a session's pages, and of the messages that its writes leave on the next page."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+
+from envbuild.codecs.pages.induction import Induction
+from envbuild.codecs.pages.keys import keys_in
+from envbuild.codecs.pages.nodes import Node
+from envbuild.codecs.pages.parts import Block, Piece
+from envbuild.codecs.pages.texts import Live
+from envbuild.learn.pages.session import Page, Session, Visit
+
+_SHORTEST_NAME = 3
+
+
+@dataclass(eq=False)
+class Layout:
+    """One template. A row of `block` is about the visit at its `page`."""
+
+    visits: list[Visit]
+    block: Block
+    pieces: list[Piece]
+    pages: list[Page] = field(default_factory=list)  # empty for a message
+
+
+def find_layouts(session: Session) -> tuple[list[Layout], list[Layout], Live]:
+    """The pages' and the messages', and the values that belong to entities."""
+    groups: dict[tuple[str, str, str], list[Page]] = defaultdict(list)
+    for page in session.pages:
+        groups[page.form.route].append(page)
+    # A list that shows something typed also shows the names of what was there before.
+    changing = [pages for pages in groups.values() if len({each.visit.epoch for each in pages}) > 1]
+    drafts = (_layout(pages, set(session.typed), {}) for pages in changing)
+    values = {*session.typed, *(name for draft in drafts for name in _names_beside(draft.block, session))}
+    shown: dict[Visit, Node] = {}
+    layouts = [_layout(pages, values, shown) for pages in groups.values()]
+    by_route: dict[tuple[str, str, str], list[Visit]] = defaultdict(list)
+    for write in (each for each in session.writes if each in shown):
+        by_route[write.route].append(write)
+    return layouts, [_message(writes, shown, values) for writes in by_route.values()], Live(values)
+
+
+def _layout(pages: list[Page], values: set[str], messages: dict[Visit, Node]) -> Layout:
+    live = Live(values, lambda at: {key for _, key in pages[at].form.keys})
+    induction = Induction(live, partial(_follow_writes, pages), forms=any(each.is_refusal for each in pages))
+    block, pieces = induction.template([each.root for each in pages])
+    messages |= {write: node for at, node in induction.messages.items() if (write := pages[at].after)}
+    return Layout([each.visit for each in pages], block, [pages[0].doctype, *pieces], pages)
+
+
+def _follow_writes(pages: list[Page], showing: set[int]) -> bool:
+    """Whether those pages, and no later look at the same address, show it, each straight after a write."""
+    again = any(
+        pages[at].visit.real.path == each.visit.real.path and pages[at].visit.epoch == each.visit.epoch
+        for at in showing
+        for each in pages[at + 1 : at + 3]
+    )
+    return all(pages[at].after for at in showing) and (again or len(showing) > 1)
+
+
+def _names_beside(block: Block, session: Session) -> set[str]:
+    found: set[str] = set()
+    for inner in block.lists:
+        found |= _names_beside(inner, session)
+        for slot in inner.slots:
+            texts = {each for each in slot.values.values() if type(each) is str and len(each) >= _SHORTEST_NAME}
+            if any(each in session.typed for each in texts):
+                found |= texts
+    return found
+
+
+def _message(writes: list[Visit], shown: dict[Visit, Node], values: set[str]) -> Layout:
+    nodes = [shown[each] for each in writes]
+    live = Live(values, lambda at: {key for _, key in writes[at].keys} | set(keys_in(nodes[at].html).values()))
+    return Layout(writes, *Induction(live).template(nodes))

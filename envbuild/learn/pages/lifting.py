@@ -1,0 +1,251 @@
+"""Give each page the JSON that an API would have answered with: its entity, or its rows.
+
+A list beside that, such as a `select`'s options, becomes a call of its own. What is left is fitted afterwards.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from envbuild.capture.secrets import is_credential_name, is_stand_in
+from envbuild.capture.transaction import Transaction
+from envbuild.codecs.pages.parts import Block, Row, Slot
+from envbuild.codecs.pages.texts import Live
+from envbuild.environments.engine.pages import PART_PREFIX
+from envbuild.environments.topics import route_nouns
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.learn.pages.layouts import Layout
+from envbuild.learn.pages.naming import KEY_FIELD, Fields, free_name, noun_of_list
+from envbuild.learn.pages.session import Session
+from envbuild.wire import NO_BODY, Body
+
+REFUSED = 422  # what a form that came back stands for, whatever its status was
+PART = "part of a page"  # the `resource_type` of the call that a list stands for
+
+
+@dataclass(eq=False)
+class Lifted:
+    layout: Layout
+    name: str
+    noun: str = ""  # of the entity that the page is about
+    fields: list[Slot] = field(default_factory=list)
+    inner: list[Block] = field(default_factory=list)  # the lists that belong to that entity, or the page's own rows
+    parts: list[Block] = field(default_factory=list)
+    slots: list[Slot] = field(default_factory=list)  # all that no entity holds
+    row_fields: dict[Block, list[Slot]] = field(default_factory=dict)
+    _rows: dict[Block, dict[Row, list[Row]]] = field(default_factory=dict)
+
+    def data(self, at: int) -> JsonObject:
+        row = self.layout.block.rows[at]
+        lists = {each.name: self.rows(each, row) for each in self.inner}
+        if not self.noun:
+            return lists
+        key = self.layout.pages[at].form.keys[-1][1]
+        return {self.noun: {KEY_FIELD: _key(key), **_values(self.fields, row), **lists}}
+
+    def shown(self, at: int) -> JsonObject:
+        return {each.name: self.rows(each, self.layout.block.rows[at]) for each in (*self.inner, *self.parts)}
+
+    def rows(self, block: Block, outer: Row) -> list[JsonObject]:
+        if block not in self._rows:
+            self._rows[block] = defaultdict(list)
+            for each in block.rows:
+                self._rows[block][each.outer or each].append(each)
+        lists = [each for each in block.lists if each in self.row_fields]
+        return [
+            {
+                KEY_FIELD: _key(row.key),
+                **_values(self.row_fields[block], row),
+                **{each.name: self.rows(each, row) for each in lists},
+            }
+            for row in self._rows[block].get(outer, ())
+        ]
+
+    def address(self, part: Block) -> str:
+        return f"{PART_PREFIX}{self.name}/{part.name}"
+
+    def transactions(self, at: int) -> Iterator[Transaction]:
+        page = self.layout.pages[at]
+        real, body = page.visit.real, page.visit.real.response_body
+        if page.is_refusal:
+            yield replace(
+                real, status=REFUSED, response_body=replace(body, kind="json", data={"error": self._error(at)})
+            )
+            return
+        for part in self.parts:
+            rows = Body(
+                "json",
+                "application/json",
+                {part.name.rstrip("_0123456789"): self.rows(part, self.layout.block.rows[at])},
+            )
+            asked = {"path": self.address(part), "query": (), "request_body": NO_BODY, "response_headers": ()}
+            yield replace(real, **asked, response_body=rows, resource_type=PART)  # type: ignore[arg-type]
+        yield (
+            replace(real, response_body=replace(body, kind="json", data=self.data(at)))
+            if self.noun or self.inner
+            else real
+        )
+
+    def _error(self, at: int) -> str:
+        """The words that only refused forms have."""
+        pages = self.layout.pages
+        usual = {line.strip() for each in pages if not each.is_refusal for line in each.root.text.splitlines()}
+        sent = set(pages[at].visit.fields.values())
+        lines = (line.strip() for line in pages[at].root.text.splitlines())
+        return " ".join(line for line in lines if line not in usual and line not in sent)[:600]
+
+
+def _key(text: str) -> Json:
+    return int(text) if text.isdecimal() else text
+
+
+def _values(slots: list[Slot], row: Row) -> JsonObject:
+    values: JsonObject = {}
+    for slot in (each for each in slots if each.name != KEY_FIELD):
+        if values.get(slot.name) is None:
+            value = slot.values.get(row)
+            values[slot.name] = (
+                _key(value)
+                if type(value) is str and value.isascii() and value[:1] != "0" and len(value) < 16
+                else value
+            )
+    return values
+
+
+def lift(layouts: list[Layout], session: Session, live: Live) -> list[Lifted]:
+    fields, lifted, names = Fields(session), list[Lifted](), set[str]()
+    # Forms come first, since their controls say what fields are called.
+    for layout in sorted(
+        layouts, key=lambda each: not any(slot.control for slot in each.block.slots if each.pages[0].form.keys)
+    ):
+        form = layout.pages[0].form
+        names.add(
+            name := free_name(f"{form.template.replace('{', 'one_')} {form.call.variant}".strip("/ ") or "home", names)
+        )
+        lifted.append(_Lifter(Lifted(layout, name), session, live, fields).lifted())
+    return lifted
+
+
+class _Lifter:
+    def __init__(self, result: Lifted, session: Session, live: Live, fields: Fields) -> None:
+        self._result, self._session, self._live, self._fields = result, session, live, fields
+        self._pages, self._block = result.layout.pages, result.layout.block
+
+    def lifted(self) -> Lifted:
+        result, pages = self._result, self._pages
+        if all(each.form.keys for each in pages):
+            result.noun = pages[0].form.keys[-1][0]
+            result.fields = [each for each in self._block.slots if self._is_the_entitys(each)]
+            shown = [replace(each, values=self._read(each)) for each in result.fields]
+            self._fields.name(result.noun, shown, lambda row: pages[row.page].form.keys[-1][1])
+            for slot, named in zip(result.fields, shown, strict=True):
+                slot.name = named.name
+        result.slots = [each for each in self._block.slots if each not in result.fields]
+        taken = {each.name for each in result.fields}
+        usable = [each for each in self._block.lists if self._list(each, taken)]
+        if result.noun:
+            result.inner = [each for each in usable if self._varies(self._keys_by_page(each), self._subject)]
+        else:
+            result.inner = sorted(filter(self._is_its_subject, usable), key=lambda each: each.size)[-1:]
+        # A list that was seen once may be anything, such as the latest events.
+        result.parts = [
+            each for each in usable if each not in result.inner and (len(pages) > 1 or each.tag == "option")
+        ]
+        taken |= {each.name for slots in result.row_fields.values() for each in slots}
+        for slot in result.slots:
+            twin = next(
+                (
+                    each
+                    for each in result.slots
+                    if each.name and each.values == slot.values and not (each.control or slot.control)
+                ),
+                None,
+            )
+            taken.add(name := twin.name if twin else free_name(slot.hint, taken))
+            slot.name = name
+        return result
+
+    def _read(self, slot: Slot) -> dict[Row, Json]:
+        return {row: value for row, value in slot.values.items() if not self._pages[row.page].is_refusal}
+
+    def _subject(self, page: int) -> Hashable:
+        return tuple(self._pages[page].form.keys)
+
+    def _is_the_entitys(self, slot: Slot) -> bool:
+        values = self._read(slot)
+        if not values or any(each is None or (type(each) is str and is_stand_in(each)) for each in values.values()):
+            return False
+        if not self._is_steady(values, lambda row: self._subject(row.page)):
+            return False
+        sent = (
+            slot.control
+            and not is_credential_name(slot.hint)
+            and any(
+                slot.hint in each.fields
+                for each in self._session.writes
+                if each.keys and each.template == self._pages[0].form.template
+            )
+        )
+        named = any(type(each) is str and each in self._live.values for each in values.values())
+        return sent or named or self._varies({row.page: repr(value) for row, value in values.items()}, self._subject)
+
+    def _is_steady(self, values: dict[Row, Json], owner: Callable[[Row], Hashable]) -> bool:
+        """Whether each owner keeps its value for as long as nothing is written."""
+        seen: dict[Hashable, Json] = {}
+        return all(
+            seen.setdefault((owner(row), self._pages[row.page].visit.epoch), value) == value
+            for row, value in values.items()
+        )
+
+    def _varies(self, by_page: dict[int, Hashable], by: Callable[[int], Hashable]) -> bool:
+        """Whether two pages that differ in that, with no write between them, show other things."""
+        seen: dict[int, tuple[Hashable, Hashable]] = {}
+        for page, value in by_page.items():
+            other, theirs = seen.setdefault(self._pages[page].visit.epoch, (by(page), value))
+            if other != by(page) and theirs != value and not self._pages[page].is_refusal:
+                return True
+        return False
+
+    def _keys_by_page(self, block: Block) -> dict[int, Hashable]:
+        keys: dict[int, list[str]] = {at: [] for at in range(len(self._pages))}
+        for row in block.rows:
+            keys[row.page].append(row.key)
+        return {page: tuple(each) for page, each in keys.items()}
+
+    def _is_its_subject(self, block: Block) -> bool:
+        form = self._pages[0].form
+        if self._varies(self._keys_by_page(block), lambda page: self._pages[page].visit.real.query):
+            return True
+        named = route_nouns(form.template, form.call.variant)[:1] == [noun_of_list(block, self._session)]
+        return (
+            named
+            and block.tag != "option"
+            and not any(each.template == form.template and each.fields for each in self._session.writes)
+        )
+
+    def _list(self, block: Block, taken: set[str]) -> bool:
+        """Name it and its slots. False for a log, which may show one entity twice, or as it once was."""
+        noun, steady = noun_of_list(block, self._session), []
+        block.name = next(
+            each for number in count(1) if (each := f"{noun}s" + f"_{number}" * (number > 1)) not in taken
+        )
+        taken.add(block.name)
+        for slot in block.slots:
+            pages: dict[int, Json] = {}
+            if self._is_steady(slot.values, lambda row: row.key) and None not in slot.values.values():
+                steady.append(slot)
+            elif all(pages.setdefault(row.page, value) == value for row, value in slot.values.items()):
+                # It belongs to the page, as the filter that each link carries along does.
+                slot.values = {self._block.rows[page]: value for page, value in pages.items()}
+                self._result.slots.append(slot)
+            else:
+                slot.name = free_name(f"{slot.hint}_unsteady", ())
+        self._fields.name(noun, steady, lambda row: row.key)
+        own = {each.name for each in steady}
+        for inner in block.lists:
+            self._list(inner, own)
+        if len({(row.outer, row.key) for row in block.rows}) < len(block.rows):
+            return False
+        self._result.row_fields[block] = steady
+        return True

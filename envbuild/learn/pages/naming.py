@@ -1,0 +1,115 @@
+"""Name the lists and slots of templates. Slots that show one field of one kind of thing get one name."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container
+from itertools import count
+
+from envbuild.codecs.pages.parts import Block, Row, Slot
+from envbuild.environments.topics import noun_of, route_nouns
+from envbuild.jsontypes import Json
+from envbuild.learn.pages.session import Session
+from envbuild.names import words, words_as_written
+
+KEY_FIELD = "id"
+_PLAIN = frozenset({"id", "data", "value", "href", "key", "pk", "ids", "hx"})
+_RESERVED = frozenset({KEY_FIELD, "lbrace", "message"})
+_Column = dict[str, set[Json]]  # by an entity's key: the values that it has had
+
+
+def free_name(wanted: str, taken: Container[str]) -> str:
+    plain = (
+        "_".join(re.findall(r"[a-z0-9]+", "_".join(words_as_written(wanted)).lower(), re.ASCII)).lstrip("0123456789_")
+        or "text"
+    )
+    numbered = (f"{plain}_{number}" if number > 1 else plain for number in count(1))
+    return next(each for each in numbered if each not in taken and each not in _RESERVED)
+
+
+def noun_of_list(block: Block, session: Session) -> str:
+    """By the place of its keys, or else by the form in which what it shows was typed."""
+    named = (
+        block.place
+        if block.place.startswith("/")
+        else block.place.partition("=")[0] + " " + block.place.partition("=")[2]
+    )
+    nouns = route_nouns(named.replace("#", "{}")) if block.place.startswith("/") else [_noun_in(named)]
+    forms = Counter(
+        noun
+        for slot in block.slots
+        for value in set(map(str, slot.values.values()))
+        if value in session.typed
+        for noun in route_nouns(session.typed[value][0].template, session.typed[value][0].call.variant)[:1]
+    )
+    typed = [noun for noun, _ in forms.most_common()]
+    stated = nouns[0] if nouns else ""
+    return next((each for each in typed if each in stated), stated or next(iter(typed), _noun_in(block.hint) or "item"))
+
+
+def _noun_in(text: str) -> str:
+    return noun_of("_".join(each for each in words(text) if each not in _PLAIN))
+
+
+class Fields:
+    """The fields of each kind of thing, as its slots show them."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._columns: dict[str, dict[str, _Column]] = defaultdict(dict)
+
+    def name(self, noun: str, slots: list[Slot], key_of: Callable[[Row], str], avoiding: Container[str] = ()) -> None:
+        """`slots` are those of one block."""
+        known, own = self._columns[noun], dict[str, Slot]()
+        for slot in sorted(slots, key=lambda each: not each.control):
+            column: _Column = defaultdict(set)
+            for row, value in slot.values.items():
+                column[key_of(row)].add(repr(value))
+            twin = next((name for name, each in own.items() if _is_copy(slot, each)), None)
+            if all(value == key_of(row) for row, value in slot.values.items()):
+                slot.name = KEY_FIELD
+            elif twin:
+                slot.name = twin
+            else:
+                alike = (name for name, other in known.items() if name not in own and _agree(column, other))
+                wanted = self._typed_as(noun, slot)
+                plain = free_name(wanted, own) if wanted else ""
+                # The name of a form's control means the same wherever it was typed into.
+                fitting = plain if plain and not _differ(column, known.get(plain, {})) else ""
+                slot.name = fitting or next(alike, None) or free_name(wanted or _described(slot.hint), {*known, *own})
+                own[slot.name] = slot
+                for key, values in column.items():
+                    known.setdefault(slot.name, defaultdict(set))[key] |= values
+
+    def _typed_as(self, noun: str, slot: Slot) -> str:
+        if slot.control:
+            return re.sub(r"^\w+\[(\w+)\](\[\])?$", r"\1", slot.hint)
+        for value in dict.fromkeys(each for each in slot.values.values() if type(each) is str):
+            if typed := self._session.typed.get(value):
+                nouns, name = (
+                    route_nouns(typed[0].template, typed[0].call.variant),
+                    re.sub(r"^\w+\[(\w+)\]$", r"\1", typed[1]),
+                )
+                return name if any(each in noun for each in nouns[:2]) else f"{next(iter(nouns), 'other')}_{name}_text"
+        return ""
+
+
+def _described(hint: str) -> str:
+    """The passes take a field that is called a name or an id for one, and only evidence may say so here."""
+    return hint if hint.endswith(("_id", "-id")) or hint.startswith("has_") else f"{hint}_shown"
+
+
+def _is_copy(slot: Slot, other: Slot) -> bool:
+    return all(row in other.values and other.values[row] == value for row, value in slot.values.items()) and (
+        len(set(map(repr, slot.values.values()))) > 1 or len(slot.values) == len(other.values)
+    )
+
+
+def _differ(one: _Column, other: _Column) -> bool:
+    shared = one.keys() & other.keys()
+    return 2 * sum(one[key].isdisjoint(other[key]) for key in shared) > len(shared)
+
+
+def _agree(one: _Column, other: _Column) -> bool:
+    shared = one.keys() & other.keys()
+    telling = {value for key in shared for value in one[key]}
+    return all(one[key] & other[key] for key in shared) and (len(telling) > 2 or any(len(each) > 9 for each in telling))

@@ -1,0 +1,129 @@
+"""A browser's session as pages and the forms that were sent from them."""
+
+import html
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from envbuild.capture.secrets import is_credential_name, is_stand_in
+from envbuild.capture.transaction import Transaction
+from envbuild.codecs.pages.keys import KEY
+from envbuild.codecs.pages.nodes import Node, parse
+from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.router import escape_segment
+from envbuild.environments.topics import noun_of, route_nouns
+from envbuild.graph.places import is_html
+from envbuild.jsontypes import Json
+from envbuild.learn.priors.names import is_id_like
+from envbuild.learn.recorded import call_of
+from envbuild.wire import first
+
+
+@dataclass(eq=False)
+class Visit:
+    """A call for a page, or a write."""
+
+    real: Transaction
+    epoch: int  # how many writes came before
+
+    @cached_property
+    def call(self) -> Call:
+        return call_of(self.real)
+
+    @cached_property
+    def template(self) -> str:
+        """Its path, with a parameter for each key."""
+        segments, names = [], list[str]()
+        for before, segment in zip(["", *self.call.segments], self.call.segments, strict=False):
+            if re.fullmatch(KEY, segment):
+                noun = noun_of(before) or "id"
+                names.append(f"{noun}{len(names)}" if noun in names else noun)
+            segments.append(f"{{{names[-1]}}}" if re.fullmatch(KEY, segment) else escape_segment(segment))
+        return "/" + "/".join(segments)
+
+    @property
+    def route(self) -> tuple[str, str, str]:
+        return self.call.method, self.template, self.call.variant
+
+    @cached_property
+    def keys(self) -> list[tuple[str, str]]:
+        """Those in its address, each after the noun that it stands under. The last is that of what it is about."""
+        pairs = zip(["", *self.call.segments], self.call.segments, strict=False)
+        own = next(iter(route_nouns(self.template, self.call.variant)), "item")
+        asked = ((own, str(value)) for name, value in self.call.query.items() if name == "id" or noun_of(name) == own)
+        found = [*((noun_of(before) or "item", each) for before, each in pairs), *asked]
+        return [(noun, key) for noun, key in found if re.fullmatch(KEY, key)]
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """What its form sent, by the controls' own names, but for credentials."""
+        data: Json = self.real.request_body.data if self.real.request_body.kind in ("form", "multipart") else {}
+        texts = ((name, value) for name, value in data.items() if type(value) is str)
+        return {name: value for name, value in texts if not is_credential_name(name) and not is_stand_in(value)}
+
+
+@dataclass(eq=False)
+class Page:
+    visit: Visit
+    doctype: str
+    root: Node
+    form: Visit  # the call that its address is from: its own, or for a refused form the one that showed the form
+    after: Visit | None  # the write that it is the first page after
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.form is not self.visit
+
+
+@dataclass
+class Session:
+    pages: list[Page] = field(default_factory=list)
+    writes: list[Visit] = field(default_factory=list)
+    relays: list[tuple[Visit, str]] = field(default_factory=list)  # each with the field that names where it leads
+    sign_ins: list[Visit] = field(default_factory=list)
+    typed: dict[str, tuple[Visit, str]] = field(default_factory=dict)  # new texts, with the form and the control
+
+
+def read_session(transactions: list[Transaction]) -> Session:
+    session, pending = Session(), None
+    redirecting = {Visit(each, 0).route for each in transactions if each.method == "POST" and 300 < each.status < 400}
+    for real in transactions:
+        visit, latest = Visit(real, len(session.writes)), session.pages[-1] if session.pages else None
+        parsed = parse(real.response_body.data) if is_html(real.response_body) else None
+        if real.method == "GET":
+            if parsed and real.status == 200:
+                session.pages.append(Page(visit, *parsed, visit, pending))
+                pending = None
+        elif real.request_body.kind == "json":
+            if real.status < 400:  # It is for the other passes, but a page may show what it did.
+                session.writes.append(visit)
+        elif any(re.search("pass|pwd", name) for name in real.request_body.data or ()) and not session.typed:
+            session.sign_ins.append(visit)
+        elif target := _relayed(visit):
+            session.relays.append((visit, target))
+        elif (
+            parsed
+            and latest
+            and (real.status in (400, 409, 422) or (real.status == 200 and visit.route in redirecting))
+        ):
+            session.pages.append(Page(visit, *parsed, latest.form, None))
+        elif real.status < 400:
+            session.writes.append(pending := visit)
+            for name, value in visit.fields.items() if latest else ():
+                if latest and _is_new(name, value.strip(), latest.root.html):
+                    session.typed.setdefault(value.strip(), (visit, name))
+    return session
+
+
+def _relayed(visit: Visit) -> str | None:
+    """A script may have a form lead it to an address, so that the browser's history is right."""
+    location = (first(visit.real.response_headers, "location") or "").removeprefix(visit.real.origin)
+    sent = list(visit.fields.items())
+    return sent[0][0] if len(sent) == 1 and location and location == sent[0][1] else None
+
+
+def _is_new(name: str, value: str, page: str) -> bool:
+    """A choice, a hidden field or a button was on the page already."""
+    escaped = html.escape(value, quote=False)
+    offered = any(each in page for each in (f'"{escaped}"', f">{escaped}<"))
+    return len(value) > 2 and not (offered or is_id_like(name) or re.fullmatch(r"[\d,]+|true|false", value))

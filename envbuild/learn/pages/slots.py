@@ -1,0 +1,143 @@
+"""Rules for the slots that no entity holds: counts and their plurals, echoes of the call, and what comes and goes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from envbuild.capture.secrets.standins import ANY_STAND_IN
+from envbuild.codecs.bodies import parse_pairs
+from envbuild.environments.model import Rule
+from envbuild.jsontypes import Json
+from envbuild.learn.exchanges import Exchange, source_of, spread
+from envbuild.learn.fields.evidence import MOST_CITED
+from envbuild.learn.structure.history import History
+from envbuild.learn.synthesis.solve import close, solve
+from envbuild.learn.synthesis.task import Proposal, Task
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Path, agreed, call, own
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import UNKNOWN, Marker, Ref, as_text
+
+_MARGIN, _MOST_RIVALS, _MOST_STATES = 0.25, 4, 4
+# In bits, as far as they compete: a count of what the page lists is likelier than any other count that equals it.
+_COPY, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 1.0, 1.5, 2.0, 1.0, 0.5
+Values = dict[int, Json]  # by the number of the example
+
+
+@dataclass
+class SlotFitter:
+    history: History
+    exchanges: Sequence[Exchange]
+    scopes: Sequence[Scope]
+    lists: Sequence[str]  # those that `page.shown` has
+    _columns: dict[Expr, list[Json]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._inputs = [
+            source_of(name) for name in dict.fromkeys(name for each in self.exchanges for name in each.sent)
+        ]
+        this = next((each.this for each in self.scopes if each.this), None)
+        fields = self.history.types[this.type].fields if this else {}
+        self._copies: list[Expr] = [own(name) for name, each in fields.items() if not each.link]
+        self._copies += [Logic("or", (each, Const(""))) for each in self._inputs]
+        self._copies += [own(name, "path") for name in self.exchanges[0].path]
+        self._counts = [each for each in self._all_counts() if len(set(map(repr, self._column(each.rule)))) > 1]
+
+    def rule(self, values: Values, is_live: bool) -> Rule:
+        """`is_live` says that a value belongs to an entity, so that no constant will do."""
+        expr = self._whole(values, is_live) or self._in_part(values, is_live)
+        cited = [self.exchanges[at].cite for at in spread(list(values), MOST_CITED)]
+        reason = "no rule explains what the page shows there" if NOT_KNOWN in expr.walk() else None
+        return Rule(rule=expr, withheld=reason, support=len(values), evidence=[] if isinstance(expr, Const) else cited)
+
+    def _whole(self, values: Values, is_live: bool = False) -> Expr | None:
+        return None if None in values.values() else self._fit(values, is_live) or self._by_numbers(values)
+
+    def _in_part(self, values: Values, is_live: bool) -> Expr:
+        """What a page shows with no query may have a rule, even if what it shows with one has another, or none."""
+        sides: tuple[Values, Values] = ({}, {})
+        for at, value in values.items():
+            sides[not self.scopes[at].names["query"]][at] = value
+        if not all(sides) or not (plain := self._whole(sides[1], is_live)):
+            return NOT_KNOWN
+        asked = self._whole(sides[0], is_live or len({self.exchanges[at].transaction.query for at in sides[0]}) < 2)
+        return Choice(Path("query"), asked or NOT_KNOWN, plain)
+
+    def _fit(self, values: Values, is_live: bool) -> Expr | None:
+        first = next(iter(values.values()))
+        if all(type(each) is str and ANY_STAND_IN.fullmatch(each) for each in values.values()):
+            return Const(first)  # Any token will do.
+        if all(each == first for each in values.values()) and not is_live:
+            return Const(first)
+
+        def verdict(rule: Expr, at: int) -> bool:
+            made = self._column(rule)[at]
+            return made is not UNKNOWN and (made if type(first) is bool else as_text(made)) == values[at]
+
+        texts = (
+            []
+            if type(first) is bool
+            else [*(Proposal(each, _COPY) for each in self._copies), *self._counts, *self._queries(values)]
+        )
+        found = solve(Task(list(values), [*texts, *([] if is_live else self._choices(values))], verdict))
+        return agreed([each.rule for each in close(found, _MARGIN)[:_MOST_RIVALS]]) if found else None
+
+    def _by_numbers(self, values: Values) -> Expr | None:
+        """`7 books` is a count and a word that goes with it."""
+        split = {at: re.split(r"(\d+)", each) for at, each in values.items() if type(each) is str}
+        lengths = {len(each) for each in split.values()}
+        if len(split) < len(values) or len(lengths) > 1 or not 1 < min(lengths) < 8:
+            return None
+        pieces = [self._fit({at: each[place] for at, each in split.items()}, False) for place in range(min(lengths))]
+        known = tuple(each for each in pieces if each and each != Const(""))
+        return Concat(known) if all(pieces) and not all(isinstance(each, Const) for each in known) else None
+
+    def _queries(self, values: Values) -> Iterator[Proposal[Expr]]:
+        """A link that sorts, filters or turns the page keeps the rest of the query."""
+        changes: dict[str, Json] = {}
+        for at, value in values.items():
+            own, asked = dict(parse_pairs(value.removeprefix("?"))), self.scopes[at].names["query"]
+            changes |= dict.fromkeys(asked.keys() - own.keys()) | {
+                name: each for name, each in own.items() if asked.get(name) != each
+            }
+        for order in ("sorted", "kept") if any("=" in each for each in values.values()) else ():
+            yield Proposal(
+                call("same_query", Const(changes), order), _COPY + _CASE * len(changes) + 0.5 * (order == "kept")
+            )
+
+    def _all_counts(self) -> Iterator[Proposal[Expr]]:
+        yield from (Proposal(call("length", Path("page", ("shown", name))), _LISTED) for name in self.lists)
+        for type_ in self.history.types.values():
+            yield Proposal(call("length", every := call("every", type_.name)), _ALL)
+            for name in (name for name, each in type_.fields.items() if not each.link):
+                held = {repr(value): value for entity in spread(type_.entities, 50) for value in entity.values(name)}
+                for value in held.values() if 1 < len(held) <= _MOST_STATES < len(type_.entities) else ():
+                    if not isinstance(value, Marker | Ref):
+                        yield Proposal(call("length", call("where", every, name, value)), _SOME)
+
+    def _choices(self, values: Values) -> Iterator[Proposal[Expr]]:
+        tests: list[Proposal[Expr]] = [Proposal(Path("query"), 0.5), *(Proposal(each, 0.25) for each in self._inputs)]
+        tests += [
+            Proposal(Compare("==", each.rule, Const(number)), each.cost - _LISTED)
+            for each in self._counts
+            for number in (0, 1)
+        ]
+        asked = {(source, value) for source in self._inputs for value in self._column(source) if type(value) is str}
+        tests += [Proposal(Compare("==", source, Const(value)), 0.5) for source, value in sorted(asked, key=repr)]
+        tests += [Proposal(each, 0.5) for each in self._copies if isinstance(each, Path) and each.root == "this"]
+        for test in tests:
+            sides: tuple[list[Json], list[Json]] = ([], [])
+            for at, value in values.items():
+                sides[not self._column(test.rule)[at]].append(value)
+            if all(sides):
+                yield Proposal(Choice(test.rule, Const(sides[0][0]), Const(sides[1][0])), _CHOICE + test.cost)
+        for source in (each for each in self._copies if any(path.root == "query" for path in each.paths())):
+            cases = {as_text(self._column(source)[at]): value for at, value in values.items()}
+            table: Expr = NOT_KNOWN
+            for asked, value in cases.items():
+                table = Choice(Compare("==", source, Const(asked)), Const(value), table)
+            yield Proposal(table, _CHOICE + _CASE * len(cases))
+
+    def _column(self, expr: Expr) -> list[Json]:
+        if expr not in self._columns:
+            self._columns[expr] = [expr.evaluate(each) for each in self.scopes]
+        return self._columns[expr]
