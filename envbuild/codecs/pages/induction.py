@@ -8,7 +8,7 @@ from envbuild.codecs.pages.keys import Run, keys_in, with_runs
 from envbuild.codecs.pages.nodes import RAW_TEXT, TEXT, Node
 from envbuild.codecs.pages.parts import Block, Fill, Message, Piece, Row, Section, Slot
 from envbuild.codecs.pages.template import literal, markup
-from envbuild.codecs.pages.texts import Live, address_pieces, script_pieces, text_pieces
+from envbuild.codecs.pages.texts import Live, address_pieces, script_pieces, text_pieces, word_pieces
 
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
 _ADDRESSES = frozenset({"href", "src", "action", "formaction"})
@@ -99,6 +99,8 @@ class Induction:
         elif name.startswith("on") or name == "srcdoc":  # Code: no text may be put into it.
             fixed = len(set(texts.values())) == 1
             value = [literal(next(iter(texts.values())))] if fixed else [Fill(block.add(own, dict(texts)), "number")]
+        elif name in ("class", "style"):
+            value = word_pieces(texts, block, own)
         else:
             value = text_pieces(texts, block, self._live, own)
         pieces = [f' {name}="', *value, '"']

@@ -13,6 +13,7 @@ from envbuild.codecs.pages.nodes import TEXT, Node
 KEY = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[1-9]\d{0,17}"
 _KEY = re.compile(rf"(?<![\w.%:])(?<!\d-)(?:{KEY})(?![\w.%:]|-\d)|(?<=[a-z]_)[1-9]\d{{0,17}}$")
 _KEYED_ATTRIBUTE = re.compile(r' (href|action|value|id|(?:data|hx)-[\w-]+)="([^"]{0,300}?\d[^"]{0,300})"')
+_ROW_TAGS = ("tr", "li", "option", "label")
 _ADDRESS = re.compile(r"(?:https?://[^/]+)?(?=[/?])")
 
 
@@ -73,15 +74,15 @@ def _telling_apart(family: list[Node]) -> Iterator[tuple[str, str]]:
         peers = [each for each in family if each.tag == tag and keys_in(each.html)] if count > 1 else []
         for one, other in (pair for pair in pairwise(peers) if _look_alike(*pair)):
             theirs = keys_in(other.html)
-            yield from ((tag, place) for place, key in keys_in(one.html).items() if theirs.get(place, key) != key)
+            differing = (place for place, key in keys_in(one.html).items() if theirs.get(place, key) != key)
+            # Any control may have a number for its value.
+            yield from ((tag, place) for place in differing if place != "value=" or tag in _ROW_TAGS)
 
 
 def _look_alike(one: Node, other: Node) -> bool:
     named_alike = without_keys(one.attributes.get("id", "")) == without_keys(other.attributes.get("id", ""))
     # Rows may be striped, and then their only classes differ.
-    return named_alike and (
-        one.tag in ("tr", "li", "option") or one.classes == other.classes or bool(one.classes & other.classes)
-    )
+    return named_alike and (one.tag in _ROW_TAGS or one.classes == other.classes or bool(one.classes & other.classes))
 
 
 def _run(family: list[Node | Run], tag: str, place: str) -> Run:

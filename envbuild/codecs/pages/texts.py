@@ -13,9 +13,10 @@ from envbuild.codecs.pages.keys import KEY, places_in
 from envbuild.codecs.pages.parts import Block, Context, Fill, Piece, Row
 from envbuild.codecs.pages.template import literal
 
-_TOKEN = re.compile(r"\w+|\W")
+# A time is one token, so that no part of it passes for a constant.
+_TOKEN = re.compile(r"\d+(?:(?:[-/.:T]|, | )\d+)+(?:Z| ?[+-]\d\d:?\d\d)?|\w+|\W")
 _ADDRESS_PARTS = re.compile(r"([^?#]*)(.*)", re.DOTALL)
-_SHORTEST_INSIDE = 8  # a shorter value may stand in a longer text by chance
+_SHORTEST_INSIDE = 8
 Texts = dict[Row, str]
 
 
@@ -26,7 +27,7 @@ class Live:
         self.values, self.keys = set(values), keys  # `keys` gives those that a page is about
         spelled = sorted({each for value in self.values for each in _in_markup(value)})
         self._in_markup = ahocorasick_rs.AhoCorasick(spelled) if spelled else None
-        long = sorted(each for each in self.values if len(each) >= _SHORTEST_INSIDE)
+        long = sorted(each for each in self.values if _is_telling(each))
         self._inside = ahocorasick_rs.AhoCorasick(long) if long else None
 
     def shows_in(self, markup: str) -> bool:
@@ -40,9 +41,14 @@ class Live:
         return (min(start for _, start, _ in found), max(end for _, _, end in found)) if found else None
 
 
+def _is_telling(value: str) -> bool:
+    """A short value, or one plain word, may stand in a longer text by chance."""
+    return len(value) >= _SHORTEST_INSIDE and not value.isalpha()
+
+
 def _in_markup(value: str) -> list[str]:
     text, attribute = html.escape(value, quote=False), html.escape(value, quote=False).replace('"', "&quot;")
-    if len(value) >= _SHORTEST_INSIDE:
+    if _is_telling(value):
         return [text, attribute, value.replace("&", "&amp;")]
     return [f">{text}<", f'"{attribute}"', f"\t{text}\n", f" {text}\n"]
 
@@ -95,10 +101,33 @@ def address_pieces(texts: Texts, block: Block, live: Live, hint: str) -> list[Pi
     ]
 
 
+def word_pieces(texts: Texts, block: Block, hint: str) -> list[Piece]:
+    """For classes and styles: each word by itself, if all have as many."""
+    split = {row: text.split() for row, text in texts.items()}
+    if len({len(each) for each in split.values()}) > 1:
+        shared = [word for word in next(iter(split.values())) if all(word in each for each in split.values())]
+        rest = {row: " ".join(word for word in each if word not in shared) for row, each in split.items()}
+        return [literal("".join(f"{word} " for word in shared)), Fill(block.add(hint, dict(rest)))]
+    columns = ({row: each[at] for row, each in split.items()} for at in range(len(next(iter(split.values())))))
+    words = [
+        [literal(min(each.values()))] if len(set(each.values())) == 1 else [Fill(block.add(hint, dict(each)))]
+        for each in columns
+    ]
+    return [piece for at, word in enumerate(words) for piece in ([" "] * bool(at) + word)]
+
+
 def _delimited(texts: Texts, delimiter: str, block: Block, live: Live, hint: str) -> list[Piece]:
     split = {row: re.split(delimiter, text) for row, text in texts.items()}
     first = next(iter(split.values()))
     if any(each[1::2] != first[1::2] for each in split.values()):
+        own = block.place.removeprefix("?")
+        around = {row: re.split(rf"(?<=[?&]){re.escape(own)}{row.key}(?!\w)", text) for row, text in texts.items()}
+        if block.place.startswith("?") and all(len(each) == 2 for each in around.values()):
+            # A row's key, among the other parameters that the page carries along.
+            before, after = (
+                text_pieces({row: each[at] for row, each in around.items()}, block, Live(()), hint) for at in (0, 1)
+            )
+            return [*before, literal(own), Fill(block.add("id", {row: row.key for row in texts}), "url"), *after]
         return text_pieces(texts, block, Live(()), hint)
     pieces: list[Piece] = []
     decode = unquote if delimiter == "(/)" else unquote_plus

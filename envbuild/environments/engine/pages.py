@@ -1,6 +1,8 @@
 """Fill a page's template: from the operation's own data, the lists that other operations give, and its slots."""
 
+import re
 from collections.abc import Callable, Mapping
+from urllib.parse import quote
 
 from envbuild import pointers
 from envbuild.codecs.pages.template import Template
@@ -10,9 +12,10 @@ from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import Page, Reply
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN
+from envbuild.rules.values import UNKNOWN, as_text
 
 PART_PREFIX = "/__envbuild/lists/"  # of the operations that only pages call
+_PARAMETER = re.compile(r"\{\w+\}")  # in the path of a list: the id of the page's entity
 _MESSAGE = "message for the next page"
 
 
@@ -28,7 +31,10 @@ class Pages:
         data = data.get(page.entity) if page.entity and type(data) is dict else data
         if data is UNKNOWN:
             raise Refusal("what the page shows is not known", "this page once more")
-        lists = {name: _rows(read(path)) for name, path in page.lists.items()}
+        key = as_text(data.get("id")) if type(data) is dict else ""
+        lists = {
+            name: _rows(read(_PARAMETER.sub(lambda _: quote(key, safe=""), path))) for name, path in page.lists.items()
+        }
         template, (message, lacking) = self._templates[page.template], layer.note(_MESSAGE) or ("", [])
         text, unknown = self._filled(page, scope, (data if type(data) is dict else {}) | lists, message)
         if message:

@@ -32,13 +32,19 @@ def find_layouts(session: Session) -> tuple[list[Layout], list[Layout], Live]:
     # A list that shows something typed also shows the names of what was there before.
     changing = [pages for pages in groups.values() if len({each.visit.epoch for each in pages}) > 1]
     drafts = (_layout(pages, set(session.typed), {}) for pages in changing)
-    values = {*session.typed, *(name for draft in drafts for name in _names_beside(draft.block, session))}
+    names = {name for draft in drafts for name in _names_beside(draft.block, session)}
+    # What nearly every page shows, such as the user's own name, is part of the frame.
+    values = {*session.typed, *(name for name in names if not _is_everywhere(name, session.pages))}
     shown: dict[Visit, Node] = {}
     layouts = [_layout(pages, values, shown) for pages in groups.values()]
     by_route: dict[tuple[str, str, str], list[Visit]] = defaultdict(list)
     for write in (each for each in session.writes if each in shown):
         by_route[write.route].append(write)
     return layouts, [_message(writes, shown, values) for writes in by_route.values()], Live(values)
+
+
+def _is_everywhere(name: str, pages: list[Page]) -> bool:
+    return sum(name in each.root.text for each in pages) > 0.95 * len(pages)
 
 
 def _layout(pages: list[Page], values: set[str], messages: dict[Visit, Node]) -> Layout:
@@ -65,7 +71,8 @@ def _names_beside(block: Block, session: Session) -> set[str]:
         found |= _names_beside(inner, session)
         for slot in inner.slots:
             texts = {each for each in slot.values.values() if type(each) is str and len(each) >= _SHORTEST_NAME}
-            if any(each in session.typed for each in texts):
+            owners = {(row.key, value) for row, value in slot.values.items() if value in texts}
+            if len(owners) == len(texts) and any(each in session.typed for each in texts):
                 found |= texts
     return found
 

@@ -32,6 +32,7 @@ class Lifted:
     fields: list[Slot] = field(default_factory=list)
     inner: list[Block] = field(default_factory=list)  # the lists that belong to that entity, or the page's own rows
     parts: list[Block] = field(default_factory=list)
+    children: list[Block] = field(default_factory=list)  # those of the parts whose rows belong to that entity alone
     slots: list[Slot] = field(default_factory=list)  # all that no entity holds
     row_fields: dict[Block, list[Slot]] = field(default_factory=dict)
     _rows: dict[Block, dict[Row, list[Row]]] = field(default_factory=dict)
@@ -62,8 +63,10 @@ class Lifted:
             for row in self._rows[block].get(outer, ())
         ]
 
-    def address(self, part: Block) -> str:
-        return f"{PART_PREFIX}{self.name}/{part.name}"
+    def address(self, part: Block, key: str = "") -> str:
+        """The path of the call that gives a list. One that belongs to the page's entity has its key in it."""
+        under = f"{self.noun}s/{key or '{' + self.noun + '}'}/" if part in self.children else ""
+        return f"{PART_PREFIX}{self.name}/{under}{part.name}"
 
     def transactions(self, at: int) -> Iterator[Transaction]:
         page = self.layout.pages[at]
@@ -79,7 +82,12 @@ class Lifted:
                 "application/json",
                 {part.name.rstrip("_0123456789"): self.rows(part, self.layout.block.rows[at])},
             )
-            asked = {"path": self.address(part), "query": (), "request_body": NO_BODY, "response_headers": ()}
+            asked = {
+                "path": self.address(part, page.form.keys[-1][1] if self.noun else ""),
+                "query": (),
+                "request_body": NO_BODY,
+                "response_headers": (),
+            }
             yield replace(real, **asked, response_body=rows, resource_type=PART)  # type: ignore[arg-type]
         yield (
             replace(real, response_body=replace(body, kind="json", data=self.data(at)))
@@ -146,6 +154,8 @@ class _Lifter:
         usable = [each for each in self._block.lists if self._list(each, taken)]
         if result.noun:
             result.inner = [each for each in usable if self._varies(self._keys_by_page(each), self._subject)]
+            result.children = [each for each in result.inner if self._has_one_owner_each(each)]
+            result.inner = [each for each in result.inner if each not in result.children]
         else:
             result.inner = sorted(filter(self._is_its_subject, usable), key=lambda each: each.size)[-1:]
         # A list that was seen once may be anything, such as the latest events.
@@ -211,7 +221,10 @@ class _Lifter:
         keys: dict[int, list[str]] = {at: [] for at in range(len(self._pages))}
         for row in block.rows:
             keys[row.page].append(row.key)
-        return {page: tuple(each) for page, each in keys.items()}
+        return {page: frozenset(each) for page, each in keys.items()}
+
+    def _has_one_owner_each(self, block: Block) -> bool:
+        return len({(row.key, self._subject(row.page)) for row in block.rows}) == len({row.key for row in block.rows})
 
     def _is_its_subject(self, block: Block) -> bool:
         form = self._pages[0].form

@@ -43,7 +43,10 @@ def noun_of_list(block: Block, session: Session) -> str:
     )
     typed = [noun for noun, _ in forms.most_common()]
     stated = nouns[0] if nouns else ""
-    return next((each for each in typed if each in stated), stated or next(iter(typed), _noun_in(block.hint) or "item"))
+    is_written = any(stated in route_nouns(each.template, each.call.variant) for each in session.writes)
+    if stated and (is_written or not typed):
+        return stated
+    return next((each for each in typed if each in stated), next(iter(typed), _noun_in(block.hint) or "item"))
 
 
 def _noun_in(text: str) -> str:
@@ -75,10 +78,15 @@ class Fields:
                 plain = free_name(wanted, own) if wanted else ""
                 # The name of a form's control means the same wherever it was typed into.
                 fitting = plain if plain and not _differ(column, known.get(plain, {})) else ""
-                slot.name = fitting or next(alike, None) or free_name(wanted or _described(slot.hint), {*known, *own})
+                slot.name = fitting or next(alike, None) or self._fresh(noun, wanted, slot)
                 own[slot.name] = slot
                 for key, values in column.items():
                     known.setdefault(slot.name, defaultdict(set))[key] |= values
+
+    def _fresh(self, noun: str, wanted: str, slot: Slot) -> str:
+        """A name that only markup gave is used once in all, or two kinds of thing would look alike by it."""
+        held = [self._columns[noun]] if wanted else self._columns.values()
+        return free_name(wanted or _described(slot.hint), {name for each in held for name in each})
 
     def _typed_as(self, noun: str, slot: Slot) -> str:
         if slot.control:
