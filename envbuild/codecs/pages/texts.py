@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
+from difflib import SequenceMatcher
 from urllib.parse import unquote, unquote_plus
 
 import ahocorasick_rs
@@ -15,6 +16,8 @@ from envbuild.codecs.pages.template import literal
 
 # A time is one token, so that no part of it passes for a constant.
 _TOKEN = re.compile(r"\d+(?:(?:[-/.:T]|, | )\d+)+(?:Z| ?[+-]\d\d:?\d\d)?|\w+|\W")
+_LITERAL = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d+\b)""")
+_COUNTED = re.compile(r"(\d+)(\s\D+)")
 _ADDRESS_PARTS = re.compile(r"([^?#]*)(.*)", re.DOTALL)
 _SHORTEST_INSIDE = 8
 Texts = dict[Row, str]
@@ -58,6 +61,13 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
     spans = [(text, span) for text in distinct if (span := live.span(text))]
     if len(distinct) == 1 and not spans:
         return [literal(distinct[0], context)]
+    counted = {row: found for row, text in texts.items() if (found := _COUNTED.fullmatch(text))}
+    if len(counted) == len(texts) and not spans and not context:
+        number = block.add(hint, {row: each[1] for row, each in counted.items()})
+        return [
+            Fill(number),
+            *text_pieces({row: each[2] for row, each in counted.items()}, block, live, f"{hint}_unit"),
+        ]
     tokens = [_TOKEN.findall(each) for each in distinct]
     start = min([len("".join(os.path.commonprefix(tokens))), *(span[0] for _, span in spans)])
     ends = [_TOKEN.findall(each[start:])[::-1] for each in distinct]
@@ -72,13 +82,31 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
 
 
 def script_pieces(texts: Texts, block: Block, live: Live) -> list[Piece]:
+    """Line by line. Lines that only some pages have are left out, and a slot that is never known says so."""
+    lines = {text: text.splitlines(keepends=True) for text in dict.fromkeys(texts.values())}
+    shortest = min(lines.values(), key=len)
+    twins = {text: _twin_lines(shortest, each) for text, each in lines.items()}
+    pieces: list[Piece] = []
+    for at, line in enumerate(shortest):
+        if all(at in each for each in twins.values()):
+            pieces += _code_pieces({row: twins[text][at] for row, text in texts.items()}, block, live)
+        else:
+            pieces.append("\n" if live.span(line) else literal(line, "js"))
+    whole = all(len(each) == len(lines[text]) for text, each in twins.items())
+    return pieces if whole else [*pieces, Fill(block.add("script", dict.fromkeys(texts, None)), "js")]
+
+
+def _twin_lines(ours: list[str], theirs: list[str]) -> dict[int, str]:
+    """By our line's number: theirs, where it differs in nothing but strings and numbers."""
+    skeletons = ([tuple(_LITERAL.split(line)[::2]) for line in each] for each in (ours, theirs))
+    blocks = SequenceMatcher(None, *skeletons, autojunk=False).get_matching_blocks()
+    return {at + step: theirs[other + step] for at, other, size in blocks for step in range(size)}
+
+
+def _code_pieces(texts: Texts, block: Block, live: Live) -> list[Piece]:
     """Each string and number by itself, so that a value can only ever stand inside quotes, or for a number."""
-    split = {
-        row: re.split(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d+\b)""", text) for row, text in texts.items()
-    }
+    split = {row: _LITERAL.split(text) for row, text in texts.items()}
     first = next(iter(split.values()))
-    if any(each[::2] != first[::2] for each in split.values()):
-        return [Fill(block.add("script", dict.fromkeys(texts, None)), "js")]
     pieces: list[Piece] = []
     for at, part in enumerate(first):
         column, quote = {row: each[at] for row, each in split.items()}, part[:1] if at % 2 and part[0] in "'\"" else ""

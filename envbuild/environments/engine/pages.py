@@ -35,11 +35,13 @@ class Pages:
         lists = {
             name: _rows(read(_PARAMETER.sub(lambda _: quote(key, safe=""), path))) for name, path in page.lists.items()
         }
+        unordered = [name for name in page.unordered if lists.get(name) is UNKNOWN]
+        lists |= {name: page.unordered[name].evaluate(scope) for name in unordered}
         template, (message, lacking) = self._templates[page.template], layer.note(_MESSAGE) or ("", [])
         text, unknown = self._filled(page, scope, (data if type(data) is dict else {}) | lists, message)
         if message:
             layer.set_note(_MESSAGE, None)
-        unknown += lacking if template.has_message else []
+        unknown += [*(f"/{name}/order" for name in unordered), *(lacking if template.has_message else [])]
         answer = replies.render(reply.model_copy(update={"body": Reply(status=0).body}), scope, operation)
         answer.body, answer.withheld = text.encode(errors="replace"), tuple(unknown)
         answer.headers += ((replies.WITHHELD, replies.pointer_header(answer.withheld)),) if unknown else ()

@@ -63,6 +63,7 @@ class Page(Part):
     template: str  # `pages/NAME.html`
     entity: str = ""  # the member of the body whose fields the template names
     lists: dict[str, str] = {}  # each with the path of the operation that gives its rows
+    unordered: dict[str, Expression] = {}  # for such a list: its rows, where only their order is not known
     slots: dict[str, Rule] = {}
 
 

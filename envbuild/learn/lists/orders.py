@@ -111,7 +111,8 @@ class Orders:
         usual = priors.key_costs(name, subjects.is_time(name) or name == WRITTEN, subjects.varies(name))[descending]
         if not word:
             convention = priors.CONVENTION * ("-" * descending + name in self.fit.usual.orders)
-            return usual + doubt + subjects.has_blanks(name) + convention
+            prose = priors.PROSE * (name in priors.PROSE_FIELDS)
+            return usual + doubt + subjects.has_blanks(name) + convention + prose
         alike = priors.word_cost(word, name, descending)
         return doubt + (priors.IDLE + usual if alike is None else alike)
 

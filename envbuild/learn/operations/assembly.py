@@ -53,9 +53,15 @@ class Assembler:
         operations = [self._operation(each) for each in group]
         for behaviour, operation in zip(group, operations, strict=True):
             others = [each for each in group if each is not behaviour]
-            if behaviour.action == "update" and any(each.action == "create" for each in others) and operation.find:
+            # One of an upsert's two behaviours applies where the other does not find its entity.
+            halves = [
+                each
+                for each in others
+                if each.type is behaviour.type and {each.action, behaviour.action} == {"create", "update"}
+            ]
+            if behaviour.action == "update" and halves and operation.find:
                 operation.find[-1].optional = operation.find[-1].name == "this"
-            others = [each for each in others if {each.action, behaviour.action} != {"create", "update"}]
+            others = [each for each in others if each not in halves]
             if others:
                 operation.when = _telling_apart(self.history, behaviour, others)
             if others and not operation.when:
@@ -75,7 +81,7 @@ class Assembler:
             # What cannot be written must fail here, where it costs one route and not the environment.
             decimals.dumps(operation.model_dump(exclude_defaults=True))
         kinds = {each.kind: each for each in operations}
-        if (update := kinds.get("update")) and (create := kinds.get("create")):
+        if (update := kinds.get("update")) and (create := kinds.get("create")) and update.type == create.type:
             _settle_find_or_create(update, create, self.behaviours[update.name].examples)
         return operations
 

@@ -10,14 +10,14 @@ from envbuild.codecs.pages.template import written
 from envbuild.environments.engine.recordings import ANY_WRITE, UNEXPLAINED, Recording
 from envbuild.environments.model import Input, Model, Operation, Page, Reply, Rule
 from envbuild.graph.places import is_html
-from envbuild.learn.exchanges import Exchange, source_of
+from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.pages.layouts import Layout, find_layouts
 from envbuild.learn.pages.lifting import PART, REFUSED, Lifted, lift
 from envbuild.learn.pages.naming import free_name
 from envbuild.learn.pages.session import Session, read_session
 from envbuild.learn.pages.slots import SlotFitter
 from envbuild.learn.structure.history import History
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, Logic, Path, call
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, Logic, Object, Path, call
 from envbuild.rules.values import ABSENT
 
 _HTML = {"content-type": Const("text/html; charset=utf-8")}
@@ -113,6 +113,8 @@ class Site:
             own = [exchanges[each.real.cite] for each in lifted.layout.visits]
             shown = [at for at, each in enumerate(lifted.layout.pages) if not each.is_refusal]
             page, reading = self._page(lifted, history, own, shown), []
+            parts = ((each.name, routed.get((f"GET {lifted.address(each)}", ""), [])) for each in lifted.parts)
+            page.unordered = {name: rows for name, held in parts if held and (rows := _all_rows(held[0], history))}
             for operation in {id(each): each for at in shown for each in operations_of(own[at])}.values():
                 _show(operation, page, lifted, [own[at] for at in shown])
                 reading += [operation.reply.body] if operation.reply and not operation.withheld else []
@@ -127,6 +129,9 @@ class Site:
                 refusals,
                 {each for each in exchanges if operation in operations_of(exchanges[each])} & refusals.keys(),
             )
+            # A browser loses the answer to a script's write as it leaves the page, which then cannot have needed it.
+            if operation.effects and operation.reply and operation.reply.body == NOT_KNOWN:
+                operation.reply = operation.reply.model_copy(update={"text": True})
         for layout in self._messages:
             own = [exchanges[each.real.cite] for each in layout.visits]
             for operation in (each for each in operations_of(own[0]) if each.reply and each.effects):
@@ -207,6 +212,17 @@ def _show(operation: Operation, page: Page, lifted: Lifted, exchanges: list[Exch
         operation.kind, operation.withheld, operation.reply = "read", None, Reply(status=200)
     if operation.reply:
         operation.reply = operation.reply.model_copy(update={"page": page, "headers": operation.reply.headers | _HTML})
+
+
+def _all_rows(operation: Operation, history: History) -> Expr | None:
+    """The rows of a list that has always shown every entity of its type."""
+    route = next(each for each in history.routes if f"{each.method} {each.template}" == operation.route)
+    if route.type is None or operation.reply is None or not isinstance(operation.reply.body, Object):
+        return None
+    for exchange in spread(route.successes, 30):
+        if {each.ref for each in exchange.rows} != set(history.at(exchange.t).members(route.type.name)):
+            return None
+    return operation.reply.body.members[0][1].replaced(Path("page", ("rows",)), call("every", route.type.name))
 
 
 def _as_typed(slot: Slot) -> Expr:

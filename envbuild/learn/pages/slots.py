@@ -79,7 +79,9 @@ class SlotFitter:
             else [*(Proposal(each, _COPY) for each in self._copies), *self._counts, *self._queries(values)]
         )
         found = solve(Task(list(values), [*texts, *([] if is_live else self._choices(values))], verdict))
-        return agreed([each.rule for each in close(found, _MARGIN)[:_MOST_RIVALS]]) if found else None
+        rivals = [each.rule for each in close(found, _MARGIN)[:_MOST_RIVALS]]
+        kinds = {type(self._column(each)[next(iter(values))]) for each in rivals}
+        return agreed([call("text", each) for each in rivals] if len(kinds) > 1 else rivals) if found else None
 
     def _by_numbers(self, values: Values) -> Expr | None:
         """`7 books` is a count and a word that goes with it."""
@@ -128,7 +130,8 @@ class SlotFitter:
             sides: tuple[list[Json], list[Json]] = ([], [])
             for at, value in values.items():
                 sides[not self._column(test.rule)[at]].append(value)
-            if all(sides):
+            # Any two values are told apart by something, so texts need a second example on one side at least.
+            if all(sides) and (len(values) > 3 or type(sides[0][0]) is bool or "query" in repr(test.rule)):
                 yield Proposal(Choice(test.rule, Const(sides[0][0]), Const(sides[1][0])), _CHOICE + test.cost)
         for source in (each for each in self._copies if any(path.root == "query" for path in each.paths())):
             cases = {as_text(self._column(source)[at]): value for at, value in values.items()}

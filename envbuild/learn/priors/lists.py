@@ -120,6 +120,9 @@ def operator_costs(said: str) -> dict[str, float]:
     }
 
 
+PROSE, PROSE_FIELDS = 4, word_set("content description body notes text")  # no list is sorted by these unasked
+
+
 def key_costs(name: str, is_time: bool, distinct: bool) -> tuple[float, float]:
     """That a list is sorted by a field unasked, upwards and downwards."""
     if name == "#":

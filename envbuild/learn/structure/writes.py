@@ -132,7 +132,11 @@ def _classify(history: History, meanings: Meanings) -> None:
     types = Counter(meaning.type for meaning in chosen.values())
     route.type = types.most_common(1)[0][0] if types else route.bindings[-1].type if route.bindings else None
     for exchange in route.successes:
-        if (meaning := chosen.get(exchange)) is None or meaning.type is not route.type:
+        if (meaning := chosen.get(exchange)) is None:
+            continue
+        # A form that adds a child may have another button, which changes the parent.
+        is_parents = meaning.action == "update" and any(each.type is meaning.type for each in route.bindings[-1:])
+        if meaning.type is not route.type and not is_parents:
             continue
         if meaning.action == "create":
             made = meanings.made.get(exchange) or _phantom(history, meaning.type, exchange)
