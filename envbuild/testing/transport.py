@@ -47,7 +47,8 @@ def _response(request: httpx.Request, answer: Answer, delay: float) -> httpx.Res
     if delay > _patience(request):
         raise httpx.ReadTimeout(f"a fault delays the answer by {delay} s", request=request)
     extensions = {}
-    if answer.status == 501 and answer.source == "withheld":  # `raise_for_status` quotes the phrase.
+    is_json = answer.header("content-type") == "application/json"  # A navigation is told in a page.
+    if answer.status == 501 and answer.source == "withheld" and is_json:  # `raise_for_status` quotes the phrase.
         refusal = answer.json()
         extensions["reason_phrase"] = header_text(f"Withheld: {refusal['reason']}; {refusal['record']}").encode()
     stream = httpx.ByteStream(b"" if request.method == "HEAD" else answer.body)

@@ -1,6 +1,7 @@
 """All that a served environment does with a request, without sockets. The server and the test clients share it."""
 
 from envbuild.codecs.compression import TooLargeError, decompress
+from envbuild.environments.engine.http.navigation import is_navigation
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.replies import refused
 from envbuild.environments.engine.sandbox import Sandbox
@@ -10,6 +11,7 @@ from envbuild.serving.http.answers import Rejected
 from envbuild.serving.http.control import PREFIX, control
 from envbuild.serving.http.sandboxes import DEFAULT, HEADER, Sandboxes
 from envbuild.serving.http.trust import Trust
+from envbuild.serving.http.withheld_page import as_page
 
 _OPEN_TO_ALL = ("access-control-allow-origin", "*")
 _BODILESS = (204, 205, 304)
@@ -39,6 +41,8 @@ class Service:
         if not 200 <= answer.status <= 599:
             odd = Refusal(f"the recorded status, {answer.status}, cannot be served")
             answer = refused(odd, request.method, request.target.partition("?")[0])
+        if answer.status == 501 and answer.source == "withheld" and is_navigation(sent):
+            answer = as_page(answer)
         headers = browsers.relocated(answer.headers, request.origin.startswith("https"))
         if allowed or (page is not None and _OPEN_TO_ALL not in headers):
             headers = browsers.with_cors(headers, page if allowed else None)

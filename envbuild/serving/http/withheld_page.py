@@ -1,0 +1,40 @@
+"""A withheld navigation as a page for the person at the browser."""
+
+from dataclasses import replace
+from html import escape
+
+from envbuild.environments.engine.messages import Answer
+
+_HEADERS = (
+    ("content-type", "text/html; charset=utf-8"),
+    ("cache-control", "no-store"),
+    ("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'"),
+)
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Withheld by envbuild</title>
+<style>
+body {{ font: 1rem/1.5 system-ui, sans-serif; max-width: 42rem; margin: 4rem auto; padding: 0 1rem }}
+dt {{ font-weight: 600; margin-top: 1rem }}
+dd {{ margin: 0; overflow-wrap: anywhere }}
+</style>
+<main>
+<h1>This page is withheld</h1>
+<p>This is an envbuild stand-in. It does not know what the application would answer, and has changed nothing.</p>
+<dl>
+<dt>Call</dt><dd><code>{call}</code></dd>
+<dt>Reason</dt><dd>{reason}</dd>
+<dt>What to do</dt><dd>On the real application, {record}. Then run <code>envbuild learn</code> again.</dd>
+</dl>
+</main>
+</html>
+"""
+
+
+def as_page(refusal: Answer) -> Answer:
+    """`refusal` is what `replies.refused` gives."""
+    page = _PAGE.format_map({name: escape(text) for name, text in refusal.json().items()})
+    kept = tuple(pair for pair in refusal.headers if pair[0] != "content-type")
+    return replace(refusal, headers=(*kept, *_HEADERS), body=page.encode(errors="replace"))
