@@ -166,6 +166,7 @@ class Http(Part):
     retry_keys: dict[str, bool] = {}  # headers that hold an idempotency key, and whether the application heeds it
     oauth_states: list[str] = []  # the `state` of each recorded OAuth sign-in
     elsewhere: list[str] = []  # the site's hosts that have the same paths, and environments of their own
+    shells: dict[str, str | None] = {}  # by path: the recorded document that navigations there and below get, or none
 
 
 class Operation(Part):
