@@ -12,12 +12,14 @@ from envbuild.capture.transaction import Transaction
 from envbuild.codecs.bodies import parse_pairs
 from envbuild.environments.engine.calls import Call, decode_call
 from envbuild.environments.engine.http import rpc
+from envbuild.environments.engine.http.navigation import SHELL
 from envbuild.environments.engine.recordings import ANY_WRITE, PASSING, UNEXPLAINED, Recording, call_key, input_digests
 from envbuild.environments.engine.replies import WITHHELD_HEADERS
 from envbuild.environments.engine.router import Router
 from envbuild.graph.places import is_html
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.http.served import served_headers
+from envbuild.learn.http.shells import find_shells, shell_places
 from envbuild.learn.http.variants import Variants
 from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.priors.operations import SUMMARY
@@ -26,6 +28,8 @@ from envbuild.learn.structure.unexplained import find_culprits
 from envbuild.wire import Pairs, first
 
 _WORD = re.compile(r"[\w-]{3,}")
+_MEMBER_NAME = re.compile(r'"[\w-]*"\s*:')
+_ROW_OR_COUNT = re.compile(rb"\[\s*[^\]\s]|[1-9]")
 _MOST_TURNS = 20
 
 
@@ -53,11 +57,19 @@ class Recorder:
             if not _has_rules_to_write(exchange) and is_kept(exchange.transaction):
                 key = self._keys[exchange] = call_key(exchange.call, canonical(exchange.call.segments))
                 self._reads[key].append(exchange)
+        last = {
+            each.subject: each.action for each in history.exchanges if each.action in ("create", "delete") and each.ok
+        }
+        self._grown = {entity.type.name for entity, action in last.items() if entity and action == "create"}
         self._others: dict[str, list[Transaction]] = defaultdict(list)
         for each in (each for each in transactions if others and each.cite in others and is_kept(each)):
             call = call_of(each)
             self._others[call_key(call, canonical(call.segments))].append(each)
         self.variants = Variants(self._repeats())
+        shells = find_shells(history, transactions, lambda text: bool(self._types_shown(text)))
+        self.shell_places = shell_places(shells, transactions)
+        self._shells = [each.loads[0] for each in shells if each.loads[0].cite in self.shell_places.values()]
+        self._shell_loads = {load.cite for each in shells for load in each.loads}
 
     def _repeats(self) -> Iterator[list[Transaction]]:
         for exchanges in (each for each in self._reads.values() if len(each) > 1):
@@ -88,6 +100,8 @@ class Recorder:
                 if (key, asked) not in known and not (minor and minor[start]):
                     known.add((key, asked))
                     recordings.append(replace(_sought(real), key=key, asked=asked, depends=[ANY_WRITE] * bool(minor)))
+        for real in self._shells:
+            recordings.append(replace(_sought(real), key=SHELL + real.cite, asked=self.variants.asked(real)))
         return sorted(recordings, key=lambda each: (each.call, each.key))
 
     def _is_lasting(self, real: Transaction) -> bool:
@@ -131,7 +145,7 @@ class Recorder:
         history, route, body = self._history, exchange.route, exchange.transaction.response_body
         repeats = repeats or self._reads.get(self._keys.get(exchange, "")) or [exchange]
         unrelated = route.type is None and not exchange.ok and not route.successes and not route.bindings
-        if exchange.action == "sign-in" or unrelated:
+        if exchange.action == "sign-in" or unrelated or exchange.cite in self._shell_loads:
             return []
         is_opaque = body.kind in ("text", "binary") and not (is_html(body) or is_asset(exchange.transaction))
         if exchange.ok and is_opaque and _shows_more(exchange):
@@ -148,9 +162,9 @@ class Recorder:
         if body.kind == "json" or exchange.call.encoding == "xml" or not exchange.ok:
             topics |= set(route.nouns[:2])
         text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)
-        found = _WORD.findall(text) if body.kind in ("json", "text") else []
-        shown = {*found, *map(" ".join, itertools.pairwise(found))} & self._marks.keys()
-        topics |= {name for mark in shown for name in self._marks[mark]}
+        topics |= self._types_shown(text) if body.kind in ("json", "text") else set()
+        if body.kind == "json" and not types:
+            topics -= self._namesakes(exchange, repeats, topics)
         if history.epoch(repeats[0].t) != history.epoch(repeats[-1].t):
             moves = any(
                 each.transaction.response_body.raw != repeats[0].transaction.response_body.raw for each in repeats
@@ -160,6 +174,30 @@ class Recorder:
             summary = SUMMARY.search(route.template.rpartition("/")[2]) or any(map(SUMMARY.fullmatch, members))
             moves = bool(summary and (re.search(rb"[1-9]", body.raw) or not topics))
         return sorted(topics | {ANY_WRITE} if moves and body.kind == "json" and not types else topics)
+
+    def _types_shown(self, text: str) -> set[str]:
+        found = _WORD.findall(text)
+        shown = {*found, *map(" ".join, itertools.pairwise(found))} & self._marks.keys()
+        return {name for mark in shown for name in self._marks[mark]}
+
+    def _namesakes(self, exchange: Exchange, repeats: list[Exchange], topics: set[str]) -> set[str]:
+        """The types that only share a word with a call: its answer outlasted all their writes, and shows no new one.
+
+        A call that may select some of a type, by an input or by another word of its route, proves nothing that way.
+        """
+        answer, nouns = exchange.transaction.response_body, set(exchange.route.nouns)
+        spanned = {
+            topic
+            for topic in topics & self._grown
+            if repeats[0].t < self._writes[topic][0] and self._writes[topic][-1] < repeats[-1].t
+        }
+        if not spanned or exchange.path or any(exchange.sent.values()):
+            return set()
+        if any(each.transaction.response_body.raw != answer.raw for each in repeats):
+            return set()
+        shown = self._types_shown(_MEMBER_NAME.sub("", answer.raw.decode(errors="replace")))
+        is_empty = not _ROW_OR_COUNT.search(answer.raw)  # A full first page also outlasts a create.
+        return {topic for topic in spanned - shown if topic not in nouns or (nouns == {topic} and is_empty)}
 
 
 def _without_rpc_id(exchange: Exchange) -> str:

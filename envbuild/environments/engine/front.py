@@ -1,7 +1,7 @@
 """All that stands before the rules: a tape that is being followed, and HTTP's own behaviour."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -9,11 +9,14 @@ from envbuild.environments.engine import access, replies
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.http import oauth, rpc, tags
+from envbuild.environments.engine.http.charsets import with_true_charset
 from envbuild.environments.engine.http.headers import UsualHeaders
+from envbuild.environments.engine.http.integrity import Pins
+from envbuild.environments.engine.http.navigation import Shells, is_navigation
 from envbuild.environments.engine.http.ranges import with_range
 from envbuild.environments.engine.http.retries import Retries
 from envbuild.environments.engine.messages import Answer, Refusal, Request
-from envbuild.environments.engine.recordings import call_key
+from envbuild.environments.engine.recordings import Recording, call_key
 from envbuild.environments.engine.replay.player import TAPE, Player
 from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.state import State
@@ -29,7 +32,9 @@ _OF_THE_REQUEST_ITSELF = ("if-", "content-", "range", "x-http-method", "x-method
 class Front:
     """One for an environment. Like the engine, it holds nothing of any sandbox."""
 
-    def __init__(self, engine: Engine, start: State, tapes: Callable[[], Tapes]) -> None:
+    def __init__(
+        self, engine: Engine, start: State, tapes: Callable[[], Tapes], recordings: Sequence[Recording] = ()
+    ) -> None:
         self.engine, self.http = engine, engine.model.http
         self.retries = Retries(self.http.retry_keys)
         self.operations = {each.name: each for each in engine.model.operations}
@@ -43,6 +48,7 @@ class Front:
             for name, own in ((name, each.headers) for name, each in self.operations.items())
         }
         self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
+        self.shells, self._pins = Shells(self.http.shells, recordings), Pins(recordings, engine.origins)
         self._start, self._tapes = start, tapes
         self._player: Player | None = None
         self._lock = threading.Lock()
@@ -64,7 +70,7 @@ class Front:
         except Refusal as refusal:
             return replies.refused(refusal, call.method, call.path)
         if request.origin and self.engine.origins and answer.source != "withheld":
-            return replies.with_origin(answer, self.engine.origins, request.origin)
+            return with_true_charset(self._pins.relocate(answer, request.origin))
         return answer
 
 
@@ -135,7 +141,21 @@ class _Turn:
             for each in (call, self._as_get()) if call.method == "HEAD" else (call,):
                 if still_true := self.front.player.still_true(each, headers, layer):
                     return still_true
+        if answer.source == "withheld":
+            return self._shell() or answer
         return self._with_headers(answer) if answer.source == "state" else answer
+
+    def _shell(self) -> Answer | None:
+        navigates = self.call.method in ("GET", "HEAD") and is_navigation(self.sent)
+        shell = self.front.shells.at(self.call.path) if navigates else None
+        if shell is None or not shell.suits(self.request.headers):
+            return None
+        if self.auth:  # It is as open here as where it was recorded.
+            there = replace(self.request, target=shell.call.partition(" ")[2])
+            turn = _Turn(self.front, there, self.engine.decode(there), self.state, self.layer, self.strict, self.auth)
+            if not turn._is_admitted():
+                return None
+        return shell.answer(self.call)
 
     def _one_by_one(self, batch: list[Json]) -> Answer:
         draft, whole = Layer(self.layer), self.request

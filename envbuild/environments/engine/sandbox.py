@@ -51,7 +51,7 @@ class Environment:
 
     @cached_property
     def front(self) -> Front:
-        return Front(self.engine, self.start, self.tapes)
+        return Front(self.engine, self.start, self.tapes, self.recordings)
 
     @property
     def name(self) -> str:
