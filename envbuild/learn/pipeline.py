@@ -144,6 +144,7 @@ def _learn_round(
         operations=operations,
         warnings=[each.to_json() for each in failure_warnings(history.routes)],
     )
+    model.http.shells = recorder.shell_places
     progress(Progress(f"{name}: checking the rules against the captures", 0.8))
     snapshots = Snapshots(history, lists, operations)
     check_model(history, snapshots, model, assembler.behaviours)
