@@ -64,6 +64,8 @@ def check_model(history: History, snapshots: Snapshots, model: Model, behaviours
         for fault, rule in _rules_shown(history, model, operation, misses):
             if fault in misses:  # mending an earlier rule may have mended this one
                 misses = _mend(replay, operation, checked, fault, rule, misses[fault])
+        if operation.kind == "create":  # The next round tries as stored what a new entity's own answer refutes.
+            history.choices.stored |= {each for each in misses if each and _copies_a_default(model, operation, each)}
         failing = sorted(set(misses.get(None, ())), key=lambda each: each.t)
         operation.against = list(dict.fromkeys([*operation.against, *(each.cite for each in failing)]))[:MOST_CITED]
         if len(failing) > len(checked) / 3:
@@ -123,6 +125,17 @@ def _rules_shown(history: History, model: Model, operation: Operation, misses: M
             at_fault = any(_were_read(history, (type_name, name), computed, each) for each in misses[type_name, name])
             rules += [((type_name, name), computed)] if at_fault else []
     return rules
+
+
+def _copies_a_default(model: Model, create: Operation, fault: tuple[str, str]) -> bool:
+    """Whether a computed field repeats one that starts as a constant, so that no made-up value explains its miss."""
+    (type_name, name), effect = fault, create.effects[0]
+    fields, passed = model.types[type_name].fields, set()
+    while name in fields and name not in passed and (rule := fields[name].computed) and isinstance(rule.rule, Path):
+        passed.add(name)
+        name = rule.rule.name
+    given = effect.set.get(name) if passed and effect.type == type_name else None
+    return given is not None and isinstance(given.rule, Const)
 
 
 def _were_read(history: History, fault: tuple[str, str], rule: Rule, exchange: Exchange) -> bool:
