@@ -106,6 +106,13 @@ def _merely_sets(behaviour: Behaviour) -> bool:
     return behaviour.route.ends_in_parameter and bool(sent) and all(stem(name) in fields for name in sent)
 
 
+def _kept_as_sent(row: Row, name: str) -> Json:
+    """What a create sent for the field, if the first read shows it though other writes came between."""
+    line = row.entity.lines.get(name) if row.entity else None
+    sent = (value for source, value in row.exchange.sent.items() if source.rpartition(".")[2] == name)
+    return next((value for value in sent if line and not is_blank(value) and same(value, line[1][0])), UNKNOWN)
+
+
 class _Learner:
     def __init__(self, history: History, behaviour: Behaviour, held: HeldValues, earlier: list[Behaviour]) -> None:
         self.history, self.behaviour, self.held, self.earlier = history, behaviour, held, earlier
@@ -200,6 +207,9 @@ class _Learner:
     def _task(self, name: str) -> ValueTask:
         rows = [(at, row.entity, row.exchange.t) for at, row in enumerate(self.table.rows) if row.entity]
         known = {at: value for at, entity, t in rows if (value := self.history.value(entity, name, t)) is not UNKNOWN}
+        if self.creating:
+            unread = ((at, self.table.rows[at]) for at, _, _ in rows if at not in known)
+            known |= {at: value for at, row in unread if (value := _kept_as_sent(row, name)) is not UNKNOWN}
         # A value read much later may have been moved by other calls, if it is of the sort that they move.
         fresh = {
             at: known[at] for at, each, t in rows if at in known and self.history.reading(each, name, t) is not UNKNOWN

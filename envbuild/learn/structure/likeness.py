@@ -259,6 +259,13 @@ def _pairs_by_name(sites: list[Site], clusters: dict[Site, Site]) -> Iterator[tu
             held = ids[clusters[site]]
             twins = [each for each in named if each.names == site.names and len(site.names) > 2]
             needed = {each: 0 if each in twins else len(held) / 2 for each in named}
+            # An interface that keeps its own list up to date never reads back what it made.
+            if not (site.embedded or site.route.reads) and len(site.names) > 2:
+                needed |= {
+                    each: -1
+                    for each in named
+                    if each.nouns[0] == site.nouns[0] and held.isdisjoint(ids[clusters[each]])
+                }
             if home := next((each for each in named if len(held & ids[clusters[each]]) > needed[each]), None):
                 settled.add(clusters[site])
                 yield site, home

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import combinations, permutations
+from math import ceil
 
 from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
@@ -59,7 +60,7 @@ def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> 
                     and (ours[name] or theirs[name] or name not in one.inner | other.inner)
                 ):
                     disputes[name].add(frozenset((one, other)))
-    for name, pairs in _alternations(type_, views).items():
+    for name, pairs in (*_alternations(type_, views).items(), *_unrepeated(history, views).items()):
         disputes[name] |= pairs
     for name in list(type_.fields):
         showing = [view for view in views if name in view.places]
@@ -144,6 +145,23 @@ def _alternations(type_: LearnedType, views: list[View]) -> dict[str, set[frozen
                         and not clock.parse(ours[name])
                     ):
                         found[name].add(frozenset((one, other)))
+    return found
+
+
+def _unrepeated(history: History, views: list[View]) -> dict[str, set[frozenset[View]]]:
+    """A write's answer may leave out what it was sent, though a later read shows that the entity has it."""
+    left_out: dict[Entity, list[tuple[View, float, str, Json]]] = defaultdict(list)
+    for view in (each for each in views if each.label == "written"):
+        for entity, t, values, _ in spread(view.samples, 100):
+            sent = {name.rpartition(".")[2]: value for name, value in history.exchanges[ceil(t)].sent.items()}
+            absent = (name for name, value in values.items() if value is ABSENT and sent.get(name))
+            left_out[entity] += [(view, t, name, sent[name]) for name in absent]
+    found: dict[str, set[frozenset[View]]] = defaultdict(set)
+    for other in (each for each in views if each.label != "written" and any(left_out.values())):
+        for entity, later, values, _ in other.samples:
+            for view, t, name, value in left_out.get(entity, ()):
+                if later > t and values.get(name) == value:
+                    found[name].add(frozenset((view, other)))
     return found
 
 
