@@ -1,5 +1,7 @@
 """Line up the children of elements that stand at one place of several pages."""
 
+import re
+
 from envbuild.codecs.pages.keys import Run, without_keys
 from envbuild.codecs.pages.nodes import TEXT, Node
 
@@ -24,6 +26,11 @@ def columns_of(families: list[list[Child]]) -> list[dict[int, Child]]:
             column_at, child_at = column + 1, child + 1
         columns = merged
     return columns
+
+
+def without_nonces(name: str) -> str:
+    """Some frameworks make each form's name unique."""
+    return re.sub(r"[-_][0-9a-f]{8}$", "", name)
 
 
 def _pairs(ours: list[Child], theirs: list[Child]) -> list[tuple[int, int]]:
@@ -66,7 +73,7 @@ def _likeness(one: Child, other: Child) -> float:
         return 1
     score = 1.0
     for name in ("id", "name", "type"):
-        ours, theirs = (without_keys(each.attributes.get(name, "")) for each in (one, other))
+        ours, theirs = (without_keys(without_nonces(each.attributes.get(name, ""))) for each in (one, other))
         if ours and theirs and ours != theirs:
             return 0
         score += 2 * bool(ours and theirs)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from envbuild.codecs.pages.alignment import Child, columns_of
+from envbuild.codecs.pages.alignment import Child, columns_of, without_nonces
 from envbuild.codecs.pages.keys import Run, keys_in, with_runs
 from envbuild.codecs.pages.nodes import RAW_TEXT, TEXT, Node
 from envbuild.codecs.pages.parts import Block, Fill, Message, Piece, Row, Section, Slot
@@ -93,6 +93,8 @@ class Induction:
 
     def _attribute(self, nodes: Nodes, name: str, block: Block, hint: str) -> list[Piece]:
         texts = {row: each.attributes[name] for row, each in nodes.items() if name in each.attributes}
+        if name in ("id", "name") and len({without_nonces(each) for each in texts.values()}) == 1:
+            texts = dict.fromkeys(texts, min(texts.values())) if not block.place else texts
         own = name.removeprefix("data-") if name.startswith("data-") else f"{hint}_{name}"
         if name in _ADDRESSES or all(each.startswith("/") for each in texts.values()):
             value = address_pieces(texts, block, self._live, own)

@@ -58,6 +58,7 @@ class Section:
     over: Slot | Block
     pieces: list[Piece]
     equals: Slot | str | None = None
+    inverted: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 {{name}}  {{name|url}}  {{name|js}}  {{name|number}}    a value, escaped for its context
 {{#name}}...{{/name}}                                   once for each row of a list, or if the value holds
+{{^name}}...{{/name}}                                   if the list is empty, or the value does not hold
 {{#name=other}}  {{#name='text'}}                       if the value is, or a list has, that one
 {{>message}}                                            the message about the last write
 {{lbrace}}                                              a `{`
@@ -18,7 +19,7 @@ from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Slot
 from envbuild.jsontypes import Json
 from envbuild.limits import MAX_NESTING
 
-_TAG = re.compile(r"\{\{(?:([#/>]?)(\w+)(?:\|(url|js|number)|=(\w+|'[^'{}]*'))?\}\})?")
+_TAG = re.compile(r"\{\{(?:([#^/>]?)(\w+)(?:\|(url|js|number)|=(\w+|'[^'{}]*'))?\}\})?")
 _BRACE, MESSAGE = "lbrace", "message"
 _OPENS_AN_ADDRESS = re.compile(r"""\s(?:href|src|action|formaction)=["']?\s*\Z""", re.IGNORECASE)
 _RUNS_CODE = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
@@ -51,7 +52,7 @@ def written(pieces: list[Piece]) -> Iterator[str]:
             yield f"{{{{>{MESSAGE}}}}}"
         else:
             other = piece.equals.name if isinstance(piece.equals, Slot) else f"'{quote(piece.equals or '', safe='')}'"
-            yield f"{{{{#{piece.over.name}{'' if piece.equals is None else f'={other}'}}}}}"
+            yield f"{{{{{'^' if piece.inverted else '#'}{piece.over.name}{'' if piece.equals is None else f'={other}'}}}}}"
             yield from written(piece.pieces)
             yield f"{{{{/{piece.over.name}}}}}"
 
@@ -82,7 +83,7 @@ class Template:
             elif name != _BRACE:
                 context = context or ("address" if _OPENS_AN_ADDRESS.search(before[-20:]) else "")
                 opened[-1].inner.append(tag := _Tag(sign, name, _ESCAPES[context], equals))
-                opened += [tag] * (sign == "#")
+                opened += [tag] * (sign in ("#", "^"))
                 self.has_message |= sign == ">"
                 self.names |= {name} if sign != ">" else set()
         if len(opened) > 1:
@@ -116,6 +117,8 @@ class _Filling:
                 self.texts.append(part.escape(""))
             elif not part.sign:
                 self.texts.append(part.escape(_text(value)))
+            elif part.sign == "^":
+                self.add([] if value else part.inner, data, pointer)
             elif part.equals is not None:
                 other = unquote(part.equals[1:-1]) if part.equals[0] == "'" else _text(data.get(part.equals))
                 if other in map(_text, value if type(value) is list else [value]):

@@ -11,7 +11,7 @@ from urllib.parse import unquote, unquote_plus
 import ahocorasick_rs
 
 from envbuild.codecs.pages.keys import KEY, places_in
-from envbuild.codecs.pages.parts import Block, Context, Fill, Piece, Row
+from envbuild.codecs.pages.parts import Block, Context, Fill, Piece, Row, Section
 from envbuild.codecs.pages.template import literal
 
 # A time is one token, so that no part of it passes for a constant.
@@ -61,6 +61,9 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
     spans = [(text, span) for text in distinct if (span := live.span(text))]
     if len(distinct) == 1 and not spans:
         return [literal(distinct[0], context)]
+    if len(distinct) == 2 and {each.lower() for each in distinct} == {"true", "false"}:
+        flag = block.add(hint, {row: text.lower() == "true" for row, text in texts.items()})
+        return [Section(flag, [each], inverted=each.lower() == "false") for each in distinct]
     counted = {row: found for row, text in texts.items() if (found := _COUNTED.fullmatch(text))}
     if len(counted) == len(texts) and not spans and not context:
         number = block.add(hint, {row: each[1] for row, each in counted.items()})

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -25,6 +26,7 @@ class Visit:
 
     real: Transaction
     epoch: int  # how many writes came before
+    written: Container[str] = ()  # the nouns of the session's forms
 
     @cached_property
     def call(self) -> Call:
@@ -49,7 +51,8 @@ class Visit:
     def keys(self) -> list[tuple[str, str]]:
         """Those in its address, each after the noun that it stands under. The last is that of what it is about."""
         pairs = zip(["", *self.call.segments], self.call.segments, strict=False)
-        own = next(iter(route_nouns(self.template, self.call.variant)), "item")
+        nouns = route_nouns(self.template, self.call.variant)
+        own = next((each for each in nouns if each in self.written), next(iter(nouns), "item"))
         asked = ((own, str(value)) for name, value in self.call.query.items() if name == "id" or noun_of(name) == own)
         found = [*((noun_of(before) or "item", each) for before, each in pairs), *asked]
         return [(noun, key) for noun, key in found if re.fullmatch(KEY, key)]
@@ -87,8 +90,9 @@ class Session:
 def read_session(transactions: list[Transaction]) -> Session:
     session, pending = Session(), None
     redirecting = {Visit(each, 0).route for each in transactions if each.method == "POST" and 300 < each.status < 400}
+    written = {noun for _, template, variant in redirecting for noun in route_nouns(template, variant)[:1]}
     for real in transactions:
-        visit, latest = Visit(real, len(session.writes)), session.pages[-1] if session.pages else None
+        visit, latest = Visit(real, len(session.writes), written), session.pages[-1] if session.pages else None
         parsed = parse(real.response_body.data) if is_html(real.response_body) else None
         if real.method == "GET":
             if parsed and real.status == 200:
