@@ -25,11 +25,10 @@ NEW_PLACE, NEW_ITEM = "Signal box", "Tuba that nobody recorded"
 
 
 class Person:
-    """Uses a tab that can reach nothing but `url`."""
+    """A visitor with a browser."""
 
     def __init__(self, browser: Browser, url: str, **settings: object) -> None:
         self.context = browser.new_context(base_url=url, viewport={"width": 900, "height": 540}, **settings)
-        self.context.route(lambda asked: not asked.startswith(f"{url}/"), lambda route: route.abort())
         self.page = self.context.new_page()
         self.page.on("dialog", lambda dialog: dialog.accept())
 
