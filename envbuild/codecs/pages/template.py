@@ -64,6 +64,11 @@ class _Tag:
     escape: Callable[[str], str] = html.escape
     equals: str | None = None
     inner: "list[str | _Tag]" = field(default_factory=list)
+    at: int = 0  # in the template's text
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (self.name, self.equals) if self.equals and self.equals[0] != "'" else (self.name,)
 
 
 class Template:
@@ -75,20 +80,26 @@ class Template:
             sign, name, context, equals = found.groups()
             before, at = text[at : found.start()], found.end()
             opened[-1].inner.append(before + "{" * (name == _BRACE))
-            if not name or (sign == "/" and name != opened[-1].name) or len(opened) > MAX_NESTING:
-                cause = f"{found[0]} closes nothing that is open" if name else "`{{` begins no tag; write {{lbrace}}{"
-                raise ValueError(f"line {text.count(chr(10), 0, at) + 1}: {cause}")
+            if not name:
+                raise self._fault(at, "`{{` begins no tag; write {{lbrace}}{")
+            if sign == "/" and name != opened[-1].name:
+                raise self._fault(at, f"{found[0]} closes nothing that is open")
+            if len(opened) > MAX_NESTING:
+                raise self._fault(at, f"sections are nested more than {MAX_NESTING} deep")
             if sign == "/":
                 opened.pop()
             elif name != _BRACE:
                 context = context or ("address" if _OPENS_AN_ADDRESS.search(before[-20:]) else "")
-                opened[-1].inner.append(tag := _Tag(sign, name, _ESCAPES[context], equals))
+                opened[-1].inner.append(tag := _Tag(sign, name, _ESCAPES[context], equals, at=at))
                 opened += [tag] * (sign in ("#", "^"))
                 self.has_message |= sign == ">"
                 self.names |= {name} if sign != ">" else set()
         if len(opened) > 1:
-            raise ValueError(f"{{{{#{opened[-1].name}}}}} is never closed")
+            raise self._fault(opened[-1].at, f"{{{{{opened[-1].sign}{opened[-1].name}}}}} is never closed")
         self._parts = [*opened[0].inner, text[at:]]
+
+    def _fault(self, at: int, cause: str) -> ValueError:
+        return ValueError(f"line {self.text.count(chr(10), 0, at) + 1}: {cause}")
 
     def filled(
         self, data: Mapping[str, Json], is_known: Callable[[Json], bool], message: str = ""
@@ -112,10 +123,15 @@ class _Filling:
                 self.texts.append(part)
             elif part.sign == ">":
                 self.texts.append(self.message)
-            elif part.name not in data or not self.is_known(value := data[part.name]):
-                self.unknown.append(f"{pointer * (part.name in data.maps[0])}/{part.name}")
+            elif lacking := [each for each in part.reads if each not in data or not self.is_known(data[each])]:
+                self.unknown += [f"{pointer * (each in data.maps[0])}/{each}" for each in lacking]
                 self.texts.append(part.escape(""))
-            elif not part.sign:
+            else:
+                self._add_known(part, data, pointer)
+
+    def _add_known(self, part: _Tag, data: ChainMap[str, Json], pointer: str) -> None:
+            value = data[part.name]
+            if not part.sign:
                 self.texts.append(part.escape(_text(value)))
             elif part.sign == "^":
                 self.add([] if value else part.inner, data, pointer)

@@ -26,7 +26,8 @@ Texts = dict[Row, str]
 class Live:
     """Values that belong to entities. Where one stands, the page has a slot, even if no recorded page differed."""
 
-    def __init__(self, values: Iterable[str], keys: Callable[[int], set[str]] = lambda page: set()) -> None:
+    def __init__(self, values: Iterable[str], keys: Callable[[int], set[str]] = lambda page: set(), paging: Iterable[str] = ()) -> None:
+        self.paging = set(paging)  # the parameters that turn the page
         self.values, self.keys = set(values), keys  # `keys` gives those that a page is about
         spelled = sorted({each for value in self.values for each in _in_markup(value)})
         self._in_markup = ahocorasick_rs.AhoCorasick(spelled) if spelled else None
@@ -126,10 +127,10 @@ def _code_pieces(texts: Texts, block: Block, live: Live) -> list[Piece]:
 def address_pieces(texts: Texts, block: Block, live: Live, hint: str) -> list[Piece]:
     parts = {row: found.groups() for row, text in texts.items() if (found := _ADDRESS_PARTS.match(text))}
     paths, queries = ({row: each[at] for row, each in parts.items()} for at in (0, 1))
-    return [
-        *_delimited(paths, "(/)", block, live, hint),
-        *_delimited(queries, "([?&=#])", block, live, f"{hint}_query"),
-    ]
+    path = _delimited(paths, "(/)", block, live, hint)
+    if not block.place and all(live.paging.intersection(re.findall(r"[?&](\w+)=", each)) for each in queries.values()):
+        return [*path, "?", Fill(block.add(f"{hint}_query", {row: text[1:] for row, text in queries.items()}))]
+    return [*path, *_delimited(queries, "([?&=#])", block, live, f"{hint}_query")]
 
 
 def word_pieces(texts: Texts, block: Block, hint: str) -> list[Piece]:

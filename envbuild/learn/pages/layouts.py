@@ -10,6 +10,7 @@ from envbuild.codecs.pages.nodes import Node
 from envbuild.codecs.pages.parts import Block, Piece
 from envbuild.codecs.pages.texts import Live
 from envbuild.learn.pages.session import Page, Session, Visit
+from envbuild.learn.priors.lists import turns_pages
 
 _SHORTEST_NAME = 3
 
@@ -48,7 +49,8 @@ def _is_everywhere(name: str, pages: list[Page]) -> bool:
 
 
 def _layout(pages: list[Page], values: set[str], messages: dict[Visit, Node]) -> Layout:
-    live = Live(values, lambda at: {key for _, key in pages[at].form.keys})
+    paging = {name for each in pages for name in each.visit.call.query if turns_pages(name)}
+    live = Live(values, lambda at: {key for _, key in pages[at].form.keys}, paging)
     induction = Induction(live, partial(_follow_writes, pages), forms=any(each.is_refusal for each in pages))
     block, pieces = induction.template([each.root for each in pages])
     messages |= {write: node for at, node in induction.messages.items() if (write := pages[at].after)}

@@ -3,7 +3,7 @@
 A list beside that, such as a `select`'s options, becomes a call of its own. What is left is fitted afterwards.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -186,7 +186,7 @@ class _Lifter:
         values = self._read(slot)
         if not values or any(each is None or (type(each) is str and is_stand_in(each)) for each in values.values()):
             return False
-        if not self._is_steady(values, lambda row: self._subject(row.page)):
+        if not self._is_steady(values, lambda row: self._subject(row.page)) or self._tells_a_length(slot):
             return False
         sent = (
             slot.control
@@ -199,6 +199,17 @@ class _Lifter:
         )
         named = any(type(each) is str and each in self._live.values for each in values.values())
         return sent or named or self._varies({row.page: repr(value) for row, value in values.items()}, self._subject)
+
+    def _tells_a_length(self, slot: Slot) -> bool:
+        """Whether it is the number of a list's rows, or the word that goes with that number."""
+        for block in (each for each in self._block.lists if each.tag != "option" and not slot.control):
+            lengths = Counter(row.page for row in block.rows)
+            pairs = {(lengths[row.page], repr(value)) for row, value in slot.values.items()}
+            plurals = {(length == 1, text) for length, text in pairs}
+            is_unit = slot.hint.endswith("_unit") and len(plurals) == len(dict(plurals)) == 2
+            if len(pairs) > 1 and (is_unit or all(repr(str(length)) == text for length, text in pairs)):
+                return True
+        return False
 
     def _is_steady(self, values: dict[Row, Json], owner: Callable[[Row], Hashable]) -> bool:
         """Whether each owner keeps its value for as long as nothing is written."""

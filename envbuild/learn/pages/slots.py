@@ -10,16 +10,17 @@ from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.evidence import MOST_CITED
+from envbuild.learn.priors.lists import turns_pages
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Path, agreed, call, own
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Object, Path, agreed, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Marker, Ref, as_text
 
 _MARGIN, _MOST_RIVALS, _MOST_STATES = 0.25, 4, 4
 # In bits, as far as they compete: a count of what the page lists is likelier than any other count that equals it.
-_COPY, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 1.0, 1.5, 2.0, 1.0, 0.5
+_COPY, _TOTAL, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 0.7, 1.0, 1.5, 2.0, 1.0, 0.5
 Values = dict[int, Json]  # by the number of the example
 
 
@@ -44,6 +45,7 @@ class SlotFitter:
 
     def rule(self, values: Values, is_live: bool) -> Rule:
         """`is_live` says that a value belongs to an entity, so that no constant will do."""
+        is_live = is_live or any(turns_pages(name) for each in values.values() for name in _query_in(each))
         expr = self._whole(values, is_live) or self._in_part(values, is_live)
         cited = [self.exchanges[at].cite for at in spread(list(values), MOST_CITED)]
         reason = "no rule explains what the page shows there" if NOT_KNOWN in expr.walk() else None
@@ -97,17 +99,21 @@ class SlotFitter:
         """A link that sorts, filters or turns the page keeps the rest of the query."""
         changes: dict[str, Json] = {}
         for at, value in values.items():
-            own, asked = dict(parse_pairs(value.removeprefix("?"))), self.scopes[at].names["query"]
+            own, asked = _query_in(value), self.scopes[at].names["query"]
             changes |= dict.fromkeys(asked.keys() - own.keys()) | {
                 name: each for name, each in own.items() if asked.get(name) != each
             }
         for order in ("sorted", "kept") if any("=" in each for each in values.values()) else ():
-            yield Proposal(
-                call("same_query", Const(changes), order), _COPY + _CASE * len(changes) + 0.5 * (order == "kept")
-            )
+            cost = _COPY + _CASE * (len(changes) + (order == "kept"))
+            turned = next((name for name, each in changes.items() if turns_pages(name) and each), None)
+            for side in ("next", "previous") if turned else ():
+                members = ((name, _fact(side) if name == turned else Const(each)) for name, each in changes.items())
+                yield Proposal(call("same_query", Object(tuple(members)), order), cost - _CASE)
+            yield Proposal(call("same_query", Const(changes), order), cost)
 
     def _all_counts(self) -> Iterator[Proposal[Expr]]:
-        yield from (Proposal(call("length", Path("page", ("shown", name))), _LISTED) for name in self.lists)
+        yield Proposal(_fact("total"), _TOTAL)
+        yield from (Proposal(call("length", _fact("shown", name)), _LISTED) for name in self.lists)
         for type_ in self.history.types.values():
             yield Proposal(call("length", every := call("every", type_.name)), _ALL)
             for name in (name for name, each in type_.fields.items() if not each.link):
@@ -123,6 +129,7 @@ class SlotFitter:
             for each in self._counts
             for number in (0, 1)
         ]
+        tests += [Proposal(_fact("more"), 0.25), Proposal(_fact("offset"), 0.0), Proposal(Compare(">", _fact("count"), Const(1)), 0.5)]
         asked = {(source, value) for source in self._inputs for value in self._column(source) if type(value) is str}
         tests += [Proposal(Compare("==", source, Const(value)), 0.5) for source, value in sorted(asked, key=repr)]
         tests += [Proposal(each, 0.5) for each in self._copies if isinstance(each, Path) and each.root == "this"]
@@ -144,3 +151,11 @@ class SlotFitter:
         if expr not in self._columns:
             self._columns[expr] = [expr.evaluate(each) for each in self.scopes]
         return self._columns[expr]
+
+
+def _fact(*parts: str) -> Path:
+    return Path("page", parts)
+
+
+def _query_in(value: Json) -> dict[str, str]:
+    return dict(parse_pairs(value.removeprefix("?"))) if type(value) is str and "=" in value else {}

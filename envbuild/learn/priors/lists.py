@@ -74,6 +74,10 @@ _FACT_NAMES = {
 }
 
 
+def turns_pages(parameter: str) -> bool:
+    return "".join(words(parameter)) in _ROLE_WORDS["page"]
+
+
 def states_fact(place: str, fact: str) -> bool:
     """Whether a member of an envelope, or a header, is named as one that states the fact."""
     name = re.sub(r"[^a-z]", "", place.rpartition("/")[2].lower())
