@@ -1,6 +1,6 @@
 """Learn with corrections. A correction wins, but gets a warning if it is stale or the captures contradict it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from envbuild.capture.applications import Application
@@ -13,6 +13,9 @@ from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Rule
+from envbuild.environments.shown import Source, all_shown
+from envbuild.environments.storage.overrides import OVERRIDES
+from envbuild.environments.storage.templates import CORRECTED_PAGES
 from envbuild.environments.verify.replay import Verdict, replay
 from envbuild.learn.pipeline import Start, learn_application
 from envbuild.wording import counted, near_match, some
@@ -30,22 +33,33 @@ def learn_corrected(
 
     templates = [each.template for each in corrections.routes]
     environment = learned(start, templates)
-    if not (corrections.routes or corrections.renames or corrections.edits):
+    if not (corrections.routes or corrections.renames or corrections.edits or corrections.templates):
         return environment, []
     progress(f"{name}: checking the corrections against the captures")
     corrector = _Corrector(application, corrections)
     # The captures can be replayed only from the state before them.
     first = (
         environment
-        if start == "first" or not (corrections.routes or corrections.edits)
+        if start == "first" or not (corrections.routes or corrections.edits or corrections.templates)
         else learned("first", templates)
     )
     if corrections.routes:
         corrector.check_routes(learned("first", ()), first)
     corrected = corrector.correct(first)
+    corrector.check_templates(corrected)
     if first is not environment:
         corrected = corrector.repeat(environment)
     return corrected, sorted(corrector.warnings, key=lambda each: each.line or 0)
+
+
+def with_templates(environment: Environment, templates: Mapping[str, str]) -> Environment:
+    """The environment as it is loaded: a reviewer's templates stand in for the learned ones."""
+    learned = environment.model.templates
+    if learned.keys().isdisjoint(templates):
+        return environment
+    chosen = {name: templates.get(name, text) for name, text in learned.items()}
+    model = environment.model.model_copy(update={"templates": chosen})
+    return Environment(model, environment.start, environment.recordings, environment.path, environment.tapes)
 
 
 class _Corrector:
@@ -91,6 +105,21 @@ class _Corrector:
             before = after
         return environment
 
+    def check_templates(self, environment: Environment) -> None:
+        learned = environment.model.templates
+        before = replay(environment, self._transactions) if learned.keys() & self._corrections.templates else []
+        for name, text in self._corrections.templates.items():
+            file = f"{CORRECTED_PAGES}/{name}.html"
+            if name not in learned:
+                self._warn_stale(1, Stale(f"there is no template `{name}`", near_match(name, learned)), file)
+                continue
+            corrected = with_templates(environment, {name: text})
+            was, now = (_names_in(each, name) for each in (environment, corrected))
+            for lost in (each for each in now.values() if each.kind == "missing" and each.name not in was):
+                message = f"the page has no slot, field or list `{lost.name}`, so it is withheld there"
+                self._warn(STALE, lost.line, message, near_match(lost.name, was), file)
+            self._warn_contradicted(1, name, _newly_wrong(before, replay(corrected, self._transactions)), file)
+
     def repeat(self, environment: Environment) -> Environment:
         """Make the corrections that were checked, in an environment of another starting state."""
         for old, new in self._renamed.items():
@@ -109,19 +138,29 @@ class _Corrector:
         label = f"{names.get(type_name, type_name)}.{field}"
         return replace(edit, label=label, rule=with_types_renamed(edit.rule, names))
 
-    def _warn_stale(self, line: int, stale: Stale) -> None:
-        self._warn(STALE, line, f"{stale.message}, so the correction is not applied", stale.help)
+    def _warn_stale(self, line: int, stale: Stale, file: str = OVERRIDES) -> None:
+        self._warn(STALE, line, f"{stale.message}, so the correction is not applied", stale.help, file)
 
-    def _warn_contradicted(self, line: int, subject: str, broken: list[Verdict]) -> None:
+    def _warn_contradicted(self, line: int, subject: str, broken: list[Verdict], file: str = OVERRIDES) -> None:
         if broken:
             cited = some([each.transaction.cite for each in broken], _MOST_CITED)
             calls = f"{counted(len(broken), 'recorded call')} ({cited})"
             advice = "it is applied all the same; `envbuild inspect CAPTURE --entry N` shows the real answer"
-            self._warn(CONTRADICTED, line, f"the correction of `{subject}` gives a wrong answer to {calls}", advice)
+            self._warn(
+                CONTRADICTED, line, f"the correction of `{subject}` gives a wrong answer to {calls}", advice, file
+            )
 
-    def _warn(self, code: str, line: int, message: str, advice: str) -> None:
-        path = str(self._corrections.path)
+    def _warn(self, code: str, line: int, message: str, advice: str, file: str) -> None:
+        path = str(self._corrections.path.parent / file)
         self.warnings.append(Diagnostic(code, f"line {line}: {message}", path, help=advice, line=line, column=1))
+
+
+def _names_in(environment: Environment, template: str) -> dict[str, Source]:
+    """A name is missing only if no use of the template has it."""
+    sources = (
+        each for shown in all_shown(environment.model) if shown.page.template == template for each in shown.sources
+    )
+    return {each.name: each for each in sorted(sources, key=lambda each: each.kind != "missing")}
 
 
 def _apply(environment: Environment, edit: _Edit) -> tuple[Environment, list[Rule]]:

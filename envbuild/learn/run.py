@@ -16,11 +16,11 @@ from envbuild.diagnostic import Diagnostic
 from envbuild.environments.corrections.reading import Corrections, read_corrections
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Source
-from envbuild.environments.storage.overrides import OVERRIDES, mark_applied
+from envbuild.environments.storage.overrides import mark_applied
 from envbuild.environments.storage.writer import require_replaceable, save
 from envbuild.errors import EnvbuildError
 from envbuild.graph import build_graph, value_flows
-from envbuild.learn.corrected import learn_corrected
+from envbuild.learn.corrected import learn_corrected, with_templates
 from envbuild.learn.exchanges import spread
 from envbuild.learn.pipeline import Start
 from envbuild.learn.replay.files import name_files
@@ -141,7 +141,8 @@ def _learn_one(
     ]
     warnings += of_corrections
     # A model must not depend on where it was learned, so its warnings name captures without their folders.
-    names = {str(each.path): name for name, each in sources.items()} | {str(corrections.path): OVERRIDES}
+    names = {str(each.path): name for name, each in sources.items()}
+    names |= {each.file: Path(each.file).relative_to(folder).as_posix() for each in of_corrections}
     environment.model.warnings = [
         replace(
             each,
@@ -157,4 +158,4 @@ def _learn_one(
     save(environment, folder, value_flows(build_graph(calls), redacted=True))
     mark_applied(folder, corrections.text)
     environment.path = folder
-    return environment
+    return with_templates(environment, corrections.templates)

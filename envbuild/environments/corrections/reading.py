@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 
 from envbuild.environments.engine.router import parameter_names
 from envbuild.environments.storage.overrides import OVERRIDES, read_overrides
+from envbuild.environments.storage.templates import corrected_templates
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.rules import clock, slug, text, tokens
@@ -61,10 +62,11 @@ class Corrections:
     routes: list[RouteCorrection] = field(default_factory=list)
     renames: list[Rename] = field(default_factory=list)
     edits: list[FieldCorrection | Ignore] = field(default_factory=list)
+    templates: dict[str, str] = field(default_factory=dict)
 
 
 def read_corrections(folder: Path) -> Corrections:
-    corrections = Corrections(folder / OVERRIDES, read_overrides(folder))
+    corrections = Corrections(folder / OVERRIDES, read_overrides(folder), templates=corrected_templates(folder))
     root, data = (read(corrections.text, str(corrections.path)) for read in (compose_yaml, load_yaml))
     if root is None:
         return corrections

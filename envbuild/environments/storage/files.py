@@ -9,7 +9,6 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from envbuild import decimals
-from envbuild.codecs.pages.template import Template
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.sandbox import Environment
@@ -19,13 +18,14 @@ from envbuild.environments.model.soundness import first_flaw, pages_of
 from envbuild.environments.storage.recordings import BODIES as BODIES
 from envbuild.environments.storage.recordings import RELEARN, load_recording
 from envbuild.environments.storage.tapes import REPLAY, load_tapes
+from envbuild.environments.storage.templates import PAGES as PAGES
+from envbuild.environments.storage.templates import checked, corrected_templates
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
 from envbuild.safe_yaml import load_yaml
 from envbuild.wording import closest
 
 MODEL, STATE, RECORDINGS, FLOWS = "model.yaml", "state.json", "recordings.json", "flows.json"
-PAGES = "pages"
 
 
 def load(folder: str | Path) -> Environment:
@@ -64,7 +64,8 @@ def load_model(folder: Path) -> Model:
         flaw = first_flaw(model)
     if flaw:
         raise EnvbuildError(f"cannot read {path}: {flaw}", "correct it there, or run `envbuild learn` again")
-    model.templates = {name: _template(folder, name) for name in sorted({each.template for each in pages_of(model)})}
+    corrected, names = corrected_templates(folder), sorted({each.template for each in pages_of(model)})
+    model.templates = {name: corrected[name] if name in corrected else _template(folder, name) for name in names}
     return model
 
 
@@ -72,10 +73,7 @@ def _template(folder: Path, name: str) -> str:
     path = folder / PAGES / f"{name}.html"
     if not re.fullmatch(r"\w+", name) or path.is_symlink() or path.parent.is_symlink():
         raise EnvbuildError(f"cannot read {folder / MODEL}: a template is not a plain file in {PAGES}/", RELEARN)
-    try:
-        return Template(_read(path).removesuffix("\n")).text
-    except ValueError as error:
-        raise EnvbuildError(f"cannot read {path}: {error}", "correct it there, or run `envbuild learn` again") from None
+    return checked(_read(path), path, "correct it there, or run `envbuild learn` again")
 
 
 def _not_an_environment(folder: Path) -> EnvbuildError:

@@ -10,11 +10,15 @@ from envbuild.jsontypes import Json
 from envbuild.safe_yaml import load_yaml
 
 OVERRIDES, LOCK = "overrides.yaml", "overrides.lock"
+OVERRIDES_FOLDER = "overrides"
 
 
 def read_overrides(folder: Path) -> str:
     """The text of the corrections; empty if there are none."""
-    path = folder / OVERRIDES
+    return read_correction(folder / OVERRIDES)
+
+
+def read_correction(path: Path) -> str:
     try:
         raw = path.read_bytes()
         return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")

@@ -5,6 +5,7 @@ from pathlib import Path
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
 from envbuild.environments.storage.tapes import REPLAY
+from envbuild.environments.storage.templates import corrected_files
 from envbuild.errors import EnvbuildError
 
 PARTS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES, "overrides.yaml")
@@ -19,8 +20,10 @@ def pack(environment: Environment) -> dict[str, bytes]:
         *(folder / name for name in PARTS),
         *sorted((folder / BODIES).glob("*")),
         *sorted(folder.glob(f"{PAGES}/*.html")),
+        *corrected_files(folder).values(),
     ]
-    kept = (path for path in paths if path.is_file() and not (path.is_symlink() and path.parent != folder))
+    plain = (path for path in paths if path.parent == folder or not (path.is_symlink() or path.parent.is_symlink()))
+    kept = filter(Path.is_file, plain)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in kept}
 
 

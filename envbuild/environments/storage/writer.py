@@ -15,6 +15,7 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state
 from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
+from envbuild.environments.storage.overrides import OVERRIDES, OVERRIDES_FOLDER
 from envbuild.environments.storage.recordings import dump_recording
 from envbuild.environments.storage.tapes import REPLAY, write_tapes
 from envbuild.errors import EnvbuildError
@@ -64,7 +65,8 @@ def model_text(model: Model) -> str:
 
 def require_replaceable(folder: Path) -> None:
     """Refuse a folder that envbuild did not write. One that holds only corrections is the user's start on one."""
-    if not folder.exists() or (folder.is_dir() and all(each.name == "overrides.yaml" for each in folder.iterdir())):
+    corrections = (OVERRIDES, OVERRIDES_FOLDER)
+    if not folder.exists() or (folder.is_dir() and all(each.name in corrections for each in folder.iterdir())):
         return
     model = folder / MODEL
     if not (model.is_file() and re.search(rb"(?m)^envbuild: \d+", model.read_bytes())):
