@@ -25,6 +25,7 @@ from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.environments.verify.agreement import Agreement, Place, answered_xml, leaves, pointer, xml_data
 from envbuild.environments.verify.counterparts import Counterparts
 from envbuild.environments.verify.divergence import Divergence
+from envbuild.environments.verify.pages import is_page, linked_keys, page_differences, seen_in
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.names import words
 from envbuild.rules.values import ABSENT, kind_of
@@ -153,6 +154,8 @@ class _Session:
         self, real: Transaction, answer: Answer, operation: Operation | None, path: dict[str, str], cause: str | None
     ) -> Verdict:
         theirs, ours = _comparable(real, answer, operation)
+        if is_page(self._environment.model, real):  # XHTML is XML too.
+            theirs, ours = {"headers": theirs["headers"]}, {"headers": ours["headers"]}
         self._counterparts.notice(theirs, ours, path)
         self._counterparts.notice_tags(theirs, ours, first(real.response_headers, "etag"), answer.header("etag"))
         self._counterparts.notice_cookies(real.response_headers, answer.headers)
@@ -173,14 +176,22 @@ class _Session:
                 if difference.pointer not in unknown
                 and (not cause or (judged and self._divergence.holds_anyway(judged, *pair)))
             ]
+            if is_page(self._environment.model, real):
+                on_page = self._compare_pages(real, answer, path)
+                found, wrong = found + on_page, wrong + ([] if cause or answer.withheld else on_page)
         if wrong:
             return Verdict(real, operation, "wrong", tuple(wrong))
-        if any(each.what != "withheld" for each in found):
+        if cause and any(each.what != "withheld" for each in found):
             reason = f"it may follow from the write {cause}, which the stand-in did not make"
             return Verdict(real, operation, "withheld", tuple(found), reason)
         if found:
             return Verdict(real, operation, "withheld", tuple(found), "some fields are not known")
         return Verdict(real, operation, "agree")
+
+    def _compare_pages(self, real: Transaction, answer: Answer, path: dict[str, str]) -> list[Difference]:
+        pages = seen_in(real, answer)
+        self._counterparts.notice(*linked_keys(*pages), path)
+        return [Difference(*each) for each in page_differences(*pages, self._agreement)]
 
 
 def _may_write(call: Call, operations: list[Operation]) -> bool:

@@ -12,6 +12,7 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.verify.agreement import Agreement
+from envbuild.environments.verify.pages import is_page, page_differences, seen_in
 from envbuild.jsontypes import JsonObject
 
 # A list may look at every entity, so the more there are, the fewer calls are tried.
@@ -45,7 +46,7 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
         elif moment >= tried or is_asset(recorded):
             found.by_recording += 1
             found.untried += not is_asset(recorded)
-        elif _agrees(call, recorded, _by_rule(environment, _request(call, recorded), state, running)):
+        elif _agrees(environment, call, recorded, _by_rule(environment, _request(call, recorded), state, running)):
             found.by_rule += 1
         else:
             found.by_recording += 1
@@ -73,7 +74,10 @@ def _by_rule(environment: Environment, request: Request, state: State, running: 
     """Through a sandbox, which turns a fault of envbuild's into a withheld call."""
     sandbox = environment.sandbox()
     sandbox.base, sandbox.layer = state, VersionedLayer(running, object())
-    return sandbox.handle(request)
+    answer = sandbox.handle(request)
+    if environment.model.templates:  # A write leaves its message for the next page.
+        running.notes |= sandbox.layer.notes
+    return answer
 
 
 def _request(call: TapedCall, real: Transaction) -> Request:
@@ -82,12 +86,13 @@ def _request(call: TapedCall, real: Transaction) -> Request:
     return Request(call.method, call.target, headers, call.request.body)
 
 
-def _agrees(call: TapedCall, real: Transaction, answer: Answer) -> bool:
+def _agrees(environment: Environment, call: TapedCall, real: Transaction, answer: Answer) -> bool:
     if answer.source != "state" or answer.withheld or answer.status != real.status:
         return False
-    theirs = real.response_body
+    theirs, agreement = real.response_body, Agreement(real.started - _DAY if real.started else 0)
+    if is_page(environment.model, real):
+        return not page_differences(*seen_in(real, answer), agreement)
     if theirs.kind != "json":
         return answer.body == theirs.raw or 300 <= real.status < 400
     ours = decode_body(answer.body, answer.header("content-type") or "")
-    agreement = Agreement(real.started - _DAY if real.started else 0)
     return not agreement.differences(theirs.data, ours.data, creating=call.writes)
