@@ -18,7 +18,7 @@ def links_from(source: Operation, template: str, targets: list[Target], outputs:
     if source.reply is None or source.kind not in ("create", "update", "read"):
         return {}
     shown: Supply = {}
-    keys = outputs.keys_shown(source.reply.body, subject)
+    keys = () if source.reply.page else outputs.keys_shown(source.reply.body, subject)  # No pointer leads into HTML.
     for type_name, field, pointer in sorted(keys, key=lambda found: found[2].count("/")):
         shown.setdefault((type_name, field), f"$response.body#{pointer}")
     supply = _sent_keys(source, template) | shown

@@ -13,7 +13,7 @@ from envbuild.jsontypes import JsonObject
 from envbuild.rules.expressions import Const
 from envbuild.rules.values import ABSENT
 from envbuild.serving.exports.links import links_from
-from envbuild.serving.interface.inputs import Signature, is_served, signature_of, summary_of
+from envbuild.serving.interface.inputs import Signature, is_offered, is_served, signature_of, summary_of
 from envbuild.serving.interface.outputs import Outputs, Subject, any_of, schema_of_value
 from envbuild.wire import first
 
@@ -35,7 +35,7 @@ def openapi_document(environment: Environment) -> JsonObject:
     groups: dict[tuple[str, str], list[Operation]] = {}
     templates: dict[str, str] = {}  # paths that differ only in their parameters' names are one path
     for operation in model.operations:
-        if operation.method in _METHODS and (is_served(operation) or operation.name in recorded):
+        if operation.method in _METHODS and (is_offered(operation) or operation.name in recorded):
             template = templates.setdefault(_PARAMETER.sub("{}", operation.path), operation.path)
             groups.setdefault((template, operation.method), []).append(operation)
     targets = [(each, group[0].name, template) for (template, _), group in groups.items() for each in group]
@@ -116,6 +116,8 @@ def _replies(operation: Operation, model: Model) -> Iterator[tuple[str, Reply]]:
 
 def _content(reply: Reply, subject: Subject, outputs: Outputs) -> JsonObject:
     """Each media type's schema."""
+    if reply.page:
+        return {"text/html": {"type": "string"}}
     if reply.body == Const(ABSENT):
         return {}
     stated = reply.headers.get("content-type")

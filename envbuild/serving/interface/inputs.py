@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from envbuild.environments.engine.access import proves_identity
 from envbuild.environments.engine.router import parameter_names
 from envbuild.environments.model import Input, Model, Operation, Parameter
+from envbuild.environments.shown import is_for_pages
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT, kind_of
 
@@ -38,6 +39,11 @@ class Signature:
 
 def is_served(operation: Operation) -> bool:
     return operation.reply is not None and not operation.withheld
+
+
+def is_offered(operation: Operation) -> bool:
+    """Whether a client can call it."""
+    return is_served(operation) and not is_for_pages(operation)
 
 
 def signature_of(operation: Operation, model: Model) -> Signature:

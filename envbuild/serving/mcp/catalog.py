@@ -13,7 +13,7 @@ from envbuild.environments.model import Model, Operation
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT, as_text
-from envbuild.serving.interface.inputs import Signature, is_served, signature_of, summary_of
+from envbuild.serving.interface.inputs import Signature, is_offered, signature_of, summary_of
 
 MAX_CATALOG_BYTES = 900_000  # under a megabyte with the protocol's own wrapping
 _WRAPPING_BYTES = 130  # a tool's annotations
@@ -83,7 +83,7 @@ def _as_sent(value: Json) -> Json:
 
 def build_catalog(model: Model) -> dict[str, Tool]:
     """A catalog that would be too large loses detail, and after that the operations that were recorded least."""
-    served = [(operation, signature_of(operation, model)) for operation in model.operations if is_served(operation)]
+    served = [(operation, signature_of(operation, model)) for operation in model.operations if is_offered(operation)]
     for depth in (_FULL_DEPTH, 1, 0):
         tools: dict[str, Tool] = {}
         for operation, signature in served:

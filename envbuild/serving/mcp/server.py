@@ -13,7 +13,7 @@ from envbuild.environments.engine.sandbox import Sandbox
 from envbuild.environments.model import Model
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
-from envbuild.serving.interface.inputs import is_served
+from envbuild.serving.interface.inputs import is_offered
 from envbuild.serving.mcp.catalog import Tool, build_catalog, target_of
 from envbuild.serving.mcp.results import no_such_tool, tool_error, tool_result
 from envbuild.wire import Pairs
@@ -47,7 +47,7 @@ def environment_server(model: Model, caller_of: Callable[[Context], Caller]) -> 
         f"Each tool is one call to a stand-in for the application {model.name}. A result has the HTTP `status` and "
         "`body`. Fields that `withheld` lists are null because they are not known."
     )
-    if left_out := sum(map(is_served, model.operations)) - len(tools):
+    if left_out := sum(map(is_offered, model.operations)) - len(tools):
         instructions += f" {left_out} rarely recorded operations are left out, to keep this catalog small."
     return Server(
         f"envbuild-{model.name}",
