@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from envbuild.wording import printable
+from envbuild.wording import counted, printable
 
 if TYPE_CHECKING:
     from envbuild.learn.replay.reproduction import Reproduction
@@ -125,6 +125,9 @@ def _summary(report: "Report") -> list[str]:
             f"  types       {_some([f'{name} ({count})' for name, count in each['types'].items()]) or 'none'}",
             f"  operations  {served} served from state, {withheld} withheld; {each['recordings']} recordings kept",
         ]
+        if pages := each.get("pages"):
+            slots = f"{len(pages['withheld_slots'])} of {counted(pages['slots'], 'slot')} withheld, always or at times"
+            lines.append(f"  pages       {counted(pages['templates'], 'template')}; {slots}")
         lines += [f"  withheld    {_some(each['withheld_fields'])}"] if each["withheld_fields"] else []
     skipped = sum((Counter(each.skipped) for each in report.captures), Counter())
     entries = sum(each.entries for each in report.captures)

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, RECORDINGS, STATE, load
-from envbuild.environments.storage.overrides import LOCK, OVERRIDES, unapplied_notice
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE, load
+from envbuild.environments.storage.overrides import LOCK, OVERRIDES, OVERRIDES_FOLDER, unapplied_notice
 from envbuild.errors import EnvbuildError
 from envbuild.wording import printable
 
@@ -27,7 +27,9 @@ def load_with_notice(folder: Path) -> Environment:
 
 def require_not_an_input(output: Path, environment: Environment, *others: Path | None) -> None:
     folder = environment.path or Path()
-    inputs = [folder / name for name in (MODEL, STATE, RECORDINGS, FLOWS, BODIES, OVERRIDES, LOCK)]
+    inputs = [
+        folder / name for name in (MODEL, STATE, RECORDINGS, FLOWS, BODIES, PAGES, OVERRIDES, OVERRIDES_FOLDER, LOCK)
+    ]
     if any(output.resolve().is_relative_to(each.resolve()) for each in (*inputs, *others) if each):
         raise EnvbuildError(f"{output} is one of this command's inputs", "choose another file with -o")
 

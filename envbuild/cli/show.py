@@ -10,11 +10,13 @@ from envbuild import decimals
 from envbuild.cli.reviewing import environment_argument, print_table, say
 from envbuild.environments.lookup import require_type
 from envbuild.environments.model import Operation
+from envbuild.environments.shown import Shown
 from envbuild.environments.storage.files import load
 from envbuild.environments.survey import Survey
 from envbuild.jsontypes import JsonObject
 from envbuild.review.coverage import Coverage
 from envbuild.review.explain import field_kind, main_rule, why_open
+from envbuild.review.slots import page_gist
 from envbuild.review.wording import rule_text
 from envbuild.wording import clipped, counted, some
 
@@ -104,6 +106,9 @@ def _print_operations(survey: Survey, operations: list[Operation]) -> None:
         (survey.status(each), clipped(each.label, _LONGEST_LABEL), each.withheld or f"{each.kind} {each.type or ''}")
         for each in operations
     )
+    if pages := [shown for each in operations for shown in survey.pages[each.name]]:
+        _heading("Pages", True)
+        print_table((each.status, survey.template_file(each.page.template), page_gist(each)) for each in pages)
 
 
 def _as_json(survey: Survey, only: str | None) -> JsonObject:
@@ -124,4 +129,14 @@ def _as_json(survey: Survey, only: str | None) -> JsonObject:
     ]
     shares = {measure: asdict(coverage.share(measure, only)) for measure in ("operations", "calls", "fields")}
     summary = {"name": survey.model.name, "coverage": shares, "types": types}
-    return {**summary, "operations": operations, "warnings": survey.warnings()}
+    pages = [_page_as_json(survey, each) for each in survey.all_pages() if only in (None, each.operation.type)]
+    return {**summary, "operations": operations, **({"pages": pages} if pages else {}), "warnings": survey.warnings()}
+
+
+def _page_as_json(survey: Survey, shown: Shown) -> JsonObject:
+    names = {
+        each.name: {"kind": each.kind, "rule": rule_text(each.expr), "status": each.status, "withheld": each.withheld}
+        for each in shown.sources
+    }
+    use = {"operation": shown.operation.name, "occasion": shown.occasion}
+    return {"file": survey.template_file(shown.page.template), **use, "status": shown.status, "names": names}

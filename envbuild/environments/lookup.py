@@ -1,10 +1,12 @@
 """Find the type, field or operation that a user names, or say which one they may have meant."""
 
 import re
+from pathlib import PurePath
 from urllib.parse import unquote
 
 from envbuild.environments.engine.router import Router
 from envbuild.environments.model import Model, Operation
+from envbuild.environments.shown import Shown
 from envbuild.environments.survey import FieldEntry, Survey
 from envbuild.errors import EnvbuildError
 from envbuild.wording import near_match
@@ -28,6 +30,15 @@ def find_field(survey: Survey, label: str) -> FieldEntry:
         labels = [entry.label for entry in fields.values()]
         raise EnvbuildError(f"{type_name} has no field `{name}`", near_match(label, labels))
     return fields[name]
+
+
+def find_pages(survey: Survey, file: str) -> list[Shown]:
+    """The uses of the template in a file."""
+    name = PurePath(file).stem
+    if found := [each for each in survey.all_pages() if each.page.template == name]:
+        return found
+    files = dict.fromkeys(survey.template_file(each.page.template) for each in survey.all_pages())
+    raise EnvbuildError(f"{survey.model.name} has no template `{name}`", near_match(file, files))
 
 
 def find_operations(model: Model, text: str) -> list[Operation]:

@@ -8,7 +8,9 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.world import StateWorld
 from envbuild.environments.model import Field, Operation, Rule
 from envbuild.environments.openness import Status, has_unknown, is_assumed, rule_status
+from envbuild.environments.shown import Shown, shown_by
 from envbuild.environments.storage.overrides import OVERRIDES, unapplied_notice
+from envbuild.environments.storage.templates import CORRECTED_PAGES, PAGES, corrected_files
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import Expr, Path
 from envbuild.rules.scope import Scope
@@ -64,6 +66,8 @@ class Survey:
         }
         self.operations: dict[str | None, list[Operation]] = defaultdict(list)
         self._written: dict[str, list[tuple[FieldEntry, PlacedRule]]] = defaultdict(list)
+        self.pages = {each.name: shown_by(self.model, each) for each in self.model.operations}
+        self.corrected_templates = set(corrected_files(environment.path) if environment.path else ())
         for entry in self.all_fields():
             if computed := entry.field.computed:
                 entry.rules.append(PlacedRule(computed, None, rule_status(computed)))
@@ -78,14 +82,21 @@ class Survey:
     def all_fields(self) -> list[FieldEntry]:
         return [entry for entries in self.fields.values() for entry in entries.values()]
 
+    def all_pages(self) -> list[Shown]:
+        return [each for shown in self.pages.values() for each in shown]
+
+    def template_file(self, name: str) -> str:
+        return f"{CORRECTED_PAGES if name in self.corrected_templates else PAGES}/{name}.html"
+
     def written_by(self, operation: Operation) -> list[tuple[FieldEntry, PlacedRule]]:
         return self._written[operation.name]
 
     def status(self, operation: Operation) -> Status:
-        """`partly` is served, but with fields that it may not be able to work out."""
+        """`partly` is served, but with fields or slots that it may not be able to work out."""
         if operation.withheld or operation.reply is None:
             return "withheld"
         unsettled = any(placed.status != "served" for _, placed in self.written_by(operation))
+        unsettled |= any(each.status != "served" for each in self.pages.get(operation.name, ()))
         return "partly" if unsettled or has_unknown(operation.reply.body) else "served"
 
     def held(self, type_name: str) -> list[Ref]:

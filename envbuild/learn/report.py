@@ -5,6 +5,8 @@ from pathlib import Path
 
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.model import Model
+from envbuild.environments.shown import all_shown
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.replay.reproduction import Reproduction
 
@@ -62,4 +64,14 @@ def summary(environment: Environment) -> JsonObject:
         },
         "withheld_fields": sorted({f"{type_name}.{name}" for type_name, name, rule in rules if rule.withheld}),
         "recordings": len(environment.recordings),
+    } | ({"pages": _pages(model)} if model.templates else {})
+
+
+def _pages(model: Model) -> JsonObject:
+    """A slot counts once, however many replies share its template."""
+    slots = [(f"{shown.page.template}.{each.name}", each) for shown in all_shown(model) for each in shown.sources]
+    return {
+        "templates": len(model.templates),
+        "slots": len(dict(slots)),
+        "withheld_slots": sorted({label for label, each in slots if each.withheld}),
     }

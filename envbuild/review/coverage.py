@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from envbuild.environments.shown import is_for_pages
 from envbuild.environments.survey import STATUSES, Survey
 
 UNTYPED = "(no type)"
@@ -31,7 +32,8 @@ class Coverage:
         rows = [(entry.type, "fields", entry.status, 1) for entry in survey.all_fields()]
         for operation in survey.model.operations:
             name, status = operation.type or UNTYPED, survey.status(operation)
-            rows += [(name, "operations", status, 1), (name, "calls", status, operation.calls)]
+            calls = 0 if is_for_pages(operation) else operation.calls  # Its calls are those of its page.
+            rows += [(name, "operations", status, 1), (name, "calls", status, calls)]
         counts = pd.DataFrame(rows, columns=["type", "measure", "status", "count"])
         self.table = (
             counts.pivot_table("count", "type", ["measure", "status"], aggfunc="sum", fill_value=0)

@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Literal
 
+from envbuild.capture.secrets.standins import ANY_STAND_IN
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.lookup import route_shape
-from envbuild.environments.model import Listing, Operation, Reply
+from envbuild.environments.model import Listing, Model, Operation, Reply
 from envbuild.environments.openness import is_withheld
+from envbuild.environments.shown import Shown
+from envbuild.environments.storage.templates import PAGES
 from envbuild.environments.survey import Survey
 from envbuild.review.explain import field_kind, input_text
 from envbuild.review.wording import reply_text, rule_text, value_text
@@ -20,7 +24,7 @@ _WHOLE = 1_000_000
 
 @dataclass(frozen=True)
 class Change:
-    subject: str  # an operation, a type or `access`
+    subject: str  # an operation, a type, a template or `access`
     aspect: str  # empty when the whole subject came or went
     old: str | None
     new: str | None
@@ -43,7 +47,25 @@ def compare(old: Environment, new: Environment) -> list[Change]:
             Change(new_label or label, aspect, was.get(aspect or "status"), now.get(aspect or "status"))
             for aspect in differing
         ]
-    return changes
+    return changes + [each for name in old.model.templates for each in _of_template(name, old.model, new.model)]
+
+
+def _of_template(name: str, old: Model, new: Model) -> Iterator[Change]:
+    """One that came or went shows as a change of its operation."""
+    if name not in new.templates:
+        return
+    was, now = (_comparable(each.templates[name], each).split("\n") for each in (old, new))
+    for verb, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes():
+        if verb != "equal":
+            texts = (" ".join(lines) if lines else None for lines in (was[start:end], now[new_start:new_end]))
+            yield Change(f"{PAGES}/{name}.html", f"line {new_start + 1}", *texts)
+
+
+def _comparable(text: str, model: Model) -> str:
+    """Stand-ins are numbered anew in each learning."""
+    for origin in model.origins:
+        text = text.replace(origin, "ORIGIN")
+    return ANY_STAND_IN.sub("CREDENTIAL", text)
 
 
 def _behaviour(environment: Environment) -> dict[str, tuple[str, Aspects]]:
@@ -56,7 +78,8 @@ def _behaviour(environment: Environment) -> dict[str, tuple[str, Aspects]]:
         key = route_shape(operation.label)
         seen[key] += 1
         label = f"{operation.label} [{operation.name}]" if shared[operation.label] > 1 else operation.label
-        subjects[f"{key} {seen[key]}"] = (label, dict(_of_operation(operation)))
+        pages = (aspect for shown in survey.pages[operation.name] for aspect in _of_page(shown, model))
+        subjects[f"{key} {seen[key]}"] = (label, dict(_of_operation(operation)) | dict(pages))
     access = {"status": "served", **dict(_of_reply("without credentials", model.access.denied))}
     access |= {"caller": rule_text(model.access.caller)} if model.access.caller else {}
     subjects["access"] = ("access", access | {f"prefix {alias}": main for alias, main in model.aliases.items()})
@@ -126,6 +149,15 @@ def _of_operation(operation: Operation) -> Iterator[tuple[str, str]]:
     if operation.listing:
         yield from _of_listing(operation.listing)
     yield from _of_reply("answers", operation.reply)
+
+
+def _of_page(shown: Shown, model: Model) -> Iterator[tuple[str, str]]:
+    yield shown.occasion, f"{PAGES}/{shown.page.template}.html"
+    for source in shown.sources:
+        rule = "withheld" if source.status == "withheld" else _comparable(rule_text(source.expr), model)
+        yield f"{shown.occasion}, {source.name}", rule
+    for name, rows in shown.page.unordered.items():
+        yield f"{shown.occasion}, {name} in no known order", rule_text(rows)
 
 
 def _of_listing(listing: Listing) -> Iterator[tuple[str, str]]:

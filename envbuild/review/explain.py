@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from envbuild.environments.model import Input, Listing, Operation
 from envbuild.environments.openness import is_assumed, open_spellings, tied_rivals
+from envbuild.environments.shown import Shown
 from envbuild.environments.survey import FieldEntry, PlacedRule, Survey
 from envbuild.review.wording import gloss, reply_text, rule_text, value_text
 from envbuild.wording import clipped, counted, some
@@ -18,6 +19,8 @@ class Fact:
     code: str = ""  # a rule or a captured value
     note: str = ""
     field: FieldEntry | None = None  # where to read more
+    operation: Operation | None = None
+    page: Shown | None = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,8 @@ def _operation_facts(survey: Survey, operation: Operation) -> Iterator[Fact]:
         yield from _listing_facts(operation.listing)
     if operation.reply:
         yield Fact("answers", clipped(reply_text(operation.reply), _LONGEST_REPLY))
+    for shown in survey.pages.get(operation.name, ()):
+        yield Fact("shows", survey.template_file(shown.page.template), f"its {shown.occasion}", page=shown)
     if sent := {name: operation.example[name] for name in ("path", "query", "body") if operation.example.get(name)}:
         yield Fact("example", value_text(sent, _LONGEST_REPLY))
     yield Fact("for", ", ".join(operation.evidence), "" if operation.evidence else "none")

@@ -1,18 +1,31 @@
 """Everything that an environment withholds, each with the kind of recording that would settle it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from envbuild.environments.engine.state import link_term
 from envbuild.environments.model import WRITES, Listing, Operation
 from envbuild.environments.openness import has_unknown, open_spellings, tied_rivals
+from envbuild.environments.shown import Shown, is_for_pages
 from envbuild.environments.survey import FieldEntry, PlacedRule, Survey
 from envbuild.rules.values import UNKNOWN, Ref
 from envbuild.wording import counted, some
 
 Remedy = Literal[
-    "again", "spelling", "refusal", "missing", "omit", "vary", "whole", "order", "filter", "held", "unrecorded", "other"
+    "again",
+    "spelling",
+    "refusal",
+    "missing",
+    "omit",
+    "vary",
+    "whole",
+    "order",
+    "filter",
+    "held",
+    "unrecorded",
+    "slot",
+    "other",
 ]
 _SAMPLED = 200
 
@@ -29,7 +42,9 @@ class Gap:
 
 
 def find_gaps(survey: Survey) -> list[Gap]:
-    gaps = [gap for operation in survey.model.operations for gap in _of_operation(survey, operation)]
+    operations = (each for each in survey.model.operations if not is_for_pages(each))
+    gaps = [gap for operation in operations for gap in _of_operation(survey, operation)]
+    gaps += [gap for shown in survey.all_pages() for gap in _of_page(survey, shown)]
     return gaps + [gap for name in survey.model.types for gap in _of_type(survey, name)]
 
 
@@ -63,6 +78,19 @@ def _of_operation(survey: Survey, operation: Operation) -> Iterator[Gap]:
             yield gap("vary", name, "only its recorded values are answered", 0.04)
     if operation.listing and operation.type:
         yield from _of_listing(survey, operation, operation.type, operation.listing)
+
+
+def _of_page(survey: Survey, shown: Shown) -> Iterator[Gap]:
+    """These have no type, since no experiment on one would settle them."""
+    for source in shown.sources:
+        if source.rule and source.status != "served":
+            reason = source.withheld or "several rules fit equally well"
+            yield Gap("slot", None, shown.operation, source.name, reason, 0.2 if source.status == "withheld" else 0.05)
+        elif source.operation and is_for_pages(source.operation) and shown.occasion == "page":
+            # Only the page can be recorded, and it sends its lists no parameters.
+            for gap in _of_operation(survey, source.operation):
+                if gap.remedy in ("whole", "order"):
+                    yield replace(gap, type=None, operation=shown.operation, subject=f"its list {source.name}")
 
 
 def _of_rule(entry: FieldEntry, placed: PlacedRule, operation: Operation | None) -> Iterator[Gap]:

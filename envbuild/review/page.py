@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.survey import Survey
-from envbuild.review import diagram, explain, wording
+from envbuild.review import diagram, explain, slots, wording
 from envbuild.review.coverage import Coverage
 from envbuild.review.flows import read_flows
 from envbuild.review.suggest.ranking import rank_suggestions
@@ -27,6 +27,7 @@ def render_page(environment: Environment) -> str:
     anchors = {("type", name): f"t{number}" for number, name in enumerate(survey.fields)}
     anchors |= {("field", each.label): f"f{number}" for number, each in enumerate(survey.all_fields())}
     anchors |= {("operation", each.name): f"o{number}" for number, each in enumerate(survey.model.operations)}
+    anchors |= {("page", each.key): f"p{number}" for number, each in enumerate(survey.all_pages())}
     return templates.from_string(_asset("page.html")).render(
         counted=counted,
         some=some,
@@ -49,6 +50,8 @@ def render_page(environment: Environment) -> str:
         omitted_flows=flows.omitted_flows,
         anchors=anchors,
         explain=explain,
+        slots=slots,
+        pages=survey.all_pages(),
         wording=wording,
         style=Markup(style),
         script=Markup(script),

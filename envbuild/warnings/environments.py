@@ -13,8 +13,8 @@ from envbuild.capture.secrets.personal import scalars
 from envbuild.capture.secrets.wording import counted, listed, safe_name, safe_pointer
 from envbuild.codecs.bodies import decode_body
 from envbuild.diagnostic import Diagnostic
-from envbuild.environments.model import Guard, Model, Operation, Rule
-from envbuild.environments.storage.files import MODEL, RECORDINGS, STATE, load, read_json
+from envbuild.environments.model import Guard, Model, Operation, Page, Rule
+from envbuild.environments.storage.files import MODEL, PAGES, RECORDINGS, STATE, load, read_json
 from envbuild.environments.storage.tapes import REPLAY
 from envbuild.pointers import Steps
 from envbuild.safe_yaml import compose_yaml
@@ -45,9 +45,19 @@ def environment_warnings(folder: Path) -> tuple[list[Diagnostic], Positions]:
 
 
 def _rule_warnings(model: Model, file: str) -> list[Diagnostic]:
-    withheld, single = {}, {}
+    withheld: dict[str, str] = {}
+    single: dict[str, str] = {}
+    of_pages: set[str] = set()
     for steps, part in _parts(model, ()):
-        if part.withheld:
+        if isinstance(part, Page):
+            for name, slot in part.slots.items():
+                # A slot counts once for its template. A page that was seen once is one finding, not one for each slot.
+                file_name = f"{PAGES}/{safe_name(part.template)}.html"
+                label = f"`{safe_name(name)}` in {file_name}" if slot.withheld else f"the slots of {file_name}"
+                if (slot.withheld or slot.support == 1) and label not in of_pages:
+                    of_pages.add(label)
+                    (withheld if slot.withheld else single)[safe_pointer((*steps, "slots", name))] = label
+        elif part.withheld:
             withheld[safe_pointer(steps)] = _label(model, steps, part)
         elif isinstance(part, Rule) and part.support == 1:
             single[safe_pointer(steps)] = _label(model, steps, part)
@@ -61,11 +71,11 @@ def _rule_warnings(model: Model, file: str) -> list[Diagnostic]:
     return warnings
 
 
-def _parts(value: object, steps: Steps) -> Iterator[tuple[Steps, Rule | Guard | Operation]]:
-    if isinstance(value, Rule | Guard | Operation):
+def _parts(value: object, steps: Steps) -> Iterator[tuple[Steps, Rule | Guard | Operation | Page]]:
+    if isinstance(value, Rule | Guard | Operation | Page):
         yield steps, value
     members: Iterable[tuple[str | int, object]] = ()
-    if isinstance(value, BaseModel):
+    if isinstance(value, BaseModel) and not isinstance(value, Page):
         members = iter(value)
     elif isinstance(value, dict):
         members = value.items()

@@ -20,6 +20,7 @@ _ADVICE: dict[Remedy, str] = {
     "order": "after creating and changing entities out of order",
     "filter": "with values that tell its filters apart",
     "held": "for each held entity",
+    "slot": "with other inputs, before and after other writes",
     "other": "with other inputs, between reads of what it concerns",
 }
 _MOST_REASONS = 3

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from envbuild.capture.scenario.parse import parse_scenario
 from envbuild.environments.model import Model
+from envbuild.environments.shown import is_for_pages
 from envbuild.environments.survey import Survey
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
@@ -89,7 +90,7 @@ def _opening(model: Model, origin: str | None, after: JsonObject | None) -> Json
         raise EnvbuildError(f"{model.name} names no origin", "give the application's with --origin")
     # Request steps need a page on the origin, and a bare API may have nothing at its root.
     reads = [each for each in model.operations if each.method == "GET" and "{" not in each.path and not each.variant]
-    pages = [each for each in reads if each.path == "/" or each.kind in ("list", "read")]
+    pages = [each for each in reads if each.path == "/" or (each.kind in ("list", "read") and not is_for_pages(each))]
     page = min(pages, key=lambda each: (each.path != "/", not each.open, -each.calls), default=None)
     url = (origin or model.origins[0]).rstrip("/") + (page.path if page else "/")
     return {"start_url": {"url": url}, "capture": _CAPTURE, "actions": []}

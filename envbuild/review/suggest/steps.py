@@ -7,6 +7,7 @@ from envbuild.capture.secrets.names import is_credential_name
 from envbuild.environments.engine.calls import is_noise
 from envbuild.environments.engine.router import parameter_names, unescape_segment
 from envbuild.environments.model import Model, Operation
+from envbuild.environments.shown import is_for_pages
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.names import words
 from envbuild.rules.values import ABSENT, as_list, as_text
@@ -29,6 +30,8 @@ def recorded_request(operation: Operation) -> JsonObject | None:
     """The operation's recorded call as `path`, `query` and `body`; None if a request step cannot send its like."""
     example = operation.example
     body = example.get("body", ABSENT)
+    if is_for_pages(operation):
+        return None
     if operation.method not in _METHODS or example.get("encoding", "json") != "json" or _has_credential(body):
         return None
     # A request step fails on a redirect, and would end the run.

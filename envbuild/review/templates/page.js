@@ -18,7 +18,7 @@ function filter() {
   });
   for (const group of all(".group")) group.hidden = filtering && !group.querySelector(".item:not([hidden])");
   for (const section of all(".unfiltered")) section.hidden = filtering;
-  byId("found").textContent = filtering ? `${shown} of ${items.length} operations, fields and flows` : "";
+  byId("found").textContent = filtering ? `${shown} of ${items.length} operations, ${byId("pages") ? "pages, " : ""}fields and flows` : "";
 }
 
 function clearFilter() {
