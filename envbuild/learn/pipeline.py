@@ -6,9 +6,11 @@ from functools import partial
 from typing import Literal
 
 from envbuild.capture.applications import Application, is_asset
+from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import EntityType, Field, Model
+from envbuild.errors import EnvbuildError
 from envbuild.learn.access import learn_access
 from envbuild.learn.behaviours import Behaviour, find_behaviours
 from envbuild.learn.check import answer_to, check_model, differences
@@ -33,10 +35,11 @@ from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.link_header import share_link_headers
 from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.views import Views
-from envbuild.learn.pages.site import Site, find_site
+from envbuild.learn.pages.replies import with_pages
+from envbuild.learn.pages.site import Website, api_write, browser_session, pages_left_out
 from envbuild.learn.recorded import Recorder
 from envbuild.learn.replay.tapes import make_tapes
-from envbuild.learn.rounds import EVERY_ROUTE, Round, failure_warnings, learn_in_rounds
+from envbuild.learn.rounds import EVERY_ROUTE, Round, cause_of, failure_warning, failure_warnings, learn_in_rounds
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.bindings import bind_routes
 from envbuild.learn.structure.callers import find_callers
@@ -82,24 +85,41 @@ def learn_application(
     }
     aside |= minor | retries
     calls = in_order([each for each in application.transactions if not aside or each.cite not in aside])
-    if site := find_site(calls):
-        aside |= site.aside(calls)
-        calls, templates = (
-            list(site.as_data([each for each in calls if each.cite not in aside])),
-            [*templates, *site.templates],
-        )
-    recorder = partial(Recorder, transactions=application.transactions, others=aside - retries, minor=minor)
 
-    def learn(choices: Choices) -> Round:
-        progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
-        history = group_routes(calls, templates)
-        history.origins, history.choices = application.origins, choices
-        for route in history.routes:
-            route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
-        return _learn_round(application, history, name, start, recorder, site, progress)
+    def learn_with(site: Website | None) -> Environment:
+        others = aside | site.aside(calls) if site else aside
+        data = list(site.as_data([each for each in calls if each.cite not in others])) if site else calls
+        routes = [*templates, *(site.templates if site else ())]
+        recorder = partial(Recorder, transactions=application.transactions, others=others - retries, minor=minor)
 
-    environment = learn_in_rounds(learn)
+        def learn(choices: Choices) -> Round:
+            progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
+            history = group_routes(data, routes)
+            history.origins, history.choices = application.origins, choices
+            for route in history.routes:
+                route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
+            return _learn_round(application, history, name, start, recorder, site, progress)
+
+        return learn_in_rounds(learn)
+
+    environment = _with_or_without_pages(calls, learn_with)
     environment.model.http.retry_keys, environment.model.http.elsewhere = retry_keys, application.elsewhere
+    return environment
+
+
+def _with_or_without_pages(calls: list[Transaction], learn: Callable[[Website | None], Environment]) -> Environment:
+    warnings = []
+    try:
+        if (session := browser_session(calls)) and (write := api_write(calls)):
+            warnings.append(pages_left_out(write))
+        elif session:
+            return learn(Website(session))
+    except (EnvbuildError, MemoryError, OSError):
+        raise
+    except Exception as error:
+        warnings.append(failure_warning("each page", cause_of(error), calls[0].capture))
+    environment = learn(None)
+    environment.model.warnings += [each.to_json() for each in warnings]
     return environment
 
 
@@ -109,7 +129,7 @@ def _learn_round(
     name: str,
     start: Start,
     recorder_of: Callable[[History], Recorder],
-    site: Site | None,
+    site: Website | None,
     progress: Callable[[str], None],
 ) -> Round:
     progress(Progress(f"{name}: finding entities", 0.45))
@@ -176,7 +196,7 @@ def _learn_round(
 
     recordings = recorder.choose(start, answered)
     if site:
-        model, recordings = site.with_pages(model, history), list(site.recordings(recordings, start))
+        model, recordings = with_pages(model, site, history, snapshots), list(site.recordings(recordings, start))
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recordings, tapes=tapes)
     return Round(environment, len(history.exchanges), misses)

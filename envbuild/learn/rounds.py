@@ -51,12 +51,15 @@ def _without_failures(learn: Callable[[Choices], Round], choices: Choices) -> Ro
         except Exception as error:
             if EVERY_ROUTE in choices.failures:
                 raise
-            # The error's own text could quote a capture, so only its kind and its place are kept.
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
             routes = [each.identity for each in _at_fault(error) if each.identity not in choices.failures]
             few = len(set(choices.failures.values())) < _MOST_FAILURES and len(choices.failures) < 20 * _MOST_FAILURES
-            choices.failures |= dict.fromkeys(routes if routes and few else [EVERY_ROUTE], cause)
+            choices.failures |= dict.fromkeys(routes if routes and few else [EVERY_ROUTE], cause_of(error))
+
+
+def cause_of(error: Exception) -> str:
+    """The error's own text could quote a capture, so only its kind and its place are kept."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
 
 
 def _at_fault(error: Exception) -> list[Route]:
@@ -72,14 +75,15 @@ def _at_fault(error: Exception) -> list[Route]:
 
 
 def failure_warnings(routes: list[Route]) -> list[Diagnostic]:
+    failed = (each for each in routes if each.failure)
     return [
-        Diagnostic(
-            "learning-failed",
-            f"{route.method} {route.template} is served only as recorded: learning it failed ({route.failure})",
-            route.exchanges[0].transaction.capture,
-            (),
-            "this is a fault in envbuild; please report it with this message",
-        )
-        for route in routes
-        if route.failure
+        failure_warning(f"{each.method} {each.template}", each.failure, each.exchanges[0].transaction.capture)
+        for each in failed
     ]
+
+
+def failure_warning(subject: str, cause: str, capture: str) -> Diagnostic:
+    message = f"{subject} is served only as recorded: learning it failed ({cause})"
+    return Diagnostic(
+        "learning-failed", message, capture, (), "this is a fault in envbuild; please report it with this message"
+    )

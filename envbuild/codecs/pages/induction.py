@@ -9,8 +9,9 @@ from envbuild.codecs.pages.nodes import RAW_TEXT, TEXT, Node
 from envbuild.codecs.pages.parts import Block, Fill, Message, Piece, Row, Section, Slot
 from envbuild.codecs.pages.template import literal, markup
 from envbuild.codecs.pages.texts import Live, address_pieces, script_pieces, text_pieces, word_pieces
+from envbuild.names import word_set
 
-_VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
+_VOID = word_set("area base br col embed hr img input link meta source track wbr")
 _ADDRESSES = frozenset({"href", "src", "action", "formaction"})
 _BUTTONS = frozenset({"submit", "button", "reset", "image", "file", "password"})
 _CONTROL = re.compile(r"<(?:input|select|textarea)\b")
@@ -21,7 +22,7 @@ class Induction:
     def __init__(
         self, live: Live, is_message: Callable[[set[int]], bool] = lambda pages: False, forms: bool = False
     ) -> None:
-        """`is_message` says whether what only those pages show is a message about a write, which then goes to `messages`.
+        """`is_message` says whether what only those pages show is about a write, and so goes to `messages`.
 
         With `forms`, every named control is a slot, because it may have to show what was typed.
         """
@@ -93,8 +94,8 @@ class Induction:
 
     def _attribute(self, nodes: Nodes, name: str, block: Block, hint: str) -> list[Piece]:
         texts = {row: each.attributes[name] for row, each in nodes.items() if name in each.attributes}
-        if name in ("id", "name") and len({without_nonces(each) for each in texts.values()}) == 1:
-            texts = dict.fromkeys(texts, min(texts.values())) if not block.place else texts
+        if name in ("id", "name") and not block.place and len(set(map(without_nonces, texts.values()))) == 1:
+            texts = dict.fromkeys(texts, min(texts.values()))
         own = name.removeprefix("data-") if name.startswith("data-") else f"{hint}_{name}"
         if name in _ADDRESSES or all(each.startswith("/") for each in texts.values()):
             value = address_pieces(texts, block, self._live, own)
@@ -128,10 +129,10 @@ class Induction:
         nodes = {row: each for row, each in held.items() if isinstance(each, Node)}
         first = next(iter(nodes.values()))
         optional = len(nodes) < len(among)
-        if optional and not block.place and first.tag != TEXT and first.text.strip() and not self.messages:
-            if self._is_message({row.page for row in nodes}):
-                self.messages = {row.page: each for row, each in nodes.items()}
-                return [first.lead, Message()]
+        may_be_message = optional and not block.place and first.tag != TEXT and not self.messages
+        if may_be_message and first.text.strip() and self._is_message({row.page for row in nodes}):
+            self.messages = {row.page: each for row, each in nodes.items()}
+            return [first.lead, Message()]
         shown = block.add(f"has_{_hint(first) or hint}", {row: row in nodes for row in among}) if optional else None
         pieces = [first.lead, *self._node(nodes, block, hint, choice), first.trail]
         return [Section(shown, pieces)] if shown else pieces

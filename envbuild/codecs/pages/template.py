@@ -34,7 +34,7 @@ _ESCAPES: dict[str, Callable[[str], str]] = {
 
 def markup(text: str) -> str:
     """Captured markup as part of a template."""
-    return re.sub(r"\{(?=\{|\Z)", f"{{{{{_BRACE}}}}}", text)
+    return re.sub(r"\{(?=\{|\Z)", _tag(_BRACE), text)
 
 
 def literal(text: str, context: Context = "") -> str:
@@ -47,14 +47,18 @@ def written(pieces: list[Piece]) -> Iterator[str]:
         if isinstance(piece, str):
             yield piece
         elif isinstance(piece, Fill):
-            yield f"{{{{{piece.slot.name}{f'|{piece.context}' if piece.context else ''}}}}}"
+            yield _tag(piece.slot.name, piece.context and "|", piece.context)
         elif isinstance(piece, Message):
-            yield f"{{{{>{MESSAGE}}}}}"
+            yield _tag(">", MESSAGE)
         else:
             other = piece.equals.name if isinstance(piece.equals, Slot) else f"'{quote(piece.equals or '', safe='')}'"
-            yield f"{{{{{'^' if piece.inverted else '#'}{piece.over.name}{'' if piece.equals is None else f'={other}'}}}}}"
+            yield _tag("^" if piece.inverted else "#", piece.over.name, "" if piece.equals is None else f"={other}")
             yield from written(piece.pieces)
-            yield f"{{{{/{piece.over.name}}}}}"
+            yield _tag("/", piece.over.name)
+
+
+def _tag(*parts: str) -> str:
+    return "{{" + "".join(parts) + "}}"
 
 
 @dataclass(slots=True)
@@ -95,7 +99,7 @@ class Template:
                 self.has_message |= sign == ">"
                 self.names |= {name} if sign != ">" else set()
         if len(opened) > 1:
-            raise self._fault(opened[-1].at, f"{{{{{opened[-1].sign}{opened[-1].name}}}}} is never closed")
+            raise self._fault(opened[-1].at, f"{_tag(opened[-1].sign, opened[-1].name)} is never closed")
         self._parts = [*opened[0].inner, text[at:]]
 
     def _fault(self, at: int, cause: str) -> ValueError:
@@ -130,22 +134,20 @@ class _Filling:
                 self._add_known(part, data, pointer)
 
     def _add_known(self, part: _Tag, data: ChainMap[str, Json], pointer: str) -> None:
-            value = data[part.name]
-            if not part.sign:
-                self.texts.append(part.escape(_text(value)))
-            elif part.sign == "^":
-                self.add([] if value else part.inner, data, pointer)
-            elif part.equals is not None:
-                other = unquote(part.equals[1:-1]) if part.equals[0] == "'" else _text(data.get(part.equals))
-                if other in map(_text, value if type(value) is list else [value]):
-                    self.add(part.inner, data, pointer)
-            elif type(value) is list:
-                for at, row in enumerate(value):
-                    self.add(
-                        part.inner, data.new_child(row if type(row) is dict else {}), f"{pointer}/{part.name}/{at}"
-                    )
-            elif value:
+        value = data[part.name]
+        if not part.sign:
+            self.texts.append(part.escape(_text(value)))
+        elif part.sign == "^":
+            self.add([] if value else part.inner, data, pointer)
+        elif part.equals is not None:
+            other = unquote(part.equals[1:-1]) if part.equals[0] == "'" else _text(data.get(part.equals))
+            if other in map(_text, value if type(value) is list else [value]):
                 self.add(part.inner, data, pointer)
+        elif type(value) is list:
+            for at, row in enumerate(value):
+                self.add(part.inner, data.new_child(row if type(row) is dict else {}), f"{pointer}/{part.name}/{at}")
+        elif value:
+            self.add(part.inner, data, pointer)
 
 
 def _text(value: Json) -> str:

@@ -2,10 +2,10 @@
 
 import html
 import json
-import os
 import re
 from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
+from itertools import takewhile
 from urllib.parse import unquote, unquote_plus
 
 import ahocorasick_rs
@@ -26,7 +26,9 @@ Texts = dict[Row, str]
 class Live:
     """Values that belong to entities. Where one stands, the page has a slot, even if no recorded page differed."""
 
-    def __init__(self, values: Iterable[str], keys: Callable[[int], set[str]] = lambda page: set(), paging: Iterable[str] = ()) -> None:
+    def __init__(
+        self, values: Iterable[str], keys: Callable[[int], set[str]] = lambda page: set(), paging: Iterable[str] = ()
+    ) -> None:
         self.paging = set(paging)  # the parameters that turn the page
         self.values, self.keys = set(values), keys  # `keys` gives those that a page is about
         spelled = sorted({each for value in self.values for each in _in_markup(value)})
@@ -73,9 +75,9 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
             *text_pieces({row: each[2] for row, each in counted.items()}, block, live, f"{hint}_unit"),
         ]
     tokens = [_TOKEN.findall(each) for each in distinct]
-    start = min([len("".join(os.path.commonprefix(tokens))), *(span[0] for _, span in spans)])
+    start = min([_shared_length(tokens), *(span[0] for _, span in spans)])
     ends = [_TOKEN.findall(each[start:])[::-1] for each in distinct]
-    end = min([len("".join(os.path.commonprefix(ends))), *(len(text) - span[1] for text, span in spans)])
+    end = min([_shared_length(ends), *(len(text) - span[1] for text, span in spans)])
     middles = {row: text[start : len(text) - end] for row, text in texts.items()}
     slot = block.add(hint, {row: _from_script(text) if context else text for row, text in middles.items()})
     return [
@@ -83,6 +85,11 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
         Fill(slot, context),
         literal(distinct[0][len(distinct[0]) - end :], context),
     ]
+
+
+def _shared_length(tokens: list[list[str]]) -> int:
+    """In characters: of the tokens that all begin with."""
+    return sum(len(each[0]) for each in takewhile(lambda column: len(set(column)) == 1, zip(*tokens, strict=False)))
 
 
 def script_pieces(texts: Texts, block: Block, live: Live) -> list[Piece]:
@@ -102,9 +109,9 @@ def script_pieces(texts: Texts, block: Block, live: Live) -> list[Piece]:
 
 def _twin_lines(ours: list[str], theirs: list[str]) -> dict[int, str]:
     """By our line's number: theirs, where it differs in nothing but strings and numbers."""
-    skeletons = ([tuple(_LITERAL.split(line)[::2]) for line in each] for each in (ours, theirs))
-    blocks = SequenceMatcher(None, *skeletons, autojunk=False).get_matching_blocks()
-    return {at + step: theirs[other + step] for at, other, size in blocks for step in range(size)}
+    one, other = ([tuple(_LITERAL.split(line)[::2]) for line in each] for each in (ours, theirs))
+    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
+    return {at + step: theirs[twin + step] for at, twin, size in blocks for step in range(size)}
 
 
 def _code_pieces(texts: Texts, block: Block, live: Live) -> list[Piece]:
@@ -178,7 +185,7 @@ def _delimited(texts: Texts, delimiter: str, block: Block, live: Live, hint: str
 
 
 def _last_word(text: str) -> str:
-    return (re.findall(r"[A-Za-z_]{2,}", text[-60:]) or ["value"])[-1]
+    return str((re.findall(r"[A-Za-z_]{2,}", text[-60:]) or ["value"])[-1])
 
 
 def _from_script(text: str) -> str:

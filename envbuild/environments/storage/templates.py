@@ -10,7 +10,7 @@ from envbuild.errors import EnvbuildError
 
 PAGES = "pages"
 CORRECTED_PAGES = f"{OVERRIDES_FOLDER}/{PAGES}"
-_TAG = re.compile(r"\{\{([#/]?)(?!lbrace\})(\w+)(?:=(\w+))?[^{}]*\}\}")
+_TAG = re.compile(r"\{\{([#^/]?)(?!lbrace\})(\w+)(?:=(\w+))?[^{}]*\}\}")
 
 
 def tags_of(text: str) -> Iterator[tuple[int, tuple[str, ...], str]]:
@@ -24,7 +24,7 @@ def tags_of(text: str) -> Iterator[tuple[int, tuple[str, ...], str]]:
             del opened[-1:]
             continue
         yield from ((line, tuple(opened), each) for each in (name, other) if each)
-        opened += [name] * (sign == "#")
+        opened += [name] * (sign in ("#", "^"))
 
 
 def checked(text: str, path: Path, advice: str) -> str:

@@ -77,23 +77,12 @@ class Lifted:
             )
             return
         for part in self.parts:
-            rows = Body(
-                "json",
-                "application/json",
-                {part.name.rstrip("_0123456789"): self.rows(part, self.layout.block.rows[at])},
-            )
-            asked = {
-                "path": self.address(part, page.form.keys[-1][1] if self.noun else ""),
-                "query": (),
-                "request_body": NO_BODY,
-                "response_headers": (),
-            }
-            yield replace(real, **asked, response_body=rows, resource_type=PART)  # type: ignore[arg-type]
-        yield (
-            replace(real, response_body=replace(body, kind="json", data=self.data(at)))
-            if self.noun or self.inner
-            else real
-        )
+            rows = {part.name.rstrip("_0123456789"): self.rows(part, self.layout.block.rows[at])}
+            path = self.address(part, page.form.keys[-1][1] if self.noun else "")
+            asked = replace(real, path=path, query=(), request_body=NO_BODY, resource_type=PART)
+            yield replace(asked, response_headers=(), response_body=Body("json", "application/json", rows))
+        data = replace(body, kind="json", data=self.data(at)) if self.noun or self.inner else body
+        yield replace(real, response_body=data)
 
     def _error(self, at: int) -> str:
         """The words that only refused forms have."""

@@ -74,7 +74,11 @@ class Fields:
                 slot.name = twin
             else:
                 is_stated = not slot.hint.startswith("has_")
-                alike = (name for name, other in known.items() if name not in own and _agree(column, other, is_stated and not name.startswith("has_")))
+                alike = (
+                    name
+                    for name, other in known.items()
+                    if name not in own and _agree(column, other, is_stated and not name.startswith("has_"))
+                )
                 wanted = self._typed_as(noun, slot)
                 plain = free_name(wanted, own) if wanted else ""
                 # The name of a form's control means the same wherever it was typed into.
@@ -122,4 +126,6 @@ def _agree(one: _Column, other: _Column, are_stated: bool) -> bool:
     """Two values say little, unless they are a yes and a no that the page spells out or has a checkbox for."""
     shared = one.keys() & other.keys()
     telling = {value for key in shared for value in one[key]}
-    return all(one[key] & other[key] for key in shared) and (len(telling) > 2 or (are_stated and telling == {"True", "False"}) or any(len(each) > 9 for each in telling))
+    return all(one[key] & other[key] for key in shared) and (
+        len(telling) > 2 or (are_stated and telling == {"True", "False"}) or any(len(each) > 9 for each in telling)
+    )

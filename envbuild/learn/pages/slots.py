@@ -14,13 +14,27 @@ from envbuild.learn.priors.lists import turns_pages
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Compare, Concat, Const, Expr, Logic, Object, Path, agreed, call, own
+from envbuild.rules.expressions import (
+    NOT_KNOWN,
+    Choice,
+    Compare,
+    Concat,
+    Const,
+    Expr,
+    Logic,
+    Object,
+    Path,
+    agreed,
+    call,
+    own,
+)
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Marker, Ref, as_text
 
 _MARGIN, _MOST_RIVALS, _MOST_STATES = 0.25, 4, 4
 # In bits, as far as they compete: a count of what the page lists is likelier than any other count that equals it.
 _COPY, _TOTAL, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 0.7, 1.0, 1.5, 2.0, 1.0, 0.5
+PAGING_FACTS = ("total", "count", "offset", "more", "next", "previous")  # of `page`
 Values = dict[int, Json]  # by the number of the example
 
 
@@ -127,9 +141,14 @@ class SlotFitter:
         tests += [
             Proposal(Compare("==", each.rule, Const(number)), each.cost - _LISTED)
             for each in self._counts
+            if each.cost < _SOME  # Among so many, one is 1 by chance.
             for number in (0, 1)
         ]
-        tests += [Proposal(_fact("more"), 0.25), Proposal(_fact("offset"), 0.0), Proposal(Compare(">", _fact("count"), Const(1)), 0.5)]
+        tests += [
+            Proposal(_fact("more"), 0.25),
+            Proposal(_fact("offset"), 0.0),
+            Proposal(Compare(">", _fact("count"), Const(1)), 0.5),
+        ]
         asked = {(source, value) for source in self._inputs for value in self._column(source) if type(value) is str}
         tests += [Proposal(Compare("==", source, Const(value)), 0.5) for source, value in sorted(asked, key=repr)]
         tests += [Proposal(each, 0.5) for each in self._copies if isinstance(each, Path) and each.root == "this"]
@@ -143,8 +162,8 @@ class SlotFitter:
         for source in (each for each in self._copies if any(path.root == "query" for path in each.paths())):
             cases = {as_text(self._column(source)[at]): value for at, value in values.items()}
             table: Expr = NOT_KNOWN
-            for asked, value in cases.items():
-                table = Choice(Compare("==", source, Const(asked)), Const(value), table)
+            for case, value in cases.items():
+                table = Choice(Compare("==", source, Const(case)), Const(value), table)
             yield Proposal(table, _CHOICE + _CASE * len(cases))
 
     def _column(self, expr: Expr) -> list[Json]:

@@ -1,0 +1,179 @@
+"""Turn the operations that were learned from the pages' data into ones that answer with the pages."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from envbuild.capture.secrets import is_credential_name
+from envbuild.codecs.pages.parts import Slot
+from envbuild.codecs.pages.template import written
+from envbuild.environments.engine.answering import Engine
+from envbuild.environments.model import Input, Model, Operation, Page, Reply, Rule
+from envbuild.jsontypes import JsonObject
+from envbuild.learn.check import answer_to
+from envbuild.learn.exchanges import Exchange, source_of, spread
+from envbuild.learn.pages.layouts import Layout
+from envbuild.learn.pages.lifting import PART, REFUSED, Lifted
+from envbuild.learn.pages.naming import free_name
+from envbuild.learn.pages.site import Website
+from envbuild.learn.pages.slots import PAGING_FACTS, SlotFitter, Values
+from envbuild.learn.snapshots import Snapshots
+from envbuild.learn.structure.history import History
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, Logic, Object, Path, call
+from envbuild.rules.values import ABSENT
+
+_HTML: dict[str, Expr] = {"content-type": Const("text/html; charset=utf-8")}
+
+
+def with_pages(model: Model, site: Website, history: History, snapshots: Snapshots) -> Model:
+    """A copy of the model whose operations answer with pages."""
+    dresser = _Dresser(model, site, history, snapshots)
+    for lifted in site.lifted:
+        dresser.add_page(lifted)
+    for layout in site.messages:
+        dresser.add_message(layout)
+    return dresser.finished()
+
+
+class _Dresser:
+    def __init__(self, model: Model, site: Website, history: History, snapshots: Snapshots) -> None:
+        self._site, self._history, self._snapshots = site, history, snapshots
+        self._pager = Engine(model.model_copy(update={"operations": list(map(_telling_paging, model.operations))}))
+        operations = [each.model_copy() for each in model.operations]
+        self._model = model.model_copy(update={"operations": operations, "templates": {}})
+        self._exchanges = {each.cite: each for each in history.exchanges if each.transaction.resource_type != PART}
+        self._routed: dict[tuple[str, str], list[Operation]] = defaultdict(list)
+        for each in operations:
+            self._routed[each.route, each.variant].append(each)
+        self._refusals: dict[str, dict[str, Reply]] = defaultdict(dict)  # by operation, then by evidence
+
+    def add_page(self, lifted: Lifted) -> None:
+        self._model.templates[lifted.name] = "".join(written(lifted.layout.pieces))
+        own = [self._exchanges[each.real.cite] for each in lifted.layout.visits]
+        shown = [at for at, each in enumerate(lifted.layout.pages) if not each.is_refusal]
+        page = self._page(lifted, own, shown)
+        for part in lifted.parts:
+            for listing in self._routed[f"GET {lifted.address(part)}", ""][:1]:
+                page.unordered |= {part.name: rows} if (rows := self._all_rows(listing)) else {}
+        reading = {each.name: each for at in shown for each in self._operations_of(own[at])}.values()
+        for operation in reading:
+            if operation.reply is None and not (lifted.noun or lifted.inner):
+                _read_nothing(operation, [own[at] for at in shown])
+            if reply := operation.reply:
+                operation.reply = reply.model_copy(update={"page": page, "headers": reply.headers | _HTML})
+        bodies = [each.reply.body for each in reading if each.reply and not each.withheld]
+        for at in (at for at in range(len(own)) if at not in shown and bodies):
+            real, refused = lifted.layout.visits[at].real, self._page(lifted, own, [at])
+            reply = Reply(status=real.status, headers=_HTML, body=bodies[0], page=refused, evidence=[real.cite])
+            for operation in self._operations_of(own[at]):
+                self._refusals[operation.name][real.cite] = reply
+
+    def add_message(self, layout: Layout) -> None:
+        own, names = [self._exchanges[each.real.cite] for each in layout.visits], set[str]()
+        for slot in layout.block.slots:
+            slot.name = free_name(slot.hint, names)
+            names.add(slot.name)
+        for block in layout.block.lists:
+            block.name = free_name(block.hint, names)
+            names.add(block.name)
+        fitter = SlotFitter(self._history, own, [self._history.scope(each, each.subject) for each in own], [])
+        values = {each.name: {row.page: value for row, value in each.values.items()} for each in layout.block.slots}
+        slots = {name: fitter.rule(each, len(set(map(repr, each.values()))) == 1) for name, each in values.items()}
+        for operation in self._operations_of(own[0]):
+            if operation.reply and operation.effects:
+                self._model.templates[name := f"{operation.name}_message"] = "".join(written(layout.pieces))
+                operation.reply = operation.reply.model_copy(update={"message": Page(template=name, slots=slots)})
+
+    def finished(self) -> Model:
+        for operation in self._model.operations:
+            _refuse_with_pages(operation, self._refusals[operation.name])
+            # A browser loses the answer to a script's write as it leaves the page, which then cannot have needed it.
+            if operation.effects and operation.reply and operation.reply.body == NOT_KNOWN:
+                operation.reply = operation.reply.model_copy(update={"text": True})
+        self._model.operations += self._relays({each.name for each in self._model.operations})
+        return self._model
+
+    def _operations_of(self, exchange: Exchange) -> list[Operation]:
+        return self._routed[f"{exchange.route.method} {exchange.route.template}", exchange.route.variant]
+
+    def _page(self, lifted: Lifted, own: list[Exchange], chosen: list[int]) -> Page:
+        rows, refused = lifted.layout.block.rows, lifted.layout.pages[chosen[0]].is_refusal
+        exchanges = [own[at] for at in chosen]
+        scopes = [
+            self._history.scope(each, each.subject or next(iter(each.addressed[-1:]), None)) for each in exchanges
+        ]
+        for at, scope in zip(chosen, scopes, strict=True):
+            scope.names["page"] = {"shown": lifted.shown(at), **self._paging(own[at])}
+        fitter, slots = SlotFitter(self._history, exchanges, scopes, list(lifted.shown(0))), {}
+        for slot in (*lifted.slots, *(lifted.fields if refused else ())):
+            values = {number: slot.values[rows[at]] for number, at in enumerate(chosen) if rows[at] in slot.values}
+            if refused and slot.control and not is_credential_name(slot.hint):
+                slots[slot.name] = Rule(rule=_as_typed(slot))
+            elif values and slot in lifted.slots and slot.name not in slots:
+                keys = [{key for _, key in lifted.layout.pages[at].form.keys} for at in chosen]
+                slots[slot.name] = fitter.rule(values, self._is_live(values, keys))
+        lists = {each.name: lifted.address(each) for each in lifted.parts}
+        return Page(template=lifted.name, entity=lifted.noun, lists=lists, slots=slots)
+
+    def _paging(self, exchange: Exchange) -> JsonObject:
+        """What the learned list says of its total and its neighbouring pages at that call."""
+        if not any(each.listing for each in self._operations_of(exchange)):
+            return {}
+        answer = answer_to(self._pager, exchange, self._snapshots.before(exchange.t))
+        facts = answer.json() if answer.source == "state" and answer.status == 200 else {}
+        return {name: value for name, value in facts.items() if f"/{name}" not in answer.withheld}
+
+    def _is_live(self, values: Values, keys: list[set[str]]) -> bool:
+        texts = ((at, each) for at, each in values.items() if type(each) is str)
+        return any(self._site.live.span(text) or text in keys[at] for at, text in texts)
+
+    def _all_rows(self, operation: Operation) -> Expr | None:
+        """The rows of a list that has always shown every entity of its type."""
+        route = next(each for each in self._history.routes if f"{each.method} {each.template}" == operation.route)
+        if route.type is None or operation.reply is None or not isinstance(operation.reply.body, Object):
+            return None
+        for exchange in spread(route.successes, 30):
+            if {each.ref for each in exchange.rows} != set(self._history.at(exchange.t).members(route.type.name)):
+                return None
+        return operation.reply.body.members[0][1].replaced(Path("page", ("rows",)), call("every", route.type.name))
+
+    def _relays(self, taken: set[str]) -> Iterator[Operation]:
+        for visit, name in {(visit.route, name): (visit, name) for visit, name in self._site.session.relays}.values():
+            reply = Reply(status=visit.real.status, headers={"location": source_of(f"body.{name}")})
+            # Only to a path of the stand-in's own.
+            inputs = {f"body.{name}": Input(kinds=["string"], required=True, form=r"/(?![/\\])[^\s]*")}
+            taken.add(called := free_name("relay", taken))
+            route, evidence = f"POST {visit.template}", [visit.real.cite]
+            yield Operation(route=route, name=called, kind="other", inputs=inputs, reply=reply, evidence=evidence)
+
+
+def _telling_paging(operation: Operation) -> Operation:
+    facts = Object(tuple((name, Path("page", (name,))) for name in PAGING_FACTS))
+    return operation.model_copy(update={"reply": Reply(status=200, body=facts)}) if operation.listing else operation
+
+
+def _read_nothing(operation: Operation, exchanges: list[Exchange]) -> None:
+    """A page without an entity or a list of its own, such as an empty form, takes the inputs that were seen."""
+    operation.kind, operation.withheld, operation.reply, operation.inputs = "read", None, Reply(status=200), {}
+    for name in dict.fromkeys(name for each in exchanges for name in each.sent):
+        seen = [each.sent.get(name, ABSENT) for each in exchanges]
+        only = {repr(each): each for each in seen if each is not ABSENT}
+        operation.inputs[name] = Input(only=list(only.values()), required=ABSENT not in seen)
+
+
+def _as_typed(slot: Slot) -> Expr:
+    sent = Path("body", tuple(each for each in slot.hint.replace("]", "").split("[") if each))
+    if any(type(each) is bool for each in slot.values.values()):
+        return Choice(call("has", sent), call("flag", sent), Const(False))
+    return Logic("or", (sent, Const("")))
+
+
+def _refuse_with_pages(operation: Operation, refusals: dict[str, Reply]) -> None:
+    """A refusal that stood for a page is that page again. One that came from another form has no page here."""
+    guards = []
+    for guard in operation.guards:
+        if guard.reply and guard.reply.status == REFUSED and "html" in str(guard.reply.headers.get("content-type")):
+            page = next((refusals[cite] for cite in guard.reply.evidence if cite in refusals), None)
+            reason = None if page else f"how this form comes back when {guard.name} is not known"
+            guard = guard.model_copy(update={"reply": page, "withheld": reason})
+        guards.append(guard)
+    operation.guards = guards
