@@ -36,7 +36,7 @@ from envbuild.learn.operations.link_header import share_link_headers
 from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.views import Views
 from envbuild.learn.pages.replies import with_pages
-from envbuild.learn.pages.site import Website, api_write, browser_session, pages_left_out
+from envbuild.learn.pages.site import Website, browser_session, outweighed
 from envbuild.learn.recorded import Recorder
 from envbuild.learn.replay.tapes import make_tapes
 from envbuild.learn.rounds import EVERY_ROUTE, Round, cause_of, failure_warning, failure_warnings, learn_in_rounds
@@ -110,8 +110,8 @@ def learn_application(
 def _with_or_without_pages(calls: list[Transaction], learn: Callable[[Website | None], Environment]) -> Environment:
     warnings = []
     try:
-        if (session := browser_session(calls)) and (write := api_write(calls)):
-            warnings.append(pages_left_out(write))
+        if (session := browser_session(calls)) and (warning := outweighed(session, calls)):
+            warnings.append(warning)
         elif session:
             return learn(Website(session))
     except (EnvbuildError, MemoryError, OSError):

@@ -72,7 +72,7 @@ def _likeness(one: Child, other: Child) -> float:
     if one.tag == TEXT:
         return 1
     score = 1.0
-    for name in ("id", "name", "type"):
+    for name in ("id", "name", "type", "rel"):
         ours, theirs = (without_keys(without_nonces(each.attributes.get(name, ""))) for each in (one, other))
         if ours and theirs and ours != theirs:
             return 0

@@ -43,9 +43,7 @@ class Induction:
         hint = _hint(first) or hint
         name = first.attributes.get("name", "")
         if first.tag == "select" and name:
-            several = "multiple" in first.attributes
-            chosen = {row: each.selected() if several else "".join(each.selected()[-1:]) for row, each in nodes.items()}
-            choice, hint = block.add(name, dict(chosen), control=True), name
+            choice, hint = _choice(name, nodes, block, self._live), name
         pieces = [f"<{first.tag}", *self._attributes(nodes, block, hint, choice), ">"]
         if first.tag == "textarea" and name:
             typed = block.add(name, {row: each.text for row, each in nodes.items()}, control=True)
@@ -147,6 +145,18 @@ class Induction:
         inner = Block(list(nodes), first.place, hint, first.tag, sum(len(each.html) for each in nodes.values()))
         block.lists.append(inner)
         return Section(inner, [first.rows[-1].lead, *self._node(nodes, inner, hint, choice)])
+
+
+def _choice(name: str, selects: Nodes, block: Block, live: Live) -> Slot:
+    first = next(iter(selects.values()))
+    chosen = {row: list(each.options("[selected]")) for row, each in selects.items()}
+    if "multiple" in first.attributes:
+        return block.add(name, dict(chosen), control=True)
+    slot = block.add(name, {row: "".join(values[-1:]) for row, values in chosen.items()}, control=True)
+    labels = {value: label for each in selects.values() for value, label in each.options().items()}
+    if any(value != label for value, label in labels.items() if value) and not any(map(live.span, labels.values())):
+        slot.labels = labels
+    return slot
 
 
 def _hint(node: Node) -> str:

@@ -50,10 +50,10 @@ class Node:
             found[-1].trail = found[-1].trail or space
         return found
 
-    def selected(self) -> list[str]:
-        """The values of a `select`'s chosen options."""
-        options = self._parsed.css("option[selected]")
-        return [each.attributes.get("value", each.text().strip()) or "" for each in options]
+    def options(self, which: str = "") -> dict[str, str]:
+        """A `select`'s labels, by value. `which` is a CSS condition."""
+        labelled = ((each, each.text().strip()) for each in self._parsed.css(f"option{which}"))
+        return {each.attributes.get("value", label) or "": label for each, label in labelled}
 
 
 def parse(text: str) -> tuple[str, Node] | None:

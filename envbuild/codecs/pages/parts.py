@@ -25,6 +25,7 @@ class Slot:
     values: dict[Row, Json]  # a row that lacks its part of the page has none
     control: bool = False  # it is the value of the form control that `hint` names
     name: str = ""
+    labels: dict[str, str] = field(default_factory=dict)  # a `select`'s options by value, unless they are entities
 
 
 @dataclass(eq=False)

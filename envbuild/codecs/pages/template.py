@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Slot
+from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Section, Slot
 from envbuild.jsontypes import Json
 from envbuild.limits import MAX_NESTING
 
@@ -46,6 +46,10 @@ def written(pieces: list[Piece]) -> Iterator[str]:
     for piece in pieces:
         if isinstance(piece, str):
             yield piece
+        elif isinstance(piece, Fill) and piece.slot.labels and not (piece.slot.control or piece.context):
+            yield from written(
+                [Section(piece.slot, [literal(label)], value) for value, label in piece.slot.labels.items()]
+            )
         elif isinstance(piece, Fill):
             yield _tag(piece.slot.name, piece.context and "|", piece.context)
         elif isinstance(piece, Message):

@@ -137,7 +137,7 @@ class _Lifter:
             shown = [replace(each, values=self._read(each)) for each in result.fields]
             self._fields.name(result.noun, shown, lambda row: pages[row.page].form.keys[-1][1])
             for slot, named in zip(result.fields, shown, strict=True):
-                slot.name = named.name
+                slot.name, slot.labels, slot.values = named.name, named.labels, slot.values | named.values
         result.slots = [each for each in self._block.slots if each not in result.fields]
         taken = {each.name for each in result.fields}
         usable = [each for each in self._block.lists if self._list(each, taken)]

@@ -59,14 +59,15 @@ class Fields:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._columns: dict[str, dict[str, _Column]] = defaultdict(dict)
+        self._labels: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by noun, field and value
 
     def name(self, noun: str, slots: list[Slot], key_of: Callable[[Row], str], avoiding: Container[str] = ()) -> None:
         """`slots` are those of one block."""
         known, own = self._columns[noun], dict[str, Slot]()
         for slot in sorted(slots, key=lambda each: not each.control):
-            column: _Column = defaultdict(set)
-            for row, value in slot.values.items():
-                column[key_of(row)].add(repr(value))
+            if not slot.control and self._as_choice(noun, slot, key_of):
+                continue
+            column = _column(slot.values, key_of)
             twin = next((name for name, each in own.items() if _is_copy(slot, each)), None)
             if all(value == key_of(row) for row, value in slot.values.items()):
                 slot.name = KEY_FIELD
@@ -85,8 +86,24 @@ class Fields:
                 fitting = plain if plain and not _differ(column, known.get(plain, {})) else ""
                 slot.name = fitting or next(alike, None) or self._fresh(noun, wanted, slot)
                 own[slot.name] = slot
+                self._labels[noun] |= {slot.name: slot.labels} if slot.labels else {}
                 for key, values in column.items():
                     known.setdefault(slot.name, defaultdict(set))[key] |= values
+
+    def _as_choice(self, noun: str, slot: Slot, key_of: Callable[[Row], str]) -> bool:
+        """A slot that shows the label of what a `select` chose holds that choice, so every option has its label."""
+        for name, labels in self._labels[noun].items():
+            values = {label: value for value, label in labels.items()}
+            if len(values) < len(labels) or not all(
+                type(each) is str and each in values for each in slot.values.values()
+            ):
+                continue
+            chosen: dict[Row, Json] = {row: values[each] for row, each in slot.values.items()}
+            column, known = _column(chosen, key_of), self._columns[noun][name]
+            if column.keys() & known.keys() and not _differ(column, known):
+                slot.name, slot.values, slot.labels = name, chosen, labels
+                return True
+        return False
 
     def _fresh(self, noun: str, wanted: str, slot: Slot) -> str:
         """A name that only markup gave is used once in all, or two kinds of thing would look alike by it."""
@@ -104,6 +121,13 @@ class Fields:
                 )
                 return name if any(each in noun for each in nouns[:2]) else f"{next(iter(nouns), 'other')}_{name}_text"
         return ""
+
+
+def _column(values: dict[Row, Json], key_of: Callable[[Row], str]) -> _Column:
+    column: _Column = defaultdict(set)
+    for row, value in values.items():
+        column[key_of(row)].add(repr(value))
+    return column
 
 
 def _described(hint: str) -> str:

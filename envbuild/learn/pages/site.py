@@ -10,7 +10,6 @@ from envbuild.graph.places import is_html
 from envbuild.learn.pages.layouts import Layout, find_layouts
 from envbuild.learn.pages.lifting import lift
 from envbuild.learn.pages.session import Session, read_session
-from envbuild.wire import first
 
 
 def browser_session(transactions: list[Transaction]) -> Session | None:
@@ -23,22 +22,14 @@ def browser_session(transactions: list[Transaction]) -> Session | None:
     return session if any(value in session.typed and value in page.root.text for page, value in followed) else None
 
 
-def api_write(transactions: list[Transaction]) -> Transaction | None:
-    """The first write that no page made and that was answered with data."""
-    writes = (each for each in transactions if each.method not in ("GET", "HEAD", "OPTIONS") and each.status < 300)
-    answered = (each for each in writes if each.response_body.kind in ("json", "xml"))
-    return next((each for each in answered if not _is_from_a_page(each)), None)
-
-
-def pages_left_out(write: Transaction) -> Diagnostic:
-    """A type that is learned from both its pages and its API gives more wrong answers than from either."""
-    message = "the pages are served only as recorded, because the captures also have an API client's writes"
-    advice = "learn the browser's captures by themselves to get pages that follow the state"
-    return Diagnostic("pages-as-recorded", f"{message} (the first is {write.cite})", write.capture, (), advice)
-
-
-def _is_from_a_page(call: Transaction) -> bool:
-    return any(first(call.request_headers, name) is not None for name in ("referer", "origin", "sec-fetch-site"))
+def outweighed(session: Session, transactions: list[Transaction]) -> Diagnostic | None:
+    """The warning that an API says more than the pages. Learning a type from both gives more wrong answers."""
+    answers = [each for each in transactions if each.response_body.kind in ("json", "xml") and each.status < 300]
+    if len(answers) < len(session.pages):
+        return None
+    message = f"pages are served only as recorded: the captures have more answers with data ({len(answers)}) than pages"
+    advice = "to get pages that follow the state, learn the browser's captures by themselves"
+    return Diagnostic("pages-as-recorded", message, session.pages[0].visit.real.capture, (), advice)
 
 
 class Website:
