@@ -1,14 +1,16 @@
 """Find one template for several pages: what varies is a slot, rows are a list, and what comes and goes is a section."""
 
+import json
 import re
 from collections.abc import Callable
 
 from envbuild.codecs.pages.alignment import Child, columns_of, without_nonces
 from envbuild.codecs.pages.keys import Run, keys_in, with_runs
-from envbuild.codecs.pages.nodes import RAW_TEXT, TEXT, Node
+from envbuild.codecs.pages.nodes import FRAGMENT, RAW_TEXT, TEXT, Node
 from envbuild.codecs.pages.parts import Block, Fill, Message, Piece, Row, Section, Slot
 from envbuild.codecs.pages.template import literal, markup
 from envbuild.codecs.pages.texts import Live, address_pieces, script_pieces, text_pieces, word_pieces
+from envbuild.jsontypes import Json
 from envbuild.names import word_set
 
 _VOID = word_set("area base br col embed hr img input link meta source track wbr")
@@ -40,6 +42,8 @@ class Induction:
             return text_pieces({row: each.html for row, each in nodes.items()}, block, self._live, hint)
         if first.tag == "template" or self._is_constant(nodes, choice):
             return [markup(first.html)]
+        if first.tag == FRAGMENT:
+            return self._children(nodes, block, hint, choice)
         hint = _hint(first) or hint
         name = first.attributes.get("name", "")
         if first.tag == "select" and name:
@@ -48,6 +52,9 @@ class Induction:
         if first.tag == "textarea" and name:
             typed = block.add(name, {row: each.text for row, each in nodes.items()}, control=True)
             pieces += ["\n", Fill(typed)]  # A parser drops the first line break.
+        elif first.tag == "script" and not block.place and (data := _embedded(nodes)):
+            block.lists.append(embedded := Block([], hint=hint, tag=first.tag, data=data))
+            pieces.append(Fill(embedded, "json"))
         elif first.tag in RAW_TEXT:
             pieces += script_pieces({row: each.text for row, each in nodes.items()}, block, self._live)
         elif first.tag not in _VOID:
@@ -86,7 +93,8 @@ class Induction:
         pieces = [piece for name in names for piece in self._attribute(nodes, name, block, hint)]
         if first.tag == "option" and choice and "value" in names:
             at = pieces.index(' value="') if ' value="' in pieces else len(pieces)
-            varying = next((each.slot for each in pieces[at : at + 3] if isinstance(each, Fill)), None)
+            filled = (each.slot for each in pieces[at : at + 3] if isinstance(each, Fill))
+            varying = next((each for each in filled if isinstance(each, Slot)), None)
             state = [Section(choice, [" selected"], varying or first.attributes.get("value", ""))]
         return pieces + state
 
@@ -145,6 +153,15 @@ class Induction:
         inner = Block(list(nodes), first.place, hint, first.tag, sum(len(each.html) for each in nodes.values()))
         block.lists.append(inner)
         return Section(inner, [first.rows[-1].lead, *self._node(nodes, inner, hint, choice)])
+
+
+def _embedded(scripts: Nodes) -> dict[Row, Json]:
+    """The data of scripts that are JSON. Empty for any others."""
+    try:
+        data = {row: json.loads(each.text) for row, each in scripts.items()}
+    except (ValueError, RecursionError):
+        return {}
+    return data if all(type(each) in (list, dict) for each in data.values()) else {}
 
 
 def _choice(name: str, selects: Nodes, block: Block, live: Live) -> Slot:

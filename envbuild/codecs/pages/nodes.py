@@ -1,11 +1,13 @@
 """A parsed page. Children are read when they are first needed, since most of a page never varies."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
+from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-TEXT = "-text"
+TEXT, FRAGMENT = "-text", "-fragment"
 RAW_TEXT = frozenset({"script", "style"})
 VERBATIM = frozenset({"pre", "textarea", *RAW_TEXT})
 _SPACE = " \t\n\r\f"
@@ -38,17 +40,7 @@ class Node:
 
     @cached_property
     def children(self) -> list["Node"]:
-        found: list[Node] = []
-        space = ""
-        for parsed in self._parsed.iter(include_text=True):
-            if parsed.tag == TEXT and not self._verbatim and not (parsed.text_content or "").strip(_SPACE):
-                space = _space(space + (parsed.text_content or ""))
-            elif parsed.tag != "-comment":
-                found.append(Node(parsed, space, self._verbatim))
-                space = ""
-        if found:
-            found[-1].trail = found[-1].trail or space
-        return found
+        return _nodes(self._parsed.iter(include_text=True), self._verbatim)
 
     def options(self, which: str = "") -> dict[str, str]:
         """A `select`'s labels, by value. `which` is a CSS condition."""
@@ -56,12 +48,39 @@ class Node:
         return {each.attributes.get("value", label) or "": label for each, label in labelled}
 
 
-def parse(text: str) -> tuple[str, Node] | None:
-    """A whole document's doctype and root. None for a fragment, which the parser would wrap in a document."""
-    doctype, root = _DOCTYPE.match(text), LexborHTMLParser(text).root
-    if root is None or not (doctype or "<html" in text[:2000].lower()):
-        return None
-    return doctype[1] if doctype else "", Node(root)
+class Fragment(Node):
+    """Markup that a script puts into a page. It has no element of its own."""
+
+    def __init__(self, text: str) -> None:
+        # A template's content may be anything, such as rows without their table.
+        first = LexborHTMLParser(text, is_fragment=True, fragment_tag="template").root
+        self.tag, self.lead, self.trail, self.attributes = FRAGMENT, "", "", {}
+        self.children = _nodes(first.iter(include_text=True) if first else (), False)
+        self.html = "".join(
+            each.lead + (escape(each.html) if each.tag == TEXT else each.html) for each in self.children
+        )
+        self.text = "\n".join(each.text for each in self.children)
+
+
+def parse(text: str) -> tuple[str, Node]:
+    """The doctype and the root."""
+    doctype = _DOCTYPE.match(text)
+    root = LexborHTMLParser(text).root if doctype or "<html" in text[:2000].lower() else None
+    return doctype[1] if doctype else "", Node(root) if root else Fragment(text)
+
+
+def _nodes(siblings: Iterable[LexborNode], verbatim: bool) -> list[Node]:
+    found: list[Node] = []
+    space = ""
+    for parsed in siblings:
+        if parsed.tag == TEXT and not verbatim and not (parsed.text_content or "").strip(_SPACE):
+            space = _space(space + (parsed.text_content or ""))
+        elif parsed.tag != "-comment":
+            found.append(Node(parsed, space, verbatim))
+            space = ""
+    if found:
+        found[-1].trail = found[-1].trail or space
+    return found
 
 
 def _space(text: str) -> str:

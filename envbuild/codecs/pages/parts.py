@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from envbuild.jsontypes import Json
 
-Context = Literal["", "url", "js", "number"]  # how a value is escaped, beyond what HTML needs
+Context = Literal["", "url", "js", "json", "number"]  # how a value is escaped, beyond what HTML needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Slot:
 
 @dataclass(eq=False)
 class Block:
-    """A whole page, or a list in it."""
+    """A whole page, or a list or a piece of JSON in it."""
 
     rows: list[Row]
     place: str = ""  # where a list's rows have their keys
@@ -40,6 +40,7 @@ class Block:
     slots: list[Slot] = field(default_factory=list)
     lists: list[Block] = field(default_factory=list)
     name: str = ""
+    data: dict[Row, Json] = field(default_factory=dict)  # the JSON, by page
 
     def add(self, hint: str, values: dict[Row, Json], control: bool = False) -> Slot:
         self.slots.append(Slot(hint, values, control))
@@ -48,7 +49,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Fill:
-    slot: Slot
+    slot: Slot | Block
     context: Context = ""
 
 

@@ -1,6 +1,7 @@
 """A template's text, and filling it. It can name values, repeat and choose, and nothing else.
 
 {{name}}  {{name|url}}  {{name|js}}  {{name|number}}    a value, escaped for its context
+{{name|json}}                                           a value as JSON, for a script
 {{#name}}...{{/name}}                                   once for each row of a list, or if the value holds
 {{^name}}...{{/name}}                                   if the list is empty, or the value does not hold
 {{#name=other}}  {{#name='text'}}                       if the value is, or a list has, that one
@@ -9,25 +10,34 @@
 """
 
 import html
+import json
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
+from envbuild import pointers
 from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Section, Slot
 from envbuild.jsontypes import Json
 from envbuild.limits import MAX_NESTING
 
-_TAG = re.compile(r"\{\{(?:([#^/>]?)(\w+)(?:\|(url|js|number)|=(\w+|'[^'{}]*'))?\}\})?")
+_TAG = re.compile(r"\{\{(?:([#^/>]?)(\w+)(?:\|(url|js|json|number)|=(\w+|'[^'{}]*'))?\}\})?")
 _BRACE, MESSAGE = "lbrace", "message"
 _OPENS_AN_ADDRESS = re.compile(r"""\s(?:href|src|action|formaction)=["']?\s*\Z""", re.IGNORECASE)
 _RUNS_CODE = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
+
+
+def _as_code_point(found: re.Match[str]) -> str:
+    return f"\\u{ord(found[0]):04x}"
+
+
 _ESCAPES: dict[str, Callable[[str], str]] = {
     "": html.escape,
     "address": lambda text: "" if _RUNS_CODE.match(re.sub(r"[\x00-\x20]", "", text)) else html.escape(text),
     "url": lambda text: quote(text, safe="", errors="replace"),
-    "js": lambda text: re.sub(r"""[\x00-\x1f"'`\\<>&$\u2028\u2029]""", lambda each: f"\\u{ord(each[0]):04x}", text),
+    "js": lambda text: re.sub(r"""[\x00-\x1f"'`\\<>&$\u2028\u2029]""", _as_code_point, text),
+    "json": lambda text: re.sub(r"[<>&\u2028\u2029]", _as_code_point, text) or "null",
     "number": lambda text: text if re.fullmatch(r"-?[0-9]+", text) else "null",
 }
 
@@ -46,10 +56,13 @@ def written(pieces: list[Piece]) -> Iterator[str]:
     for piece in pieces:
         if isinstance(piece, str):
             yield piece
-        elif isinstance(piece, Fill) and piece.slot.labels and not (piece.slot.control or piece.context):
-            yield from written(
-                [Section(piece.slot, [literal(label)], value) for value, label in piece.slot.labels.items()]
-            )
+        elif (
+            isinstance(piece, Fill)
+            and isinstance(slot := piece.slot, Slot)
+            and slot.labels
+            and not (slot.control or piece.context)
+        ):
+            yield from written([Section(slot, [literal(label)], value) for value, label in slot.labels.items()])
         elif isinstance(piece, Fill):
             yield _tag(piece.slot.name, piece.context and "|", piece.context)
         elif isinstance(piece, Message):
@@ -139,7 +152,9 @@ class _Filling:
 
     def _add_known(self, part: _Tag, data: ChainMap[str, Json], pointer: str) -> None:
         value = data[part.name]
-        if not part.sign:
+        if part.escape is _ESCAPES["json"]:
+            self.texts.append(part.escape(json.dumps(self._plain(value, f"/{part.name}"))))
+        elif not part.sign:
             self.texts.append(part.escape(_text(value)))
         elif part.sign == "^":
             self.add([] if value else part.inner, data, pointer)
@@ -152,6 +167,15 @@ class _Filling:
                 self.add(part.inner, data.new_child(row if type(row) is dict else {}), f"{pointer}/{part.name}/{at}")
         elif value:
             self.add(part.inner, data, pointer)
+
+    def _plain(self, value: Json, pointer: str) -> Json:
+        """With null for what is not known."""
+        if not self.is_known(value):
+            self.unknown.append(pointer)
+            return None
+        if type(value) is dict:
+            return {name: self._plain(each, pointer + pointers.join([name])) for name, each in value.items()}
+        return [self._plain(each, f"{pointer}/{at}") for at, each in enumerate(value)] if type(value) is list else value
 
 
 def _text(value: Json) -> str:

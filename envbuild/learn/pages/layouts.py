@@ -6,7 +6,7 @@ from functools import partial
 
 from envbuild.codecs.pages.induction import Induction
 from envbuild.codecs.pages.keys import keys_in
-from envbuild.codecs.pages.nodes import Node
+from envbuild.codecs.pages.nodes import FRAGMENT, Node
 from envbuild.codecs.pages.parts import Block, Piece
 from envbuild.codecs.pages.texts import Live
 from envbuild.learn.pages.session import Page, Session, Visit
@@ -25,11 +25,20 @@ class Layout:
     pages: list[Page] = field(default_factory=list)  # empty for a message
 
 
-def find_layouts(session: Session) -> tuple[list[Layout], list[Layout], Live]:
-    """The pages' and the messages', and the values that belong to entities."""
+@dataclass
+class Layouts:
+    pages: list[Layout]
+    messages: list[Layout]
+    answers: list[Layout]  # the fragments that writes are answered with
+    live: Live
+
+
+def find_layouts(session: Session) -> Layouts:
     groups: dict[tuple[str, str, str], list[Page]] = defaultdict(list)
+    whole = {each.form.route for each in session.pages if each.root.tag != FRAGMENT}
     for page in session.pages:
-        groups[page.form.route].append(page)
+        # One route has one template, so its fragments are left to their recordings where it also has pages.
+        groups[page.form.route] += [] if page.root.tag == FRAGMENT and page.form.route in whole else [page]
     # A list that shows something typed also shows the names of what was there before.
     changing = [pages for pages in groups.values() if len({each.visit.epoch for each in pages}) > 1]
     drafts = (_layout(pages, set(session.typed), {}) for pages in changing)
@@ -38,10 +47,14 @@ def find_layouts(session: Session) -> tuple[list[Layout], list[Layout], Live]:
     values = {*session.typed, *(name for name in names if not _is_everywhere(name, session.pages))}
     shown: dict[Visit, Node] = {}
     layouts = [_layout(pages, values, shown) for pages in groups.values()]
+    return Layouts(layouts, _about_writes(shown, values), _about_writes(session.fragments, values), Live(values))
+
+
+def _about_writes(shown: dict[Visit, Node], values: set[str]) -> list[Layout]:
     by_route: dict[tuple[str, str, str], list[Visit]] = defaultdict(list)
-    for write in (each for each in session.writes if each in shown):
+    for write in sorted(shown, key=lambda each: each.epoch):
         by_route[write.route].append(write)
-    return layouts, [_message(writes, shown, values) for writes in by_route.values()], Live(values)
+    return [_about_one_route(writes, shown, values) for writes in by_route.values()]
 
 
 def _is_everywhere(name: str, pages: list[Page]) -> bool:
@@ -79,7 +92,7 @@ def _names_beside(block: Block, session: Session) -> set[str]:
     return found
 
 
-def _message(writes: list[Visit], shown: dict[Visit, Node], values: set[str]) -> Layout:
+def _about_one_route(writes: list[Visit], shown: dict[Visit, Node], values: set[str]) -> Layout:
     nodes = [shown[each] for each in writes]
     live = Live(values, lambda at: {key for _, key in writes[at].keys} | set(keys_in(nodes[at].html).values()))
     return Layout(writes, *Induction(live).template(nodes))

@@ -48,7 +48,9 @@ class Lifted:
     def shown(self, at: int) -> JsonObject:
         return {each.name: self.rows(each, self.layout.block.rows[at]) for each in (*self.inner, *self.parts)}
 
-    def rows(self, block: Block, outer: Row) -> list[JsonObject]:
+    def rows(self, block: Block, outer: Row) -> Json:
+        if block.data:
+            return block.data.get(outer)
         if block not in self._rows:
             self._rows[block] = defaultdict(list)
             for each in block.rows:
@@ -140,7 +142,7 @@ class _Lifter:
                 slot.name, slot.labels, slot.values = named.name, named.labels, slot.values | named.values
         result.slots = [each for each in self._block.slots if each not in result.fields]
         taken = {each.name for each in result.fields}
-        usable = [each for each in self._block.lists if self._list(each, taken)]
+        usable = [each for each in self._block.lists if not each.data and self._list(each, taken)]
         if result.noun:
             result.inner = [each for each in usable if self._varies(self._keys_by_page(each), self._subject)]
             result.children = [each for each in result.inner if self._has_one_owner_each(each)]
@@ -151,6 +153,12 @@ class _Lifter:
         result.parts = [
             each for each in usable if each not in result.inner and (len(pages) > 1 or each.tag == "option")
         ]
+        for block in (each for each in self._block.lists if each.data):
+            block.name = free_name(block.hint, taken)
+            taken.add(block.name)
+            result.parts.append(block)
+            if self._varies({row.page: repr(each) for row, each in block.data.items()}, self._subject):
+                result.children.append(block)
         taken |= {each.name for slots in result.row_fields.values() for each in slots}
         for slot in result.slots:
             twin = next(

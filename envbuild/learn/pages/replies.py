@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Literal
 
 from envbuild.capture.secrets import is_credential_name
 from envbuild.codecs.pages.parts import Slot
@@ -29,8 +30,10 @@ def with_pages(model: Model, site: Website, history: History, snapshots: Snapsho
     dresser = _Dresser(model, site, history, snapshots)
     for lifted in site.lifted:
         dresser.add_page(lifted)
-    for layout in site.messages:
-        dresser.add_message(layout)
+    for layout in site.layouts.messages:
+        dresser.add_to_write(layout, "message")
+    for layout in site.layouts.answers:
+        dresser.add_to_write(layout, "page")
     return dresser.finished()
 
 
@@ -67,7 +70,7 @@ class _Dresser:
             for operation in self._operations_of(own[at]):
                 self._refusals[operation.name][real.cite] = reply
 
-    def add_message(self, layout: Layout) -> None:
+    def add_to_write(self, layout: Layout, role: Literal["message", "page"]) -> None:
         own, names = [self._exchanges[each.real.cite] for each in layout.visits], set[str]()
         for slot in layout.block.slots:
             slot.name = free_name(slot.hint, names)
@@ -80,8 +83,11 @@ class _Dresser:
         slots = {name: fitter.rule(each, len(set(map(repr, each.values()))) == 1) for name, each in values.items()}
         for operation in self._operations_of(own[0]):
             if operation.reply and operation.effects:
-                self._model.templates[name := f"{operation.name}_message"] = "".join(written(layout.pieces))
-                operation.reply = operation.reply.model_copy(update={"message": Page(template=name, slots=slots)})
+                self._model.templates[name := f"{operation.name}_{role}"] = "".join(written(layout.pieces))
+                without_data = {"body": Const(None), "text": False} if role == "page" else {}
+                operation.reply = operation.reply.model_copy(
+                    update={role: Page(template=name, slots=slots), **without_data}
+                )
 
     def finished(self) -> Model:
         for operation in self._model.operations:
@@ -124,7 +130,7 @@ class _Dresser:
 
     def _is_live(self, values: Values, keys: list[set[str]]) -> bool:
         texts = ((at, each) for at, each in values.items() if type(each) is str)
-        return any(self._site.live.span(text) or text in keys[at] for at, text in texts)
+        return any(self._site.layouts.live.span(text) or text in keys[at] for at, text in texts)
 
     def _all_rows(self, operation: Operation) -> Expr | None:
         """The rows of a list that has always shown every entity of its type."""

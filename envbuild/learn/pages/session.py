@@ -9,7 +9,7 @@ from functools import cached_property
 from envbuild.capture.secrets import is_credential_name, is_stand_in
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.pages.keys import KEY
-from envbuild.codecs.pages.nodes import Node, parse
+from envbuild.codecs.pages.nodes import FRAGMENT, Node, parse
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.router import escape_segment
 from envbuild.environments.topics import noun_of, route_nouns
@@ -82,6 +82,7 @@ class Page:
 class Session:
     pages: list[Page] = field(default_factory=list)
     writes: list[Visit] = field(default_factory=list)
+    fragments: dict[Visit, Node] = field(default_factory=dict)  # what writes were answered with, for a script to insert
     relays: list[tuple[Visit, str]] = field(default_factory=list)  # each with the field that names where it leads
     sign_ins: list[Visit] = field(default_factory=list)
     typed: dict[str, tuple[Visit, str]] = field(default_factory=dict)  # new texts, with the form and the control
@@ -92,12 +93,14 @@ def read_session(transactions: list[Transaction]) -> Session:
     redirecting = {Visit(each, 0).route for each in transactions if each.method == "POST" and 300 < each.status < 400}
     written = {noun for _, template, variant in redirecting for noun in route_nouns(template, variant)[:1]}
     for real in transactions:
-        visit, latest = Visit(real, len(session.writes), written), session.pages[-1] if session.pages else None
-        parsed = parse(real.response_body.data) if is_html(real.response_body) else None
+        visit = Visit(real, len(session.writes), written)
+        latest = next((each for each in reversed(session.pages) if each.root.tag != FRAGMENT), None)
+        parsed = parse(real.response_body.data) if is_html(real.response_body) else _emptied(visit, session)
+        is_whole = parsed is not None and parsed[1].tag != FRAGMENT
         if real.method == "GET":
             if parsed and real.status == 200:
-                session.pages.append(Page(visit, *parsed, visit, pending))
-                pending = None
+                session.pages.append(Page(visit, *parsed, visit, pending if is_whole else None))
+                pending = None if is_whole else pending
         elif real.request_body.kind == "json":
             if real.status < 400:  # It is for the other passes, but a page may show what it did.
                 session.writes.append(visit)
@@ -107,16 +110,28 @@ def read_session(transactions: list[Transaction]) -> Session:
             session.relays.append((visit, target))
         elif (
             parsed
+            and is_whole
             and latest
             and (real.status in (400, 409, 422) or (real.status == 200 and visit.route in redirecting))
         ):
             session.pages.append(Page(visit, *parsed, latest.form, None))
         elif real.status < 400:
             session.writes.append(pending := visit)
+            session.fragments |= {visit: parsed[1]} if parsed and not is_whole and real.status < 300 else {}
             for name, value in visit.fields.items() if latest else ():
                 if latest and _is_new(name, value.strip(), latest.root.html):
                     session.typed.setdefault(value.strip(), (visit, name))
     return session
+
+
+def _emptied(visit: Visit, session: Session) -> tuple[str, Node] | None:
+    """A fragment of no rows is an empty answer."""
+    is_empty = visit.real.response_body.kind == "none" and visit.real.status == 200 and not visit.real.cached
+    return (
+        parse("")
+        if is_empty and any(each.root.tag == FRAGMENT and each.visit.route == visit.route for each in session.pages)
+        else None
+    )
 
 
 def _relayed(visit: Visit) -> str | None:

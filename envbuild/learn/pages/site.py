@@ -18,8 +18,9 @@ def browser_session(transactions: list[Transaction]) -> Session | None:
     if not (has_forms and any(is_html(each.response_body) for each in transactions)):
         return None
     session = read_session(transactions)
-    followed = ((page, value) for page in session.pages if page.after for value in page.after.fields.values())
-    return session if any(value in session.typed and value in page.root.text for page, value in followed) else None
+    following = {page.visit.epoch: page for page in reversed(session.pages)}
+    shown = ((value, following.get(write.epoch + 1)) for value, (write, _) in session.typed.items())
+    return session if any(page and value in page.root.text for value, page in shown) else None
 
 
 def outweighed(session: Session, transactions: list[Transaction]) -> Diagnostic | None:
@@ -35,8 +36,8 @@ def outweighed(session: Session, transactions: list[Transaction]) -> Diagnostic 
 class Website:
     def __init__(self, session: Session) -> None:
         self.session = session
-        layouts, self.messages, self.live = find_layouts(session)
-        self.lifted = lift([each for each in layouts if self._is_understood(each)], session, self.live)
+        self.layouts = find_layouts(session)
+        self.lifted = lift(list(filter(self._is_understood, self.layouts.pages)), session, self.layouts.live)
 
     def _is_understood(self, layout: Layout) -> bool:
         """Of a page that was not seen across a write, nothing tells what is constant, unless it is a form."""
