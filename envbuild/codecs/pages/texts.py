@@ -64,9 +64,6 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
     spans = [(text, span) for text in distinct if (span := live.span(text))]
     if len(distinct) == 1 and not spans:
         return [literal(distinct[0], context)]
-    if len(distinct) == 2 and {each.lower() for each in distinct} == {"true", "false"}:
-        flag = block.add(hint, {row: text.lower() == "true" for row, text in texts.items()})
-        return [Section(flag, [each], inverted=each.lower() == "false") for each in distinct]
     counted = {row: found for row, text in texts.items() if (found := _COUNTED.fullmatch(text))}
     if len(counted) == len(texts) and not spans and not context:
         number = block.add(hint, {row: each[1] for row, each in counted.items()})
@@ -79,11 +76,17 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
     ends = [_TOKEN.findall(each[start:])[::-1] for each in distinct]
     end = min([_shared_length(ends), *(len(text) - span[1] for text, span in spans)])
     middles = {row: text[start : len(text) - end] for row, text in texts.items()}
-    slot = block.add(hint, {row: _from_script(text) if context else text for row, text in middles.items()})
+    before, after = distinct[0][:start], distinct[0][len(distinct[0]) - end :]
+    return [literal(before, context), *_varying(middles, block, hint, context), literal(after, context)]
+
+
+def _varying(texts: Texts, block: Block, hint: str, context: Context) -> list[Piece]:
+    spellings = sorted(set(texts.values()))
+    if [each.lower() for each in spellings] == ["false", "true"]:
+        flag = block.add(hint, {row: text == spellings[1] for row, text in texts.items()})
+        return [Section(flag, [spellings[1]]), Section(flag, [spellings[0]], inverted=True)]
     return [
-        literal(distinct[0][:start], context),
-        Fill(slot, context),
-        literal(distinct[0][len(distinct[0]) - end :], context),
+        Fill(block.add(hint, {row: _from_script(text) if context else text for row, text in texts.items()}), context)
     ]
 
 

@@ -66,7 +66,19 @@ class SlotFitter:
         return Rule(rule=expr, withheld=reason, support=len(values), evidence=[] if isinstance(expr, Const) else cited)
 
     def _whole(self, values: Values, is_live: bool = False) -> Expr | None:
-        return None if None in values.values() else self._fit(values, is_live) or self._by_numbers(values)
+        if None in values.values():
+            return None
+        return self._fit(values, is_live) or self._by_numbers(values) or self._unless_none(values)
+
+    def _unless_none(self, values: Values) -> Expr | None:
+        """A count of nothing may be left out, or be put in words."""
+        counts = {at: each for at, each in values.items() if type(each) is str and re.search(r"\d", each)}
+        others = {repr(each): each for at, each in values.items() if at not in counts}
+        if not counts or len(others) != 1 or not (counted := self._fit(counts, True) or self._by_numbers(counts)):
+            return None
+        tests = (each.rule for each in self._counts if each.rule in counted.walk())
+        fitting = (each for each in tests if all(bool(self._column(each)[at]) == (at in counts) for at in values))
+        return next((Choice(each, counted, Const(*others.values())) for each in fitting), None)
 
     def _in_part(self, values: Values, is_live: bool) -> Expr:
         """What a page shows with no query may have a rule, even if what it shows with one has another, or none."""
