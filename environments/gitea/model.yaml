@@ -3654,3 +3654,8 @@ warnings:
   file: 02-api.har.gz
   pointers: [/email, /*/user/email, /*/assignee/email, /*/assignees/*/email, /user/email, /assignee/email, /assignees/*/email, /*/last_commit/author/email, /*/last_commit/commiter/email, /last_commit/author/email, /last_commit/commiter/email]
   help: give `--mask FIELD` to `envbuild learn` or `envbuild scrub` to replace a field's values
+- code: pages-as-recorded
+  message: 'pages are served only as recorded: the captures have more answers with data (187) than pages'
+  file: 01-ui.har.gz
+  pointers: []
+  help: to get pages that follow the state, learn the browser's captures by themselves

@@ -79,3 +79,9 @@ def test_braces_in_a_captured_page_are_not_tags(capture, tmp_path):
     visitor.open("/places/new")
     visitor.submit("Save", name="Signal box")
     assert texts(visitor, "strong, h1") == [braces, "Signal box"]
+
+
+def test_a_section_that_is_never_closed_gives_file_line_and_cause(folder):
+    (folder / "pages" / "places.html").write_text("<h1>Places</h1>\n<ul>\n{{#rows}}\n</ul>\n")
+    with pytest.raises(envbuild.EnvbuildError, match=r"places\.html: line 3: .*never closed"):
+        envbuild.load(folder)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.lost_property import QUERIES, TUBA
+from tests.support.lost_property import QUERIES, TUBA, texts
 
 
 @pytest.mark.parametrize("query", QUERIES, ids=str)
@@ -34,3 +34,36 @@ def test_the_first_page_counts_the_items_of_all_pages(both):
     both.add_items(8)
     both.open("/items")
     assert both.agreed(".count") == ["12 items"]
+
+
+def test_a_count_and_its_plural_follow_the_list_down_to_nothing(both):
+    for key, count in enumerate(["3 items", "2 items", "1 item", "0 items"], 1):
+        both.delete(key)
+        assert both.agreed(".count") == [count]
+
+
+@pytest.mark.parametrize("query", QUERIES, ids=str)
+def test_a_search_or_filter_counts_what_it_finds(both, query):
+    both.save("/items/new", **TUBA)
+    both.open("/items")
+    both.submit("Search", **query)
+    both.assert_agree(".count")
+
+
+def test_a_later_page_counts_the_items_of_all_pages(both):
+    both.add_items(8)
+    both.open("/items?page=2")
+    assert both.agreed(".count") == ["12 items"]
+
+
+@pytest.mark.parametrize(("added", "query"), [(3, ""), (3, "?page=2")])
+def test_the_pager_leads_to_the_other_page(both, added, query):
+    both.add_items(added)
+    both.open(f"/items{query}")
+    both.assert_agree(".pager")
+
+
+def test_a_filter_that_finds_one_item_does_not_say_items(both):
+    both.open("/items?q=&status=claimed")
+    assert texts(both.real, ".count") == ["1 item"]
+    assert "items" not in texts(both.stand_in, ".count")[0]

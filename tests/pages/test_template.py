@@ -3,6 +3,7 @@
 import pytest
 
 from envbuild.codecs.pages.template import Template, literal, markup
+from envbuild.limits import MAX_NESTING
 
 NOT_KNOWN = object()
 
@@ -97,3 +98,26 @@ def test_captured_braces_come_back_as_they_were(as_template, captured):
 def test_a_malformed_template_is_refused_with_its_cause(text, problem):
     with pytest.raises(ValueError, match=problem):
         Template(text)
+
+
+@pytest.mark.parametrize("chosen", ["2", ""])
+def test_a_comparison_with_a_value_that_is_not_known_is_left_out_and_named(chosen):
+    template, not_known = Template("[{{#v=other}}selected{{/v}}]"), object()
+    assert template.filled({"v": chosen, "other": not_known}, lambda value: value is not not_known) == (
+        "[]",
+        ["/other"],
+    )
+
+
+def test_sections_that_are_nested_too_deeply_are_refused_for_that():
+    with pytest.raises(ValueError, match=r"line 1: .*(deep|nest)"):
+        Template("{{#a}}" * (MAX_NESTING + 1) + "{{/a}}" * (MAX_NESTING + 1))
+
+
+@pytest.mark.parametrize(("value", "shown"), [(True, "yes"), (False, "no"), ([], "no"), (NOT_KNOWN, "")])
+def test_an_inverted_section_shows_only_what_is_known_not_to_hold(value, shown):
+    assert fill("{{#v}}yes{{/v}}{{^v}}no{{/v}}", v=value)[0] == shown
+
+
+def test_json_has_null_for_what_is_not_known_and_names_it():
+    assert fill("{{v|json}}", v=[{"a": NOT_KNOWN, "b": "</"}]) == ('[{"a": null, "b": "\\u003c/"}]', ["/v/0/a"])

@@ -62,3 +62,16 @@ def test_a_reset_forgets_the_writes(both):
     both.stand_in.open("/places")
     both.real.open("/places")
     assert [len(each.page.css("li")) for each in (both.real, both.stand_in)] == [4, 3]
+
+
+def test_a_count_of_children_follows_them(both):
+    both.save("/items/new", **TUBA)
+    both.open("/places/2")
+    assert both.agreed(".count") == ["2 items found here"]
+
+
+@pytest.mark.parametrize(("place", "count"), [(1, "1 item found here"), (2, "2 items found here")])
+def test_counts_of_children_follow_one_that_is_moved(both, place, count):
+    both.save("/items/3/edit", place_id="2")
+    both.open(f"/places/{place}")
+    assert both.agreed(".count") == [count]

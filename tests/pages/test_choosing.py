@@ -1,0 +1,61 @@
+"""When pages are learned, and what their codec makes of markup that varies."""
+
+import httpx
+import pytest
+
+import envbuild
+from envbuild.codecs.pages.induction import Induction
+from envbuild.codecs.pages.nodes import parse
+from envbuild.codecs.pages.texts import Live
+from envbuild.learn import pipeline
+from envbuild.learn.pages.naming import Fields
+from envbuild.learn.pages.session import Session
+from tests.support import chores
+
+
+def learned(visitor, folder):
+    report = envbuild.learn([visitor.write_har(folder / "session.har")], folder, name="app")
+    return envbuild.load(folder / "app"), [each.code for each in report.warnings]
+
+
+def block_of(*fragments):
+    return Induction(Live(())).template([parse(each)[1] for each in fragments])[0]
+
+
+def test_an_api_that_outweighs_the_pages_is_learned_alone_with_a_warning(tmp_path):
+    visitor = chores.recorded_session()
+    for _ in range(40):
+        visitor.open("/api/chores")
+    environment, codes = learned(visitor, tmp_path)
+    assert (environment.model.templates, codes.count("pages-as-recorded")) == ({}, 1)
+    assert environment.sandbox().call("GET", "/api/chores").json()[0] == {"id": 1, "title": "Oil the gate"}
+
+
+def test_a_fault_in_learning_pages_leaves_them_as_recorded(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "Website", lambda session: {}["a captured text"])
+    environment, codes = learned(chores.recorded_session(), tmp_path)
+    assert codes.count("learning-failed") == 1
+    assert "a captured text" not in str(environment.model.warnings)
+    answer = environment.sandbox().call("GET", "/chores")
+    assert (answer.source, answer.body) == ("recording", chores.Chores()(httpx.Request("GET", "/chores")).content)
+
+
+def test_forms_whose_names_end_in_a_nonce_are_one_form():
+    block = block_of('<form name="edit-0a1b2c3d"><p>x</p></form>', '<form name="edit-9f8e7d6c"><p>y</p></form>')
+    assert [list(each.values.values()) for each in block.slots] == [["x", "y"]]
+
+
+@pytest.mark.parametrize("spelling", [("True", "False"), ("Open: true", "Open: false")])
+def test_a_yes_or_no_that_is_spelled_out_is_a_flag(spelling):
+    (slot,) = block_of(*(f"<b>{each}</b>" for each in spelling)).slots
+    assert list(slot.values.values()) == [True, False]
+
+
+def test_a_label_holds_its_choice_and_knows_the_options_that_were_never_shown():
+    page = (
+        '<b>{}</b><select name="size"><option value="1"{}>Small<option value="2"{}>Large<option value="3">Huge</select>'
+    )
+    block = block_of(page.format("Small", " selected", ""), page.format("Large", "", " selected"))
+    Fields(Session()).name("jar", block.slots, lambda row: str(row.page))
+    shown = block.slots[0]
+    assert (shown.name, list(shown.values.values()), shown.labels["3"]) == ("size", ["1", "2"], "Huge")
