@@ -33,7 +33,7 @@ class Person:
         self.page.on("dialog", lambda dialog: dialog.accept())
 
     def open(self, address: str) -> None:
-        self.page.goto(address)
+        self.page.goto(address).body()  # Leaving a page at once can lose its text for the capture.
 
     def submit(self, button: str, /, **fields: str) -> None:
         for name, value in fields.items():

@@ -1,5 +1,7 @@
 """When pages are learned, and what their codec makes of markup that varies."""
 
+import json
+
 import httpx
 import pytest
 
@@ -7,10 +9,11 @@ import envbuild
 from envbuild.codecs.pages.induction import Induction
 from envbuild.codecs.pages.nodes import parse
 from envbuild.codecs.pages.texts import Live
-from envbuild.learn import pipeline
+from envbuild.learn.pages import site
 from envbuild.learn.pages.naming import Fields
 from envbuild.learn.pages.session import Session
 from tests.support import chores
+from tests.support.lost_property import TUBA, SideBySide
 
 
 def learned(visitor, folder):
@@ -32,7 +35,7 @@ def test_an_api_that_outweighs_the_pages_is_learned_alone_with_a_warning(tmp_pat
 
 
 def test_a_fault_in_learning_pages_leaves_them_as_recorded(tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline, "Website", lambda session: {}["a captured text"])
+    monkeypatch.setattr(site, "find_layouts", lambda session: {}["a captured text"])
     environment, codes = learned(chores.recorded_session(), tmp_path)
     assert codes.count("learning-failed") == 1
     assert "a captured text" not in str(environment.model.warnings)
@@ -59,3 +62,17 @@ def test_a_label_holds_its_choice_and_knows_the_options_that_were_never_shown():
     Fields(Session()).name("jar", block.slots, lambda row: str(row.page))
     shown = block.slots[0]
     assert (shown.name, list(shown.values.values()), shown.labels["3"]) == ("size", ["1", "2"], "Huge")
+
+
+@pytest.mark.parametrize("start", range(3))
+def test_pages_that_the_capture_lacks_are_no_evidence(capture, tmp_path, start):
+    har = json.loads(capture.read_text())
+    shown = [each["response"] for each in har["log"]["entries"] if each["request"]["method"] == "GET"]
+    for response in shown[6 + start :: 7]:
+        response |= {"bodySize": 900, "content": {"size": -1, "mimeType": response["content"]["mimeType"]}}
+    (tmp_path / "lossy.har").write_text(json.dumps(har))
+    envbuild.learn([tmp_path / "lossy.har"], tmp_path, name="office")
+    both = SideBySide(envbuild.load(tmp_path / "office").sandbox())
+    both.save("/items/new", **TUBA)
+    both.open("/items?q=tuba&status=")
+    both.assert_agree("table")

@@ -56,7 +56,7 @@ def test_a_later_page_counts_the_items_of_all_pages(both):
     assert both.agreed(".count") == ["12 items"]
 
 
-@pytest.mark.parametrize(("added", "query"), [(3, ""), (3, "?page=2")])
+@pytest.mark.parametrize(("added", "query"), [(3, ""), (3, "?page=2"), (9, "?page=2"), (9, "?q=a&status=")])
 def test_the_pager_leads_to_the_other_page(both, added, query):
     both.add_items(added)
     both.open(f"/items{query}")

@@ -33,7 +33,7 @@ def test_explain_gives_each_name_its_source(weighed):
     for start, end in [
         ("list jars =", "from list_jar)"),
         ("field jars.label = {label}", "of jar)"),
-        ("slot count = {length(page.shown.jars)}", "pantry.har#21)"),
+        ("slot count = {page.total}", "pantry.har#21)"),
         ("withheld weight", "no rule explains what the page shows there; seen in 7 pages)"),
     ]:
         assert any(each.startswith(start) and each.endswith(end) for each in lines), start
@@ -56,7 +56,7 @@ def test_learn_and_lint_count_a_withheld_slot(weighed):
 
 def test_the_review_page_keeps_a_slots_markup_as_text(folder):
     model = folder / "model.yaml"
-    model.write_text(model.read_text().replace('"{length(page.shown.jars)}"', "<img src=x>"))
+    model.write_text(model.read_text().replace('"{page.total}"', "<img src=x>"))
     page = render_page(envbuild.load(folder))
     assert "count = &lt;img src=x&gt;" in page
     assert "<img" not in page

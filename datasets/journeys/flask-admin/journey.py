@@ -88,9 +88,9 @@ def session(page):
         act(page, HARBOURS, name, "View")
 
     for values in [
-        dict(name="Rope & Anchor Pier", island="Tarnholm", berths="4"),
-        dict(name="Anse du Héron", island="Île Morvaine", berths="11"),
-        dict(name="Low TIDE steps", berths="3"),
+        {"name": "Rope & Anchor Pier", "island": "Tarnholm", "berths": "4"},
+        {"name": "Anse du Héron", "island": "Île Morvaine", "berths": "11"},
+        {"name": "Low TIDE steps", "berths": "3"},
     ]:
         create(page, HARBOURS, **values)
         act(page, HARBOURS, values["name"], "View")
@@ -100,33 +100,33 @@ def session(page):
     look_for(page, HARBOURS, "ormsay")
 
     for values in [
-        dict(
-            name="Wind & Whistle",
-            pennant="TH-412",
-            harbour="Rope & Anchor Pier",
-            kind="Steamer",
-            seats="260",
-            launched="1979-09-14",
-            remarks="Has a tea room.",
-        ),
-        dict(
-            name="Belle Sirène",
-            pennant="MV-078",
-            harbour="Anse du Héron",
-            kind="Catamaran",
-            seats="95",
-            launched="2021-01-26",
-            sailing=False,
-        ),
-        dict(
-            name="the <i>LITTLE</i> star",
-            pennant="OR-533",
-            harbour="Cockle Stairs",
-            kind="Launch",
-            seats="8",
-            launched="2010-12-05",
-            remarks="Carries the post.",
-        ),
+        {
+            "name": "Wind & Whistle",
+            "pennant": "TH-412",
+            "harbour": "Rope & Anchor Pier",
+            "kind": "Steamer",
+            "seats": "260",
+            "launched": "1979-09-14",
+            "remarks": "Has a tea room.",
+        },
+        {
+            "name": "Belle Sirène",
+            "pennant": "MV-078",
+            "harbour": "Anse du Héron",
+            "kind": "Catamaran",
+            "seats": "95",
+            "launched": "2021-01-26",
+            "sailing": False,
+        },
+        {
+            "name": "the <i>LITTLE</i> star",
+            "pennant": "OR-533",
+            "harbour": "Cockle Stairs",
+            "kind": "Launch",
+            "seats": "8",
+            "launched": "2010-12-05",
+            "remarks": "Carries the post.",
+        },
     ]:
         create(page, VESSELS, **values)
         act(page, VESSELS, values["name"], "View")
@@ -217,7 +217,7 @@ def read_vessel_and_its_form(page):
         [FIRST, "SK-618", "Windle Haven", "Launch", "36", "2008-07-23", "True", REMARK]
     )
     act(page, VESSELS, FIRST, "Edit")
-    for name, value in dict(name=FIRST, seats="36", launched="2008-07-23", remarks=REMARK).items():
+    for name, value in {"name": FIRST, "seats": "36", "launched": "2008-07-23", "remarks": REMARK}.items():
         expect(page.locator(f"#{name}")).to_have_value(value)
     expect(page.locator("#harbour option:checked")).to_have_text("Windle Haven")
     expect(page.locator("#kind option:checked")).to_have_text("Launch")
@@ -276,7 +276,7 @@ def move_seeded_vessel_to_new_harbour(page):
     expect(page.locator("#harbour option")).to_have_text(
         ["Pellow Quay", "Cockle Stairs", "Windle Haven", "Gannet Slip", TAGGED]
     )
-    submit(page, dict(harbour=TAGGED))
+    submit(page, {"harbour": TAGGED})
     check_cells(page, "Evening Star", harbour=TAGGED)
 
 

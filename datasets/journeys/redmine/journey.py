@@ -133,9 +133,9 @@ def session(page):
         open_version(page, name)
 
     for values in [
-        dict(name="Blossom & Bud", description="Spring reminders", effective_date="2031-05-12"),
-        dict(name="Récolte 2", description="Picking <em>rotas</em>", effective_date="2032-01-20"),
-        dict(name="winter SPARE"),
+        {"name": "Blossom & Bud", "description": "Spring reminders", "effective_date": "2031-05-12"},
+        {"name": "Récolte 2", "description": "Picking <em>rotas</em>", "effective_date": "2032-01-20"},
+        {"name": "winter SPARE"},
     ]:
         plan_version(page, **values)
         open_version(page, values["name"])
@@ -144,24 +144,24 @@ def session(page):
     update_version(page, "Récolte 2", effective_date="2031-11-03")
 
     for values in [
-        dict(
-            tracker_id="Feature",
-            subject="Label rows & trellises",
-            description="Each row needs a printed tag.",
-            priority_id="High",
-            assigned_to_id="Pell Varnham",
-            fixed_version_id="Blossom & Bud",
-            due_date="2031-05-02",
-        ),
-        dict(subject="Crème apples are missing from the map", priority_id="Low", fixed_version_id="1.1"),
-        dict(
-            tracker_id="Support",
-            subject="why is <i>LADDER</i> hire listed twice",
-            description="Seen on the March sheet.",
-            priority_id="Urgent",
-            assigned_to_id="Junia Achterberg",
-            due_date="2031-08-19",
-        ),
+        {
+            "tracker_id": "Feature",
+            "subject": "Label rows & trellises",
+            "description": "Each row needs a printed tag.",
+            "priority_id": "High",
+            "assigned_to_id": "Pell Varnham",
+            "fixed_version_id": "Blossom & Bud",
+            "due_date": "2031-05-02",
+        },
+        {"subject": "Crème apples are missing from the map", "priority_id": "Low", "fixed_version_id": "1.1"},
+        {
+            "tracker_id": "Support",
+            "subject": "why is <i>LADDER</i> hire listed twice",
+            "description": "Seen on the March sheet.",
+            "priority_id": "Urgent",
+            "assigned_to_id": "Junia Achterberg",
+            "due_date": "2031-08-19",
+        },
     ]:
         file_issue(page, **values)
     file_issue(page, description="The gate code has changed.", priority_id="High")  # refused: no subject

@@ -84,23 +84,41 @@ class Session:
     writes: list[Visit] = field(default_factory=list)
     fragments: dict[Visit, Node] = field(default_factory=dict)  # what writes were answered with, for a script to insert
     relays: list[tuple[Visit, str]] = field(default_factory=list)  # each with the field that names where it leads
+    lost: list[Visit] = field(default_factory=list)  # a browser drops some pages before its recorder has read them
     sign_ins: list[Visit] = field(default_factory=list)
     typed: dict[str, tuple[Visit, str]] = field(default_factory=dict)  # new texts, with the form and the control
 
 
 def read_session(transactions: list[Transaction]) -> Session:
-    session, pending = Session(), None
-    redirecting = {Visit(each, 0).route for each in transactions if each.method == "POST" and 300 < each.status < 400}
-    written = {noun for _, template, variant in redirecting for noun in route_nouns(template, variant)[:1]}
+    reader = _Reader(
+        {Visit(each, 0).route for each in transactions if each.method == "POST" and 300 < each.status < 400}
+    )
     for real in transactions:
-        visit = Visit(real, len(session.writes), written)
-        latest = next((each for each in reversed(session.pages) if each.root.tag != FRAGMENT), None)
+        reader.add(real)
+    return reader.session
+
+
+class _Reader:
+    def __init__(self, redirecting: set[tuple[str, str, str]]) -> None:
+        self.session, self._redirecting = Session(), redirecting
+        self._written = {noun for _, template, variant in redirecting for noun in route_nouns(template, variant)[:1]}
+        self._pending: Visit | None = None  # the write that no page has followed yet
+        self._shown: Visit | None = None  # the call for the page that the browser is on
+        self._markup: dict[tuple[str, str, str], str] = {}  # the latest of each route
+
+    def add(self, real: Transaction) -> None:
+        session = self.session
+        visit = Visit(real, len(session.writes), self._written)
         parsed = parse(real.response_body.data) if is_html(real.response_body) else _emptied(visit, session)
-        is_whole = parsed is not None and parsed[1].tag != FRAGMENT
+        is_fragment = parsed is not None and parsed[1].tag == FRAGMENT
+        is_page = not is_fragment and "html" in (
+            first(real.response_headers, "content-type") or real.response_body.media_type
+        )
         if real.method == "GET":
-            if parsed and real.status == 200:
-                session.pages.append(Page(visit, *parsed, visit, pending if is_whole else None))
-                pending = None if is_whole else pending
+            if real.status == 200 and is_page:
+                self._add_page(visit, parsed)
+            elif real.status == 200 and parsed:
+                session.pages.append(Page(visit, *parsed, visit, None))
         elif real.request_body.kind == "json":
             if real.status < 400:  # It is for the other passes, but a page may show what it did.
                 session.writes.append(visit)
@@ -108,20 +126,29 @@ def read_session(transactions: list[Transaction]) -> Session:
             session.sign_ins.append(visit)
         elif target := _relayed(visit):
             session.relays.append((visit, target))
-        elif (
-            parsed
-            and is_whole
-            and latest
-            and (real.status in (400, 409, 422) or (real.status == 200 and visit.route in redirecting))
-        ):
-            session.pages.append(Page(visit, *parsed, latest.form, None))
+        elif is_page and (real.status in (400, 409, 422) or (real.status == 200 and visit.route in self._redirecting)):
+            if parsed and self._shown and self._shown.route in self._markup:
+                session.pages.append(Page(visit, *parsed, self._shown, None))
+            else:
+                session.lost.append(visit)
         elif real.status < 400:
-            session.writes.append(pending := visit)
-            session.fragments |= {visit: parsed[1]} if parsed and not is_whole and real.status < 300 else {}
-            for name, value in visit.fields.items() if latest else ():
-                if latest and _is_new(name, value.strip(), latest.root.html):
-                    session.typed.setdefault(value.strip(), (visit, name))
-    return session
+            self._add_write(visit, parsed[1] if parsed and is_fragment and real.status < 300 else None)
+
+    def _add_page(self, visit: Visit, parsed: tuple[str, Node] | None) -> None:
+        if parsed:
+            self.session.pages.append(Page(visit, *parsed, visit, self._pending))
+            self._markup[visit.route] = parsed[1].html
+        else:
+            self.session.lost.append(visit)
+        self._pending, self._shown = None, visit
+
+    def _add_write(self, visit: Visit, fragment: Node | None) -> None:
+        self.session.writes.append(visit)
+        self.session.fragments |= {visit: fragment} if fragment else {}
+        self._pending, markup = visit, self._markup.get(self._shown.route) if self._shown else None
+        for name, value in visit.fields.items():
+            if markup and _is_new(name, value.strip(), markup):
+                self.session.typed.setdefault(value.strip(), (visit, name))
 
 
 def _emptied(visit: Visit, session: Session) -> tuple[str, Node] | None:

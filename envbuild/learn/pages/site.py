@@ -53,11 +53,11 @@ class Website:
         return list(dict.fromkeys([*routes, *(each.address(part) for each in self.lifted for part in each.parts)]))
 
     def aside(self, transactions: list[Transaction]) -> set[str]:
-        """The calls that say nothing of the state: relays, and the redirects of pages to a sign-in."""
+        """The calls that say nothing of the state: relays, lost pages, and the redirects of pages to a sign-in."""
         paths = {each.layout.pages[0].visit.real.path for each in self.lifted}
         redirects = (each for each in transactions if each.method == "GET" and 300 < each.status < 400)
-        relays = (visit.real.cite for visit, _ in self.session.relays)
-        return {*(each.cite for each in redirects if each.path in paths), *relays}
+        visits = (*(visit for visit, _ in self.session.relays), *self.session.lost)
+        return {*(each.cite for each in redirects if each.path in paths), *(each.real.cite for each in visits)}
 
     def as_data(self, transactions: list[Transaction]) -> Iterator[Transaction]:
         pages = {visit.real.cite: (each, at) for each in self.lifted for at, visit in enumerate(each.layout.visits)}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 from envbuild.capture.secrets.standins import ANY_STAND_IN
 from envbuild.codecs.bodies import parse_pairs
@@ -34,6 +35,7 @@ from envbuild.rules.values import UNKNOWN, Marker, Ref, as_text
 _MARGIN, _MOST_RIVALS, _MOST_STATES = 0.25, 4, 4
 # In bits, as far as they compete: a count of what the page lists is likelier than any other count that equals it.
 _COPY, _TOTAL, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 0.7, 1.0, 1.5, 2.0, 1.0, 0.5
+_TURNING = -0.3  # what comes and goes with the neighbouring pages is there for them
 PAGING_FACTS = ("total", "count", "offset", "more", "next", "previous")  # of `page`
 Values = dict[int, Json]  # by the number of the example
 
@@ -113,7 +115,7 @@ class SlotFitter:
 
     def _by_numbers(self, values: Values) -> Expr | None:
         """`7 books` is a count and a word that goes with it."""
-        split = {at: re.split(r"(\d+)", each) for at, each in values.items() if type(each) is str}
+        split = {at: re.split(r"(\d+)", each) for at, each in values.items() if type(each) is str and "=" not in each}
         lengths = {len(each) for each in split.values()}
         if len(split) < len(values) or len(lengths) > 1 or not 1 < min(lengths) < 8:
             return None
@@ -123,19 +125,18 @@ class SlotFitter:
 
     def _queries(self, values: Values) -> Iterator[Proposal[Expr]]:
         """A link that sorts, filters or turns the page keeps the rest of the query."""
-        changes: dict[str, Json] = {}
-        for at, value in values.items():
-            own, asked = _query_in(value), self.scopes[at].names["query"]
-            changes |= dict.fromkeys(asked.keys() - own.keys()) | {
-                name: each for name, each in own.items() if asked.get(name) != each
-            }
-        for order in ("sorted", "kept") if any("=" in each for each in values.values()) else ():
-            cost = _COPY + _CASE * (len(changes) + (order == "kept"))
+        links = [(_query_in(value), self.scopes[at].names["query"]) for at, value in values.items()]
+        for order, blanks in product(("sorted", "kept"), (True, False)) if any(link for link, _ in links) else ():
+            changes: dict[str, Json] = {}
+            for link, asked in links:
+                changes |= {name: None for name, each in asked.items() if name not in link and (blanks or each)}
+                changes |= {name: each for name, each in link.items() if asked.get(name) != each}
+            cost = _COPY + _CASE * (len(changes) + (order == "kept") + (not blanks))
             turned = next((name for name, each in changes.items() if turns_pages(name) and each), None)
             for side in ("next", "previous") if turned else ():
                 members = ((name, _fact(side) if name == turned else Const(each)) for name, each in changes.items())
-                yield Proposal(call("same_query", Object(tuple(members)), order), cost - _CASE)
-            yield Proposal(call("same_query", Const(changes), order), cost)
+                yield Proposal(call("same_query", Object(tuple(members)), order, blanks), cost - _CASE)
+            yield Proposal(call("same_query", Const(changes), order, blanks), cost)
 
     def _all_counts(self) -> Iterator[Proposal[Expr]]:
         yield Proposal(_fact("total"), _TOTAL)
@@ -156,11 +157,8 @@ class SlotFitter:
             if each.cost < _SOME  # Among so many, one is 1 by chance.
             for number in (0, 1)
         ]
-        tests += [
-            Proposal(_fact("more"), 0.25),
-            Proposal(_fact("offset"), 0.0),
-            Proposal(Compare(">", _fact("count"), Const(1)), 0.5),
-        ]
+        paged = (_fact("more"), _fact("offset"), Compare(">", _fact("count"), Const(1)))
+        tests += [Proposal(each, _TURNING) for each in paged]
         asked = {(source, value) for source in self._inputs for value in self._column(source) if type(value) is str}
         tests += [Proposal(Compare("==", source, Const(value)), 0.5) for source, value in sorted(asked, key=repr)]
         tests += [Proposal(each, 0.5) for each in self._copies if isinstance(each, Path) and each.root == "this"]

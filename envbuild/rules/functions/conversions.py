@@ -93,12 +93,12 @@ def with_query(scope: Scope, url: Json, name: str, value: Json, order: str = "ke
 
 
 @function
-def same_query(scope: Scope, changes: Json, order: str = "kept") -> Json:
-    """The call's own query as text, with each parameter of `changes` set, or removed for null."""
+def same_query(scope: Scope, changes: Json, order: str = "kept", blanks: bool = True) -> Json:
+    """The call's own query as text, with each parameter of `changes` set, or removed for null; blanks may go."""
     merged = {**scope.names.get("query", {}), **changes}
     if any(type(each) is dict for each in merged.values()):
         return UNKNOWN
-    pairs = [(name, each) for name, each in merged.items() if each is not None]
+    pairs = [(name, each) for name, each in merged.items() if each is not None and (blanks or each != "")]
     return urlencode(sorted(pairs, key=lambda pair: pair[0]) if order == "sorted" else pairs, doseq=True)
 
 
