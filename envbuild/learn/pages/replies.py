@@ -153,7 +153,9 @@ class _Dresser:
 
 
 def _telling_paging(operation: Operation) -> Operation:
-    facts = Object(tuple((name, Path("page", (name,))) for name in PAGING_FACTS))
+    # A page is cut only for a reply that reads its rows.
+    length = call("length", Path("page", ("rows",)))
+    facts = Object((("length", length), *((name, Path("page", (name,))) for name in PAGING_FACTS)))
     return operation.model_copy(update={"reply": Reply(status=200, body=facts)}) if operation.listing else operation
 
 
