@@ -19,13 +19,19 @@ def columns_of(families: list[list[Child]]) -> list[dict[int, Child]]:
             *_pairs([next(iter(each.values())) for each in columns], family),
             (len(columns), len(family)),
         ]:
-            merged += [*columns[column_at:column], *({number: each} for each in family[child_at:child])]
+            apart = [*columns[column_at:column], *({number: each} for each in family[child_at:child])]
+            merged += sorted(apart, key=_leads_onward) if column_at < column and child_at < child else apart
             if child < len(family):
                 columns[column][number] = family[child]
                 merged.append(columns[column])
             column_at, child_at = column + 1, child + 1
         columns = merged
     return columns
+
+
+def _leads_onward(column: dict[int, Child]) -> bool:
+    """No page of a two-page list has both links, so none shows their order."""
+    return any(isinstance(each, Node) and each.attributes.get("rel") == "next" for each in column.values())
 
 
 def without_nonces(name: str) -> str:

@@ -157,8 +157,7 @@ class SlotFitter:
             if each.cost < _SOME  # Among so many, one is 1 by chance.
             for number in (0, 1)
         ]
-        paged = (_fact("more"), _fact("offset"), Compare(">", _fact("count"), Const(1)))
-        tests += [Proposal(each, _TURNING) for each in paged]
+        tests += _paging_tests()
         asked = {(source, value) for source in self._inputs for value in self._column(source) if type(value) is str}
         tests += [Proposal(Compare("==", source, Const(value)), 0.5) for source, value in sorted(asked, key=repr)]
         tests += [Proposal(each, 0.5) for each in self._copies if isinstance(each, Path) and each.root == "this"]
@@ -180,6 +179,18 @@ class SlotFitter:
         if expr not in self._columns:
             self._columns[expr] = [expr.evaluate(each) for each in self.scopes]
         return self._columns[expr]
+
+
+def _paging_tests() -> Iterator[Proposal[Expr]]:
+    """Applications differ on a page past the end, so that is unknown until one was seen."""
+    later, exists = _fact("offset"), Compare("<", _fact("offset"), _fact("total"))
+    sure = (
+        _fact("more"),
+        Compare(">", _fact("count"), Const(1)),
+        Logic("and", (later, Logic("or", (exists, NOT_KNOWN)))),
+    )
+    yield from (Proposal(each, _TURNING) for each in sure)
+    yield from (Proposal(each, 0.0) for each in (later, Logic("and", (later, exists))))
 
 
 def _fact(*parts: str) -> Path:
