@@ -193,6 +193,8 @@ class Engine:
             if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):
                 if guard.reply is None:
                     raise Refusal(guard.withheld or guard.name, "this call")
+                if guard.reply.message:
+                    self._pages.leave_message(guard.reply.message, scope, world.layer)
                 return self._render(guard.reply, scope, operation, world), None
         inputs.check_values(operation.inputs, sent)
         if operation.listing:

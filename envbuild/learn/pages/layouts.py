@@ -1,5 +1,6 @@
 """The templates of a session's pages, and of the messages that its writes leave on the next page."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,6 +14,7 @@ from envbuild.learn.pages.session import Page, Session, Visit
 from envbuild.learn.priors.lists import turns_pages
 
 _SHORTEST_NAME = 3
+_ERROR = re.compile(r' class="[^"]*(?:error|danger)')
 
 
 @dataclass(eq=False)
@@ -26,9 +28,19 @@ class Layout:
 
 
 @dataclass
+class Refused:
+    """A write that led on as if it had been taken, to a page with an error."""
+
+    write: Visit
+    text: str
+    message: Layout
+
+
+@dataclass
 class Layouts:
     pages: list[Layout]
     messages: list[Layout]
+    refusals: list[Refused]
     answers: list[Layout]  # the fragments that writes are answered with
     live: Live
 
@@ -47,7 +59,13 @@ def find_layouts(session: Session) -> Layouts:
     values = {*session.typed, *(name for name in names if not _is_everywhere(name, session.pages))}
     shown: dict[Visit, Node] = {}
     layouts = [_layout(pages, values, shown) for pages in groups.values()]
-    return Layouts(layouts, _about_writes(shown, values), _about_writes(session.fragments, values), Live(values))
+    shown = {write: node for write, node in shown.items() if write in session.writes}
+    refused = {write: node for write, node in shown.items() if _ERROR.search(node.html)}
+    messages = _about_writes({write: node for write, node in shown.items() if write not in refused}, values)
+    refusals = [
+        Refused(write, node.text.strip(), _about_one_route([write], refused, values)) for write, node in refused.items()
+    ]
+    return Layouts(layouts, messages, refusals, _about_writes(session.fragments, values), Live(values))
 
 
 def _about_writes(shown: dict[Visit, Node], values: set[str]) -> list[Layout]:

@@ -18,6 +18,7 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.pages.layouts import Layout
 from envbuild.learn.pages.naming import KEY_FIELD, Fields, free_name, noun_of_list
 from envbuild.learn.pages.session import Session
+from envbuild.learn.priors.lists import turns_pages
 from envbuild.wire import NO_BODY, Body
 
 REFUSED = 422  # what a form that came back stands for, whatever its status was
@@ -33,6 +34,7 @@ class Lifted:
     inner: list[Block] = field(default_factory=list)  # the lists that belong to that entity, or the page's own rows
     parts: list[Block] = field(default_factory=list)
     children: list[Block] = field(default_factory=list)  # those of the parts whose rows belong to that entity alone
+    pagers: list[Block] = field(default_factory=list)  # links to a list's pages, by number
     slots: list[Slot] = field(default_factory=list)  # all that no entity holds
     row_fields: dict[Block, list[Slot]] = field(default_factory=dict)
     _rows: dict[Block, dict[Row, list[Row]]] = field(default_factory=dict)
@@ -74,9 +76,7 @@ class Lifted:
         page = self.layout.pages[at]
         real, body = page.visit.real, page.visit.real.response_body
         if page.is_refusal:
-            yield replace(
-                real, status=REFUSED, response_body=replace(body, kind="json", data={"error": self._error(at)})
-            )
+            yield as_refused(real, self._error(at))
             return
         for part in self.parts:
             rows = {part.name.rstrip("_0123456789"): self.rows(part, self.layout.block.rows[at])}
@@ -93,6 +93,11 @@ class Lifted:
         sent = set(pages[at].visit.fields.values())
         lines = (line.strip() for line in pages[at].root.text.splitlines())
         return " ".join(line for line in lines if line not in usual and line not in sent)[:600]
+
+
+def as_refused(real: Transaction, error: str) -> Transaction:
+    body = Body("json", "text/html", {"error": error})
+    return replace(real, status=REFUSED, response_headers=(("content-type", body.media_type),), response_body=body)
 
 
 def _key(text: str) -> Json:
@@ -123,6 +128,9 @@ def lift(layouts: list[Layout], session: Session, live: Live) -> list[Lifted]:
             name := free_name(f"{form.template.replace('{', 'one_')} {form.call.variant}".strip("/ ") or "home", names)
         )
         lifted.append(_Lifter(Lifted(layout, name), session, live, fields).lifted())
+    for each in lifted:
+        for block, slots in each.row_fields.items():
+            slots += fields.links(noun_of_list(block, session), slots)
     return lifted
 
 
@@ -245,16 +253,33 @@ class _Lifter:
             and not any(each.template == form.template and each.fields for each in self._session.writes)
         )
 
+    def _in_pager(self, slot: Slot) -> bool:
+        """Name it, if it is a page's number or marks the page that is shown."""
+
+        def place(row: Row) -> str:
+            asked = (each for name, each in self._pages[row.page].visit.call.query.items() if turns_pages(name))
+            return "this" if row.key == next(asked, "1") else "other"
+
+        marks = {(place(row), repr(value)): value for row, value in slot.values.items() if type(value) is str}
+        if all(value == row.key for row, value in slot.values.items()):
+            slot.name = KEY_FIELD
+        elif sorted(each for each, _ in marks) == ["other", "this"] and len(set(marks.values())) == 2:
+            slot.name, slot.labels = "which", {each: value for (each, _), value in marks.items()}
+        return bool(slot.name)
+
     def _list(self, block: Block, taken: set[str]) -> bool:
         """Name it and its slots. False for a log, which may show one entity twice, or as it once was."""
         noun, steady = noun_of_list(block, self._session), []
+        is_pager = block.place.startswith("?") and turns_pages(block.place)
         block.name = next(
             each for number in count(1) if (each := f"{noun}s" + f"_{number}" * (number > 1)) not in taken
         )
         taken.add(block.name)
         for slot in block.slots:
             pages: dict[int, Json] = {}
-            if self._is_steady(slot.values, lambda row: row.key) and None not in slot.values.values():
+            if is_pager and self._in_pager(slot):
+                continue
+            if self._is_steady(slot.values, lambda row: row.key) and None not in slot.values.values() and not is_pager:
                 steady.append(slot)
             elif all(pages.setdefault(row.page, value) == value for row, value in slot.values.items()):
                 # It belongs to the page, as the filter that each link carries along does.
@@ -262,6 +287,9 @@ class _Lifter:
                 self._result.slots.append(slot)
             else:
                 slot.name = free_name(f"{slot.hint}_unsteady", ())
+        if is_pager:
+            self._result.pagers.append(block)
+            return False
         self._fields.name(noun, steady, lambda row: row.key)
         own = {each.name for each in steady}
         for inner in block.lists:

@@ -90,6 +90,26 @@ class Fields:
                 for key, values in column.items():
                     known.setdefault(slot.name, defaultdict(set))[key] |= values
 
+    def links(self, noun: str, slots: list[Slot]) -> list[Slot]:
+        """Rows that show another kind's name get its key too, so that the name can follow a change."""
+        found = []
+        for other, fields in self._columns.items():
+            for column in fields.values() if other != noun else ():
+                owners = {value: key for key, values in column.items() for value in values}
+                if len(owners) == sum(map(len, column.values())):
+                    found += [
+                        Slot(f"{other}_id", {row: owners[repr(each)] for row, each in slot.values.items()})
+                        for slot in slots
+                        if all(
+                            type(each) is str and not each.isdecimal() and repr(each) in owners
+                            for each in slot.values.values()
+                        )
+                        and any(repr(each) in owners for each in self._session.typed)
+                    ][:1]
+        found = [each for each in found if not any(each.values == slot.values for slot in slots)][:1]
+        self.name(noun, found, lambda row: row.key)
+        return found
+
     def _as_choice(self, noun: str, slot: Slot, key_of: Callable[[Row], str]) -> bool:
         """A slot that shows the label of what a `select` chose holds that choice, so every option has its label."""
         for name, labels in self._labels[noun].items():

@@ -1,26 +1,30 @@
 """Turn the operations that were learned from the pages' data into ones that answer with the pages."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
 from envbuild.capture.secrets import is_credential_name
-from envbuild.codecs.pages.parts import Slot
+from envbuild.codecs.pages.keys import KEY
+from envbuild.codecs.pages.parts import Block, Slot
 from envbuild.codecs.pages.template import written
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.model import Input, Model, Operation, Page, Reply, Rule
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.check import answer_to
 from envbuild.learn.exchanges import Exchange, source_of, spread
-from envbuild.learn.pages.layouts import Layout
+from envbuild.learn.pages.layouts import Layout, Refused
 from envbuild.learn.pages.lifting import PART, REFUSED, Lifted
-from envbuild.learn.pages.naming import free_name
+from envbuild.learn.pages.naming import KEY_FIELD, free_name
 from envbuild.learn.pages.site import Website
 from envbuild.learn.pages.slots import PAGING_FACTS, SlotFitter, Values
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.history import History
 from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, Logic, Object, Path, call
+from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT
+from envbuild.wire import first
 
 _HTML: dict[str, Expr] = {"content-type": Const("text/html; charset=utf-8")}
 
@@ -34,6 +38,8 @@ def with_pages(model: Model, site: Website, history: History, snapshots: Snapsho
         dresser.add_to_write(layout, "message")
     for layout in site.layouts.answers:
         dresser.add_to_write(layout, "page")
+    for refused in site.layouts.refusals:
+        dresser.add_refusal(refused)
     return dresser.finished()
 
 
@@ -63,6 +69,9 @@ class _Dresser:
                 _read_nothing(operation, [own[at] for at in shown])
             if reply := operation.reply:
                 operation.reply = reply.model_copy(update={"page": page, "headers": reply.headers | _HTML})
+        for operation in self._model.operations:
+            if lifted.noun and operation.kind == "update" and operation.path == lifted.layout.visits[0].template:
+                _store_controls(operation, [each for each in lifted.fields if each.control])
         bodies = [each.reply.body for each in reading if each.reply and not each.withheld]
         for at in (at for at in range(len(own)) if at not in shown and bodies):
             real, refused = lifted.layout.visits[at].real, self._page(lifted, own, [at])
@@ -71,23 +80,40 @@ class _Dresser:
                 self._refusals[operation.name][real.cite] = reply
 
     def add_to_write(self, layout: Layout, role: Literal["message", "page"]) -> None:
+        without_data = {"body": Const(None), "text": False} if role == "page" else {}
+        for operation in self._operations_of(self._exchanges[layout.visits[0].real.cite]):
+            if operation.reply and operation.effects:
+                page = self._about_write(layout, f"{operation.name}_{role}")
+                operation.reply = operation.reply.model_copy(update={role: page, **without_data})
+
+    def add_refusal(self, refused: Refused) -> None:
+        real = refused.write.real
+        location = first(real.response_headers, "location") or ""
+        # Where it leads is known from one call only if no entity's key is in that address.
+        if not re.search(KEY, location := location.removeprefix(real.origin)) and location:
+            for operation in self._operations_of(self._exchanges[real.cite]):
+                message = self._about_write(
+                    refused.message, free_name(f"{operation.name}_refusal", self._model.templates)
+                )
+                reply = Reply(
+                    status=real.status, headers={"location": Const(location)}, message=message, evidence=[real.cite]
+                )
+                self._refusals[operation.name][real.cite] = reply
+
+    def _about_write(self, layout: Layout, template: str) -> Page:
         own, names = [self._exchanges[each.real.cite] for each in layout.visits], set[str]()
-        for slot in layout.block.slots:
-            slot.name = free_name(slot.hint, names)
-            names.add(slot.name)
-        for block in layout.block.lists:
-            block.name = free_name(block.hint, names)
-            names.add(block.name)
-        fitter = SlotFitter(self._history, own, [self._history.scope(each, each.subject) for each in own], [])
+        parts: list[Slot | Block] = [*layout.block.slots, *layout.block.lists]
+        for part in parts:
+            part.name = free_name(part.hint, names)
+            names.add(part.name)
+        self._model.templates[template] = "".join(written(layout.pieces))
+        fitter = SlotFitter(self._history, own, list(map(self._scope, own)), [])
         values = {each.name: {row.page: value for row, value in each.values.items()} for each in layout.block.slots}
         slots = {name: fitter.rule(each, len(set(map(repr, each.values()))) == 1) for name, each in values.items()}
-        for operation in self._operations_of(own[0]):
-            if operation.reply and operation.effects:
-                self._model.templates[name := f"{operation.name}_{role}"] = "".join(written(layout.pieces))
-                without_data = {"body": Const(None), "text": False} if role == "page" else {}
-                operation.reply = operation.reply.model_copy(
-                    update={role: Page(template=name, slots=slots), **without_data}
-                )
+        return Page(template=template, slots=slots)
+
+    def _scope(self, exchange: Exchange) -> Scope:
+        return self._history.scope(exchange, exchange.subject or next(iter(exchange.addressed[-1:]), None))
 
     def finished(self) -> Model:
         for operation in self._model.operations:
@@ -104,9 +130,7 @@ class _Dresser:
     def _page(self, lifted: Lifted, own: list[Exchange], chosen: list[int]) -> Page:
         rows, refused = lifted.layout.block.rows, lifted.layout.pages[chosen[0]].is_refusal
         exchanges = [own[at] for at in chosen]
-        scopes = [
-            self._history.scope(each, each.subject or next(iter(each.addressed[-1:]), None)) for each in exchanges
-        ]
+        scopes = list(map(self._scope, exchanges))
         for at, scope in zip(chosen, scopes, strict=True):
             scope.names["page"] = {"shown": lifted.shown(at), **self._paging(own[at])}
         fitter, slots = SlotFitter(self._history, exchanges, scopes, list(lifted.shown(0))), {}
@@ -117,6 +141,8 @@ class _Dresser:
             elif values and slot in lifted.slots and slot.name not in slots:
                 keys = [{key for _, key in lifted.layout.pages[at].form.keys} for at in chosen]
                 slots[slot.name] = fitter.rule(values, self._is_live(values, keys))
+        for pager in lifted.pagers:
+            slots[pager.name] = fitter.pager([[each.key for each in pager.rows if each.page == at] for at in chosen])
         lists = {each.name: lifted.address(each) for each in lifted.parts}
         return Page(template=lifted.name, entity=lifted.noun, lists=lists, slots=slots)
 
@@ -166,6 +192,15 @@ def _read_nothing(operation: Operation, exchanges: list[Exchange]) -> None:
         seen = [each.sent.get(name, ABSENT) for each in exchanges]
         only = {repr(each): each for each in seen if each is not ABSENT}
         operation.inputs[name] = Input(only=list(only.values()), required=ABSENT not in seen)
+
+
+def _store_controls(operation: Operation, controls: list[Slot]) -> None:
+    """A form writes what it shows, even if the session did not open it again to see that."""
+    operation.effects = [each.model_copy() for each in operation.effects]
+    for effect in (each for each in operation.effects[:1] if each.do == "update" and each.type == operation.type):
+        for slot in (each for each in controls if each.name not in effect.set and each.name != KEY_FIELD):
+            if all(type(each) is bool for each in slot.values.values()):
+                effect.set = effect.set | {slot.name: Rule(rule=_as_typed(slot))}
 
 
 def _as_typed(slot: Slot) -> Expr:

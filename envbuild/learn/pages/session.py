@@ -71,7 +71,7 @@ class Page:
     doctype: str
     root: Node
     form: Visit  # the call that its address is from: its own, or for a refused form the one that showed the form
-    after: Visit | None  # the write that it is the first page after
+    after: Visit | None  # the write, sign-in or redirect that it is the first page after
 
     @property
     def is_refusal(self) -> bool:
@@ -102,7 +102,7 @@ class _Reader:
     def __init__(self, redirecting: set[tuple[str, str, str]]) -> None:
         self.session, self._redirecting = Session(), redirecting
         self._written = {noun for _, template, variant in redirecting for noun in route_nouns(template, variant)[:1]}
-        self._pending: Visit | None = None  # the write that no page has followed yet
+        self._pending: Visit | None = None  # what no page has followed yet
         self._shown: Visit | None = None  # the call for the page that the browser is on
         self._markup: dict[tuple[str, str, str], str] = {}  # the latest of each route
 
@@ -119,11 +119,14 @@ class _Reader:
                 self._add_page(visit, parsed)
             elif real.status == 200 and parsed:
                 session.pages.append(Page(visit, *parsed, visit, None))
+            elif 300 < real.status < 304:
+                self._pending = self._pending or visit
         elif real.request_body.kind == "json":
             if real.status < 400:  # It is for the other passes, but a page may show what it did.
                 session.writes.append(visit)
         elif any(re.search("pass|pwd", name) for name in real.request_body.data or ()) and not session.typed:
             session.sign_ins.append(visit)
+            self._pending = visit
         elif target := _relayed(visit):
             session.relays.append((visit, target))
         elif is_page and (real.status in (400, 409, 422) or (real.status == 200 and visit.route in self._redirecting)):

@@ -8,7 +8,7 @@ from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.recordings import ANY_WRITE, UNEXPLAINED, Recording
 from envbuild.graph.places import is_html
 from envbuild.learn.pages.layouts import Layout, find_layouts
-from envbuild.learn.pages.lifting import lift
+from envbuild.learn.pages.lifting import as_refused, lift
 from envbuild.learn.pages.session import Session, read_session
 
 
@@ -61,9 +61,14 @@ class Website:
 
     def as_data(self, transactions: list[Transaction]) -> Iterator[Transaction]:
         pages = {visit.real.cite: (each, at) for each in self.lifted for at, visit in enumerate(each.layout.visits)}
+        errors = {each.write.real.cite: each.text for each in self.layouts.refusals}
         for real in transactions:
             lifted, at = pages.get(real.cite, (None, 0))
-            yield from lifted.transactions(at) if lifted else [real]
+            yield from (
+                lifted.transactions(at)
+                if lifted
+                else [as_refused(real, errors[real.cite]) if real.cite in errors else real]
+            )
 
     def recordings(self, recordings: list[Recording], start: str) -> Iterator[Recording]:
         """Nothing tells which writes leave a page as it is."""

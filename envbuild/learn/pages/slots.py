@@ -32,11 +32,11 @@ from envbuild.rules.expressions import (
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Marker, Ref, as_text
 
-_MARGIN, _MOST_RIVALS, _MOST_STATES = 0.25, 4, 4
+_MARGIN, _MOST_RIVALS, _MOST_STATES, _SHORT_PAGER = 0.25, 4, 4, 4
 # In bits, as far as they compete: a count of what the page lists is likelier than any other count that equals it.
 _COPY, _TOTAL, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 0.7, 1.0, 1.5, 2.0, 1.0, 0.5
 _TURNING = -0.3  # what comes and goes with the neighbouring pages is there for them
-PAGING_FACTS = ("total", "count", "offset", "more", "next", "previous")  # of `page`
+PAGING_FACTS = ("total", "count", "number", "offset", "more", "next", "previous")  # of `page`
 Values = dict[int, Json]  # by the number of the example
 
 
@@ -66,6 +66,16 @@ class SlotFitter:
         cited = [self.exchanges[at].cite for at in spread(list(values), MOST_CITED)]
         reason = "no rule explains what the page shows there" if NOT_KNOWN in expr.walk() else None
         return Rule(rule=expr, withheld=reason, support=len(values), evidence=[] if isinstance(expr, Const) else cited)
+
+    def pager(self, numbers: list[list[str]]) -> Rule:
+        """`numbers` are the pages that each example links to. Longer pagers than were seen may leave some out."""
+        every = call("page_numbers", _fact("count"), _fact("number"))
+        short = Compare("<=", _fact("count"), Const(max(_SHORT_PAGER, *map(len, numbers))))
+        for rule in (every, Choice(Compare(">", _fact("count"), Const(1)), every, Const([]))):
+            made = zip(self._column(rule), numbers, strict=True)
+            if all([str(each["id"]) for each in rows] == seen for rows, seen in made if type(rows) is list):
+                return Rule(rule=Choice(short, rule, NOT_KNOWN), support=len(numbers))
+        return Rule(rule=NOT_KNOWN, withheld="no rule explains which pages are linked")
 
     def _whole(self, values: Values, is_live: bool = False) -> Expr | None:
         if None in values.values():

@@ -103,6 +103,14 @@ def same_query(scope: Scope, changes: Json, order: str = "kept", blanks: bool = 
 
 
 @function
+def page_numbers(scope: Scope, count: Json, shown: Json) -> Json:
+    """A row for each page of a list: its number as `id`, and `which`, which is `this` or `other`."""
+    if type(count) is not int:
+        return UNKNOWN
+    return [{"id": each, "which": "this" if each == shown else "other"} for each in range(1, count + 1)]
+
+
+@function
 def time(scope: Scope, value: Json, style: str) -> Json:
     """A time in another format or zone."""
     return value if value is None or value is ABSENT else _known(clock.apply(value, style))
