@@ -17,7 +17,7 @@ from envbuild.codecs.pages.template import literal
 # A time is one token, so that no part of it passes for a constant.
 _TOKEN = re.compile(r"\d+(?:(?:[-/.:T]|, | )\d+)+(?:Z| ?[+-]\d\d:?\d\d)?|\w+|\W")
 _LITERAL = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d+\b)""")
-_COUNTED = re.compile(r"(\d+)(\s\D+)")
+_COUNTED = re.compile(r"(\d+)(\s+[^\W\d]+)((?:\s.*)?)", re.DOTALL)
 _ADDRESS_PARTS = re.compile(r"([^?#]*)(.*)", re.DOTALL)
 _SHORTEST_INSIDE = 8
 Texts = dict[Row, str]
@@ -65,12 +65,15 @@ def text_pieces(texts: Texts, block: Block, live: Live, hint: str, context: Cont
     if len(distinct) == 1 and not spans:
         return [literal(distinct[0], context)]
     counted = {row: found for row, text in texts.items() if (found := _COUNTED.fullmatch(text))}
-    if len(counted) == len(texts) and not spans and not context:
-        number = block.add(hint, {row: each[1] for row, each in counted.items()})
-        return [
-            Fill(number),
-            *text_pieces({row: each[2] for row, each in counted.items()}, block, live, f"{hint}_unit"),
-        ]
+    if (
+        len(counted) == len(texts)
+        and not spans
+        and not context
+        and len({each[2].strip()[0] for each in counted.values()}) == 1
+    ):
+        numbers, units, rests = ({row: each[at] for row, each in counted.items()} for at in (1, 2, 3))
+        number = Fill(block.add(hint, dict(numbers)))
+        return [number, *text_pieces(units, block, live, f"{hint}_unit"), *text_pieces(rests, block, live, hint)]
     tokens = [_TOKEN.findall(each) for each in distinct]
     start = min([_shared_length(tokens), *(span[0] for _, span in spans)])
     ends = [_TOKEN.findall(each[start:])[::-1] for each in distinct]

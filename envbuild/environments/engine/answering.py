@@ -85,6 +85,9 @@ class Engine:
                 raise Refusal(f"some fields are not known: {', '.join(answer.withheld[:8])}", "a read that shows them")
         except Refusal as refusal:
             recorded = self._recordings.answer(call, headers, layer)
+            reply = operations[0].reply if operations else None
+            if recorded and reply and reply.message and recorded.status == reply.status:
+                self._pages.leave_message(reply.message, Scope(world, None, world.names), layer)
             if not recorded and (nearly := self._recordings.why_not(call, headers)):
                 refusal = Refusal(f"{refusal.reason}; {nearly}" if operations else nearly, refusal.record)
             return recorded or replies.refused(refusal, call.method, call.path, name)
@@ -193,9 +196,7 @@ class Engine:
             if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):
                 if guard.reply is None:
                     raise Refusal(guard.withheld or guard.name, "this call")
-                if guard.reply.message:
-                    self._pages.leave_message(guard.reply.message, scope, world.layer)
-                return self._render(guard.reply, scope, operation, world), None
+                return self._without_effects(guard.reply, scope, operation, world), None
         inputs.check_values(operation.inputs, sent)
         if operation.listing:
             terms = {name: value for name, value in sent.items() if name not in operation.inputs}
@@ -205,7 +206,7 @@ class Engine:
             )
             world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
         if not operation.effects:
-            return self._render(reply, scope, operation, world), None
+            return self._without_effects(reply, scope, operation, world), None
         draft = Layer(world.layer)
         if operation.kind in WRITES:
             draft.counters[WRITES_MADE] = draft.counter(WRITES_MADE) + 1
@@ -219,6 +220,12 @@ class Engine:
         if reply.message and not answer:
             self._pages.leave_message(reply.message, scope, draft)
         return answer or self._render(reply, scope, operation, after), draft
+
+    def _without_effects(self, reply: Reply, scope: Scope, operation: Operation, world: StateWorld) -> Answer:
+        answer = self._render(reply, scope, operation, world)
+        if reply.message:
+            self._pages.leave_message(reply.message, scope, world.layer)
+        return answer
 
     def _render(self, reply: Reply, scope: Scope, operation: Operation, world: StateWorld) -> Answer:
         if reply.page is None:

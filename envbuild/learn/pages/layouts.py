@@ -59,9 +59,10 @@ def find_layouts(session: Session) -> Layouts:
     values = {*session.typed, *(name for name in names if not _is_everywhere(name, session.pages))}
     shown: dict[Visit, Node] = {}
     layouts = [_layout(pages, values, shown) for pages in groups.values()]
-    shown = {write: node for write, node in shown.items() if write in session.writes}
     refused = {write: node for write, node in shown.items() if _ERROR.search(node.html)}
-    messages = _about_writes({write: node for write, node in shown.items() if write not in refused}, values)
+    shown = {write: node for write, node in shown.items() if write not in refused}
+    refused = {write: node for write, node in refused.items() if write in session.writes}
+    messages = _about_writes(shown, values)
     refusals = [
         Refused(write, node.text.strip(), _about_one_route([write], refused, values)) for write, node in refused.items()
     ]

@@ -92,22 +92,24 @@ class Fields:
 
     def links(self, noun: str, slots: list[Slot]) -> list[Slot]:
         """Rows that show another kind's name get its key too, so that the name can follow a change."""
+        found = {}
+        for other, owners in self._names(noun):
+            for slot in (each for each in slots if all(repr(value) in owners for value in each.values.values())):
+                found[other] = Slot(f"{other}_id", {row: owners[repr(each)] for row, each in slot.values.items()})
+        for other, link in found.items():
+            self.name(noun, [link], lambda row: row.key)
+            # Small numbers are taken for keys only under their kind's name.
+            link.name = link.name if other in link.name else link.hint
+        return [each for each in found.values() if all(each.name != slot.name for slot in slots)]
+
+    def _names(self, but: str) -> list[tuple[str, dict[Json, str]]]:
+        """Each typed field that tells a kind's entities apart: the kind, and by value the key."""
         found = []
-        for other, fields in self._columns.items():
-            for column in fields.values() if other != noun else ():
+        for noun, fields in self._columns.items():
+            for column in fields.values() if noun != but else ():
                 owners = {value: key for key, values in column.items() for value in values}
-                if len(owners) == sum(map(len, column.values())):
-                    found += [
-                        Slot(f"{other}_id", {row: owners[repr(each)] for row, each in slot.values.items()})
-                        for slot in slots
-                        if all(
-                            type(each) is str and not each.isdecimal() and repr(each) in owners
-                            for each in slot.values.values()
-                        )
-                        and any(repr(each) in owners for each in self._session.typed)
-                    ][:1]
-        found = [each for each in found if not any(each.values == slot.values for slot in slots)][:1]
-        self.name(noun, found, lambda row: row.key)
+                is_typed = any(repr(each) in owners for each in self._session.typed)
+                found += [(noun, owners)] if is_typed and len(owners) == sum(map(len, column.values())) else []
         return found
 
     def _as_choice(self, noun: str, slot: Slot, key_of: Callable[[Row], str]) -> bool:

@@ -82,7 +82,9 @@ class _Dresser:
     def add_to_write(self, layout: Layout, role: Literal["message", "page"]) -> None:
         without_data = {"body": Const(None), "text": False} if role == "page" else {}
         for operation in self._operations_of(self._exchanges[layout.visits[0].real.cite]):
-            if operation.reply and operation.effects:
+            if operation.kind == "sign-in" and operation.reply is None:  # Its recordings answer it.
+                operation.reply = Reply(status=layout.visits[0].real.status)
+            if operation.reply and (operation.effects or operation.kind == "sign-in"):
                 page = self._about_write(layout, f"{operation.name}_{role}")
                 operation.reply = operation.reply.model_copy(update={role: page, **without_data})
 

@@ -71,7 +71,7 @@ class Page:
     doctype: str
     root: Node
     form: Visit  # the call that its address is from: its own, or for a refused form the one that showed the form
-    after: Visit | None  # the write, sign-in or redirect that it is the first page after
+    after: Visit | None  # the write or sign-in that it is the first page after
 
     @property
     def is_refusal(self) -> bool:
@@ -119,8 +119,6 @@ class _Reader:
                 self._add_page(visit, parsed)
             elif real.status == 200 and parsed:
                 session.pages.append(Page(visit, *parsed, visit, None))
-            elif 300 < real.status < 304:
-                self._pending = self._pending or visit
         elif real.request_body.kind == "json":
             if real.status < 400:  # It is for the other passes, but a page may show what it did.
                 session.writes.append(visit)

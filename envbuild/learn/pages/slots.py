@@ -37,6 +37,7 @@ _MARGIN, _MOST_RIVALS, _MOST_STATES, _SHORT_PAGER = 0.25, 4, 4, 4
 _COPY, _TOTAL, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 0.7, 1.0, 1.5, 2.0, 1.0, 0.5
 _TURNING = -0.3  # what comes and goes with the neighbouring pages is there for them
 PAGING_FACTS = ("total", "count", "number", "offset", "more", "next", "previous")  # of `page`
+_AT_LEAST_ONE_PAGE = Logic("or", (Path("page", ("count",)), Const(1)))
 Values = dict[int, Json]  # by the number of the example
 
 
@@ -71,7 +72,11 @@ class SlotFitter:
         """`numbers` are the pages that each example links to. Longer pagers than were seen may leave some out."""
         every = call("page_numbers", _fact("count"), _fact("number"))
         short = Compare("<=", _fact("count"), Const(max(_SHORT_PAGER, *map(len, numbers))))
-        for rule in (every, Choice(Compare(">", _fact("count"), Const(1)), every, Const([]))):
+        for rule in (
+            every,
+            call("page_numbers", _AT_LEAST_ONE_PAGE, _fact("number")),
+            Choice(Compare(">", _fact("count"), Const(1)), every, Const([])),
+        ):
             made = zip(self._column(rule), numbers, strict=True)
             if all([str(each["id"]) for each in rows] == seen for rows, seen in made if type(rows) is list):
                 return Rule(rule=Choice(short, rule, NOT_KNOWN), support=len(numbers))
@@ -116,7 +121,12 @@ class SlotFitter:
         texts = (
             []
             if type(first) is bool
-            else [*(Proposal(each, _COPY) for each in self._copies), *self._counts, *self._queries(values)]
+            else [
+                *(Proposal(each, _COPY) for each in self._copies),
+                *self._counts,
+                *self._queries(values),
+                *self._echoes(values),
+            ]
         )
         found = solve(Task(list(values), [*texts, *([] if is_live else self._choices(values))], verdict))
         rivals = [each.rule for each in close(found, _MARGIN)[:_MOST_RIVALS]]
@@ -147,6 +157,20 @@ class SlotFitter:
                 members = ((name, _fact(side) if name == turned else Const(each)) for name, each in changes.items())
                 yield Proposal(call("same_query", Object(tuple(members)), order, blanks), cost - _CASE)
             yield Proposal(call("same_query", Const(changes), order, blanks), cost)
+
+    def _echoes(self, values: Values) -> Iterator[Proposal[Expr]]:
+        """The number of the page and of all pages, and words around what was asked, such as ` for "tuba"`."""
+        yield from (Proposal(_fact(name), _ALL) for name in ("number", "count"))
+        yield Proposal(_AT_LEAST_ONE_PAGE, _ALL)
+        for source in self._inputs:
+            asked = {at: each for at in values if type(each := self._column(source)[at]) is str and each}
+            if len(set(asked.values())) > 1 and len(asked) < len(values):
+                longest = max(asked, key=lambda at: len(asked[at]))
+                before, _, after = values[longest].partition(asked[longest])
+                otherwise = next(each for at, each in values.items() if at not in asked)
+                yield Proposal(
+                    Choice(source, Concat((Const(before), source, Const(after))), Const(otherwise)), _COPY + _CASE
+                )
 
     def _all_counts(self) -> Iterator[Proposal[Expr]]:
         yield Proposal(_fact("total"), _TOTAL)
