@@ -5,7 +5,7 @@ import envbuild
 from envbuild.testing import Transport
 from examples.lost_property.recording import Visitor
 from tests.support.lost_property import texts
-from tests.support.shelf import Library, recorded_session, send
+from tests.support.tutorial_site import Library, recorded_session, send
 
 
 @pytest.fixture(scope="module")
