@@ -17,6 +17,7 @@ COMMANDS = {
     "review": "Write an environment's review page.",
     "diff": "List how two environments differ in behaviour.",
     "suggest": "Rank what to record next.",
+    "explore": "Ask a running application what its captures leave open.",
     "export": "Export an environment as OpenAPI, GraphML or AgentEnv.",
     "mcp": "Offer an environment, workflows or envbuild itself over MCP.",
     "record": "Record a session in a browser, or any client through a proxy.",

@@ -34,12 +34,12 @@ def command(url: str, output: Path, browser: str | None, proxy: bool, port: int 
     check_writable(output)
     with stop_on_signals() as stop:
         if proxy:
-            _check_new(output)
+            check_new(output)
             har = record_through_proxy(
-                url, port=port or 0, exact_bodies=exact_bodies, listening=click.echo, progress=_tell, stop=stop
+                url, port=port or 0, exact_bodies=exact_bodies, listening=click.echo, progress=tell, stop=stop
             )
         else:
-            har = record_by_hand(url, browser=browser, progress=_tell, stop=stop)
+            har = record_by_hand(url, browser=browser, progress=tell, stop=stop)
         if not (entries := har["log"]["entries"]):
             advice = "call the printed address" if proxy else "wait for the first page"
             raise EnvbuildError("nothing was recorded", f"{advice} before you stop")
@@ -47,13 +47,13 @@ def command(url: str, output: Path, browser: str | None, proxy: bool, port: int 
         click.echo(f"wrote {output} ({counted(len(entries), 'request', 'requests')}, credentials replaced)")
 
 
-def _check_new(output: Path) -> None:
+def check_new(output: Path) -> None:
     if os.path.lexists(output):
         raise EnvbuildError(f"{output} exists already", "remove it, or give -o another path")
     write_atomically(output, "")  # Permissions do not show every obstacle, such as a name that is too long.
     output.unlink()
 
 
-def _tell(line: str) -> None:
+def tell(line: str) -> None:
     with suppress(OSError):  # Ctrl-C also ends the reader of a pipe, and that must not cost the recording.
         click.echo(line, err=True)

@@ -48,10 +48,10 @@ class Call:
 
 
 def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body) -> Call:
-    parameters = _nested(group_fields((name, _structured(value)) for name, value in query)) if query else {}
+    parameters = decode_query(query) if query else {}
     data: Json = body.data
     if body.kind in ("form", "multipart"):
-        data = _nested(data)
+        data = nested(data)
     elif body.kind in ("none", "unknown"):
         data = ABSENT if body.kind == "none" else UNKNOWN
     elif body.kind == "binary":
@@ -66,6 +66,10 @@ def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body
     if type(data) is str:
         call.xml = xml_text(body)
     return call
+
+
+def decode_query(query: Pairs) -> JsonObject:
+    return nested(group_fields((name, _structured(value)) for name, value in query))
 
 
 def with_xml_read(call: Call, namespaces: Collection[str] | None = None) -> Call:
@@ -145,7 +149,7 @@ def _structured(text: str) -> Json:
     return text
 
 
-def _nested(fields: JsonObject) -> JsonObject:
+def nested(fields: JsonObject) -> JsonObject:
     """Read `issue[labels][]` as nested data. A name that clashes with another stays as it is."""
     if not any("[" in name for name in fields):
         return fields

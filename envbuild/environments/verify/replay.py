@@ -16,6 +16,7 @@ from envbuild.codecs.xml.messages import refuses_credentials
 from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.http.tags import CONDITIONS
+from envbuild.environments.engine.memo import VersionedLayer
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.recordings import PASSING
 from envbuild.environments.engine.replay.tapes import fingerprint
@@ -69,7 +70,7 @@ def replay(environment: Environment, transactions: Iterable[Transaction], at: st
     `at` is the environment's own capture that they are, to be replayed from where it began.
     """
     calls = [each for each in transactions if not (is_asset(each) or each.cached or each.status == 304)]
-    session = _Session(environment, min((each.started for each in calls if each.started), default=_DAY) - _DAY, at)
+    session = Session(environment, min((each.started for each in calls if each.started), default=_DAY), at)
     return list(map(session.judge, calls))
 
 
@@ -89,20 +90,38 @@ def replay_own_in_place(environment: Environment, transactions: list[Transaction
     return [replace(each, replayed=True) for verdicts in replayed for each in verdicts]
 
 
-class _Session:
-    def __init__(self, environment: Environment, since: float, at: str | None) -> None:
+def routed(environment: Environment, real: Transaction) -> tuple[Call, list[Operation], dict[str, str]]:
+    """The request as rules see it, its route's operations, and the values in its path."""
+    call = decode_call(real.method, real.path, real.query, real.request_headers, real.request_body)
+    call = with_xml_read(call, environment.model.xml_namespaces)
+    call.method = "GET" if call.method == "HEAD" else call.method
+    return call, *environment.engine.router.of(call, real.request_headers)
+
+
+class Session:
+    """One stand-in that follows the application call by call. `since` is when the application's calls began."""
+
+    def __init__(self, environment: Environment, since: float, at: str | None = None) -> None:
         self._environment, self._sandbox, self._is_own = environment, environment.sandbox(at=at), at is not None
         self._operations = {each.name: each for each in environment.model.operations}
+        since -= _DAY
         self._agreement = Agreement(since, ours_since=environment.model.clock - _DAY if since else math.inf)
         self._counterparts = Counterparts(self._sandbox, self._agreement)
         self._agreement.may_be_key = self._counterparts.may_be_key
         self._divergence = Divergence(environment.model)
 
+    def knows(self, unsent: Transaction) -> bool:
+        """Whether the stand-in would answer the request in full. Its state stays as it is."""
+        layer = self._sandbox.layer
+        self._sandbox.layer = VersionedLayer(layer, object())
+        try:
+            answer = self._ask(unsent, *routed(self._environment, unsent))
+        finally:
+            self._sandbox.layer = layer
+        return not (isinstance(answer, str) or answer.withheld)
+
     def judge(self, real: Transaction) -> Verdict:
-        call = decode_call(real.method, real.path, real.query, real.request_headers, real.request_body)
-        call = with_xml_read(call, self._environment.model.xml_namespaces)
-        call.method = "GET" if call.method == "HEAD" else call.method
-        operations, path = self._environment.engine.router.of(call, real.request_headers)
+        call, operations, path = routed(self._environment, real)
         cause = self._divergence.cause(operations, call.path, call.variant)
         answer = self._ask(real, call, operations, path)
         if isinstance(answer, str):
