@@ -53,11 +53,12 @@ class Credentials:
 
     def put_into(self, draft: Draft, password: Callable[[str], str]) -> Draft:
         """`password` gives what stands for a recorded password."""
+        typed = {value: name_of(at) for at, value in draft.leaves() if role_of(name_of(at)) is Role.PASSWORD}
         for place, value in draft.leaves():
             name = name_of(place)
             if type(value) is str and (found := ANY_STAND_IN.search(value)):
-                if role_of(name) is Role.PASSWORD and found[0] not in self._given:
-                    draft = draft.set(place, password(name))
+                if value in typed and found[0] not in self._given:  # A form may ask for it twice.
+                    draft = draft.set(place, password(typed[value]))
                 elif name in self._fields:
                     draft = draft.set(place, self._fields[name])
                 elif (live := self._live(found[0])) is not None:
@@ -120,7 +121,8 @@ def _pairs(name: str, value: str) -> list[tuple[str, str]]:
 
 def _secrets_in(name: str, value: str) -> list[str]:
     """A short cookie is a setting, such as a language, and also stands in the data."""
-    return [each for _, each in _pairs(name, value) if name != "cookie" or len(each) > 7]
+    is_public = name in ("origin", "referer", "host", "user-agent", "content-type") or name.startswith("accept")
+    return [each for _, each in _pairs(name, value) if not is_public and (name != "cookie" or len(each) > 7)]
 
 
 def _set_cookies(answer: Transaction) -> list[tuple[str, str]]:

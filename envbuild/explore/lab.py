@@ -1,7 +1,8 @@
 """Make, read, change and remove entities. Every call passes `Lab.send`, which lets no write reach another's."""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Protocol, TypeAlias
 
 from envbuild.capture.transaction import Transaction
@@ -10,7 +11,7 @@ from envbuild.explore.filling import Call, fill
 from envbuild.explore.inventor import Inventor
 from envbuild.explore.reading import Seen, Shown
 from envbuild.explore.repertoire import Example, Repertoire, one_each
-from envbuild.explore.slots import Slot
+from envbuild.explore.slots import Slot, as_sent
 from envbuild.explore.things import Thing
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.priors.names import is_scalar_key
@@ -20,6 +21,8 @@ from envbuild.wire import first
 
 Using: TypeAlias = dict[str, Thing]  # by type
 _MOST_STUCK = 4  # of one type; after that no more are made
+_LONG_PAGE = 100
+_SPARE = 6  # calls, for what the call in hand may make
 _MOST_FAILED = 3  # ordinary calls of one example in a row; after that it is not sent again
 
 
@@ -49,28 +52,43 @@ class Lab:
         self.model = repertoire.model
         self.held: dict[str, list[Thing]] = defaultdict(list)
         self.own: list[Thing] = []
-        self.lost: list[str] = []  # creates that may have made something which cannot be found again
+        self.lost: list[tuple[str, set[str], str]] = []  # creates whose entity was not found: type, marks and call
         self.kept_back = 0  # calls for what comes after the cleaning
         self.why = ""
-        self.is_cleaning = False
+        self.may_make = True
         self._making: list[str] = []
-        self._failed: Counter[Example] = Counter()
-        self._lost: Counter[str] = Counter()
-        self._stuck: Counter[str] = Counter()  # in earlier rounds
+        self._failed: Counter[Example] = Counter()  # ordinary creates in a row
+        self._refused: Counter[str] = Counter()  # calls of operations that have not worked once
+        self._worked: set[str] = set()
 
     def send(self, call: Call | None) -> Transaction | None:
         if call is None or not _is_safe(call):
             return None
-        owed = sum(2 if each.unsure else 1 for each in self.living()) + self.kept_back + 6
-        if self.application.calls_left <= (0 if self.is_cleaning else owed):
+        owed = sum(2 if each.unsure else 1 for each in self.living()) + self.kept_back + _SPARE
+        if self.application.calls_left <= (owed if self.may_make else 0):
             raise Spent
-        return self.application.send(call, self.why)
+        answer = self.application.send(call, self.why)
+        if answer and succeeded(answer, call.example):
+            self._worked.add(call.example.label)
+        elif not (answer and answer.status == 404):
+            self._refused[call.example.label] += 1
+        return answer
 
     def call(self, example: Example, this: Thing | None = None, using: Using | None = None) -> Call | None:
         """`using` gives, by type, the entities that the call is to name."""
-        if self._failed[example] >= _MOST_FAILED:
+        is_hopeless = self._refused[example.label] >= _MOST_FAILED and example.label not in self._worked
+        if is_hopeless or self._failed[example] >= _MOST_FAILED:
             return None
         return fill(self.model, self.inventor, self._supply, example, this, using or {})
+
+    @contextmanager
+    def making_nothing(self) -> Iterator[None]:
+        """For reading what was there and for cleaning, which may also use the calls that were kept back."""
+        may_make, self.may_make = self.may_make, False
+        try:
+            yield
+        finally:
+            self.may_make = may_make
 
     def living(self, type_name: str | None = None) -> list[Thing]:
         return [each for each in self.own if not (each.gone or each.stuck) and type_name in (None, each.type)]
@@ -88,12 +106,10 @@ class Lab:
 
     def new(self, type_name: str, using: Using | None = None, *, look: bool = True) -> Thing | None:
         """An ordinary entity of the type, by the create that was used most and names all of `using`."""
-        creates = self.repertoire.of(type_name, "create")
+        creates, wanted = self.repertoire.of(type_name, "create"), set(using or ())
         self._making.append(type_name)
         try:
-            for create in sorted(creates, key=lambda each: len({*(using or ())} - {slot.type for slot in each.slots}))[
-                :3
-            ]:
+            for create in sorted(creates, key=lambda each: len(wanted - {slot.type for slot in each.slots}))[:3]:
                 if thing := self.make_ordinary(create, using, look=look):
                     return thing
             return None
@@ -113,25 +129,26 @@ class Lab:
         answer = self.send(call)
         if answer is None or not succeeded(answer, call.example):
             return None
-        marks = self.inventor.marks_in([call.draft.get(each.place) for each in call.example.having("name", "prose")])
-        thing = Thing(call.example.type, {}, call.context, (call.example, call.draft), marks)
+        thing = Thing(call.example.type, {}, call.context, (call.example, call.draft), self._marks_of(call))
         thing.fields = self._sent_keys(call) | self.keys_answered(call, answer)
         if not self._is_addressable(thing):
             self._find_by_marks(thing, known)
         if same := next((each for each in known if each.is_like(thing, self.model)), None):
             return self.look(same) if same.own else None  # It found an entity, and made none.
         if not self._is_addressable(thing):
-            self.lost.append(f"{call.draft.method} {call.draft.path}")
-            self._lost[thing.type] += 1
+            self.lost.append((thing.type, thing.marks, f"{call.draft.method} {call.draft.path}"))
             return None
         self.own.append(thing)
         thing.etag = first(answer.response_headers, "etag") or ""
-        thing.unsure = not self._bears_its_marks(thing, thing.fields, or_shows_no_text=False)
+        thing.unsure = not thing.is_marked_in(thing.fields)
         return self.look(thing) if look else thing
 
     def keys_answered(self, call: Call, answer: Transaction) -> JsonObject:
         top = self.repertoire.reader.read(call.example.operation, answer).top
-        return top[0].fields if top else {}
+        return top[0].fields if top and not call.example.is_indirect else {}
+
+    def _marks_of(self, call: Call) -> set[str]:
+        return self.inventor.marks_in([call.draft.get(each.place) for each in call.example.having("name", "prose")])
 
     def _sent_keys(self, call: Call) -> JsonObject:
         keys = self.model.types[call.example.type].keys if call.example.type in self.model.types else []
@@ -139,7 +156,7 @@ class Lab:
         return {name: value for name, value in sent.items() if is_scalar_key(value)}
 
     def _is_addressable(self, thing: Thing) -> bool:
-        about_one = (each for each in self.repertoire.examples if each.type == thing.type and each.subject)
+        about_one = (each for each in self.repertoire.examples if each.type == thing.type and each.is_about_one)
         needed = [{slot.field for slot in each.having("key")} for each in about_one if each.removes]
         given = {name for name in thing.fields if thing.value(name) is not ABSENT}
         return any(each <= given for each in needed) if needed else bool(thing.identity(self.model))
@@ -152,7 +169,7 @@ class Lab:
             for seen in shown.top if shown else ():
                 row = Thing(thing.type, seen.fields, thing.context)
                 is_other = any(each.is_like(row, self.model) for each in known if each is not thing)
-                if self._bears_its_marks(thing, seen.fields, or_shows_no_text=False) and not is_other:
+                if thing.is_marked_in(seen.fields) and not is_other:
                     thing.fields |= seen.fields
                     return
         pages = [
@@ -164,19 +181,17 @@ class Lab:
         for mark in sorted(thing.marks):
             thing.fields |= self.repertoire.reader.linked_beside(thing.type, page, mark) if page else {}
 
-    def _bears_its_marks(self, thing: Thing, fields: JsonObject, *, or_shows_no_text: bool) -> bool:
-        assert thing.made
-        fed = [fields[each.field] for each in thing.made[0].having("name", "prose") if fields.get(each.field)]
-        if or_shows_no_text and not (fed and thing.marks):
-            return True
-        return not thing.marks.isdisjoint(self.inventor.marks_in(fields))
-
     def _is_piling_up(self, call: Call) -> bool:
+        """Of a type that cannot be removed, only a few are made."""
         type_name = call.example.type
-        stuck = self._stuck[type_name] + sum(bool(each.stuck) and each.type == type_name for each in self.own)
-        lasting = 0 if self.repertoire.removals(type_name) else len(self.living(type_name))
-        goes_with_a_parent = any(each.own and self.repertoire.removals(each.type) for each in call.named)
-        return self._lost[type_name] >= _MOST_STUCK or (stuck + lasting >= _MOST_STUCK and not goes_with_a_parent)
+        if sum(each[0] == type_name for each in self.lost) >= _MOST_STUCK:
+            return True
+        is_removable = bool(self.repertoire.removals(type_name))
+        lasting = [
+            each for each in self.own if each.type == type_name and not each.gone and (each.stuck or not is_removable)
+        ]
+        holders = [*(each.type for each in call.named if each.own), *self.repertoire.made_with(call.example)]
+        return len(lasting) >= _MOST_STUCK and not any(map(self.repertoire.removals, holders))
 
     def _supply(self, slot: Slot, nth: int, context: dict[str, Thing]) -> Thing | None:
         """Our own if one can be made, so that nothing that was there is counted up or touched."""
@@ -187,7 +202,7 @@ class Lab:
         if not nth and slot.role == "parent" and slot.type in context:
             return context[slot.type]
         shared = [each for each in self.living(slot.type) if each.shared and fits(each)]
-        while len(shared) <= min(nth, 2) and slot.type not in self._making and not self.is_cleaning:
+        while len(shared) <= min(nth, 2) and slot.type not in self._making and self.may_make:
             above = {name: each for name, each in context.items() if name != slot.type}
             if (thing := self.new(slot.type, using=above)) is None:
                 break
@@ -205,14 +220,14 @@ class Lab:
         """Read it, by itself or else in its list. None if it is not there, or turns out not to be ours."""
         if thing is None:
             return None
-        reads = [example] if example else [each for each in self.repertoire.views(thing.type) if _shows_it(each)]
+        reads = [example] if example else [each for each in self.repertoire.views(thing.type) if each.shows_it]
         call = next(filter(None, (self.call(each, thing) for each in reads)), None)
         if call is None:
             return thing if example else self._look_in_a_list(thing)
         if (answer := self.send(call)) is None:
             return thing
         top = self.repertoire.reader.read(call.example.operation, answer).top if succeeded(answer) else []
-        if not _shows_it(call.example) or thing.gone:
+        if not call.example.shows_it or thing.gone:
             return thing
         if answer.status in (404, 410):
             return None
@@ -229,11 +244,11 @@ class Lab:
         return thing
 
     def _take_in(self, thing: Thing, seen: Seen) -> Thing | None:
-        if thing.own and not self._bears_its_marks(thing, seen.fields, or_shows_no_text=True) and thing.unsure:
+        if thing.own and thing.unsure and not thing.may_be(seen.fields):
             thing.stuck = "its address shows an entity that explore did not make"
             return None
         thing.fields |= seen.fields
-        thing.unsure = False
+        thing.unsure, thing.was_read = False, True
         return thing
 
     def look_around(self, thing: Thing) -> None:
@@ -246,15 +261,13 @@ class Lab:
 
     def change(self, call: Call | None) -> bool:
         """Send a write to one of our own, and read it afterwards."""
-        if call is None or (thing := call.this) is None or not self._is_still_ours(thing):
+        if call is None or (thing := call.this) is None or not self.is_still_ours(thing):
             return False
         answer = self.send(call)
         if answer is None or not succeeded(answer, call.example):
             return False
         before = dict(thing.fields)
-        thing.marks |= self.inventor.marks_in(
-            [call.draft.get(each.place) for each in call.example.having("name", "prose")]
-        )
+        thing.marks |= self._marks_of(call)
         top = self.repertoire.reader.read(call.example.operation, answer).top
         is_itself = call.example.operation.type == thing.type and top
         thing.fields |= self._sent_keys(call) | (top[0].fields if is_itself else {})
@@ -266,7 +279,7 @@ class Lab:
                 thing.unsure = True
         return True
 
-    def _is_still_ours(self, thing: Thing) -> bool:
+    def is_still_ours(self, thing: Thing) -> bool:
         if thing.unsure and self.look(thing) is None and not thing.stuck:
             thing.gone = True
         return thing.own and not (thing.gone or thing.stuck)
@@ -275,52 +288,20 @@ class Lab:
         """Whether it is gone for good. A removal that only puts it in a bin is followed by the others."""
         ways = [example] if example else one_each(self.repertoire.removals(thing.type))
         for way in [*ways, *(ways[:1] if len(ways) > 1 else ())]:
-            if not self._is_still_ours(thing):
+            if not self.is_still_ours(thing):
                 break
             answer = self.send(self.call(way, thing))
             if answer and (succeeded(answer, way) or answer.status in (404, 410)):
                 for other in self.living():
                     other.unsure |= thing in other.context.values()
                 is_final = way.kind == "delete" and not way.guessed and answer.status < 400
-                thing.gone = is_final or self.look(thing) is None or (way.guessed and not self._can_be_read(thing))
+                thing.gone = is_final or self.look(thing) is None or (way.guessed and not self.can_be_read(thing))
                 if is_final and look:
                     self.look(thing)
         return thing.gone
 
-    def _can_be_read(self, thing: Thing) -> bool:
-        return any(map(_shows_it, self.repertoire.views(thing.type)))
-
-    def clean_up(self, *, shared: bool) -> None:
-        """Children go first. What refuses is tried again once the rest has gone."""
-        self.is_cleaning, why, self.why = True, self.why, "cleaning"
-        try:
-            with suppress(Spent):
-                doomed = [each for each in reversed(self.living()) if shared or not each.shared]
-                left = [each for each in doomed if not self.remove(each, look=False)]
-                for thing in left if shared else ():
-                    if not self.remove(thing, look=False) and self._is_still_ours(thing):
-                        thing.gone = any(each.gone for each in thing.parents().values()) and not self._can_be_read(
-                            thing
-                        )
-                        has_a_way = bool(self.repertoire.removals(thing.type))
-                        thing.stuck = "it is still there after a delete" if has_a_way else "no delete of it is known"
-        finally:
-            self.is_cleaning, self.why = False, why
-
-    def take_over(self, last: "Lab") -> None:
-        """A type of which too much was left behind stays closed in the next round."""
-        self._lost, self._stuck = last._lost, last._stuck + Counter(each.type for each in last.left_behind())
-
-    def describe(self, thing: Thing) -> str:
-        call = next(
-            filter(None, (self.call(each, thing) for each in self.repertoire.views(thing.type) if _shows_it(each))),
-            None,
-        )
-        place = f" at {call.draft.target}" if call and call.draft.method == "GET" else ""
-        return f"{thing.name(self.model)}{place}: {thing.stuck or 'explore stopped before it was removed'}"
-
-    def left_behind(self) -> list[Thing]:
-        return [each for each in self.own if not each.gone]
+    def can_be_read(self, thing: Thing) -> bool:
+        return any(each.shows_it for each in self.repertoire.views(thing.type))
 
 
 def succeeded(answer: Transaction, example: Example | None = None) -> bool:
@@ -331,33 +312,21 @@ def succeeded(answer: Transaction, example: Example | None = None) -> bool:
     return answer.status < 400 and not came_back and not is_soft_failure(answer, call)
 
 
-def widest(call: Call, size: int = 100) -> Call:
-    """A list's call without what narrows it."""
+def widest(call: Call) -> Call:
+    """A list's call without what narrows it, and with as long a page as is likely to be allowed."""
     example, listing = call.example, call.example.operation.listing
     for name, parameter in listing.parameters.items() if listing else ():
         place = tuple(name.partition("[")[0].split("."))
-        is_scope = (
-            any(each.role == "parent" for each in example.under(place))
-            or parameter.required
-            or (place[0] == "body" and type(call.draft.get(place)) is list and "[" not in name)
-        )
-        if parameter.role == "size" and call.draft.get(place) is not ABSENT:
-            call = call.set(
-                place,
-                type(call.draft.get(place))(size)
-                if as_text(call.draft.get(place)).isdecimal()
-                else call.draft.get(place),
-            )
-        elif parameter.role in ("filter", "query", "page", "offset", "cursor") and not is_scope:
+        sent = call.draft.get(place)
+        is_scope = place[0] == "body" and type(sent) is list and "[" not in name
+        is_scope |= parameter.required or any(each.role == "parent" for each in example.under(place))
+        if parameter.role == "size" and listing and parameter.evidence and as_text(sent) != "0":
+            call = call.set(place, as_sent(min(listing.largest or _LONG_PAGE, _LONG_PAGE), sent))
+        elif parameter.role == "page" and listing and sent is not ABSENT:  # Without it, there may be no pages.
+            call = call.set(place, as_sent(listing.first_page, sent))
+        elif parameter.role in ("filter", "query", "offset", "cursor") and not is_scope:
             call = call.set(place, ABSENT)
     return call
-
-
-def _shows_it(example: Example) -> bool:
-    """Whether it reads the entity itself, and not something that belongs to it."""
-    last = example.operation.path.rstrip("/").rpartition("/")[2]
-    keys = example.having("key")
-    return example.kind == "read" and bool(keys) and (keys[0].place[0] != "path" or last.startswith("{"))
 
 
 def _is_safe(call: Call) -> bool:
@@ -370,6 +339,8 @@ def _is_safe(call: Call) -> bool:
     if example.kind == "create":
         is_new = any(call.draft.get(each.place) is not ABSENT for each in example.having("name"))
         return call.draft.method == "POST" or is_new or any(each.own for each in call.named)
-    is_named = example.subject is not None and call.draft.get(example.subject.place) is not ABSENT
+    is_named = example.is_about_one and all(
+        call.draft.get(each.place) is not ABSENT for each in example.having("key", "parent")
+    )
     others_are_ours = example.kind == "update" or all(each.own for each in call.named)
     return is_named and call.this is not None and call.this.own and (others_are_ours or example.kind == "delete")

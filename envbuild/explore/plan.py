@@ -45,10 +45,10 @@ class Trial:
         """What stays when the model is learned again, and its types get other names."""
         return self.kind, self.example.label if self.example else self.type, self.about
 
-    def closes(self, gap: Gap) -> bool:
-        is_near = gap.type == self.type and (
-            not (self.example and gap.operation) or gap.operation.label == self.example.label
-        )
+    def closes(self, gap: Gap, repertoire: Repertoire) -> bool:
+        """The gap may be of a later model, in which the types have other names."""
+        ours = [self.example] if self.example else [each for each in repertoire.examples if each.type == self.type]
+        is_near = gap.operation.label in {each.label for each in ours} if gap.operation else gap.type == self.type
         return is_near and gap.remedy in _KINDS[self.kind][0]
 
 
@@ -56,8 +56,8 @@ def plan(survey: Survey, repertoire: Repertoire, gaps: list[Gap]) -> list[Trial]
     """A type's later trials count for less, so that a small budget reaches every type."""
 
     def worth(trial: Trial) -> float:
-        at_stake = min(sum(gap.share for gap in gaps if trial.closes(gap)), 1)
-        used = sum(each.calls for each in survey.operations[trial.type])
+        at_stake = min(sum(gap.share for gap in gaps if trial.closes(gap, repertoire)), 1)
+        used = sum(each.calls for each in repertoire.model.operations if each.type == trial.type)
         is_blocking = trial.kind == "unrecorded routes" and not repertoire.removals(trial.type)
         return (_KINDS[trial.kind][1] + at_stake + 20 * is_blocking) * math.log2(2 + used)
 
@@ -79,6 +79,7 @@ def _trials(survey: Survey, repertoire: Repertoire, name: str) -> Iterator[Trial
         return Trial(kind, name, example, lambda lab: run(lab, example), about)
 
     creates = one_each(repertoire.of(name, "create"))
+    direct = [each for each in creates if not each.is_indirect]
     if repertoire.of(name, "list"):
         yield of_type("filters, orders and pages", lists.listing)
     if not creates:
@@ -88,7 +89,7 @@ def _trials(survey: Survey, repertoire: Repertoire, name: str) -> Iterator[Trial
     yield of_type("deletes and missing entities", lives.absence)
     yield of_type("changes of state", lives.states)
     changes = [each for each in one_each(repertoire.changes(name)) if each.inputs]
-    for create in creates:
+    for create in direct:
         yield of_call("inputs left out", create, inputs.left_out)
         yield of_call("other choices", create, inputs.choices)
         yield of_call("duplicates", create, inputs.duplicates)
@@ -100,7 +101,7 @@ def _trials(survey: Survey, repertoire: Repertoire, name: str) -> Iterator[Trial
             yield of_call("parents and children", create, partial(lives.family, parent_type=parent), parent)
     for change in changes:
         yield of_call("each input alone", change, inputs.each_alone)
-    for write in (each for each in (*creates, *changes) if each.having("name", "prose")):
+    for write in (each for each in (*direct, *changes) if each.having("name", "prose")):
         yield of_call("bounds", write, inputs.bounds)
         texts = _open_texts(survey, write)
         yield of_call("awkward texts", write, partial(inputs.spellings, texts=texts), str(len(texts) > _FIRST_TEXTS))
@@ -112,8 +113,9 @@ def _trials(survey: Survey, repertoire: Repertoire, name: str) -> Iterator[Trial
 
 def _open_texts(survey: Survey, write: Example) -> list[str]:
     """The telling texts on which the surviving spellings disagree."""
-    rules = [placed.rule for _, placed in survey.written_by(write.operation)]
-    fields = survey.model.types[write.type].fields.values() if write.type in survey.model.types else ()
+    operations = [each for each in survey.model.operations if each.label == write.label and each.type]
+    rules = [placed.rule for each in operations for _, placed in survey.written_by(each)]
+    fields = (field for each in operations for field in survey.model.types[each.type or ""].fields.values())
     rules += [each.computed for each in fields if each.computed]
     names = {*list(TELLING_TEXTS)[:_FIRST_TEXTS], *(name for rule in rules for name in open_spellings(rule.rule))}
     return [name for name in TELLING_TEXTS if name in names]

@@ -1,9 +1,10 @@
 """The recorded calls that can be made again with other values, by type."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.sandbox import Environment
@@ -15,10 +16,11 @@ from envbuild.explore.drafts import ENCODINGS, Draft, Place
 from envbuild.explore.reading import Reader, Seen
 from envbuild.explore.safety import is_off_limits, only_reads
 from envbuild.explore.slots import NAMING, Role, Slot, Values, find_slots, settle
+from envbuild.graph.places import is_html
 from envbuild.jsontypes import Json
 from envbuild.learn.priors.names import is_id_like
 from envbuild.names import words
-from envbuild.rules.values import ABSENT
+from envbuild.rules.values import ABSENT, as_text
 
 _MOST_WRITES, _MOST_READS = 8, 24  # different calls of one operation
 _MOST_SLOTTED = 60  # of an operation's calls are looked at
@@ -30,6 +32,7 @@ class Example:
     draft: Draft
     slots: tuple[Slot, ...]
     guessed: bool = False  # no capture shows its route
+    is_indirect: bool = False  # its answer shows another entity than the one that it is about
 
     @property
     def kind(self) -> str:
@@ -48,6 +51,19 @@ class Example:
         """What names the entity that it is about. Without a meaning, that is the last one named."""
         named = self.having("key") or (self.having(*NAMING)[-1:] if self.kind == "other" else [])
         return named[0] if named else None
+
+    @property
+    def is_about_one(self) -> bool:
+        """An entity that joins two others may have no key but theirs."""
+        joins = any(each.name == "this" and each.by for each in self.operation.find) and len(self.having("parent")) > 1
+        return self.subject is not None or joins
+
+    @property
+    def shows_it(self) -> bool:
+        """Whether it reads the entity itself, and not something that belongs to it."""
+        last = self.operation.path.rstrip("/").rpartition("/")[2]
+        in_path = any(each.place[0] == "path" for each in self.having("key"))
+        return self.kind == "read" and self.is_about_one and (last.startswith("{") or not in_path)
 
     @property
     def type(self) -> str:
@@ -74,8 +90,10 @@ class Example:
         """The object of the body that holds the entity's fields."""
         free = self.having("name", "prose") or self.having("choice", "link", "current")
         holders = [each.place[:-1] for each in free if each.place[0] == "body"]
-        objects = Counter(each for each in sorted(holders, key=len) if type(self.draft.get(each)) is dict)
-        return min(objects, key=len, default=("body",))
+        outermost = min((each for each in holders if type(self.draft.get(each)) is dict), key=len, default=("body",))
+        effects = self.operation.effects[:1]
+        fields = {name.partition(".")[0] for effect in effects for name in effect.set} - {self.type}
+        return ("body", *takewhile(lambda step: step not in fields, outermost[1:]))
 
     @cached_property
     def inputs(self) -> list[Place]:
@@ -86,22 +104,16 @@ class Example:
             place
             for place in places
             if (self.under(place) or members[place[-1]] in ([], {}))
+            and not place[-1].startswith("_")
             and not any(each.role in ("key", "parent", "secret") or each.repeats for each in self.under(place))
         ]
 
 
 class Repertoire:
     def __init__(
-        self,
-        environment: Environment,
-        calls: Iterable[Transaction],
-        usable: Callable[[Example], bool],
-        explored: Iterable[Transaction] = (),
+        self, environment: Environment, calls: Iterable[Transaction], usable: Callable[[Example], bool]
     ) -> None:
-        """`calls` are redacted, and in order. `usable` says which can be sent at all.
-
-        Of the calls that were `explored`, many are odd on purpose, so they stand only for routes that were found.
-        """
+        """`calls` are redacted, and in order. `usable` says which can be sent at all."""
         self.environment, self.model, self.reader = environment, environment.model, Reader(environment)
         self.values, self._usable = Values(self.model), usable
         self.left_alone: dict[str, str] = {}  # operations that are never sent, each with the reason
@@ -109,11 +121,6 @@ class Repertoire:
         found: dict[str, list[Example]] = defaultdict(list)
         for call in calls:
             self._take(call, found)
-        recorded = {each.label for examples in found.values() for each in examples}
-        for call in explored:
-            operations = routed(environment, call)[1]
-            if operations and operations[0].label not in recorded and not found[operations[0].name]:
-                self._take(call, found)
         for examples in filter(None, found.values()):
             settled = (
                 replace(each, slots=tuple(settle(self.values, each.operation, slot) for slot in each.slots))
@@ -122,6 +129,7 @@ class Repertoire:
             distinct = list({_shape(each): each for each in reversed(list(settled))}.values())[::-1]
             for example in distinct[: _MOST_READS if distinct[0].reads else _MOST_WRITES]:
                 self.add(example)
+        self._add_indirect_creates()
         sent = {each.label for each in self.examples}
         self.left_alone = {label: why for label, why in self.left_alone.items() if label not in sent}
 
@@ -146,7 +154,23 @@ class Repertoire:
 
     def views(self, type_name: str) -> list[Example]:
         """The calls that show one entity, or something that belongs to it."""
-        return [each for each in self.of(type_name, "read", "other") if each.reads and each.subject]
+        return [each for each in self.of(type_name, "read", "other") if each.reads and each.is_about_one]
+
+    def made_with(self, create: Example) -> list[str]:
+        """The other types of which it makes an entity."""
+        return [each.type for each in self.examples if each.draft is create.draft and each.type != create.type]
+
+    def _add_indirect_creates(self) -> None:
+        """A type without a create of its own may come with another's, under a name that is sent to that one."""
+        for create in [each for each in self.examples if each.kind == "create"]:
+            for slot in create.having("name"):
+                for type_name, key in self.values.keys.get(as_text(slot.value), ()):
+                    if key in self.model.types[type_name].keys and not self.of(type_name, "create"):
+                        operation = create.operation.model_copy(
+                            update={"type": type_name, "reply": None, "effects": []}
+                        )
+                        slots = tuple(replace(each, field=key) if each is slot else each for each in create.slots)
+                        self.add(Example(operation, create.draft, slots, is_indirect=True))
 
     @property
     def types(self) -> list[str]:
@@ -157,6 +181,8 @@ class Repertoire:
         if not operations or call.status >= 400 or call.method == "HEAD" or is_for_pages(operations[0]):
             return
         operation = self._operation_of(call, operations)
+        if operation.kind == "other" and operation.method == "GET" and is_html(call.response_body):
+            return  # A page without a rule teaches nothing.
         if call.request_body.kind not in ENCODINGS or decoded.encoding != call.request_body.kind:
             self.left_alone[operation.label] = "its body cannot be written with other values"
         elif len(found[operation.name]) < _MOST_SLOTTED:
@@ -230,13 +256,13 @@ def _why_unsafe(example: Example) -> str:
     if operation.kind == "create":
         is_bulk = any(each.each for each in operation.effects[:1]) and len(example.having("name")) > 1
         return "it is a bulk write" if is_bulk else ""
-    if example.subject is None:
+    if not example.is_about_one:
         return "it does not name the one entity that it changes"
     if operation.kind in ("other", "read") and (strays or not _names_it_by_id_or_address(example.subject)):
         return "what it changes is not known"
     return ""
 
 
-def _names_it_by_id_or_address(subject: Slot) -> bool:
+def _names_it_by_id_or_address(subject: Slot | None) -> bool:
     """A name in a body may as well be a filter."""
-    return subject.role != "link" or subject.place[0] == "path" or is_id_like(subject.field)
+    return subject is None or subject.role != "link" or subject.place[0] == "path" or is_id_like(subject.field)

@@ -12,6 +12,7 @@ from envbuild.capture.secrets.redact import body_text
 from envbuild.environments.survey import Survey
 from envbuild.environments.verify.replay import Session, Verdict
 from envbuild.errors import EnvbuildError
+from envbuild.explore.cleaning import clean_up, left_behind, sweep
 from envbuild.explore.client import Client, Stopped
 from envbuild.explore.filling import Call
 from envbuild.explore.inventor import Inventor
@@ -21,7 +22,7 @@ from envbuild.explore.plan import Trial, plan
 from envbuild.explore.repertoire import Repertoire
 from envbuild.explore.report import Report
 from envbuild.explore.subject import Subject
-from envbuild.explore.trials.held import Baseline, compare_held, hold, read_held
+from envbuild.explore.trials.held import Baseline, compare_held, read_held
 from envbuild.explore.trials.sessions import session
 from envbuild.progress import Progress
 from envbuild.review.gaps import Gap, find_gaps
@@ -77,15 +78,10 @@ class _Exploration:
         self.environment = subject.learn()
         self.inventor = Inventor(seed, subject.mentions, "".join([*headers.values(), *fields.values()]))
         self.live = Live(client, self.environment, subject.calls, headers, fields, self.inventor)
-        self.held_reads = 0  # the first calls of the log, which show what was there before
-        self.labs = [self._lab()]
+        self.lab = Lab(Repertoire(self.environment, subject.calls, self.live.can_send), self.live, self.inventor)
         self.report, self.done = Report(output), set[tuple[str, ...]]()
         self.surprises: Counter[str] = Counter()
         self.first_gaps = _named(find_gaps(Survey(self.environment)))
-
-    @property
-    def lab(self) -> Lab:
-        return self.labs[-1]
 
     def run(self) -> Report:
         if not self.lab.repertoire.types:
@@ -108,32 +104,32 @@ class _Exploration:
         lacking = [each for each in self.lab.repertoire.examples if self.live.credentials.lacks(each.draft)]
         problem = self.live.sign_in(self.subject.raw) if lacking else ""
         self._tell("reading what is there")
-        try:
-            baseline = read_held(self.lab, int(self.client.limit * _READING) + 1)
-        except Spent:
-            baseline = Baseline()
+        with self.lab.making_nothing():
+            baseline = read_held(self.lab, min(int(self.client.limit * _READING) + 1, self.live.calls_left))
         if self.live.was_turned_away and not self.live.log:
             advice = "give a header that the application accepts, as in --header Authorization=VARIABLE"
             raise EnvbuildError(
                 f"{self.client.origin} did not accept the credentials" + (problem and f": {problem}"), advice
             )
         self.inventor.avoid(lambda mark: any(mark in body_text(each.response_body).lower() for each in self.live.log))
-        self.report.mark, self.held_reads = self.inventor.mark, len(self.live.log)
+        self.report.mark = self.inventor.mark
         return baseline.fewest_covering(self.lab.model, int(self.client.limit * _READING_AGAIN) + 1)
 
     def _explore(self, baseline: Baseline) -> None:
-        fresh = int(self.client.limit * _FRESH)
-        self.lab.kept_back = len(baseline.reads) + fresh
+        fresh, closing = int(self.client.limit * _FRESH), len(baseline.reads) + len(self.lab.repertoire.types)
+        self.lab.kept_back = closing + fresh
         if self.live.log:
             self._learn()
         while self._round(max(int(self.client.limit * _ROUND), _LEAST_ROUND)):
             pass
-        self.lab.kept_back = len(baseline.reads)
+        self.lab.kept_back = closing
         self._tell("measuring the stand-in on fresh sessions")
-        floor = self.live.calls_left - fresh
+        floor, idle = self.live.calls_left - fresh, 0
         with suppress(Spent):
-            while self.live.calls_left > floor and (verdicts := self._session(is_teaching=False)):
+            while self.live.calls_left > floor and idle < _CALM:
+                verdicts = self._session(is_teaching=False)
                 self.report.fresh.update(each.outcome for each in verdicts)
+                idle += not verdicts
 
     def _round(self, most: int) -> bool:
         """Whether another one is worth its calls."""
@@ -143,13 +139,13 @@ class _Exploration:
         try:
             for trial in self._while_above(floor, trials):
                 self._run(trial)
-            self.lab.clean_up(shared=True)
+            sweep(self.lab)
             while self.live.calls_left > floor and calm < _CALM:
                 verdicts = self._session(is_teaching=True)
                 calm = calm + 1 if all(each.outcome == "agree" for each in verdicts) else 0
         except Spent:
             is_spent = True
-        self.lab.clean_up(shared=True)
+        sweep(self.lab)
         if len(self.live.log) > began and (trials or calm < _CALM or self.surprises):
             self._learn()
         has_calls = self.live.calls_left - self.lab.kept_back > _LEAST_ROUND / 2
@@ -163,7 +159,7 @@ class _Exploration:
         self.done.add(trial.key)
         self.lab.why = trial.kind
         trial.run(self.lab)
-        self.lab.clean_up(shared=False)
+        clean_up(self.lab, shared=False)
 
     def _session(self, *, is_teaching: bool) -> list[Verdict]:
         """The stand-in is fixed before the session, and sees no answer but to pair the ids that each side made up."""
@@ -187,7 +183,7 @@ class _Exploration:
             session(self.lab, name, is_known if is_teaching else None)
             catch_up()
         finally:
-            self.lab.clean_up(shared=True)
+            clean_up(self.lab, shared=True)
         self.surprises[name] = sum(each.outcome != "agree" for each in verdicts)
         return verdicts
 
@@ -197,26 +193,15 @@ class _Exploration:
         self.subject.add(self.report.output)
         self.environment = self.subject.learn()
         self.surprises = +self.surprises
-        self.labs.append(self._lab(self.lab))
         self.report.rounds.append({"calls": self.client.sent, "open": len(_named(find_gaps(Survey(self.environment))))})
-
-    def _lab(self, last: Lab | None = None) -> Lab:
-        repertoire = Repertoire(self.environment, self.subject.calls, self.live.can_send, self.live.log)
-        lab = Lab(repertoire, self.live, self.inventor)
-        if last:
-            lab.kept_back = last.kept_back
-            lab.take_over(last)
-            for call in self.live.log[: self.held_reads]:
-                hold(lab, call)
-        return lab
 
     def _end(self, baseline: Baseline) -> None:
         try:
             self._tell("cleaning up")
             self.lab.kept_back = 0
-            self.lab.clean_up(shared=True)
-            self.labs[0].is_cleaning = True
-            self.report.held = compare_held(self.labs[0], baseline)
+            sweep(self.lab)
+            with self.lab.making_nothing():
+                self.report.held = compare_held(self.lab, baseline)
         except (Stopped, Spent) as stopped:
             self.report.stopped = self.report.stopped or str(stopped) or "no call is left"
         finally:
@@ -231,9 +216,7 @@ class _Exploration:
         self.report.calls, self.report.open = self.client.sent, list(gaps)
         self.report.settled = [each for each in self.first_gaps if each not in gaps]
         self.report.left_alone = self.lab.repertoire.left_alone
-        for lab in self.labs:
-            self.report.left_behind += [lab.describe(each) for each in lab.left_behind()]
-            self.report.left_behind += [f"what {each} made: no answer showed its key" for each in lab.lost]
+        self.report.left_behind = left_behind(self.lab)
         self.report.left_behind += [f"what {each} may have made: no answer came" for each in self.live.unanswered]
 
     def _save(self) -> None:

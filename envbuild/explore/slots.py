@@ -206,7 +206,11 @@ def _named_by_rules(model: Model, operation: Operation, draft: Draft) -> Iterato
         match node:
             case Call(name="find" | "missing", arguments=(Const(value=target), Const(value=key), source)):
                 yield from slots(source, "link", target, key)
-    for locator in operation.find:
+    # A create by PUT names the same parents as the read of its address does.
+    beside = (
+        one for each in model.operations if each.path == operation.path and not operation.variant for one in each.find
+    )
+    for locator in [*(each for each in beside if each.name != "this" and each.type != operation.type), *operation.find]:
         for name, rule in (pair for way in _safest_last(locator.by) for pair in way.items()):
             yield from slots(rule, "key" if locator.name == "this" else "parent", locator.type, name)
 

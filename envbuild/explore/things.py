@@ -19,6 +19,7 @@ class Thing:
     marks: set[str] = field(default_factory=set)  # the invented words that it was given
     gone: bool = False
     unsure: bool = False  # something else may have its key by now, so it is read before it is changed
+    was_read: bool = False
     shared: bool = False  # other trials may use it, so it stays to the end of the round
     etag: str = ""
     stuck: str = ""  # why it could not be removed
@@ -30,6 +31,17 @@ class Thing:
     def value(self, name: str) -> Json:
         value = self.fields.get(name, ABSENT)
         return value if is_scalar_key(value) else ABSENT
+
+    def is_marked_in(self, fields: JsonObject) -> bool:
+        shown = repr(fields).lower()
+        return any(mark in shown for mark in self.marks)
+
+    def may_be(self, fields: JsonObject) -> bool:
+        """Whether an answer's entity has the words that this one was given, or the texts that it last had."""
+        fed = [each.field for each in self.made[0].having("name", "prose")] if self.made else []
+        shown = [name for name in fed if fields.get(name)]
+        is_as_before = self.was_read and all(fields[name] == self.fields.get(name) for name in shown)
+        return not (shown and self.marks) or is_as_before or self.is_marked_in(fields)
 
     def key_above(self, model: Model, type_name: str, name: str) -> Json:
         """A key of the entity of that type that it lies under."""

@@ -29,7 +29,8 @@ def learn_access(history: History, spellings: Spellings, operations: list[Operat
         for credential in given if len(owners) < _MOST_CREDENTIALS else ():
             owners.setdefault(credential, history.callers.get(exchange.t))
     writes = (each.t for each in history.exchanges if each.action in ("create", "update"))
-    callers = [history.callers[t] for t in writes if t in history.callers] or list(history.callers.values())
+    at_home = {t: each for t, each in history.callers.items() if each.era == history.era_of(history.start)}
+    callers = [at_home[t] for t in writes if t in at_home] or list(at_home.values())
     usual = max(dict.fromkeys(callers[:1000]), key=callers[:1000].count, default=None)
     denials = [each for each in history.exchanges if is_denial(each) and not each.route.signs_in]
     routes = {(f"{route.method} {route.template}", route.variant): route for route in history.routes}
@@ -43,7 +44,10 @@ def learn_access(history: History, spellings: Spellings, operations: list[Operat
         operation.open = operation.kind == "sign-in" or (anonymous and not own)
         operation.denied = denial(own) if own and own[0].data != denials[0].data else None
     hidden = any("" in presented(each.transaction.request_headers, {}) for each in spread(history.exchanges, 200))
-    credentials = {each: _reference(owner) if owner is not usual else None for each, owner in owners.items()}
+    credentials = {
+        each: _reference(owner) if owner is not usual and owner in at_home.values() else None
+        for each, owner in owners.items()
+    }
     return Access(caller=_reference(usual), credentials=credentials, hidden=hidden, denied=denial(denials))
 
 

@@ -44,7 +44,8 @@ from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.bindings import bind_routes
 from envbuild.learn.structure.callers import find_callers
 from envbuild.learn.structure.choices import Choices
-from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.structure.eras import find_restores, join_eras
+from envbuild.learn.structure.history import START, History, LearnedType
 from envbuild.learn.structure.identity import resolve_identities
 from envbuild.learn.structure.key_lists import find_key_lists
 from envbuild.learn.structure.keys import find_ids
@@ -96,6 +97,7 @@ def learn_application(
             progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
             history = group_routes(data, routes)
             history.origins, history.choices = application.origins, choices
+            history.start = START if start == "first" else len(history.exchanges)
             for route in history.routes:
                 route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
             return _learn_round(application, history, name, start, recorder, site, progress)
@@ -211,12 +213,16 @@ def _find_entities(history: History) -> None:
     resolve_identities(history)
     if revise_routes(history, flows):
         resolve_identities(history)
+    if restores := find_restores(history):
+        history.begin_eras_at(restores)
+        resolve_identities(history)
     find_modes(history)
     classify_writes(history, flows)
     collect_views(history)
     reconcile_views(history)
     find_links(history)
     find_lifetimes(history)
+    join_eras(history)
     find_callers(history)
 
 

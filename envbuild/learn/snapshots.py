@@ -140,6 +140,7 @@ class Snapshots:
             (entity, number)
             for each in peers
             for entity in each.entities
+            if entity.era == self.history.era_of(moment)
             for value in entity.values(name)[:1]
             if (number := tokens.serial_in(value)) is not None
         ]
@@ -149,7 +150,11 @@ class Snapshots:
         ]
         # Where unseen things draw from the sequence too, the first recorded create may not have been the first to.
         later = later if len(later) > max(later, default=0) - min(later, default=0) else []
-        return min(later, default=held + 1) if numbers and (len(numbers) >= len(type_.entities) / 2) else None
+        return (
+            min(later, default=held + 1)
+            if numbers and (len(numbers) >= len(type_.entities) / 2 / len(self.history.eras))
+            else None
+        )
 
     def before(self, t: int) -> State:
         return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
-from envbuild.capture.transaction import Transaction
 from envbuild.environments.model import Model
-from envbuild.environments.verify.replay import routed
 from envbuild.explore.filling import Call
 from envbuild.explore.lab import Lab, widest
 from envbuild.explore.reading import Shown
@@ -15,7 +13,7 @@ from envbuild.explore.slots import NAMING, as_sent
 from envbuild.explore.things import Thing
 from envbuild.jsontypes import JsonObject
 from envbuild.rules import clock
-from envbuild.rules.values import ABSENT, as_text, same
+from envbuild.rules.values import ABSENT, same
 
 _MOST_PAGES = 4
 _MOST_AS_RECORDED = 3  # calls of one list
@@ -77,7 +75,6 @@ def read_held(lab: Lab, most: int) -> Baseline:
     def each_one(example: Example) -> Iterator[Call | None]:
         return (lab.call(example, each) for each in list(lab.held[example.type]))
 
-    lab.is_cleaning = True  # Nothing may be made yet.
     for example in one_each(sorted(plain, key=lambda each: len(each.slots))):
         call = lab.call(example)
         ask(call and widest(call))
@@ -93,29 +90,11 @@ def read_held(lab: Lab, most: int) -> Baseline:
     )
     for call in _in_turns([*map(under_each, nested), *map(each_one, views)]):
         ask(call)
-    lab.is_cleaning = False
     return baseline
 
 
 def _in_turns(queues: list[Iterator[Call | None]]) -> Iterator[Call | None]:
     return chain.from_iterable(zip_longest(*queues))
-
-
-def hold(lab: Lab, answered: Transaction) -> None:
-    """Take in what an earlier read showed, under the names of a newer model."""
-    _, operations, path = routed(lab.repertoire.environment, answered)
-    for operation in operations[:1]:
-        above = (each for each in operation.find if each.name != "this" and each.by)
-        keys = {each.type: lab.repertoire.reader.keys_by(each, path) for each in above}
-        context = {
-            name: thing
-            for name, key in keys.items()
-            for thing in lab.held[name]
-            if key and all(as_text(thing.value(field)) == value for field, value in key.items())
-        }
-        shown = lab.repertoire.reader.read(operation, answered)
-        for seen in (*shown.top, *shown.inner):
-            _hold(lab, Thing(seen.type, seen.fields, context if seen in shown.top else {}))
 
 
 def _hold(lab: Lab, thing: Thing) -> bool:

@@ -44,7 +44,10 @@ def each_alone(lab: Lab, change: Example) -> None:
         if place[-1] in tried or not is_known or donor.draft.encoding != change.draft.encoding:
             continue
         tried.add(place[-1])
-        given, call = lab.call(donor, thing if donor.subject else None, using=thing.parents()), lab.call(change, thing)
+        given, call = (
+            lab.call(donor, thing if donor.is_about_one else None, using=thing.parents()),
+            lab.call(change, thing),
+        )
         if given and call and change.inputs:
             value = _another_choice(donor, given, place, thing).draft.get(place)
             changed = Call(call.example, call.draft, thing, given.context | call.context, given.named)
@@ -102,11 +105,11 @@ def duplicates(lab: Lab, create: Example) -> None:
 
 
 def bounds(lab: Lab, write: Example) -> None:
-    thing = lab.new(write.type) if write.subject else None
+    thing = lab.new(write.type) if write.is_about_one else None
     for place, value in _extremes(lab, write):
         if (call := lab.call(write, thing)) and thing:
             lab.change(call.set(place, value))
-        elif call and not write.subject and (made := lab.make(call.set(place, value))):
+        elif call and not write.is_about_one and (made := lab.make(call.set(place, value))):
             lab.remove(made, look=False)
 
 
@@ -123,10 +126,10 @@ def _extremes(lab: Lab, write: Example) -> Iterator[tuple[Place, object]]:
 
 def spellings(lab: Lab, write: Example, texts: list[str]) -> None:
     """Names and prose that show how the application trims, escapes and makes slugs."""
-    thing = lab.new(write.type) if write.subject else None
+    thing = lab.new(write.type) if write.is_about_one else None
     refused = 0
     for text in texts:
-        if (call := lab.call(write, thing)) is None or refused > 2 or (write.subject and not thing):
+        if (call := lab.call(write, thing)) is None or refused > 2 or (write.is_about_one and not thing):
             return
         call = spelled(lab, call, TELLING_TEXTS[text])
         if thing:

@@ -56,13 +56,19 @@ def absence(lab: Lab, type_name: str) -> None:
             lab.remove(thing, removal)
             lab.look_around(thing)
             list_all(lab, thing)
-    naming = [each for each in lab.repertoire.examples if type_name in {slot.type for slot in each.slots}]
+    naming = [
+        each
+        for each in lab.repertoire.examples
+        if type_name in {slot.type for slot in each.slots} and not each.is_indirect
+    ]
     # Whatever these calls need is made now, since a new entity might get the missing one's key.
     thing = lab.new(type_name)
     calls = [
-        lab.call(each, thing) if each.type == type_name and each.subject else lab.call(each, using={type_name: thing})
+        lab.call(each, thing)
+        if each.type == type_name and each.is_about_one
+        else lab.call(each, using={type_name: thing})
         for each in one_each(naming)
-        if thing and (each.type == type_name or not each.subject)
+        if thing and (each.type == type_name or not each.is_about_one)
     ]
     if thing and lab.remove(thing):
         for call in sorted(filter(None, calls), key=lambda each: each.example.kind == "create"):

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from envbuild.learn.behaviours import Behaviour
-from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.structure.history import Era, History, LearnedType
 from envbuild.learn.structure.lifetimes import serial
 from envbuild.rules.expressions import call
 
@@ -28,13 +28,16 @@ def join_sequences(history: History, behaviours: list[Behaviour]) -> None:
 
 
 def _belongs(type_: LearnedType, group: list[LearnedType]) -> bool:
-    ours = {*map(serial, type_.entities)} - {None}
-    apart = all(type_.ids[0] == each.ids[0] and ours.isdisjoint(map(serial, each.entities)) for each in group)
+    apart = all(type_.ids[0] == each.ids[0] and _numbers(type_).isdisjoint(_numbers(each)) for each in group)
     return apart and any(_interleave(type_, each) for each in group)
+
+
+def _numbers(type_: LearnedType) -> set[tuple[Era, int]]:
+    return {(each.era, number) for each in type_.entities if (number := serial(each)) is not None}
 
 
 def _interleave(one: LearnedType, other: LearnedType) -> bool:
     numbered = [(number, each) for each in (*one.entities, *other.entities) if (number := serial(each)) is not None]
-    made = [number for number, entity in sorted(numbered, key=lambda each: each[1].born or 0) if entity.birth]
-    types = [entity.type for _, entity in sorted(numbered, key=lambda each: each[0])]
-    return made == sorted(made) and sum(a is not b for a, b in pairwise(types)) > 1
+    made = [(each.era, number) for number, each in sorted(numbered, key=lambda each: each[1].born or 0) if each.birth]
+    rising = [entity for _, entity in sorted(numbered, key=lambda each: (each[1].era, each[0]))]
+    return made == sorted(made) and sum(a.type is not b.type and a.era == b.era for a, b in pairwise(rising)) > 1

@@ -105,7 +105,11 @@ def make_sample(history: History, type_: LearnedType, exchange: Exchange) -> Sam
     links = {type_.scopes[parent.type]: parent.ref} if parent and parent.type in type_.scopes else {}
     peers = history.holders(type_, *next(iter(links.items()))) if links else type_.entities
     rows, shown, world = [each.ref for each in exchange.rows], set(exchange.rows), history.at(t)
-    present = (each for each in peers if each.alive(t) or (each.doubtful and t < (each.born or 0)) or each in shown)
+    present = (
+        each
+        for each in peers
+        if each.alive(t) or (each.doubtful and each.era[0] <= t < (each.born or 0)) or each in shown
+    )
     within = [each for each in present if all(ref in as_list(world.get(each.ref, link)) for link, ref in links.items())]
     pool = list(dict.fromkeys([*(each.ref for each in within), *rows]))
     unsure = {each.ref for each in within if each not in shown and _is_unsure(history, each, t)}

@@ -35,7 +35,8 @@ def find_facts(
     for ref, entity in snapshots.entities.items():
         held = first.layer.record(ref)
         for t in sorted(set(_moments(history, entity))):
-            record = snapshots.record(entity, t + 0.5) if entity.alive(t + 0.5) else None
+            after = min(t + 0.5, history.era_of(t)[1] - 0.25)  # A restore is no work of the call before it.
+            record = snapshots.record(entity, after) if entity.alive(after) else None
             if record is None and held is None:
                 facts.get(t, Facts()).records.pop(ref, None)
             elif record is None or held is None:
@@ -56,6 +57,7 @@ def _changes(old: Record, new: Record) -> Record:
 def _moments(history: History, entity: Entity) -> Iterator[int]:
     """The calls after which what is known of the entity may be other than before."""
     yield from (math.floor(each) for each in (entity.born, entity.died) if each is not None)
+    yield from (math.ceil(each) for each in entity.era if math.isfinite(each))
     yield from entity.write_times
     writes = history.write_times
     for times, values in entity.lines.values():

@@ -6,7 +6,7 @@ from envbuild.capture.secrets import is_stand_in
 from envbuild.environments.engine.access import presented
 from envbuild.learn.exchanges import Exchange
 from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_name_like
-from envbuild.learn.structure.history import Entity, History
+from envbuild.learn.structure.history import Entity, Era, History
 from envbuild.names import words
 from envbuild.rules.values import Ref, as_list
 
@@ -21,17 +21,23 @@ def credentials_of(exchange: Exchange) -> list[str]:
 
 def find_callers(history: History) -> None:
     """A credential belongs to the entity that `/me` showed for it, or else to the author of what it created."""
+    for era in history.eras:
+        _find_in(history, era, [each for each in history.exchanges if era[0] <= each.t < era[1]])
+
+
+def _find_in(history: History, era: Era, exchanges: list[Exchange]) -> None:
     claims = [
         (each, each.subject)
-        for each in history.exchanges
+        for each in exchanges
         if each.action == "read" and each.subject and _is_about_the_caller(each)
     ]
     types = {entity.type for _, entity in claims}
-    authors = [
-        (each, author) for each in history.exchanges if each.action == "create" and (author := _author(history, each))
-    ]
+    authors = [(each, author) for each in exchanges if each.action == "create" and (author := _author(history, each))]
     claims += [(each, author) for each, author in authors if author.type in types or not types]
     claims = [(each, entity) for each, entity in claims if entity.type is claims[0][1].type]
+    # Where nothing in an era says who called, it is whoever did in the one before.
+    earlier = list(history.callers.values())[-1:] if not claims else []
+    claims += [(exchanges[0], twin) for each in earlier if (twin := history.twins.get((each.era, era), {}).get(each))]
     if not claims:
         return
     owners: dict[str, Entity] = {}
@@ -41,7 +47,7 @@ def find_callers(history: History) -> None:
     usual = Counter(entity for _, entity in claims).most_common(1)[0][0]
     latest = claims[0][1]
     claimed = {each.t: entity for each, entity in reversed(claims)}
-    for exchange in history.exchanges:
+    for exchange in exchanges:
         if exchange.action == "sign-in" and usual:
             latest = _signing_in(history, exchange, usual) or latest
         credentials = credentials_of(exchange)
@@ -77,6 +83,5 @@ def _author(history: History, exchange: Exchange) -> Entity | None:
 def _signing_in(history: History, exchange: Exchange, like: Entity) -> Entity | None:
     names = [name for name in like.type.fields if is_name_like(name)]
     sent = (value for value in exchange.sent.values() if type(value) is str and value)
-    return next(
-        (entity for value in sent for name in names for entity in history.holders(like.type, name, value)), None
-    )
+    holders = (entity for value in sent for name in names for entity in history.holders(like.type, name, value))
+    return next((each for each in holders if each.era == like.era), None)

@@ -11,7 +11,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, TypeAlias
 
 from envbuild.environments.model import Routing, Rule
 from envbuild.jsontypes import Json
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from envbuild.learn.structure.sites import Site
 
 START = -1.0
+Era: TypeAlias = tuple[float, float]  # from one restore of the application to the next
+ALWAYS: Era = (-math.inf, math.inf)
 _DEEPEST_RULE = 12
 
 
@@ -110,6 +113,7 @@ class Entity:
     inferred: dict[tuple[str, int], Json] = field(default_factory=dict)  # by field and by how many writes came before
     disturbed: dict[str, int] = field(default_factory=dict)  # when a write to another entity first changed a field
     rank: float = 0
+    era: Era = ALWAYS
 
     def observe(self, name: str, t: float, value: Json) -> None:
         times, values = self.lines.get(name) or self.lines.setdefault(name, ([], []))
@@ -125,7 +129,8 @@ class Entity:
         return self.lines[name][1] if name in self.lines else [self.fixed[name]] if name in self.fixed else []
 
     def alive(self, moment: float) -> bool:
-        return (self.born is None or self.born <= moment) and (self.died is None or moment < self.died)
+        is_born, is_dead = self.born is None or self.born <= moment, self.died is not None and self.died <= moment
+        return is_born and not is_dead and self.era[0] <= moment < self.era[1]
 
 
 class History:
@@ -136,6 +141,9 @@ class History:
         self.choices = Choices()
         self.trees: list[Tree] = []
         self.types: dict[str, LearnedType] = {}
+        self.start = START  # the moment of the starting state
+        self.eras: list[Era] = [ALWAYS]
+        self.twins: dict[tuple[Era, Era], dict[Entity, Entity]] = {}  # the held entities of eras that began alike
         self.write_times: list[int] = []
         self.unexplained: list[float] = []  # writes of unknown effect, and the gaps between captures
         self.origins: list[str] = []
@@ -165,8 +173,14 @@ class History:
         )
 
     def new_entity(self, type_: LearnedType, t: int) -> Entity:
-        type_.entities.append(Entity(type_, Ref(type_.name, len(type_.entities)), t))
+        type_.entities.append(Entity(type_, Ref(type_.name, len(type_.entities)), t, era=self.era_of(t)))
         return type_.entities[-1]
+
+    def era_of(self, moment: float) -> Era:
+        return next(each for each in self.eras if moment < each[1])
+
+    def begin_eras_at(self, restores: list[int]) -> None:
+        self.eras = list(pairwise([-math.inf, *(each - 0.5 for each in restores), math.inf]))
 
     def entity(self, ref: Ref) -> Entity:
         return self.types[ref[0]].entities[ref[1]]

@@ -23,16 +23,21 @@ def resolve_identities(history: History) -> None:
     """Begins afresh each time, since what the writes turn out to do bears on who is who."""
     for type_ in history.types.values():
         type_.entities = []
-    resolver = _Resolver(history)
-    for exchange in history.exchanges:
+    for era in history.eras:
+        _resolve(history, [each for each in history.exchanges if era[0] <= each.t < era[1]])
+
+
+def _resolve(history: History, exchanges: list[Exchange]) -> None:
+    resolver, era = _Resolver(history), history.era_of(exchanges[0].t if exchanges else 0)
+    for exchange in exchanges:
         resolver.resolve(exchange)
-    for exchange in history.exchanges if resolver.absorbed else ():
+    for exchange in exchanges if resolver.absorbed else ():
         exchange.addressed = [resolver.absorbed.get(each, each) if each else None for each in exchange.addressed]
     for type_ in history.types.values():
         type_.entities = [each for each in type_.entities if each not in resolver.absorbed]
         for position, entity in enumerate(type_.entities):
             entity.ref = Ref(type_.name, position)
-            if above := str(entity.keys.get(TREE_PATH, "")).rpartition("/")[0]:
+            if entity.era == era and (above := str(entity.keys.get(TREE_PATH, "")).rpartition("/")[0]):
                 earlier = resolver.index[type_, TREE_PATH, as_key(above)]
                 holders = [each for each in earlier if each.first_seen <= entity.first_seen] or earlier[:1]
                 entity.parents = {type_: holders[-1:]} if holders else {}

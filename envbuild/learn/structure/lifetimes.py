@@ -15,11 +15,15 @@ _RETIRED = "is_deleted"
 
 
 def find_lifetimes(history: History) -> None:
-    timed = [each for each in history.exchanges if each.instant is not None]
-    instants = [each.instant or 0 for each in timed]
+    calls = {
+        era: [each for each in history.exchanges if each.instant is not None and era[0] <= each.t < era[1]]
+        for era in history.eras
+    }
+    times = {era: [each.instant or 0 for each in timed] for era, timed in calls.items()}
     for type_ in history.types.values():
         clocks, later = _birth_clocks(type_), _numbered_after_a_create(type_)
         for entity in type_.entities:
+            timed, instants = calls[entity.era], times[entity.era]
             made_at = _made_at(entity, clocks)
             entity.dated = made_at is not None and bool(timed) and made_at < instants[0] + _SLACK
             if (
@@ -80,7 +84,7 @@ def _numbered_after_a_create(type_: LearnedType) -> set[Entity]:
     series: dict[str, list[Entity]] = {}
     links = () if _is_counted(type_.entities) else type_.scopes.values()
     for entity in type_.entities:
-        series.setdefault(repr([entity.values(link)[:1] for link in links]), []).append(entity)
+        series.setdefault(repr([entity.era, *(entity.values(link)[:1] for link in links)]), []).append(entity)
     later: set[Entity] = set()
     for peers in filter(_is_counted, series.values()):
         made = (number for each in peers if each.birth and (number := serial(each)) is not None)
@@ -90,9 +94,9 @@ def _numbered_after_a_create(type_: LearnedType) -> set[Entity]:
 
 
 def _is_counted(entities: list[Entity]) -> bool:
-    made = map(serial, sorted((each for each in entities if each.birth), key=lambda each: each.born or 0))
-    numbers = [number for number in made if number is not None]
-    return numbers == sorted(numbers) and (len(numbers) > 1 or all(number < 10**5 for number in numbers))
+    made = sorted((each for each in entities if each.birth), key=lambda each: each.born or 0)
+    numbers = [(each.era, number) for each in made if (number := serial(each)) is not None]
+    return numbers == sorted(numbers) and (len(numbers) > 1 or all(number < 10**5 for _, number in numbers))
 
 
 def _birth_clocks(type_: LearnedType) -> dict[str, float]:

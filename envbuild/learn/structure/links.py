@@ -196,17 +196,18 @@ def _convert(history: History, type_: LearnedType, name: str, target: LearnedTyp
             return UNKNOWN if UNKNOWN in refs else refs
         if is_blank(value) or not is_scalar_key(value):
             return [] if field_.many else None
-        holders = history.holders(target, key, value)
+        holders, named = history.holders(target, key, value), (source.era, value)
+        holders = holders if len(history.eras) == 1 else [each for each in holders if each.era == source.era]
         if len(holders) == 1:
             return holders[0].ref
         if holders:
-            if value not in shared:
-                shared[value] = _Namesakes(history, holders, key, value)
-            return shared[value].meant_by(source, t).ref
-        if value not in unseen:
-            unseen[value] = history.new_entity(target, int(t))
-            unseen[value].fixed[key] = unseen[value].keys[key] = value
-        return unseen[value].ref
+            if named not in shared:
+                shared[named] = _Namesakes(history, holders, key, value)
+            return shared[named].meant_by(source, t).ref
+        if named not in unseen:
+            unseen[named] = history.new_entity(target, int(t))
+            unseen[named].fixed[key] = unseen[named].keys[key] = value
+        return unseen[named].ref
 
     for entity in list(type_.entities):
         entity.fixed.pop(name, None)

@@ -107,7 +107,9 @@ class Newcomers:
         held = self.by_key.get((type_, as_key(value))) or self.by_text.get(_plain(str(value)), [])
         at = bisect_right(held, t, key=lambda each: each.first_seen)
         near = [*held[max(at - _MOST_CANDIDATES, 0) : at][::-1], *held[at : at + _MOST_CANDIDATES]]
-        return next((each for each in near if each.type is type_ and had(each)), None)
+        return next(
+            (each for each in near if each.type is type_ and each.era[0] <= t < each.era[1] and had(each)), None
+        )
 
     def is_bulk(self, exchange: Exchange) -> bool:
         """Whether the call sends several objects and is answered with as many keys."""
@@ -218,7 +220,7 @@ class Newcomers:
         timely = born is None or exchange.instant is None or (gap is not None and gap < 120)
         elsewhere = any(each and entity.parents.get(each.type, [each])[0] is not each for each in exchange.addressed)
         return (
-            entity.first_seen > exchange.t
+            entity.first_seen > exchange.t >= entity.era[0]
             and entity not in self.claimed
             and timely
             and not elsewhere

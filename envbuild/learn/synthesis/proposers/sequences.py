@@ -54,7 +54,9 @@ def _counters(task: ValueTask, type_: LearnedType, numbers: list[int]) -> Iterat
     if not key and task.held and len(task.held.targets) > 1 and task.held.steady:
         return  # Nothing was ever seen to count.
     size = 0.0 if key else bits.STEP if named else bits.COUNTED
-    scoped = name not in type_.ids or any(len(task.history.holders(type_, name, each)) > 1 for each in task.values())
+    scoped = name not in type_.ids or any(
+        _is_repeated(task.history.holders(type_, name, each)) for each in task.values()
+    )
     for link in [*(_parents(task, type_) if scoped else ()), ""]:
         series = [(number, *tops) for number, tops in zip(numbers, _highest(task, type_, name, link), strict=True)]
         rising = sum(number > living for number, living, _ in series)
@@ -71,6 +73,10 @@ def _counters(task: ValueTask, type_: LearnedType, numbers: list[int]) -> Iterat
             yield call("next_within", name, link, *([first] if first != 1 else [])), size + bits.STEP * (not key)
         if not link and key and not reuses and (len(numbers) > 1 or numbers[0] < series[0][2] + 1000):
             yield call("next", f"{type_.name}.{name}"), size
+
+
+def _is_repeated(holders: list[Entity]) -> bool:
+    return len(holders) > len({each.era for each in holders})
 
 
 def _parents(task: ValueTask, type_: LearnedType) -> list[str]:
@@ -103,7 +109,7 @@ def _highest(task: ValueTask, type_: LearnedType, name: str, link: str) -> Itera
         for most, peer in task.once((name, link, parent), partial(highest_first, parent)):
             if most <= living:
                 break
-            if peer is not example.entity and (peer.born is None or peer.born < t):
+            if peer is not example.entity and (peer.born is None or peer.born < t) and peer.era[0] <= t < peer.era[1]:
                 value = history.value(peer, name, t - 0.5)
                 number = _number(next(iter(peer.values(name)), UNKNOWN) if value is UNKNOWN else value)
                 ever, living = max(ever, number), max(living, number * peer.alive(t - 0.5))

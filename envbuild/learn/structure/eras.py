@@ -1,0 +1,147 @@
+"""Captures between which the application was put back or seeded anew. Each such era has entities of its own.
+
+Eras that began alike show the same held entities, so what one read before its first write is lent to the others.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import groupby, permutations, takewhile
+
+from envbuild import pointers
+from envbuild.jsontypes import Json
+from envbuild.learn.exchanges import Exchange
+from envbuild.learn.priors.names import is_name_like
+from envbuild.learn.structure.history import Entity, Era, History
+from envbuild.learn.structure.modes import top_entities
+from envbuild.rules import clock
+from envbuild.rules.tokens import looks_random
+from envbuild.rules.values import UNKNOWN, Ref, same
+
+_MOST_ERAS = 8  # beyond that they are a test suite's files, each too short to learn from by itself
+
+
+def find_restores(history: History) -> list[int]:
+    """Where a capture shows more of what earlier captures made to be gone than to be there still."""
+    restores: list[int] = []
+    made: set[Entity] = set()
+    listed: dict[str, list[Entity]] = {}
+    for _, calls in groupby(history.exchanges, lambda each: each.transaction.capture):
+        began, *_ = everything = list(calls)
+        run = [each for each in everything if each.ok and not each.route.signs_in]
+        opening = list(takewhile(lambda each: each.route.reads, run))
+        kept = made & {sighting.entity for each in opening for sighting in each.sightings}
+        lost = {entity for each in opening for entity in _missing_from(each, listed.get(_question(each), []))}
+        lost |= {entity for each in run if each.transaction.status == 201 for entity in _subjects(each)}
+        if opening and len(made & lost - kept) > 2 * len(kept):
+            restores.append(began.t)
+            made, listed = set(), {}
+        for each in run:
+            if each.route.reads:
+                listed[_question(each)] = top_entities(each)
+            elif each.route.method == "DELETE" or each.route.deletes:
+                made -= set(_subjects(each))
+            elif each.transaction.status == 201 or not each.route.bindings:
+                made |= {entity for entity in _subjects(each) if entity.first_seen == each.t}
+    return restores if len(restores) < _MOST_ERAS else []
+
+
+def _subjects(write: Exchange) -> list[Entity]:
+    named = write.addressed[-1:] if write.route.ends_in_parameter or write.route.deletes else []
+    return top_entities(write)[:1] or [each for each in named if each]
+
+
+def _question(exchange: Exchange) -> str:
+    return repr((exchange.route.identity, exchange.path, exchange.sent))
+
+
+def _missing_from(read: Exchange, before: list[Entity]) -> set[Entity]:
+    """A list that has not grown has pushed nothing on to its next page."""
+    rows = top_entities(read)
+    return set(before) - set(rows) if len(rows) <= len(before) else set()
+
+
+def join_eras(history: History) -> None:
+    for one, other in permutations(history.eras, 2):
+        ours, theirs = _held(history, one), _held(history, other)
+        twins = {ours[key]: theirs[key] for key in ours if key in theirs and _are_alike(ours[key], theirs[key])}
+        if 2 * len(twins) > min(len(ours), len(theirs)):
+            history.twins[one, other] = twins
+    for (one, other), twins in history.twins.items():
+        _lend(history, one, other, twins)
+    history.changed()
+
+
+def opening_of(history: History, era: Era) -> float:
+    """When the era's first write came."""
+    at = bisect_right(history.write_times, era[0])
+    return min(history.write_times[at], era[1]) if at < len(history.write_times) else era[1]
+
+
+def _held(history: History, era: Era) -> dict[tuple[Json, ...], Entity]:
+    """By their keys. One that repeats, as a number under each parent may, names none."""
+    found: dict[tuple[Json, ...], list[Entity]] = {}
+    for entity in (each for type_ in history.types.values() for each in type_.entities):
+        if entity.era == era and entity.born is None and entity.keys:
+            found.setdefault(_name(entity), []).append(entity)
+    return {name: entities[0] for name, entities in found.items() if len(entities) == 1}
+
+
+def _name(entity: Entity) -> tuple[Json, ...]:
+    return entity.type.name, *(str(entity.keys.get(key)) for key in entity.type.ids[:1] or entity.type.natural)
+
+
+def _are_alike(one: Entity, other: Entity) -> bool:
+    names = (
+        name for name in one.lines if is_name_like(name) and name in other.lines and not one.type.fields[name].link
+    )
+    return bool(one.writes or other.writes) or all(one.values(name)[0] == other.values(name)[0] for name in names)
+
+
+def _lend(history: History, lender: Era, borrower: Era, twins: dict[Entity, Entity]) -> None:
+    opening = opening_of(history, lender)
+    early = [each for each in _held(history, lender).values() if each.last_seen >= 0 and each.first_seen < opening]
+    # Seeded anew, the same data has other times and other random values.
+    is_reseeded = any(
+        type(value) is not Ref and _is_made_up(each, name, value) and not same(value, twins[each].values(name)[0])
+        for each in early
+        if each in twins and not twins[each].writes
+        for name, value in _first_values(each, opening)
+        if twins[each].values(name)
+    )
+    known = _held(history, borrower)
+    for entity in (each for each in early if each not in twins and _name(each) not in known):
+        if not (is_reseeded and any(_is_made_up(entity, *each) for each in entity.keys.items())):
+            last = int(min(borrower[1], len(history.exchanges)) - 0.5)
+            twins[entity] = twin = history.new_entity(entity.type, last)
+            twin.keys, twin.rank, twin.dated = dict(entity.keys), entity.rank, entity.dated
+            twin.fixed = {
+                name: entity.fixed[name]
+                for name in entity.type.keys
+                if name in entity.fixed and type(entity.fixed[name]) is not Ref
+            }
+    for entity in (each for each in early if each in twins):
+        for name, value in _first_values(entity, opening):
+            lent = _translated(history, value, twins)
+            if lent is not UNKNOWN and not (is_reseeded and _is_made_up(entity, name, value)):
+                twins[entity].inferred.setdefault((name, 0), lent)
+
+
+def _first_values(entity: Entity, before: float) -> Iterator[tuple[str, Json]]:
+    yield from entity.fixed.items()
+    yield from ((name, values[0]) for name, (times, values) in entity.lines.items() if times[0] < before)
+
+
+def _is_made_up(entity: Entity, name: str, value: Json) -> bool:
+    field = entity.type.fields.get(name)
+    texts = (each for _, each in pointers.leaves(value) if type(each) is str)
+    return bool(value and field and field.clock) or any(looks_random(each) or clock.parse(each) for each in texts)
+
+
+def _translated(history: History, value: Json, twins: dict[Entity, Entity]) -> Json:
+    if type(value) is Ref:
+        twin = twins.get(history.entity(value))
+        return twin.ref if twin else UNKNOWN
+    if type(value) is list and any(type(each) is Ref for each in value):
+        items = [_translated(history, each, twins) for each in value]
+        return UNKNOWN if UNKNOWN in items else items
+    return value
