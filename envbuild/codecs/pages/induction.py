@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from envbuild.codecs.pages.alignment import Child, columns_of, without_nonces
+from envbuild.codecs.pages.contexts import ADDRESSES
 from envbuild.codecs.pages.keys import Run, keys_in, with_runs
 from envbuild.codecs.pages.nodes import FRAGMENT, RAW_TEXT, TEXT, Node
 from envbuild.codecs.pages.parts import Block, Fill, Message, Piece, Row, Section, Slot
@@ -14,7 +15,6 @@ from envbuild.jsontypes import Json
 from envbuild.names import word_set
 
 _VOID = word_set("area base br col embed hr img input link meta source track wbr")
-_ADDRESSES = frozenset({"href", "src", "action", "formaction"})
 _BUTTONS = frozenset({"submit", "button", "reset", "image", "file", "password"})
 _CONTROL = re.compile(r"<(?:input|select|textarea)\b")
 Nodes = dict[Row, Node]
@@ -103,7 +103,7 @@ class Induction:
         if name in ("id", "name") and not block.place and len(set(map(without_nonces, texts.values()))) == 1:
             texts = dict.fromkeys(texts, min(texts.values()))
         own = name.removeprefix("data-") if name.startswith("data-") else f"{hint}_{name}"
-        if name in _ADDRESSES or all(each.startswith("/") for each in texts.values()):
+        if name in ADDRESSES or all(each.startswith("/") for each in texts.values()):
             value = address_pieces(texts, block, self._live, own)
         elif name.startswith("on") or name == "srcdoc":  # Code: no text may be put into it.
             fixed = len(set(texts.values())) == 1

@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
 from envbuild import pointers
+from envbuild.codecs.pages.contexts import as_code_points, in_string, runs_code
 from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Section, Slot
 from envbuild.jsontypes import Json
 from envbuild.limits import MAX_NESTING
@@ -25,19 +26,12 @@ from envbuild.limits import MAX_NESTING
 _TAG = re.compile(r"\{\{(?:([#^/>]?)(\w+)(?:\|(url|js|json|number)|=(\w+|'[^'{}]*'))?\}\})?")
 _BRACE, MESSAGE = "lbrace", "message"
 _OPENS_AN_ADDRESS = re.compile(r"""\s(?:href|src|action|formaction)=["']?\s*\Z""", re.IGNORECASE)
-_RUNS_CODE = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
-
-
-def _as_code_point(found: re.Match[str]) -> str:
-    return f"\\u{ord(found[0]):04x}"
-
-
 _ESCAPES: dict[str, Callable[[str], str]] = {
     "": html.escape,
-    "address": lambda text: "" if _RUNS_CODE.match(re.sub(r"[\x00-\x20]", "", text)) else html.escape(text),
+    "address": lambda text: "" if runs_code(text) else html.escape(text),
     "url": lambda text: quote(text, safe="", errors="replace"),
-    "js": lambda text: re.sub(r"""[\x00-\x1f"'`\\<>&$\u2028\u2029]""", _as_code_point, text),
-    "json": lambda text: re.sub(r"[<>&\u2028\u2029]", _as_code_point, text) or "null",
+    "js": in_string,
+    "json": lambda text: as_code_points(r"[<>&\u2028\u2029]", text) or "null",
     "number": lambda text: text if re.fullmatch(r"-?[0-9]+", text) else "null",
 }
 

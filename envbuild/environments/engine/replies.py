@@ -12,12 +12,14 @@ from jsonpointer import escape
 from envbuild import decimals
 from envbuild.codecs.xml.layout import Layout
 from envbuild.codecs.xml.writing import write
+from envbuild.environments.engine.echoes import is_markup, text_of
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
 from envbuild.rules.functions.files import bytes_of
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text, holds_unknown
+from envbuild.wire import first
 
 SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
 WITHHELD_HEADERS = "x-envbuild-withheld-headers"
@@ -47,7 +49,8 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
             headers.append((name, header_text(as_text(value))))
     if unknown:
         headers.append((WITHHELD_HEADERS, ", ".join(unknown)))
-    data = reply.body.evaluate(scope)
+    content_type = first(tuple(headers), "content-type") or ""
+    data = text_of(reply.body, scope, content_type) if reply.text and not reply.file else reply.body.evaluate(scope)
     pointers: tuple[str, ...] = ()
     if reply.file:
         if (content := bytes_of(data)) is None:
@@ -60,6 +63,8 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
         raise Refusal("the answer's body is not known", "this call once more, keeping the body")
     else:
         body, pointers = _as_xml(data, reply.xml) if reply.xml else _encoded(data)
+        # Some applications call their JSON a page.
+        body = body.replace(b"<", rb"\u003c") if is_markup(content_type) and not reply.xml else body
     if pointers:
         headers.append((WITHHELD, pointer_header(pointers)))
     return Answer(status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from envbuild.codecs.xml.tree import xml_text
+from envbuild.environments.engine.echoes import text_of
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
@@ -57,10 +58,17 @@ class ReplyFitter:
             texts = {at: {"text": body.data, "none": ""}.get(body.kind, UNKNOWN) for at, body in kept.items()}
             short = texts and all(type(text) is str and len(text) < _LONGEST_TEXT for text in texts.values())
             reply.text, reply.body = True, (self._leaf(("text",), texts, depth=0) if short else NOT_KNOWN)
+            reply.body = reply.body if self._stays_text(reply) else NOT_KNOWN
             # XML that is only text to us would get sent values without their escapes.
             if self.rows[0].exchange.call.encoding == "xml" and not isinstance(reply.body, Const):
                 reply.body = NOT_KNOWN if any(map(xml_text, kept.values())) else reply.body
         return reply
+
+    def _stays_text(self, reply: Reply) -> bool:
+        """False if a recorded answer had a value as markup, which the engine would not repeat."""
+        content_type = reply.headers.get("content-type", Const("")).evaluate(self.rows[0].scope)
+        made = ((reply.body.evaluate(row.scope), text_of(reply.body, row.scope, content_type)) for row in self.rows)
+        return all(type(raw) is not str or raw.count("<") == str(safe).count("<") for raw, safe in made)
 
     def _headers(self) -> dict[str, Expr]:
         transactions = [row.exchange.transaction for row in self.rows]

@@ -12,6 +12,8 @@ from envbuild.rules.text.features import FEATURES, features_of
 from envbuild.rules.text.steps import KINDS, Pipeline, Step, run
 
 _STEP = re.compile(r"([\w-]+)(?:\(([^()]*)\))?")
+_TAGGING = frozenset({"paragraphs", "blocks", "wrap", "markdown"})
+_DECODING = frozenset({"unescape", "percent-decode", "base64-decode", "json"})
 
 
 def apply(source: str, style: str = "") -> str | None:
@@ -26,6 +28,12 @@ def apply(source: str, style: str = "") -> str | None:
 def only_escapes(style: str) -> bool:
     """Whether the style does nothing but write entities, which an application does alike wherever it does it."""
     return all(step.name in ("escape", "escape-once") for pipeline in _read_style(style)[0] for step in pipeline)
+
+
+def writes_markup(style: str) -> bool:
+    """Whether the style makes tags of its own, and decodes nothing that could become one."""
+    names = [{step.name for step in pipeline} for pipeline in _read_style(style)[0]]
+    return all(each & _TAGGING and not each & _DECODING for each in names)
 
 
 def write_style(pipelines: Sequence[Pipeline], unseen: Sequence[str]) -> str:
