@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from envbuild.capture.applications import Application, is_asset
@@ -35,8 +35,9 @@ from envbuild.learn.operations.assembly import Assembler
 from envbuild.learn.operations.link_header import share_link_headers
 from envbuild.learn.operations.pages import share_page_addresses
 from envbuild.learn.operations.views import Views
+from envbuild.learn.pages.attached.site import with_attached_pages
 from envbuild.learn.pages.replies import with_pages
-from envbuild.learn.pages.site import Website, browser_session, outweighed
+from envbuild.learn.pages.site import Website, browser_session, is_outweighed
 from envbuild.learn.recorded import Recorder
 from envbuild.learn.replay.tapes import make_tapes
 from envbuild.learn.rounds import EVERY_ROUTE, Round, cause_of, failure_warning, failure_warnings, learn_in_rounds
@@ -86,7 +87,7 @@ def learn_application(
     aside |= minor | retries
     calls = in_order([each for each in application.transactions if not aside or each.cite not in aside])
 
-    def learn_with(site: Website | None) -> Environment:
+    def learn_with(site: Website | None) -> Round:
         others = aside | site.aside(calls) if site else aside
         data = list(site.as_data([each for each in calls if each.cite not in others])) if site else calls
         routes = [*templates, *(site.templates if site else ())]
@@ -107,20 +108,19 @@ def learn_application(
     return environment
 
 
-def _with_or_without_pages(calls: list[Transaction], learn: Callable[[Website | None], Environment]) -> Environment:
-    warnings = []
+def _with_or_without_pages(calls: list[Transaction], learn: Callable[[Website | None], Round]) -> Environment:
+    plain = cache(lambda: learn(None))
     try:
-        if (session := browser_session(calls)) and (warning := outweighed(session, calls)):
-            warnings.append(warning)
-        elif session:
-            return learn(Website(session))
+        if session := browser_session(calls):
+            site = Website(session)
+            return plain().attach(site) if is_outweighed(session, calls) else learn(site).environment
     except (EnvbuildError, MemoryError, OSError):
         raise
     except Exception as error:
-        warnings.append(failure_warning("each page", cause_of(error), calls[0].capture))
-    environment = learn(None)
-    environment.model.warnings += [each.to_json() for each in warnings]
-    return environment
+        plain().environment.model.warnings += [
+            failure_warning("each page", cause_of(error), calls[0].capture).to_json()
+        ]
+    return plain().environment
 
 
 def _learn_round(
@@ -199,7 +199,8 @@ def _learn_round(
         model, recordings = with_pages(model, site, history, snapshots), list(site.recordings(recordings, start))
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recordings, tapes=tapes)
-    return Round(environment, len(history.exchanges), misses)
+    attach = partial(with_attached_pages, environment, snapshots, recorder.variants)
+    return Round(environment, len(history.exchanges), misses, attach)
 
 
 def _find_entities(history: History) -> None:

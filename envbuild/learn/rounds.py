@@ -12,6 +12,7 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.errors import EnvbuildError
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, Route
+from envbuild.learn.pages.site import Website
 from envbuild.learn.structure.choices import Choices
 from envbuild.learn.structure.history import LearnedType
 from envbuild.learn.structure.sites import Site
@@ -27,9 +28,10 @@ class Round:
     environment: Environment
     calls: int
     misses: Callable[[], Counter[str]]  # how badly the rules answer each route's calls; withheld fields go under ""
+    attach: Callable[[Website], Environment]  # the environment, with those pages that can read its types
 
 
-def learn_in_rounds(learn: Callable[[Choices], Round]) -> Environment:
+def learn_in_rounds(learn: Callable[[Choices], Round]) -> Round:
     choices = Choices()
     first = _without_failures(learn, choices)
     misses = first.misses() if (choices.open or choices.stored) and first.calls <= _MOST_CALLS_RETRIED else Counter()
@@ -38,8 +40,8 @@ def learn_in_rounds(learn: Callable[[Choices], Round]) -> Environment:
         second = _without_failures(learn, Choices(refuted, deepcopy(choices.failures), stored=set(choices.stored)))
         left = second.misses()
         if left.total() < misses.total() and (not refuted or sum(left[each] - misses[each] for each in refuted) < 0):
-            return second.environment
-    return first.environment
+            return second
+    return first
 
 
 def _without_failures(learn: Callable[[Choices], Round], choices: Choices) -> Round:

@@ -119,7 +119,7 @@ def _entry(answer: httpx.Response, started: datetime) -> dict:
 
     asked = answer.request
     request = {"method": asked.method, "url": str(asked.url), "headers": pairs(asked.headers)}
-    if asked.method == "POST":
+    if asked.read():
         request["postData"] = {"mimeType": asked.headers["content-type"], "text": asked.read().decode()}
     content = {"mimeType": answer.headers["content-type"], "text": answer.text}
     response = {"status": answer.status_code, "headers": pairs(answer.headers), "content": content}

@@ -82,8 +82,8 @@ def test_undated_files_are_ordered_by_what_they_hold(tmp_path, names):
 def test_replay_takes_a_close_rival_only_if_it_misses_less(rival_misses, kept):
     def learn_once(choices):
         if choices.refuted == {"POST /books": {"update book"}}:
-            return Round("rival", 10, lambda: Counter({"POST /books": rival_misses}))
+            return Round("rival", 10, lambda: Counter({"POST /books": rival_misses}), None)
         choices.open["POST /books"] = {"update book"}
-        return Round("first", 10, lambda: Counter({"POST /books": 2}))
+        return Round("first", 10, lambda: Counter({"POST /books": 2}), None)
 
-    assert learn_in_rounds(learn_once) == kept
+    assert learn_in_rounds(learn_once).environment == kept

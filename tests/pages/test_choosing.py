@@ -25,15 +25,6 @@ def block_of(*fragments):
     return Induction(Live(())).template([parse(each)[1] for each in fragments])[0]
 
 
-def test_an_api_that_outweighs_the_pages_is_learned_alone_with_a_warning(tmp_path):
-    visitor = chores.recorded_session()
-    for _ in range(40):
-        visitor.open("/api/chores")
-    environment, codes = learned(visitor, tmp_path)
-    assert (environment.model.templates, codes.count("pages-as-recorded")) == ({}, 1)
-    assert environment.sandbox().call("GET", "/api/chores").json()[0] == {"id": 1, "title": "Oil the gate"}
-
-
 def test_a_fault_in_learning_pages_leaves_them_as_recorded(tmp_path, monkeypatch):
     monkeypatch.setattr(site, "find_layouts", lambda session: {}["a captured text"])
     environment, codes = learned(chores.recorded_session(), tmp_path)

@@ -158,7 +158,11 @@ class _Filling:
                 self.add(part.inner, data, pointer)
         elif type(value) is list:
             for at, row in enumerate(value):
-                self.add(part.inner, data.new_child(row if type(row) is dict else {}), f"{pointer}/{part.name}/{at}")
+                place = f"{pointer}/{part.name}/{at}"
+                if self.is_known(row):
+                    self.add(part.inner, data.new_child(row if type(row) is dict else {}), place)
+                else:
+                    self.unknown.append(place)
         elif value:
             self.add(part.inner, data, pointer)
 

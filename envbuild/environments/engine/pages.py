@@ -64,4 +64,6 @@ def _rows(answer: Answer) -> Json:
     for *steps, last in map(pointers.split, answer.withheld):
         if type(holder := pointers.resolve(data, pointers.join(steps))) is dict:
             holder[last] = UNKNOWN
+        elif type(holder) is list:
+            holder[int(last)] = UNKNOWN
     return next(iter(data.values()), UNKNOWN) if type(data) is dict else UNKNOWN

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Literal
 
 from envbuild.capture.secrets import is_credential_name
@@ -10,20 +9,21 @@ from envbuild.codecs.pages.keys import KEY
 from envbuild.codecs.pages.parts import Block, Slot
 from envbuild.codecs.pages.template import written
 from envbuild.environments.engine.answering import Engine
-from envbuild.environments.model import Input, Model, Operation, Page, Reply, Rule
+from envbuild.environments.model import Model, Operation, Page, Reply, Rule
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.check import answer_to
-from envbuild.learn.exchanges import Exchange, source_of, spread
+from envbuild.learn.exchanges import Exchange, spread
+from envbuild.learn.pages.forms import as_typed, inputs_seen, refuse_with_pages, relays, store_controls
 from envbuild.learn.pages.layouts import Layout, Refused
-from envbuild.learn.pages.lifting import PART, REFUSED, Lifted
-from envbuild.learn.pages.naming import KEY_FIELD, free_name
+from envbuild.learn.pages.lifting import PART, Lifted
+from envbuild.learn.pages.naming import free_name
+from envbuild.learn.pages.pagers import pager_rule, telling_paging
 from envbuild.learn.pages.site import Website
-from envbuild.learn.pages.slots import PAGING_FACTS, SlotFitter, Values
+from envbuild.learn.pages.slots import SlotFitter, Values
 from envbuild.learn.snapshots import Snapshots
-from envbuild.learn.structure.history import History
-from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, Logic, Object, Path, call
+from envbuild.learn.structure.history import Entity, History
+from envbuild.rules.expressions import NOT_KNOWN, Const, Expr, Object, Path, call
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import ABSENT
 from envbuild.wire import first
 
 _HTML: dict[str, Expr] = {"content-type": Const("text/html; charset=utf-8")}
@@ -31,7 +31,7 @@ _HTML: dict[str, Expr] = {"content-type": Const("text/html; charset=utf-8")}
 
 def with_pages(model: Model, site: Website, history: History, snapshots: Snapshots) -> Model:
     """A copy of the model whose operations answer with pages."""
-    dresser = _Dresser(model, site, history, snapshots)
+    dresser = Dresser(model, site, history, snapshots)
     for lifted in site.lifted:
         dresser.add_page(lifted)
     for layout in site.layouts.messages:
@@ -43,12 +43,12 @@ def with_pages(model: Model, site: Website, history: History, snapshots: Snapsho
     return dresser.finished()
 
 
-class _Dresser:
+class Dresser:
     def __init__(self, model: Model, site: Website, history: History, snapshots: Snapshots) -> None:
         self._site, self._history, self._snapshots = site, history, snapshots
-        self._pager = Engine(model.model_copy(update={"operations": list(map(_telling_paging, model.operations))}))
+        self._pager = Engine(model.model_copy(update={"operations": list(map(telling_paging, model.operations))}))
         operations = [each.model_copy() for each in model.operations]
-        self._model = model.model_copy(update={"operations": operations, "templates": {}})
+        self.model = model.model_copy(update={"operations": operations, "templates": {}})
         self._exchanges = {each.cite: each for each in history.exchanges if each.transaction.resource_type != PART}
         self._routed: dict[tuple[str, str], list[Operation]] = defaultdict(list)
         for each in operations:
@@ -56,7 +56,7 @@ class _Dresser:
         self._refusals: dict[str, dict[str, Reply]] = defaultdict(dict)  # by operation, then by evidence
 
     def add_page(self, lifted: Lifted) -> None:
-        self._model.templates[lifted.name] = "".join(written(lifted.layout.pieces))
+        self.model.templates[lifted.name] = "".join(written(lifted.layout.pieces))
         own = [self._exchanges[each.real.cite] for each in lifted.layout.visits]
         shown = [at for at, each in enumerate(lifted.layout.pages) if not each.is_refusal]
         page = self._page(lifted, own, shown)
@@ -66,18 +66,28 @@ class _Dresser:
         reading = {each.name: each for at in shown for each in self._operations_of(own[at])}.values()
         for operation in reading:
             if operation.reply is None and not (lifted.noun or lifted.inner):
-                _read_nothing(operation, [own[at] for at in shown])
+                # A page without an entity or a list of its own, such as an empty form.
+                operation.kind, operation.withheld, operation.reply = "read", None, Reply(status=200)
+                operation.inputs = inputs_seen([own[at] for at in shown])
             if reply := operation.reply:
                 operation.reply = reply.model_copy(update={"page": page, "headers": reply.headers | _HTML})
-        for operation in self._model.operations:
+        for operation in self.model.operations:
             if lifted.noun and operation.kind == "update" and operation.path == lifted.layout.visits[0].template:
-                _store_controls(operation, [each for each in lifted.fields if each.control])
+                store_controls(operation, [each for each in lifted.fields if each.control])
         bodies = [each.reply.body for each in reading if each.reply and not each.withheld]
         for at in (at for at in range(len(own)) if at not in shown and bodies):
             real, refused = lifted.layout.visits[at].real, self._page(lifted, own, [at])
             reply = Reply(status=real.status, headers=_HTML, body=bodies[0], page=refused, evidence=[real.cite])
             for operation in self._operations_of(own[at]):
                 self._refusals[operation.name][real.cite] = reply
+
+    def add_attached_page(self, lifted: Lifted, own: list[Exchange], found: dict[str, Entity], name: str) -> None:
+        """`found` are the entities that the operation `name` finds for every call."""
+        self.model.templates[lifted.name] = "".join(written(lifted.layout.pieces))
+        operation = next(each for each in self.model.operations if each.name == name)
+        assert operation.reply
+        page = self._page(lifted, own, list(range(len(own))), {name: each.ref for name, each in found.items()})
+        operation.reply = operation.reply.model_copy(update={"page": page, "headers": _HTML})
 
     def add_to_write(self, layout: Layout, role: Literal["message", "page"]) -> None:
         without_data = {"body": Const(None), "text": False} if role == "page" else {}
@@ -95,7 +105,7 @@ class _Dresser:
         if not re.search(KEY, location := location.removeprefix(real.origin)) and location:
             for operation in self._operations_of(self._exchanges[real.cite]):
                 message = self._about_write(
-                    refused.message, free_name(f"{operation.name}_refusal", self._model.templates)
+                    refused.message, free_name(f"{operation.name}_refusal", self.model.templates)
                 )
                 reply = Reply(
                     status=real.status, headers={"location": Const(location)}, message=message, evidence=[real.cite]
@@ -108,7 +118,7 @@ class _Dresser:
         for part in parts:
             part.name = free_name(part.hint, names)
             names.add(part.name)
-        self._model.templates[template] = "".join(written(layout.pieces))
+        self.model.templates[template] = "".join(written(layout.pieces))
         fitter = SlotFitter(self._history, own, list(map(self._scope, own)), [])
         values = {each.name: {row.page: value for row, value in each.values.items()} for each in layout.block.slots}
         slots = {name: fitter.rule(each, len(set(map(repr, each.values()))) == 1) for name, each in values.items()}
@@ -118,33 +128,42 @@ class _Dresser:
         return self._history.scope(exchange, exchange.subject or next(iter(exchange.addressed[-1:]), None))
 
     def finished(self) -> Model:
-        for operation in self._model.operations:
-            _refuse_with_pages(operation, self._refusals[operation.name])
+        for operation in self.model.operations:
+            refuse_with_pages(operation, self._refusals[operation.name])
             # A browser loses the answer to a script's write as it leaves the page, which then cannot have needed it.
             if operation.effects and operation.reply and operation.reply.body == NOT_KNOWN:
                 operation.reply = operation.reply.model_copy(update={"text": True})
-        self._model.operations += self._relays({each.name for each in self._model.operations})
-        return self._model
+        self.add_relays()
+        return self.model
+
+    def add_relays(self) -> None:
+        for relay in relays(self._site.session, {each.name for each in self.model.operations}):
+            earlier = self._routed[relay.route, relay.variant]
+            if all(each.reply is None for each in earlier):
+                self.model.operations = [*(each for each in self.model.operations if each not in earlier), relay]
 
     def _operations_of(self, exchange: Exchange) -> list[Operation]:
         return self._routed[f"{exchange.route.method} {exchange.route.template}", exchange.route.variant]
 
-    def _page(self, lifted: Lifted, own: list[Exchange], chosen: list[int]) -> Page:
+    def _page(self, lifted: Lifted, own: list[Exchange], chosen: list[int], found: JsonObject | None = None) -> Page:
         rows, refused = lifted.layout.block.rows, lifted.layout.pages[chosen[0]].is_refusal
         exchanges = [own[at] for at in chosen]
         scopes = list(map(self._scope, exchanges))
         for at, scope in zip(chosen, scopes, strict=True):
             scope.names["page"] = {"shown": lifted.shown(at), **self._paging(own[at])}
+            scope.names["found"] |= found or {}
         fitter, slots = SlotFitter(self._history, exchanges, scopes, list(lifted.shown(0))), {}
         for slot in (*lifted.slots, *(lifted.fields if refused else ())):
             values = {number: slot.values[rows[at]] for number, at in enumerate(chosen) if rows[at] in slot.values}
             if refused and slot.control and not is_credential_name(slot.hint):
-                slots[slot.name] = Rule(rule=_as_typed(slot))
+                slots[slot.name] = Rule(rule=as_typed(slot))
             elif values and slot in lifted.slots and slot.name not in slots:
                 keys = [{key for _, key in lifted.layout.pages[at].form.keys} for at in chosen]
                 slots[slot.name] = fitter.rule(values, self._is_live(values, keys))
         for pager in lifted.pagers:
-            slots[pager.name] = fitter.pager([[each.key for each in pager.rows if each.page == at] for at in chosen])
+            slots[pager.name] = pager_rule(
+                scopes, [[each.key for each in pager.rows if each.page == at] for at in chosen]
+            )
         lists = {each.name: lifted.address(each) for each in lifted.parts}
         return Page(template=lifted.name, entity=lifted.noun, lists=lists, slots=slots)
 
@@ -169,56 +188,3 @@ class _Dresser:
             if {each.ref for each in exchange.rows} != set(self._history.at(exchange.t).members(route.type.name)):
                 return None
         return operation.reply.body.members[0][1].replaced(Path("page", ("rows",)), call("every", route.type.name))
-
-    def _relays(self, taken: set[str]) -> Iterator[Operation]:
-        for visit, name in {(visit.route, name): (visit, name) for visit, name in self._site.session.relays}.values():
-            reply = Reply(status=visit.real.status, headers={"location": source_of(f"body.{name}")})
-            # Only to a path of the stand-in's own.
-            inputs = {f"body.{name}": Input(kinds=["string"], required=True, form=r"/(?![/\\])[^\s]*")}
-            taken.add(called := free_name("relay", taken))
-            route, evidence = f"POST {visit.template}", [visit.real.cite]
-            yield Operation(route=route, name=called, kind="other", inputs=inputs, reply=reply, evidence=evidence)
-
-
-def _telling_paging(operation: Operation) -> Operation:
-    # A page is cut only for a reply that reads its rows.
-    length = call("length", Path("page", ("rows",)))
-    facts = Object((("length", length), *((name, Path("page", (name,))) for name in PAGING_FACTS)))
-    return operation.model_copy(update={"reply": Reply(status=200, body=facts)}) if operation.listing else operation
-
-
-def _read_nothing(operation: Operation, exchanges: list[Exchange]) -> None:
-    """A page without an entity or a list of its own, such as an empty form, takes the inputs that were seen."""
-    operation.kind, operation.withheld, operation.reply, operation.inputs = "read", None, Reply(status=200), {}
-    for name in dict.fromkeys(name for each in exchanges for name in each.sent):
-        seen = [each.sent.get(name, ABSENT) for each in exchanges]
-        only = {repr(each): each for each in seen if each is not ABSENT}
-        operation.inputs[name] = Input(only=list(only.values()), required=ABSENT not in seen)
-
-
-def _store_controls(operation: Operation, controls: list[Slot]) -> None:
-    """A form writes what it shows, even if the session did not open it again to see that."""
-    operation.effects = [each.model_copy() for each in operation.effects]
-    for effect in (each for each in operation.effects[:1] if each.do == "update" and each.type == operation.type):
-        for slot in (each for each in controls if each.name not in effect.set and each.name != KEY_FIELD):
-            if all(type(each) is bool for each in slot.values.values()):
-                effect.set = effect.set | {slot.name: Rule(rule=_as_typed(slot))}
-
-
-def _as_typed(slot: Slot) -> Expr:
-    sent = Path("body", tuple(each for each in slot.hint.replace("]", "").split("[") if each))
-    if any(type(each) is bool for each in slot.values.values()):
-        return Choice(call("has", sent), call("flag", sent), Const(False))
-    return Logic("or", (sent, Const("")))
-
-
-def _refuse_with_pages(operation: Operation, refusals: dict[str, Reply]) -> None:
-    """A refusal that stood for a page is that page again. One that came from another form has no page here."""
-    guards = []
-    for guard in operation.guards:
-        if guard.reply and guard.reply.status == REFUSED and "html" in str(guard.reply.headers.get("content-type")):
-            page = next((refusals[cite] for cite in guard.reply.evidence if cite in refusals), None)
-            reason = None if page else f"how this form comes back when {guard.name} is not known"
-            guard = guard.model_copy(update={"reply": page, "withheld": reason})
-        guards.append(guard)
-    operation.guards = guards

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from envbuild.capture.transaction import Transaction
-from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.recordings import ANY_WRITE, UNEXPLAINED, Recording
 from envbuild.graph.places import is_html
 from envbuild.learn.pages.layouts import Layout, find_layouts
 from envbuild.learn.pages.lifting import as_refused, lift
-from envbuild.learn.pages.session import Session, read_session
+from envbuild.learn.pages.session import Page, Session, read_session
 
 
 def browser_session(transactions: list[Transaction]) -> Session | None:
@@ -23,14 +22,10 @@ def browser_session(transactions: list[Transaction]) -> Session | None:
     return session if any(page and value in page.root.text for value, page in shown) else None
 
 
-def outweighed(session: Session, transactions: list[Transaction]) -> Diagnostic | None:
-    """The warning that an API says more than the pages. Learning a type from both gives more wrong answers."""
+def is_outweighed(session: Session, transactions: list[Transaction]) -> bool:
+    """Whether an API says more than the pages. Learning a type from both then gives more wrong answers."""
     answers = [each for each in transactions if each.response_body.kind in ("json", "xml") and each.status < 300]
-    if len(answers) < len(session.pages):
-        return None
-    message = f"pages are served only as recorded: the captures have more answers with data ({len(answers)}) than pages"
-    advice = "to get pages that follow the state, learn the browser's captures by themselves"
-    return Diagnostic("pages-as-recorded", message, session.pages[0].visit.real.capture, (), advice)
+    return len(answers) >= len(session.pages)
 
 
 class Website:
@@ -44,6 +39,9 @@ class Website:
         form = layout.pages[0].form
         is_sent = any(each.template == form.template for each in (*self.session.writes, *self.session.sign_ins))
         return is_sent or len({(each.epoch, *each.keys) for each in layout.visits}) > 1
+
+    def shows_typed(self, page: Page) -> bool:
+        return any(each in page.root.text for each in self.session.typed)
 
     @property
     def templates(self) -> list[str]:

@@ -11,6 +11,8 @@ from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.evidence import MOST_CITED
+from envbuild.learn.pages.counts import ALL, LISTED, SOME, counts_of
+from envbuild.learn.pages.pagers import AT_LEAST_ONE_PAGE, fact, paging_tests
 from envbuild.learn.priors.lists import turns_pages
 from envbuild.learn.structure.history import History
 from envbuild.learn.synthesis.solve import close, solve
@@ -30,14 +32,10 @@ from envbuild.rules.expressions import (
     own,
 )
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, Marker, Ref, as_text
+from envbuild.rules.values import UNKNOWN, as_text
 
-_MARGIN, _MOST_RIVALS, _MOST_STATES, _SHORT_PAGER = 0.25, 4, 4, 4
-# In bits, as far as they compete: a count of what the page lists is likelier than any other count that equals it.
-_COPY, _TOTAL, _LISTED, _ALL, _SOME, _CHOICE, _CASE = 1.0, 0.7, 1.0, 1.5, 2.0, 1.0, 0.5
-_TURNING = -0.3  # what comes and goes with the neighbouring pages is there for them
-PAGING_FACTS = ("total", "count", "number", "offset", "more", "next", "previous")  # of `page`
-_AT_LEAST_ONE_PAGE = Logic("or", (Path("page", ("count",)), Const(1)))
+_MARGIN, _MOST_RIVALS = 0.25, 4
+_COPY, _CHOICE, _CASE = 1.0, 1.0, 0.5  # in bits, beside those of `counts`
 Values = dict[int, Json]  # by the number of the example
 
 
@@ -58,7 +56,8 @@ class SlotFitter:
         self._copies: list[Expr] = [own(name) for name, each in fields.items() if not each.link]
         self._copies += [Logic("or", (each, Const(""))) for each in self._inputs]
         self._copies += [own(name, "path") for name in self.exchanges[0].path]
-        self._counts = [each for each in self._all_counts() if len(set(map(repr, self._column(each.rule)))) > 1]
+        counts = counts_of(self.history, self.scopes[0], self.lists)
+        self._counts = [each for each in counts if len(set(map(repr, self._column(each.rule)))) > 1]
 
     def rule(self, values: Values, is_live: bool) -> Rule:
         """`is_live` says that a value belongs to an entity, so that no constant will do."""
@@ -67,20 +66,6 @@ class SlotFitter:
         cited = [self.exchanges[at].cite for at in spread(list(values), MOST_CITED)]
         reason = "no rule explains what the page shows there" if NOT_KNOWN in expr.walk() else None
         return Rule(rule=expr, withheld=reason, support=len(values), evidence=[] if isinstance(expr, Const) else cited)
-
-    def pager(self, numbers: list[list[str]]) -> Rule:
-        """`numbers` are the pages that each example links to. Longer pagers than were seen may leave some out."""
-        every = call("page_numbers", _fact("count"), _fact("number"))
-        short = Compare("<=", _fact("count"), Const(max(_SHORT_PAGER, *map(len, numbers))))
-        for rule in (
-            every,
-            call("page_numbers", _AT_LEAST_ONE_PAGE, _fact("number")),
-            Choice(Compare(">", _fact("count"), Const(1)), every, Const([])),
-        ):
-            made = zip(self._column(rule), numbers, strict=True)
-            if all([str(each["id"]) for each in rows] == seen for rows, seen in made if type(rows) is list):
-                return Rule(rule=Choice(short, rule, NOT_KNOWN), support=len(numbers))
-        return Rule(rule=NOT_KNOWN, withheld="no rule explains which pages are linked")
 
     def _whole(self, values: Values, is_live: bool = False) -> Expr | None:
         if None in values.values():
@@ -154,14 +139,14 @@ class SlotFitter:
             cost = _COPY + _CASE * (len(changes) + (order == "kept") + (not blanks))
             turned = next((name for name, each in changes.items() if turns_pages(name) and each), None)
             for side in ("next", "previous") if turned else ():
-                members = ((name, _fact(side) if name == turned else Const(each)) for name, each in changes.items())
+                members = ((name, fact(side) if name == turned else Const(each)) for name, each in changes.items())
                 yield Proposal(call("same_query", Object(tuple(members)), order, blanks), cost - _CASE)
             yield Proposal(call("same_query", Const(changes), order, blanks), cost)
 
     def _echoes(self, values: Values) -> Iterator[Proposal[Expr]]:
         """The number of the page and of all pages, and words around what was asked, such as ` for "tuba"`."""
-        yield from (Proposal(_fact(name), _ALL) for name in ("number", "count"))
-        yield Proposal(_AT_LEAST_ONE_PAGE, _ALL)
+        yield from (Proposal(fact(name), ALL) for name in ("number", "count"))
+        yield Proposal(AT_LEAST_ONE_PAGE, ALL)
         for source in self._inputs:
             asked = {at: each for at in values if type(each := self._column(source)[at]) is str and each}
             if len(set(asked.values())) > 1 and len(asked) < len(values):
@@ -172,29 +157,19 @@ class SlotFitter:
                     Choice(source, Concat((Const(before), source, Const(after))), Const(otherwise)), _COPY + _CASE
                 )
 
-    def _all_counts(self) -> Iterator[Proposal[Expr]]:
-        yield Proposal(_fact("total"), _TOTAL)
-        yield from (Proposal(call("length", _fact("shown", name)), _LISTED) for name in self.lists)
-        for type_ in self.history.types.values():
-            yield Proposal(call("length", every := call("every", type_.name)), _ALL)
-            for name in (name for name, each in type_.fields.items() if not each.link):
-                held = {repr(value): value for entity in spread(type_.entities, 50) for value in entity.values(name)}
-                for value in held.values() if 1 < len(held) <= _MOST_STATES < len(type_.entities) else ():
-                    if not isinstance(value, Marker | Ref):
-                        yield Proposal(call("length", call("where", every, name, value)), _SOME)
-
     def _choices(self, values: Values) -> Iterator[Proposal[Expr]]:
         tests: list[Proposal[Expr]] = [Proposal(Path("query"), 0.5), *(Proposal(each, 0.25) for each in self._inputs)]
         tests += [
-            Proposal(Compare("==", each.rule, Const(number)), each.cost - _LISTED)
+            Proposal(Compare("==", each.rule, Const(number)), each.cost - LISTED)
             for each in self._counts
-            if each.cost < _SOME  # Among so many, one is 1 by chance.
+            if each.cost < SOME  # Among so many, one is 1 by chance.
             for number in (0, 1)
         ]
-        tests += _paging_tests()
+        tests += paging_tests()
         asked = {(source, value) for source in self._inputs for value in self._column(source) if type(value) is str}
         tests += [Proposal(Compare("==", source, Const(value)), 0.5) for source, value in sorted(asked, key=repr)]
-        tests += [Proposal(each, 0.5) for each in self._copies if isinstance(each, Path) and each.root == "this"]
+        if not all(type(each) is str and each.isdecimal() for each in values.values()):  # A third number may follow.
+            tests += [Proposal(each, 0.5) for each in self._copies if isinstance(each, Path) and each.root == "this"]
         for test in tests:
             sides: tuple[list[Json], list[Json]] = ([], [])
             for at, value in values.items():
@@ -213,22 +188,6 @@ class SlotFitter:
         if expr not in self._columns:
             self._columns[expr] = [expr.evaluate(each) for each in self.scopes]
         return self._columns[expr]
-
-
-def _paging_tests() -> Iterator[Proposal[Expr]]:
-    """Applications differ on a page past the end, so that is unknown until one was seen."""
-    later, exists = _fact("offset"), Compare("<", _fact("offset"), _fact("total"))
-    sure = (
-        _fact("more"),
-        Compare(">", _fact("count"), Const(1)),
-        Logic("and", (later, Logic("or", (exists, NOT_KNOWN)))),
-    )
-    yield from (Proposal(each, _TURNING) for each in sure)
-    yield from (Proposal(each, 0.0) for each in (later, Logic("and", (later, exists))))
-
-
-def _fact(*parts: str) -> Path:
-    return Path("page", parts)
 
 
 def _query_in(value: Json) -> dict[str, str]:

@@ -115,6 +115,19 @@ def where(scope: Scope, entities: Json, field: str, value: Json) -> Json:
 
 
 @function
+def unlike(scope: Scope, entities: Json, values: Json) -> Json:
+    """Those of the entities that are known to have another value in one of these fields."""
+
+    def differs(ref: Ref, name: str) -> bool:
+        link, _, key = ("", "", name) if name in scope.world.fields(ref.type) else name.rpartition(".")
+        holder = scope.world.get(ref, link) if link else ref
+        held = scope.world.get(holder, key) if isinstance(holder, Ref) else holder
+        return held is not UNKNOWN and held != values[name]
+
+    return [ref for ref in as_list(entities) if any(differs(ref, name) for name in values)]
+
+
+@function
 def view(scope: Scope, entity: Json, name: str) -> Json:
     """An entity, or each of a list of them, in one of its type's views."""
     if isinstance(entity, list):
