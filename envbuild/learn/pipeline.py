@@ -95,7 +95,7 @@ def learn_application(
 
         def learn(choices: Choices) -> Round:
             progress(Progress(f"{name}: finding routes in {len(calls):,} calls", 0.4))
-            history = group_routes(data, routes)
+            history = group_routes(data, routes, site.choosers if site else None)
             history.origins, history.choices = application.origins, choices
             for route in history.routes:
                 route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
@@ -112,8 +112,8 @@ def _with_or_without_pages(calls: list[Transaction], learn: Callable[[Website | 
     plain = cache(lambda: learn(None))
     try:
         if session := browser_session(calls):
-            site = Website(session)
-            return plain().attach(site) if is_outweighed(session, calls) else learn(site).environment
+            site = Website(session, leads=not is_outweighed(session, calls))
+            return learn(site).environment if site.leads else plain().attach(site)
     except (EnvbuildError, MemoryError, OSError):
         raise
     except Exception as error:

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Callable
+from urllib.parse import quote, quote_plus
 
 from envbuild.codecs.pages.alignment import Child, columns_of, without_nonces
 from envbuild.codecs.pages.contexts import ADDRESSES
-from envbuild.codecs.pages.keys import Run, keys_in, with_runs
+from envbuild.codecs.pages.keys import Run, with_runs
 from envbuild.codecs.pages.nodes import FRAGMENT, RAW_TEXT, TEXT, Node
 from envbuild.codecs.pages.parts import Block, Fill, Message, Piece, Row, Section, Slot
 from envbuild.codecs.pages.template import literal, markup
@@ -65,7 +66,7 @@ class Induction:
         row, first = next(iter(nodes.items()))
         if choice or any(each.html != first.html for each in nodes.values()) or self._live.shows_in(first.html):
             return False
-        about = self._live.keys(row.page)
+        about = {each for key in self._live.keys(row.page) for each in (key, quote(key), quote_plus(key))}
         return not (self._forms and _CONTROL.search(first.html)) and not any(
             f"/{key}" in first.html or f"={key}" in first.html for key in about
         )
@@ -120,7 +121,7 @@ class Induction:
     def _children(self, nodes: Nodes, block: Block, hint: str, choice: Slot | None) -> list[Piece]:
         distinct = {each.html: each for each in nodes.values()}
         numbers = {text: number for number, text in enumerate(distinct)}
-        families = with_runs([each.children for each in distinct.values()], self._live.shows_in)
+        families = with_runs([each.children for each in distinct.values()], self._live.shows_in, self._live.addresses)
         pieces: list[Piece] = []
         for column in columns_of(families):
             held = {row: column[numbers[each.html]] for row, each in nodes.items() if numbers[each.html] in column}
@@ -146,9 +147,9 @@ class Induction:
     def _list(self, runs: dict[Row, Run], block: Block, hint: str, choice: Slot | None) -> Section:
         first = next(iter(runs.values()))
         nodes = {
-            Row(outer.page, outer, keys_in(each.html)[run.place]): each
+            Row(outer.page, outer, key): each
             for outer, run in runs.items()
-            for each in run.rows
+            for each, key in zip(run.rows, run.keys, strict=True)
         }
         inner = Block(list(nodes), first.place, hint, first.tag, sum(len(each.html) for each in nodes.values()))
         block.lists.append(inner)

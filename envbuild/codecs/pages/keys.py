@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+from envbuild.codecs.pages.addresses import KEY, Addresses
 from envbuild.codecs.pages.nodes import TEXT, Node
 
-KEY = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[1-9]\d{0,17}"
 _KEY = re.compile(rf"(?<![\w.%:])(?<!\d-)(?:{KEY})(?![\w.%:]|-\d)|(?<=[a-z]_)[1-9]\d{{0,17}}$")
 _KEYED_ATTRIBUTE = re.compile(r' (href|action|value|id|(?:data|hx)-[\w-]+)="([^"]{0,300}?\d[^"]{0,300})"')
+_LINK = re.compile(r' (?:href|action|hx-(?:get|post|put|patch|delete))="([^"]{1,600})"')
 _ROW_TAGS = ("tr", "li", "option", "label")
 _ADDRESS = re.compile(r"(?:https?://[^/]+)?(?=[/?])")
 
@@ -24,9 +25,7 @@ class Run:
     tag: str
     place: str
     rows: tuple[Node, ...]
-
-    def keys(self) -> tuple[str, ...]:
-        return tuple(keys_in(row.html)[self.place] for row in self.rows)
+    keys: tuple[str, ...]
 
 
 def without_keys(text: str) -> str:
@@ -47,34 +46,56 @@ def places_in(attribute: str, value: str) -> Iterator[tuple[str, str]]:
 
 
 @lru_cache(maxsize=20_000)
-def keys_in(markup: str) -> dict[str, str]:
+def keys_in(markup: str, addresses: Addresses) -> dict[str, str]:
     """By place. A place that has several keys belongs to a list inside, and is left out."""
     found: dict[str, str] = {}
-    for attribute, value in dict.fromkeys(_KEYED_ATTRIBUTE.findall(markup)):
-        for place, key in places_in(attribute, html.unescape(value)):
-            found[place] = key if found.get(place, key) == key else ""
+    for place, key in _keys(markup, addresses):
+        found[place] = key if found.get(place, key) == key else ""
     return {place: key for place, key in found.items() if key}
 
 
-def with_runs(families: list[list[Node]], is_live: Callable[[str], bool]) -> list[list[Node | Run]]:
+def keys_among(markup: str, addresses: Addresses) -> set[str]:
+    return {key for _, key in _keys(markup, addresses)}
+
+
+def _keys(markup: str, addresses: Addresses) -> Iterator[tuple[str, str]]:
+    for attribute, written in dict.fromkeys(_KEYED_ATTRIBUTE.findall(markup)):
+        value = html.unescape(written)
+        # A script's `id` is of another kind for each of its pages, as if those had paths of their own.
+        kind = addresses.kinds.get(addresses.chosen(value)) if addresses.kinds and "id=" in value else None
+        under_slug = [each for each in addresses.words(value) if addresses.is_key(*each)] if addresses.named else []
+        if any(not re.fullmatch(KEY, key) for _, key in under_slug):
+            yield from under_slug
+        else:
+            for place, key in places_in(attribute, value):
+                yield f"/{kind}/" if kind and place == "?id=" else place, key
+    for written in dict.fromkeys(_LINK.findall(markup)) if addresses.named else ():
+        yield from (
+            each for each in addresses.words(html.unescape(written)) if each[1] in addresses.named.get(each[0], ())
+        )
+
+
+def with_runs(
+    families: list[list[Node]], is_live: Callable[[str], bool], addresses: Addresses
+) -> list[list[Node | Run]]:
     """Each list of siblings, with its rows gathered. A menu that never changes, and shows nothing live, has none."""
     gathered: list[list[Node | Run]] = [list(each) for each in families]
-    votes = Counter(place for family in families for place in _telling_apart(family))
+    votes = Counter(place for family in families for place in _telling_apart(family, addresses))
     # A key in a path names the row's own page.
     for (tag, place), _ in sorted(votes.items(), key=lambda each: (-each[1], not each[0][1].startswith("/"))):
-        runs = [_run(family, tag, place) for family in gathered]
-        changes = len({each.keys() for each in runs}) > 1
+        runs = [_run(family, tag, place, addresses) for family in gathered]
+        changes = len({each.keys for each in runs}) > 1
         if any(len(each.rows) > 1 for each in runs) and (changes or any(is_live(row.html) for row in runs[0].rows)):
             gathered = [_replaced(family, run) for family, run in zip(gathered, runs, strict=True)]
     return gathered
 
 
-def _telling_apart(family: list[Node]) -> Iterator[tuple[str, str]]:
+def _telling_apart(family: list[Node], addresses: Addresses) -> Iterator[tuple[str, str]]:
     for tag, count in Counter(each.tag for each in family if each.tag != TEXT).items():
-        peers = [each for each in family if each.tag == tag and keys_in(each.html)] if count > 1 else []
+        peers = [each for each in family if each.tag == tag and keys_in(each.html, addresses)] if count > 1 else []
         for one, other in (pair for pair in pairwise(peers) if _look_alike(*pair)):
-            theirs = keys_in(other.html)
-            differing = (place for place, key in keys_in(one.html).items() if theirs.get(place, key) != key)
+            theirs = keys_in(other.html, addresses)
+            differing = (place for place, key in keys_in(one.html, addresses).items() if theirs.get(place, key) != key)
             # Any control may have a number for its value.
             yield from ((tag, place) for place in differing if place != "value=" or tag in _ROW_TAGS)
 
@@ -85,9 +106,10 @@ def _look_alike(one: Node, other: Node) -> bool:
     return named_alike and (one.tag in _ROW_TAGS or one.classes == other.classes or bool(one.classes & other.classes))
 
 
-def _run(family: list[Node | Run], tag: str, place: str) -> Run:
-    rows = (each for each in family if isinstance(each, Node) and each.tag == tag and place in keys_in(each.html))
-    return Run(tag, place, tuple(rows))
+def _run(family: list[Node | Run], tag: str, place: str, addresses: Addresses) -> Run:
+    peers = (each for each in family if isinstance(each, Node) and each.tag == tag)
+    keyed = {each: key for each in peers if (key := keys_in(each.html, addresses).get(place))}
+    return Run(tag, place, tuple(keyed), tuple(keyed.values()))
 
 
 def _replaced(family: list[Node | Run], run: Run) -> list[Node | Run]:

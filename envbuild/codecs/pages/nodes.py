@@ -1,7 +1,7 @@
 """A parsed page. Children are read when they are first needed, since most of a page never varies."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from html import escape
 
@@ -11,6 +11,7 @@ TEXT, FRAGMENT = "-text", "-fragment"
 RAW_TEXT = frozenset({"script", "style"})
 VERBATIM = frozenset({"pre", "textarea", *RAW_TEXT})
 _SPACE = " \t\n\r\f"
+_REQUIRED = "[required], [aria-required=true]"
 _DOCTYPE = re.compile(r"\s*(<!doctype[^>]*>)", re.IGNORECASE)
 
 
@@ -42,6 +43,40 @@ class Node:
     def children(self) -> list["Node"]:
         return _nodes(self._parsed.iter(include_text=True), self._verbatim)
 
+    @cached_property
+    def outline(self) -> frozenset[str]:
+        """The kinds of element that it has, each with its parent's."""
+        return frozenset(
+            f"{each.parent and each.parent.tag} {each.tag} {each.attributes.get('name') or ''}"
+            for each in self._all("*")
+        )
+
+    @cached_property
+    def controls(self) -> frozenset[str]:
+        """The names of those that a person can change."""
+        found = self._all("input[name]:not([type=hidden]), select[name], textarea[name]")
+        return frozenset(each.attributes["name"] or "" for each in found)
+
+    def optional_texts(self, sent: Collection[str]) -> set[str]:
+        """Of the form that sends those names, if it marks any as required: the texts that it does not."""
+        for form in self._all("form"):
+            texts = form.css("textarea[name], input[name]:not([type]), input[name][type=text]")
+            if texts and all(each.attributes["name"] in sent for each in texts) and form.css(_REQUIRED):
+                return {each.attributes["name"] or "" for each in texts if not each.css_matches(_REQUIRED)}
+        return set()
+
+    def links(self) -> Iterator[tuple[str, str]]:
+        """Where each stands, by the elements around it, and its address."""
+        for link in self._all("a[href], form[action]"):
+            around, outer = [], link.parent
+            while outer:
+                around.append(outer.tag)
+                outer = outer.parent
+            yield repr(around), link.attributes.get("href") or link.attributes.get("action") or ""
+
+    def _all(self, selector: str) -> list[LexborNode]:
+        return self._parsed.css(selector)
+
     def options(self, which: str = "") -> dict[str, str]:
         """A `select`'s labels, by value. `which` is a CSS condition."""
         labelled = ((each, each.text().strip()) for each in self._parsed.css(f"option{which}"))
@@ -60,6 +95,9 @@ class Fragment(Node):
             each.lead + (escape(each.html) if each.tag == TEXT else each.html) for each in self.children
         )
         self.text = "\n".join(each.text for each in self.children)
+
+    def _all(self, selector: str) -> list[LexborNode]:
+        return [found for each in self.children if each.tag != TEXT for found in each._all(selector)]
 
 
 def parse(text: str) -> tuple[str, Node]:

@@ -10,7 +10,8 @@ from urllib.parse import unquote, unquote_plus
 
 import ahocorasick_rs
 
-from envbuild.codecs.pages.keys import KEY, places_in
+from envbuild.codecs.pages.addresses import KEY, Addresses
+from envbuild.codecs.pages.keys import places_in
 from envbuild.codecs.pages.parts import Block, Context, Fill, Piece, Row, Section
 from envbuild.codecs.pages.template import literal
 
@@ -27,8 +28,13 @@ class Live:
     """Values that belong to entities. Where one stands, the page has a slot, even if no recorded page differed."""
 
     def __init__(
-        self, values: Iterable[str], keys: Callable[[int], set[str]] = lambda page: set(), paging: Iterable[str] = ()
+        self,
+        values: Iterable[str],
+        keys: Callable[[int], set[str]] = lambda page: set(),
+        paging: Iterable[str] = (),
+        addresses: Addresses | None = None,
     ) -> None:
+        self.addresses = addresses or Addresses()
         self.paging = set(paging)  # the parameters that turn the page
         self.values, self.keys = set(values), keys  # `keys` gives those that a page is about
         spelled = sorted({each for value in self.values for each in _in_markup(value)})
@@ -178,12 +184,12 @@ def _delimited(texts: Texts, delimiter: str, block: Block, live: Live, hint: str
     decode = unquote if delimiter == "(/)" else unquote_plus
     for at, part in enumerate(first):
         column = {row: each[at] for row, each in split.items()}
-        is_own_key = all(text in live.keys(row.page) for row, text in column.items())
+        is_own_key = all(decode(text) in live.keys(row.page) for row, text in column.items())
         if at % 2 or (len(set(column.values())) == 1 and not is_own_key and decode(part) not in live.values):
             pieces.append(literal(part))
         elif all(re.fullmatch(KEY, each) for each in column.values()):
             pieces.append(Fill(block.add(f"{_last_word(''.join(first[:at]))}_id", dict(column)), "url"))
-        elif any(places_in("id", part)):
+        elif any(places_in("id", part)) and not live.addresses.is_named(decode(part)):
             pieces += text_pieces(column, block, live, hint)
         else:
             pieces.append(Fill(block.add(hint, {row: decode(text) for row, text in column.items()}), "url"))

@@ -57,3 +57,10 @@ def refuse_with_pages(operation: Operation, refusals: dict[str, Reply]) -> None:
             guard = guard.model_copy(update={"reply": page, "withheld": reason})
         guards.append(guard)
     operation.guards = guards
+
+
+def allow_blanks(operation: Operation, controls: set[str]) -> None:
+    """A text that its form does not ask for may be empty, though none was."""
+    for name in ("body." + each.replace("]", "").replace("[", ".") for each in controls):
+        if (known := operation.inputs.get(name)) and known.within and known.kinds == ["string"]:
+            operation.inputs = operation.inputs | {name: known.model_copy(update={"within": (0, known.within[1])})}

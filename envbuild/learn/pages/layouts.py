@@ -82,7 +82,7 @@ def _is_everywhere(name: str, pages: list[Page]) -> bool:
 
 def _layout(pages: list[Page], values: set[str], messages: dict[Visit, Node]) -> Layout:
     paging = {name for each in pages for name in each.visit.call.query if turns_pages(name)}
-    live = Live(values, lambda at: {key for _, key in pages[at].form.keys}, paging)
+    live = Live(values, lambda at: {key for _, key in pages[at].form.keys}, paging, pages[0].visit.addresses)
     induction = Induction(live, partial(_follow_writes, pages), forms=any(each.is_refusal for each in pages))
     block, pieces = induction.template([each.root for each in pages])
     messages |= {write: node for at, node in induction.messages.items() if (write := pages[at].after)}
@@ -113,5 +113,10 @@ def _names_beside(block: Block, session: Session) -> set[str]:
 
 def _about_one_route(writes: list[Visit], shown: dict[Visit, Node], values: set[str]) -> Layout:
     nodes = [shown[each] for each in writes]
-    live = Live(values, lambda at: {key for _, key in writes[at].keys} | set(keys_in(nodes[at].html).values()))
+    addresses = writes[0].addresses
+
+    def keys(at: int) -> set[str]:
+        return {*(key for _, key in writes[at].keys), *keys_in(nodes[at].html, addresses).values()}
+
+    live = Live(values, keys, (), addresses)
     return Layout(writes, *Induction(live).template(nodes))

@@ -6,6 +6,7 @@ A list beside that, such as a `select`'s options, becomes a call of its own. Wha
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 from envbuild.capture.secrets import is_credential_name, is_stand_in
@@ -13,22 +14,24 @@ from envbuild.capture.transaction import Transaction
 from envbuild.codecs.pages.parts import Block, Row, Slot
 from envbuild.codecs.pages.texts import Live
 from envbuild.environments.engine.pages import PART_PREFIX
-from envbuild.environments.topics import route_nouns
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.pages.layouts import Layout
-from envbuild.learn.pages.naming import KEY_FIELD, Fields, free_name, noun_of_list
+from envbuild.learn.pages.naming import KEY_FIELD, Fields, free_name, key_field, noun_of_list
 from envbuild.learn.pages.session import Session
 from envbuild.learn.priors.lists import turns_pages
+from envbuild.names import plural
 from envbuild.wire import NO_BODY, Body
 
 REFUSED = 422  # what a form that came back stands for, whatever its status was
 PART = "part of a page"  # the `resource_type` of the call that a list stands for
+IdOf = Callable[[str, int], str]  # the id of the entity that a slug names in an epoch
 
 
 @dataclass(eq=False)
 class Lifted:
     layout: Layout
     name: str
+    id_of: IdOf
     noun: str = ""  # of the entity that the page is about
     fields: list[Slot] = field(default_factory=list)
     inner: list[Block] = field(default_factory=list)  # the lists that belong to that entity, or the page's own rows
@@ -39,13 +42,26 @@ class Lifted:
     row_fields: dict[Block, list[Slot]] = field(default_factory=dict)
     _rows: dict[Block, dict[Row, list[Row]]] = field(default_factory=dict)
 
+    @cached_property
+    def key_field(self) -> str:
+        return key_field(each.form.keys[-1][1] for each in self.layout.pages)
+
+    def keys(self, at: int) -> JsonObject:
+        """Those of the page's entity."""
+        return self._keys(self.key_field, self.layout.pages[at].form.keys[-1][1], at)
+
+    def _keys(self, keyed_by: str, key: str, at: int) -> JsonObject:
+        """The one in the address comes first."""
+        if keyed_by == KEY_FIELD:
+            return {KEY_FIELD: _key(key)}
+        return {keyed_by: key, KEY_FIELD: self.id_of(key, self.layout.visits[at].epoch)}
+
     def data(self, at: int) -> JsonObject:
         row = self.layout.block.rows[at]
         lists = {each.name: self.rows(each, row) for each in self.inner}
         if not self.noun:
             return lists
-        key = self.layout.pages[at].form.keys[-1][1]
-        return {self.noun: {KEY_FIELD: _key(key), **_values(self.fields, row), **lists}}
+        return {self.noun: {**_values(self.fields, row, self.keys(at)), **lists}}
 
     def shown(self, at: int) -> JsonObject:
         return {each.name: self.rows(each, self.layout.block.rows[at]) for each in (*self.inner, *self.parts)}
@@ -57,11 +73,11 @@ class Lifted:
             self._rows[block] = defaultdict(list)
             for each in block.rows:
                 self._rows[block][each.outer or each].append(each)
+        keyed_by = key_field(row.key for row in block.rows)
         lists = [each for each in block.lists if each in self.row_fields]
         return [
             {
-                KEY_FIELD: _key(row.key),
-                **_values(self.row_fields[block], row),
+                **_values(self.row_fields[block], row, self._keys(keyed_by, row.key, row.page)),
                 **{each.name: self.rows(each, row) for each in lists},
             }
             for row in self._rows[block].get(outer, ())
@@ -69,7 +85,7 @@ class Lifted:
 
     def address(self, part: Block, key: str = "") -> str:
         """The path of the call that gives a list. One that belongs to the page's entity has its key in it."""
-        under = f"{self.noun}s/{key or '{' + self.noun + '}'}/" if part in self.children else ""
+        under = f"{plural(self.noun)}/{key or '{' + self.noun + '}'}/" if part in self.children else ""
         return f"{PART_PREFIX}{self.name}/{under}{part.name}"
 
     def transactions(self, at: int) -> Iterator[Transaction]:
@@ -80,7 +96,7 @@ class Lifted:
             return
         for part in self.parts:
             rows = {part.name.rstrip("_0123456789"): self.rows(part, self.layout.block.rows[at])}
-            path = self.address(part, page.form.keys[-1][1] if self.noun else "")
+            path = self.address(part, str(self.keys(at)[KEY_FIELD]) if self.noun else "")
             asked = replace(real, path=path, query=(), request_body=NO_BODY, resource_type=PART)
             yield replace(asked, response_headers=(), response_body=Body("json", "application/json", rows))
         data = replace(body, kind="json", data=self.data(at)) if self.noun or self.inner else body
@@ -104,9 +120,9 @@ def _key(text: str) -> Json:
     return int(text) if text.isdecimal() else text
 
 
-def _values(slots: list[Slot], row: Row) -> JsonObject:
-    values: JsonObject = {}
-    for slot in (each for each in slots if each.name != KEY_FIELD):
+def _values(slots: list[Slot], row: Row, keys: JsonObject) -> JsonObject:
+    values = dict(keys)
+    for slot in slots:
         if values.get(slot.name) is None:
             value = slot.values.get(row)
             values[slot.name] = (
@@ -117,7 +133,7 @@ def _values(slots: list[Slot], row: Row) -> JsonObject:
     return values
 
 
-def lift(layouts: list[Layout], session: Session, live: Live) -> list[Lifted]:
+def lift(layouts: list[Layout], session: Session, live: Live, id_of: IdOf) -> list[Lifted]:
     fields, lifted, names = Fields(session), list[Lifted](), set[str]()
     # Forms come first, since their controls say what fields are called.
     for layout in sorted(
@@ -127,7 +143,7 @@ def lift(layouts: list[Layout], session: Session, live: Live) -> list[Lifted]:
         names.add(
             name := free_name(f"{form.template.replace('{', 'one_')} {form.call.variant}".strip("/ ") or "home", names)
         )
-        lifted.append(_Lifter(Lifted(layout, name), session, live, fields).lifted())
+        lifted.append(_Lifter(Lifted(layout, name, id_of), session, live, fields).lifted())
     for each in lifted:
         for block, slots in each.row_fields.items():
             slots += fields.links(noun_of_list(block, session), slots)
@@ -199,7 +215,7 @@ class _Lifter:
             and any(
                 slot.hint in each.fields
                 for each in self._session.writes
-                if each.keys and each.template == self._pages[0].form.template
+                if each.keys and each.page == self._pages[0].form.page
             )
         )
         named = any(type(each) is str and each in self._live.values for each in values.values())
@@ -246,11 +262,11 @@ class _Lifter:
         form = self._pages[0].form
         if self._varies(self._keys_by_page(block), lambda page: self._pages[page].visit.real.query):
             return True
-        named = route_nouns(form.template, form.call.variant)[:1] == [noun_of_list(block, self._session)]
+        named = form.nouns[:1] == [noun_of_list(block, self._session)]
         return (
             named
             and block.tag != "option"
-            and not any(each.template == form.template and each.fields for each in self._session.writes)
+            and not any(each.page == form.page and each.fields for each in self._session.writes)
         )
 
     def _in_pager(self, slot: Slot) -> bool:
@@ -272,7 +288,7 @@ class _Lifter:
         noun, steady = noun_of_list(block, self._session), []
         is_pager = block.place.startswith("?") and turns_pages(block.place)
         block.name = next(
-            each for number in count(1) if (each := f"{noun}s" + f"_{number}" * (number > 1)) not in taken
+            each for number in count(1) if (each := plural(noun) + f"_{number}" * (number > 1)) not in taken
         )
         taken.add(block.name)
         for slot in block.slots:

@@ -2,19 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from itertools import count
 
+from envbuild.codecs.pages.addresses import KEY
 from envbuild.codecs.pages.parts import Block, Row, Slot
 from envbuild.environments.topics import noun_of, route_nouns
 from envbuild.jsontypes import Json
 from envbuild.learn.pages.session import Session
 from envbuild.names import words, words_as_written
 
-KEY_FIELD = "id"
+KEY_FIELD, NAMED_KEY_FIELD = "id", "slug"
 _PLAIN = frozenset({"id", "data", "value", "href", "key", "pk", "ids", "hx"})
 _RESERVED = frozenset({KEY_FIELD, "lbrace", "message"})
 _Column = dict[str, set[Json]]  # by an entity's key: the values that it has had
+
+
+def key_field(keys: Iterable[str]) -> str:
+    """An id is for good, and a slug may change."""
+    return KEY_FIELD if all(re.fullmatch(KEY, each) for each in keys) else NAMED_KEY_FIELD
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -39,11 +45,11 @@ def noun_of_list(block: Block, session: Session) -> str:
         for slot in block.slots
         for value in set(map(str, slot.values.values()))
         if value in session.typed
-        for noun in route_nouns(session.typed[value][0].template, session.typed[value][0].call.variant)[:1]
+        for noun in session.typed[value][0].nouns[:1]
     )
     typed = [noun for noun, _ in forms.most_common()]
     stated = nouns[0] if nouns else ""
-    is_written = any(stated in route_nouns(each.template, each.call.variant) for each in session.writes)
+    is_written = any(stated in each.nouns for each in session.writes)
     if stated and (is_written or not typed):
         return stated
     return next((each for each in typed if each in stated), next(iter(typed), _noun_in(block.hint) or "item"))
@@ -70,7 +76,7 @@ class Fields:
             column = _column(slot.values, key_of)
             twin = next((name for name, each in own.items() if _is_copy(slot, each)), None)
             if all(value == key_of(row) for row, value in slot.values.items()):
-                slot.name = KEY_FIELD
+                slot.name = key_field(map(key_of, slot.values))
             elif twin:
                 slot.name = twin
             else:
@@ -138,7 +144,7 @@ class Fields:
         for value in dict.fromkeys(each for each in slot.values.values() if type(each) is str):
             if typed := self._session.typed.get(value):
                 nouns, name = (
-                    route_nouns(typed[0].template, typed[0].call.variant),
+                    typed[0].nouns,
                     re.sub(r"^\w+\[(\w+)\]$", r"\1", typed[1]),
                 )
                 return name if any(each in noun for each in nouns[:2]) else f"{next(iter(nouns), 'other')}_{name}_text"

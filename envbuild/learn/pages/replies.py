@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Literal
 
 from envbuild.capture.secrets import is_credential_name
-from envbuild.codecs.pages.keys import KEY
+from envbuild.codecs.pages.addresses import KEY
 from envbuild.codecs.pages.parts import Block, Slot
 from envbuild.codecs.pages.template import written
 from envbuild.environments.engine.answering import Engine
@@ -13,7 +13,7 @@ from envbuild.environments.model import Model, Operation, Page, Reply, Rule
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.check import answer_to
 from envbuild.learn.exchanges import Exchange, spread
-from envbuild.learn.pages.forms import as_typed, inputs_seen, refuse_with_pages, relays, store_controls
+from envbuild.learn.pages.forms import allow_blanks, as_typed, inputs_seen, refuse_with_pages, relays, store_controls
 from envbuild.learn.pages.layouts import Layout, Refused
 from envbuild.learn.pages.lifting import PART, Lifted
 from envbuild.learn.pages.naming import free_name
@@ -71,8 +71,9 @@ class Dresser:
                 operation.inputs = inputs_seen([own[at] for at in shown])
             if reply := operation.reply:
                 operation.reply = reply.model_copy(update={"page": page, "headers": reply.headers | _HTML})
-        for operation in self.model.operations:
-            if lifted.noun and operation.kind == "update" and operation.path == lifted.layout.visits[0].template:
+        sent = (each for each in self._site.session.writes if each.page == lifted.layout.visits[0].page)
+        for operation in (each for write in sent for each in self._operations_of(self._exchanges[write.real.cite])):
+            if lifted.noun and operation.kind == "update":
                 store_controls(operation, [each for each in lifted.fields if each.control])
         bodies = [each.reply.body for each in reading if each.reply and not each.withheld]
         for at in (at for at in range(len(own)) if at not in shown and bodies):
@@ -128,6 +129,9 @@ class Dresser:
         return self._history.scope(exchange, exchange.subject or next(iter(exchange.addressed[-1:]), None))
 
     def finished(self) -> Model:
+        for write, page in self._site.session.forms.items():
+            for operation in self._operations_of(self._exchanges[write.real.cite]):
+                allow_blanks(operation, page.optional_texts(write.fields))
         for operation in self.model.operations:
             refuse_with_pages(operation, self._refusals[operation.name])
             # A browser loses the answer to a script's write as it leaves the page, which then cannot have needed it.

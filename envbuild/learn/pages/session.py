@@ -5,19 +5,27 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
+from urllib.parse import unquote, urlencode
 
 from envbuild.capture.secrets import is_credential_name, is_stand_in
 from envbuild.capture.transaction import Transaction
-from envbuild.codecs.pages.keys import KEY
+from envbuild.codecs.pages.addresses import KEY, Addresses
 from envbuild.codecs.pages.nodes import FRAGMENT, Node, parse
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.router import escape_segment
-from envbuild.environments.topics import noun_of, route_nouns
+from envbuild.environments.engine.routing import take_choice
+from envbuild.environments.topics import DELETE_WORDS, noun_of, operation_named, route_nouns
 from envbuild.graph.places import is_html
 from envbuild.jsontypes import Json
 from envbuild.learn.priors.names import is_id_like
 from envbuild.learn.recorded import call_of
+from envbuild.names import words
 from envbuild.wire import first
+
+
+def choosing_inputs(parameters: list[str]) -> list[str]:
+    """A form may send such a parameter in a hidden field."""
+    return [f"{root}.{name}" for name in parameters for root in ("query", "body")]
 
 
 @dataclass(eq=False)
@@ -26,36 +34,67 @@ class Visit:
 
     real: Transaction
     epoch: int  # how many writes came before
+    addresses: Addresses
     written: Container[str] = ()  # the nouns of the session's forms
 
     @cached_property
     def call(self) -> Call:
-        return call_of(self.real)
+        call = call_of(self.real)
+        take_choice(call, (), choosing_inputs(self.addresses.choosers.get(self.template, [])))
+        return call
+
+    @cached_property
+    def _segments(self) -> list[tuple[str, str, bool]]:
+        """Each after the one before it, and whether it is a key."""
+        segments = list(map(unquote, self.real.path.split("/")[1:]))
+        are_keys = (self.addresses.is_key(*each) for each in self.addresses.in_path(segments))
+        return list(zip(["", *segments], segments, are_keys, strict=False))
 
     @cached_property
     def template(self) -> str:
         """Its path, with a parameter for each key."""
         segments, names = [], list[str]()
-        for before, segment in zip(["", *self.call.segments], self.call.segments, strict=False):
-            if re.fullmatch(KEY, segment):
+        for before, segment, is_key in self._segments:
+            if is_key:
                 noun = noun_of(before) or "id"
                 names.append(f"{noun}{len(names)}" if noun in names else noun)
-            segments.append(f"{{{names[-1]}}}" if re.fullmatch(KEY, segment) else escape_segment(segment))
+            segments.append(f"{{{names[-1]}}}" if is_key else escape_segment(segment))
         return "/" + "/".join(segments)
 
     @property
     def route(self) -> tuple[str, str, str]:
         return self.call.method, self.template, self.call.variant
 
+    @property
+    def address(self) -> str:
+        return f"{self.real.path}?{urlencode(self.real.query)}"
+
+    @cached_property
+    def page(self) -> tuple[str, str]:
+        """It is the same for a page and for a form that is sent to the page's own address."""
+        return self.template, self.addresses.chosen(self.address) if self.template in self.addresses.choosers else ""
+
+    @cached_property
+    def nouns(self) -> list[str]:
+        """The nearest first."""
+        kind = self.addresses.kinds.get(self.addresses.chosen(self.address)) if self.addresses.kinds else None
+        return [kind] if kind else route_nouns(self.template, self.call.variant)
+
+    @property
+    def deletes(self) -> bool:
+        """Whether it says so."""
+        said = operation_named(self.call.variant) or self.template.rstrip("/").rpartition("/")[2]
+        return self.call.method == "DELETE" or not DELETE_WORDS.isdisjoint(words(said))
+
     @cached_property
     def keys(self) -> list[tuple[str, str]]:
         """Those in its address, each after the noun that it stands under. The last is that of what it is about."""
-        pairs = zip(["", *self.call.segments], self.call.segments, strict=False)
-        nouns = route_nouns(self.template, self.call.variant)
-        own = next((each for each in nouns if each in self.written), next(iter(nouns), "item"))
-        asked = ((own, str(value)) for name, value in self.call.query.items() if name == "id" or noun_of(name) == own)
-        found = [*((noun_of(before) or "item", each) for before, each in pairs), *asked]
-        return [(noun, key) for noun, key in found if re.fullmatch(KEY, key)]
+        own = next((each for each in self.nouns if each in self.written), next(iter(self.nouns), "item"))
+        found = [(noun_of(before) or "item", each) for before, each, is_key in self._segments if is_key]
+        for name, value in ((name, str(value)) for name, value in self.call.query.items()):
+            is_numbered = (name == "id" or noun_of(name) == own) and re.fullmatch(KEY, value)
+            found += [(own, value)] if is_numbered or value in self.addresses.named.get(f"?{name}=", ()) else []
+        return found
 
     @cached_property
     def fields(self) -> dict[str, str]:
@@ -80,18 +119,21 @@ class Page:
 
 @dataclass
 class Session:
+    addresses: Addresses = field(default_factory=Addresses)
     pages: list[Page] = field(default_factory=list)
     writes: list[Visit] = field(default_factory=list)
     fragments: dict[Visit, Node] = field(default_factory=dict)  # what writes were answered with, for a script to insert
+    forms: dict[Visit, Node] = field(default_factory=dict)  # the pages that writes were sent from
     relays: list[tuple[Visit, str]] = field(default_factory=list)  # each with the field that names where it leads
     lost: list[Visit] = field(default_factory=list)  # a browser drops some pages before its recorder has read them
     sign_ins: list[Visit] = field(default_factory=list)
     typed: dict[str, tuple[Visit, str]] = field(default_factory=dict)  # new texts, with the form and the control
 
 
-def read_session(transactions: list[Transaction]) -> Session:
+def read_session(transactions: list[Transaction], addresses: Addresses) -> Session:
     reader = _Reader(
-        {Visit(each, 0).route for each in transactions if each.method == "POST" and 300 < each.status < 400}
+        {Visit(each, 0, addresses).route for each in transactions if each.method == "POST" and 300 < each.status < 400},
+        addresses,
     )
     for real in transactions:
         reader.add(real)
@@ -99,8 +141,8 @@ def read_session(transactions: list[Transaction]) -> Session:
 
 
 class _Reader:
-    def __init__(self, redirecting: set[tuple[str, str, str]]) -> None:
-        self.session, self._redirecting = Session(), redirecting
+    def __init__(self, redirecting: set[tuple[str, str, str]], addresses: Addresses) -> None:
+        self.session, self._redirecting = Session(addresses), redirecting
         self._written = {noun for _, template, variant in redirecting for noun in route_nouns(template, variant)[:1]}
         self._pending: Visit | None = None  # what no page has followed yet
         self._shown: Visit | None = None  # the call for the page that the browser is on
@@ -108,7 +150,7 @@ class _Reader:
 
     def add(self, real: Transaction) -> None:
         session = self.session
-        visit = Visit(real, len(session.writes), self._written)
+        visit = Visit(real, len(session.writes), session.addresses, self._written)
         parsed = parse(real.response_body.data) if is_html(real.response_body) else _emptied(visit, session)
         is_fragment = parsed is not None and parsed[1].tag == FRAGMENT
         is_page = not is_fragment and "html" in (
@@ -119,6 +161,8 @@ class _Reader:
                 self._add_page(visit, parsed)
             elif real.status == 200 and parsed:
                 session.pages.append(Page(visit, *parsed, visit, None))
+            elif real.status in (302, 303) and visit.deletes:
+                self._add_write(visit, None)
         elif real.request_body.kind == "json":
             if real.status < 400:  # It is for the other passes, but a page may show what it did.
                 session.writes.append(visit)
@@ -146,6 +190,8 @@ class _Reader:
     def _add_write(self, visit: Visit, fragment: Node | None) -> None:
         self.session.writes.append(visit)
         self.session.fragments |= {visit: fragment} if fragment else {}
+        shown = next((each for each in reversed(self.session.pages) if each.visit is self._shown), None)
+        self.session.forms |= {visit: shown.root} if shown else {}
         self._pending, markup = visit, self._markup.get(self._shown.route) if self._shown else None
         for name, value in visit.fields.items():
             if markup and _is_new(name, value.strip(), markup):

@@ -20,8 +20,11 @@ class Showing:
     """An entity in one page."""
 
     exchange: Exchange
-    key: Json
-    values: JsonObject
+    values: JsonObject  # the key first
+
+    @property
+    def key(self) -> Json:
+        return next(iter(self.values.values()))
 
 
 @dataclass

@@ -13,7 +13,7 @@ from envbuild.learn.pages.attached.staleness import fixed_text_guards, others_gu
 from envbuild.learn.pages.attached.views import add_view
 from envbuild.learn.pages.forms import inputs_seen
 from envbuild.learn.pages.lifting import Lifted
-from envbuild.learn.pages.naming import KEY_FIELD, free_name
+from envbuild.learn.pages.naming import free_name
 from envbuild.learn.structure.history import Entity, History
 from envbuild.rules.expressions import THIS, Compare, Const, Expr, Object, Path, all_of, call
 from envbuild.rules.values import as_text
@@ -65,7 +65,7 @@ class Attacher:
     def _read_entity(self) -> bool:
         lifted, own = self._lifted, self._own
         data = [lifted.data(at)[lifted.noun] for at in range(len(self.exchanges))]
-        showings = [Showing(each, held[KEY_FIELD], held) for each, held in zip(self.exchanges, data, strict=True)]
+        showings = [Showing(each, held) for each, held in zip(self.exchanges, data, strict=True)]
         names = [*(f"path.{name}" for name in self.exchanges[0].path), *self.exchanges[0].sent]
         carrying = (
             name
@@ -139,7 +139,7 @@ class Attacher:
                 key = {lifted.noun: lifted.layout.pages[at].form.keys[-1][1]} if block in lifted.children else {}
                 route = Route("GET", operation.path, "")
                 exchange = replace(exchange, route=route, call=replace(exchange.call, query={}), path=key)
-            pages[exchange] = [Showing(exchange, each[KEY_FIELD], each) for each in rows]
+            pages[exchange] = [Showing(exchange, each) for each in rows]
         return pages
 
     def _owners(

@@ -5,7 +5,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
 from envbuild.learn.pages.attached.matching import Match, Showing, match
 from envbuild.learn.pages.attached.staleness import usual_values
-from envbuild.learn.pages.naming import KEY_FIELD, free_name
+from envbuild.learn.pages.naming import free_name
 from envbuild.learn.synthesis.atoms import entity_atoms
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.spellings import Spellings
@@ -20,8 +20,8 @@ _MOST_SHOWINGS = 120
 def add_view(model: Model, found: Match, name: str) -> str:
     """The name of the view. It is unknown for an entity with a value that no page was seen with."""
     table = Table([_row(found, each) for each in found.entities])
-    names = dict.fromkeys(name for each in found.entities for name in each.values if name != KEY_FIELD)
-    members = {KEY_FIELD: own(found.key)} | {each: _member(model, found, table, name, each) for each in names}
+    keyed_by, *names = dict.fromkeys(name for each in found.entities for name in each.values)
+    members = {keyed_by: own(found.key)} | {each: _member(model, found, table, name, each) for each in names}
     shown: Expr = Object(tuple(members.items()))
     if usual := usual_values(found):
         shown = Choice(call("unlike", THIS, usual), NOT_KNOWN, shown)
@@ -76,10 +76,7 @@ def _presence(table: Table, fields: list[Expr], targets: dict[int, bool]) -> Exp
 
 def _linked(model: Model, found: Match, view: str, name: str) -> Expr:
     """Rows inside an entity are what one of its links holds, in that order."""
-    rows = {
-        outer: [Showing(outer.exchange, each[KEY_FIELD], each) for each in outer.values.get(name) or ()]
-        for outer in found.entities
-    }
+    rows = {outer: [Showing(outer.exchange, each) for each in outer.values.get(name) or ()] for outer in found.entities}
     inner = match(found.history, [each for held in rows.values() for each in held])
     for link in (link for link, target in found.type.links() if inner and target is inner.type):
         assert inner

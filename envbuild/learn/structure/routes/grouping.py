@@ -12,7 +12,7 @@ from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.http import rpc
 from envbuild.environments.engine.patches import with_patch_read
 from envbuild.environments.engine.router import Router
-from envbuild.environments.engine.routing import take_choice
+from envbuild.environments.engine.routing import chosen, take_choice
 from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Routing
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
@@ -26,11 +26,17 @@ from envbuild.learn.structure.routes.failures import is_soft_failure
 from envbuild.learn.structure.routes.templates import Placed, find_templates
 from envbuild.learn.structure.routes.trees import find_trees
 from envbuild.learn.structure.routes.xml_answers import XmlAnswers
+from envbuild.rules.values import ABSENT
 from envbuild.wire import first
 
 
-def group_routes(transactions: list[Transaction], templates: Sequence[str] = ()) -> History:
-    """`templates` are a reviewer's: a path that fits one belongs to it, whatever the evidence suggests."""
+def group_routes(
+    transactions: list[Transaction], templates: Sequence[str] = (), choosers: dict[str, list[str]] | None = None
+) -> History:
+    """`templates` are a reviewer's: a path that fits one belongs to it, whatever the evidence suggests.
+
+    `choosers` are, by template, inputs that are known to name the operation.
+    """
     # A call's credentials are not among its inputs, so nothing in the call could explain such a refusal.
     xml = XmlAnswers([each for each in transactions if not refuses_credentials(each.response_body)])
     transactions = list(map(_opaque_if_batched, xml.plainly_read))
@@ -43,7 +49,7 @@ def group_routes(transactions: list[Transaction], templates: Sequence[str] = ())
     for at, (_, call) in enumerate(calls):
         fitting, values = given.match("", call.segments, "")
         placed[at] = Placed(fitting[0], values) if fitting else placed[at]
-    routing = Routing(either_slash=_join_slashes(calls, placed), chosen_by=_dispatch(calls, placed))
+    routing = Routing(either_slash=_join_slashes(calls, placed), chosen_by=_dispatch(calls, placed, choosers or {}))
     routes: dict[tuple[str, str, str], Route] = {}
     exchanges: list[Exchange] = []
     skew = _clock_skew(transactions)
@@ -92,7 +98,9 @@ def _join_slashes(calls: list[tuple[Transaction, Call]], placed: list[Placed]) -
     return sorted(set(usual.values()))
 
 
-def _dispatch(calls: list[tuple[Transaction, Call]], placed: list[Placed]) -> dict[str, list[str]]:
+def _dispatch(
+    calls: list[tuple[Transaction, Call]], placed: list[Placed], known: dict[str, list[str]]
+) -> dict[str, list[str]]:
     shared: dict[str, list[tuple[Transaction, Call]]] = defaultdict(list)
     for (real, call), each in zip(calls, placed, strict=True):
         if " " not in call.variant:  # A GraphQL document says all.
@@ -100,6 +108,9 @@ def _dispatch(calls: list[tuple[Transaction, Call]], placed: list[Placed]) -> di
                 (real, call)
             )
     chosen_by = {label: names for label, held in shared.items() if len(held) > 1 and (names := find_choosers(held))}
+    for label, given in ((label, known.get(label.split(" ")[1], [])) for label in shared):
+        sent = [name for name in given if any(chosen(call, (), name) is not ABSENT for _, call in shared[label])]
+        chosen_by |= {label: list(dict.fromkeys([*sent, *chosen_by.get(label, ())]))} if sent else {}
     for label, names in chosen_by.items():
         for real, call in shared[label]:
             # A capture may have kept only the names of headers.

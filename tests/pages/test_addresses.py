@@ -1,0 +1,42 @@
+"""Entities that a slug or a title names, and one script that serves every page."""
+
+import httpx
+import pytest
+
+import envbuild
+from envbuild.testing import Transport
+from tests.support.cookbook import MANNERS, Cook, Cookbook, recorded_session
+from tests.support.lost_property import texts, withheld
+
+
+@pytest.fixture(scope="module", params=MANNERS)
+def cookbook(request, tmp_path_factory):
+    folder, manner = tmp_path_factory.mktemp("cookbook"), MANNERS[request.param]
+    envbuild.learn([recorded_session(manner).write_har(folder / "session.har")], folder, name="cookbook")
+    return manner, envbuild.load(folder / "cookbook")
+
+
+JOBS = {
+    "read": lambda cook: cook.look("Oat cakes"),
+    "form": lambda cook: cook.look("Plum jam", link=1),
+    "create": lambda cook: cook.create("Nettle Broth", "Wear <gloves>"),
+    "create without a method": lambda cook: cook.create("Nettle Broth", ""),
+    "rename": lambda cook: cook.edit("Pea soup", title="Bean stew"),
+    "rename a new one": lambda cook: (cook.create("Nettle Broth", "Simmer"), cook.edit("Nettle Broth", title="Ale")),
+    "delete": lambda cook: cook.delete("Pea soup"),
+}
+
+
+def seen(cook):
+    addresses = [each.attributes.get("href") or each.attributes["action"] for each in cook.page.css("a, form")]
+    return withheld(cook), cook.answer.status_code, str(cook.answer.url), texts(cook, "body"), addresses
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_job_and_the_list_after_it_are_the_applications_own(cookbook, job):
+    manner, environment = cookbook
+    both = [Cook(httpx.MockTransport(Cookbook(manner)), manner), Cook(Transport(environment.sandbox()), manner)]
+    for step in (JOBS[job], Cook.look):
+        for cook in both:
+            step(cook)
+        assert seen(both[1]) == seen(both[0])
