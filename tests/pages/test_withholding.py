@@ -105,3 +105,9 @@ def test_a_list_differs_from_the_applications_only_where_it_says_so(both, added)
     for query, part in itertools.product(queries, ["count", "pager"]):
         both.open(f"/items{query}")
         assert is_withheld(both.stand_in) or part in withheld(both.stand_in) or both.agreed(f".{part}")
+
+
+@pytest.mark.parametrize("address", ["/items/3", "/items"])
+def test_a_client_that_asks_for_data_is_not_given_the_page(office, address):
+    asked = [{"accept": each} for each in ("application/json", "text/html", "application/json, */*")]
+    assert [office.sandbox().call("GET", address, headers=each).status for each in asked] == [501, 200, 200]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from envbuild.codecs.pages.addresses import KEY
+from envbuild.codecs.pages.addresses import KEY, Addresses
 from envbuild.environments.topics import VERBS
 from envbuild.learn.exchanges import spread
 from envbuild.learn.pages.session import Page, Session
@@ -15,6 +15,7 @@ from envbuild.rules import slug
 
 _LINK = re.compile(r' (?:href|action)="([^"]{1,400})"')
 _MOST_COMPARED = 8  # pages of one value, and values of one parameter
+_Standing = tuple[str, str, str]  # of a word in a link: its place, the elements around it, and the rest of the path
 
 
 def find_choosers(session: Session) -> dict[str, list[str]]:
@@ -56,18 +57,27 @@ def _makes_kinds(pages: list[Page], name: str, needed: int) -> bool:
 
 
 def find_named_keys(session: Session) -> dict[str, set[str]]:
-    """Where two typed texts turned up in addresses, so do the keys of what was there before, in links like theirs."""
+    """Where two typed texts turned up in addresses, so do the keys of what was there before, in the same lists."""
     named = {place: words for place, words in _made_of_typed(session).items() if len(words) > 1}
-    links: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    links: dict[_Standing, set[str]] = defaultdict(set)
+    lists: set[_Standing] = set()
     for page in session.pages if named else ():
-        for standing, address in page.root.links():
-            words = list(session.addresses.words(address))
-            for at, (place, word) in enumerate(words):
-                links[place, standing, repr(words[at + 1 :]) if place[0] == "/" else ""].add(word)
+        for standing, words in _linked_words(page, session.addresses).items():
+            links[standing] |= words
+            lists |= {standing} if len(words) > 1 and words & named.get(standing[0], set()) else set()
     return {
-        place: made.union(*(each - VERBS - {""} for (at, _, _), each in links.items() if at == place and each & made))
+        place: made.union(*(links[each] - VERBS - {""} for each in lists if each[0] == place))
         for place, made in named.items()
     }
+
+
+def _linked_words(page: Page, addresses: Addresses) -> dict[_Standing, set[str]]:
+    found: dict[_Standing, set[str]] = defaultdict(set)
+    for around, address in page.root.links():
+        words = list(addresses.words(address))
+        for at, (place, word) in enumerate(words):
+            found[place, around, repr(words[at + 1 :]) if place[0] == "/" else ""].add(word)
+    return found
 
 
 def _made_of_typed(session: Session) -> dict[str, set[str]]:

@@ -1,6 +1,7 @@
 """What forms add to the operations: the inputs that they take, what they store, and how they come back."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 
 from envbuild.codecs.pages.parts import Slot
 from envbuild.environments.model import Input, Operation, Reply, Rule
@@ -8,7 +9,7 @@ from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.pages.lifting import REFUSED
 from envbuild.learn.pages.naming import KEY_FIELD, free_name
 from envbuild.learn.pages.session import Session
-from envbuild.rules.expressions import Choice, Const, Expr, Logic, Path, call
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, Logic, Path, call
 from envbuild.rules.values import ABSENT
 
 
@@ -64,3 +65,17 @@ def allow_blanks(operation: Operation, controls: set[str]) -> None:
     for name in ("body." + each.replace("]", "").replace("[", ".") for each in controls):
         if (known := operation.inputs.get(name)) and known.within and known.kinds == ["string"]:
             operation.inputs = operation.inputs | {name: known.model_copy(update={"within": (0, known.within[1])})}
+
+
+def forget_chance_defaults(operation: Operation, typed: Container[str]) -> None:
+    """A text that was typed, or a time of day, is no constant, though every recorded write left it in some slot."""
+
+    def checked(rule: Rule) -> Rule:
+        value = rule.rule.value if isinstance(rule.rule, Const) else None
+        is_chance = type(value) is str and (value in typed or re.search(r"\d:\d\d", value))
+        return Rule(rule=NOT_KNOWN, withheld="it was the same only by chance") if is_chance else rule
+
+    operation.effects = [
+        effect.model_copy(update={"set": {name: checked(rule) for name, rule in effect.set.items()}})
+        for effect in operation.effects
+    ]

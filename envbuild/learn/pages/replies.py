@@ -13,12 +13,20 @@ from envbuild.environments.model import Model, Operation, Page, Reply, Rule
 from envbuild.jsontypes import JsonObject
 from envbuild.learn.check import answer_to
 from envbuild.learn.exchanges import Exchange, spread
-from envbuild.learn.pages.forms import allow_blanks, as_typed, inputs_seen, refuse_with_pages, relays, store_controls
+from envbuild.learn.pages.forms import (
+    allow_blanks,
+    as_typed,
+    forget_chance_defaults,
+    inputs_seen,
+    refuse_with_pages,
+    relays,
+    store_controls,
+)
 from envbuild.learn.pages.layouts import Layout, Refused
 from envbuild.learn.pages.lifting import PART, Lifted
 from envbuild.learn.pages.naming import free_name
 from envbuild.learn.pages.pagers import pager_rule, telling_paging
-from envbuild.learn.pages.site import Website
+from envbuild.learn.pages.site import Website, as_accepted
 from envbuild.learn.pages.slots import SlotFitter, Values
 from envbuild.learn.snapshots import Snapshots
 from envbuild.learn.structure.history import Entity, History
@@ -71,6 +79,7 @@ class Dresser:
                 operation.inputs = inputs_seen([own[at] for at in shown])
             if reply := operation.reply:
                 operation.reply = reply.model_copy(update={"page": page, "headers": reply.headers | _HTML})
+                operation.asked = as_accepted([lifted.layout.visits[at].real for at in shown]) | operation.asked
         sent = (each for each in self._site.session.writes if each.page == lifted.layout.visits[0].page)
         for operation in (each for write in sent for each in self._operations_of(self._exchanges[write.real.cite])):
             if lifted.noun and operation.kind == "update":
@@ -89,6 +98,7 @@ class Dresser:
         assert operation.reply
         page = self._page(lifted, own, list(range(len(own))), {name: each.ref for name, each in found.items()})
         operation.reply = operation.reply.model_copy(update={"page": page, "headers": _HTML})
+        operation.asked = as_accepted([each.transaction for each in own]) | operation.asked
 
     def add_to_write(self, layout: Layout, role: Literal["message", "page"]) -> None:
         without_data = {"body": Const(None), "text": False} if role == "page" else {}
@@ -133,6 +143,7 @@ class Dresser:
             for operation in self._operations_of(self._exchanges[write.real.cite]):
                 allow_blanks(operation, page.optional_texts(write.fields))
         for operation in self.model.operations:
+            forget_chance_defaults(operation, self._site.session.typed)
             refuse_with_pages(operation, self._refusals[operation.name])
             # A browser loses the answer to a script's write as it leaves the page, which then cannot have needed it.
             if operation.effects and operation.reply and operation.reply.body == NOT_KNOWN:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from envbuild.capture.transaction import Transaction
 from envbuild.codecs.pages.addresses import Addresses
+from envbuild.environments.engine.http.variants import facet, preference
 from envbuild.environments.engine.recordings import ANY_WRITE, UNEXPLAINED, Recording
 from envbuild.graph.places import is_html
 from envbuild.learn.pages.addressing import find_choosers, find_named_keys
@@ -36,6 +37,12 @@ def is_outweighed(session: Session, transactions: list[Transaction]) -> bool:
     """Whether an API says more than the pages. Learning a type from both then gives more wrong answers."""
     answers = [each for each in transactions if each.response_body.kind in ("json", "xml") and each.status < 300]
     return len(answers) >= len(session.pages)
+
+
+def as_accepted(calls: list[Transaction]) -> dict[str, str]:
+    """A client that asks for data at a page's address may get data, so it is not given the page."""
+    asked = (("accept", facet(calls[0].request_headers, "accept")),)
+    return dict(asked) if all(preference(asked, "text/html", each.request_headers) for each in calls) else {}
 
 
 class Website:
@@ -97,4 +104,5 @@ class Website:
             if (page := pages.get(each.evidence)) is None:
                 yield each
             elif page.visit.epoch == true_in and not page.is_refusal and "html" in each.content_type:
-                yield replace(each, depends=[ANY_WRITE, UNEXPLAINED])
+                asked = as_accepted([page.visit.real]) | dict(each.asked)
+                yield replace(each, depends=[ANY_WRITE, UNEXPLAINED], asked=tuple(asked.items()))
