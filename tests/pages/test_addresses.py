@@ -40,3 +40,14 @@ def test_a_job_and_the_list_after_it_are_the_applications_own(cookbook, job):
         for cook in both:
             step(cook)
         assert seen(both[1]) == seen(both[0])
+
+
+def test_a_text_that_its_form_requires_may_not_be_empty(cookbook):
+    manner, environment = cookbook
+    cook = Cook(Transport(environment.sandbox()), manner)
+    cook.create("", "Simmer")
+    assert cook.answer.status_code == 501
+
+
+def test_a_filter_and_a_search_choose_no_page(office):
+    assert office.model.routing.chosen_by == {}

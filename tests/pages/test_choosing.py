@@ -1,17 +1,26 @@
 """When pages are learned, and what their codec makes of markup that varies."""
 
 import json
+from dataclasses import replace
 
 import httpx
 import pytest
 
 import envbuild
+from envbuild.capture.read import read_captures
+from envbuild.codecs.pages.addresses import Addresses
 from envbuild.codecs.pages.induction import Induction
 from envbuild.codecs.pages.nodes import parse
 from envbuild.codecs.pages.texts import Live
+from envbuild.environments.model import Effect, Operation, Rule
 from envbuild.learn.pages import site
+from envbuild.learn.pages.forms import forget_chance_defaults
 from envbuild.learn.pages.naming import Fields
-from envbuild.learn.pages.session import Session
+from envbuild.learn.pages.session import Session, Visit
+from envbuild.names import plural, singular
+from envbuild.rules.expressions import NOT_KNOWN, Const
+from envbuild.testing import Transport
+from examples.lost_property.recording import Visitor
 from tests.support import chores
 from tests.support.lost_property import TUBA, SideBySide
 
@@ -34,8 +43,9 @@ def test_a_fault_in_learning_pages_leaves_them_as_recorded(tmp_path, monkeypatch
     assert (answer.source, answer.body) == ("recording", chores.Chores()(httpx.Request("GET", "/chores")).content)
 
 
-def test_forms_whose_names_end_in_a_nonce_are_one_form():
-    block = block_of('<form name="edit-0a1b2c3d"><p>x</p></form>', '<form name="edit-9f8e7d6c"><p>y</p></form>')
+@pytest.mark.parametrize("names", [("edit-0a1b2c3d", "edit-9f8e7d6c"), ("t6b2e89b68143d92", "t6b2e89bdeeb8558")])
+def test_forms_whose_names_end_in_a_nonce_are_one_form(names):
+    block = block_of(*(f'<form name="{name}"><p>{text}</p></form>' for name, text in zip(names, "xy", strict=True)))
     assert [list(each.values.values()) for each in block.slots] == [["x", "y"]]
 
 
@@ -67,3 +77,50 @@ def test_pages_that_the_capture_lacks_are_no_evidence(capture, tmp_path, start):
     both.save("/items/new", **TUBA)
     both.open("/items?q=tuba&status=")
     both.assert_agree("table")
+
+
+def test_a_poll_does_not_outweigh_the_pages(tmp_path):
+    visitor = chores.recorded_session()
+    for _ in range(40):
+        visitor.open("/api/chores")
+    client = Visitor(Transport(learned(visitor, tmp_path)[0].sandbox())).client
+    assert "Wax the sled" in client.post("/chores", data={"title": "Wax the sled"}).text
+
+
+@pytest.mark.parametrize(
+    ("path", "query", "keys"),
+    [
+        ("/issues/11", {"issue_count": "7"}, [("issue", "11")]),
+        ("/hostgroups.php", {"groupid": "12", "limit": "5"}, [("hostgroup", "12")]),
+        ("/hostgroups.php", {"userid": "12"}, []),
+    ],
+)
+def test_a_parameter_is_a_key_if_it_is_called_after_the_page_and_the_path_has_none(capture, path, query, keys):
+    real = replace(read_captures([capture])[0][0].transactions[0], path=path, query=tuple(query.items()))
+    assert Visit(real, 0, Addresses()).keys == keys
+
+
+@pytest.mark.parametrize(
+    ("one", "many"),
+    [
+        ("category", "categories"),
+        ("day", "days"),
+        ("shelf", "shelves"),
+        ("knife", "knives"),
+        ("valve", "valves"),
+        ("leave", "leaves"),
+        ("box", "boxes"),
+        ("status", "statuses"),
+    ],
+)
+def test_names_have_their_english_plurals(one, many):
+    assert (plural(one), singular(many)) == (many, one)
+
+
+def test_a_typed_text_or_a_time_is_no_default():
+    defaults = {"a": "Dented tuba", "b": "5 Jan, 10:37", "c": "waiting"}
+    effect = Effect(do="create", type="item", set={name: Rule(rule=Const(each)) for name, each in defaults.items()})
+    forget_chance_defaults(
+        operation := Operation(route="POST /", name="x", kind="create", effects=[effect]), {"Dented tuba"}
+    )
+    assert [each.rule for each in operation.effects[0].set.values()] == [NOT_KNOWN, NOT_KNOWN, Const("waiting")]

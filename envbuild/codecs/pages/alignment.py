@@ -35,8 +35,8 @@ def _leads_onward(column: dict[int, Child]) -> bool:
 
 
 def without_nonces(name: str) -> str:
-    """Some frameworks make each form's name unique."""
-    return re.sub(r"[-_][0-9a-f]{8}$", "", name)
+    """Some frameworks make each form's name or id unique."""
+    return re.sub(r"[-_][0-9a-f]{8}$|[0-9a-f]{13,40}$", "", name)
 
 
 def _pairs(ours: list[Child], theirs: list[Child]) -> list[tuple[int, int]]:

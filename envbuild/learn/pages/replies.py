@@ -174,7 +174,9 @@ class Dresser:
                 slots[slot.name] = Rule(rule=as_typed(slot))
             elif values and slot in lifted.slots and slot.name not in slots:
                 keys = [{key for _, key in lifted.layout.pages[at].form.keys} for at in chosen]
-                slots[slot.name] = fitter.rule(values, self._is_live(values, keys))
+                # Of an API's many fields, some one tells any two texts apart.
+                is_open = bool(lifted.noun) and not self._site.leads and str in map(type, values.values())
+                slots[slot.name] = fitter.rule(values, is_open or self._is_live(values, keys))
         for pager in lifted.pagers:
             slots[pager.name] = pager_rule(
                 scopes, [[each.key for each in pager.rows if each.page == at] for at in chosen]

@@ -17,7 +17,7 @@ from envbuild.environments.engine.routing import take_choice
 from envbuild.environments.topics import DELETE_WORDS, noun_of, operation_named, route_nouns
 from envbuild.graph.places import is_html
 from envbuild.jsontypes import Json
-from envbuild.learn.priors.names import is_id_like
+from envbuild.learn.priors.names import is_id_like, stem
 from envbuild.learn.recorded import call_of
 from envbuild.names import words
 from envbuild.wire import first
@@ -91,8 +91,10 @@ class Visit:
         """Those in its address, each after the noun that it stands under. The last is that of what it is about."""
         own = next((each for each in self.nouns if each in self.written), next(iter(self.nouns), "item"))
         found = [(noun_of(before) or "item", each) for before, each, is_key in self._segments if is_key]
-        for name, value in ((name, str(value)) for name, value in self.call.query.items()):
-            is_numbered = (name == "id" or noun_of(name) == own) and re.fullmatch(KEY, value)
+        # Beside the key in a path, a parameter such as `issue_count` is none.
+        asked = self.call.query.items() if own not in dict(found) else ()
+        for name, value in ((name, str(value)) for name, value in asked):
+            is_numbered = (name == "id" or _is_called_after(name, own)) and re.fullmatch(KEY, value)
             found += [(own, value)] if is_numbered or value in self.addresses.named.get(f"?{name}=", ()) else []
         return found
 
@@ -206,6 +208,11 @@ def _emptied(visit: Visit, session: Session) -> tuple[str, Node] | None:
         if is_empty and any(each.root.tag == FRAGMENT and each.visit.route == visit.route for each in session.pages)
         else None
     )
+
+
+def _is_called_after(parameter: str, noun: str) -> bool:
+    """`group` is after `group`, and `groupid` also after `hostgroup`."""
+    return noun_of(parameter) == noun or (is_id_like(parameter) and noun.endswith(stem(parameter)))
 
 
 def _relayed(visit: Visit) -> str | None:

@@ -35,8 +35,8 @@ def browser_session(transactions: list[Transaction]) -> Session | None:
 
 def is_outweighed(session: Session, transactions: list[Transaction]) -> bool:
     """Whether an API says more than the pages. Learning a type from both then gives more wrong answers."""
-    answers = [each for each in transactions if each.response_body.kind in ("json", "xml") and each.status < 300]
-    return len(answers) >= len(session.pages)
+    answers = (each for each in transactions if each.response_body.kind in ("json", "xml") and each.status < 300)
+    return len({each.response_body.raw for each in answers}) >= len(session.pages)  # A poll says one thing many times.
 
 
 def as_accepted(calls: list[Transaction]) -> dict[str, str]:
@@ -57,6 +57,8 @@ class Website:
     def _is_understood(self, layout: Layout) -> bool:
         """Of a page that was not seen across a write, nothing tells what is constant, unless it is a form."""
         form = layout.pages[0].form
+        if form.keys and form.addresses.is_named(form.keys[-1][1]):  # Its title may stand anywhere, in any spelling.
+            return len({each.form.keys[-1] for each in layout.pages if each.form.keys and not each.is_refusal}) > 1
         is_sent = any(each.page == form.page for each in (*self.session.writes, *self.session.sign_ins))
         return is_sent or len({(each.epoch, *each.keys) for each in layout.visits}) > 1
 
