@@ -5,7 +5,7 @@ import pytest
 
 import envbuild
 from envbuild.testing import Transport
-from tests.support.cookbook import MANNERS, Cook, Cookbook, recorded_session
+from tests.support.cookbook import MANNERS, Cook, Cookbook, Manner, recorded_session, teach
 from tests.support.lost_property import texts, withheld
 
 
@@ -51,3 +51,26 @@ def test_a_text_that_its_form_requires_may_not_be_empty(cookbook):
 
 def test_a_filter_and_a_search_choose_no_page(office):
     assert office.model.routing.chosen_by == {}
+
+
+@pytest.mark.parametrize("address", ["/index.php?page={verb}_KIND", "/index.php?part=KIND&op={verb}"])
+def test_one_script_keeps_two_kinds_with_the_same_numbers_apart(tmp_path, address):
+    dish, drink = (
+        Manner(f"{each}&id={{key}}", each) for each in (address.replace("KIND", one) for one in ("dish", "drink"))
+    )
+    books = {"dish": Cookbook(dish), "drink": Cookbook(drink, str.swapcase)}
+    cook = Cook(
+        httpx.MockTransport(lambda request: books["dish" if "dish" in str(request.url) else "drink"](request)), dish
+    )
+    teach(cook)
+    cook.manner = drink
+    teach(cook, str.swapcase)
+    envbuild.learn([cook.write_har(tmp_path / "session.har")], tmp_path, name="app")
+    cook = Cook(Transport(envbuild.load(tmp_path / "app").sandbox()), drink)
+    cook.create("Ale", "Brew it")
+    cook.edit("pEA SOUP", title="Cider")
+    cook.look()
+    assert texts(cook, "main li a:first-child") == ["Ale", "Cider", "oAT CAKES", "pLUM JAM"]
+    cook.manner = dish
+    cook.look()
+    assert texts(cook, "main li a:first-child") == ["Oat cakes", "Pea soup", "Plum jam"]

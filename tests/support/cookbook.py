@@ -54,10 +54,10 @@ MANNERS = {
 
 
 class Cookbook:
-    def __init__(self, manner):
+    def __init__(self, manner, spelled=str):
         self.manner, self.recipes, self.last, self.message = manner, {}, 0, ""
         for title, method in [("Pea soup", "Boil well"), ("Oat cakes", "Bake thin"), ("Plum jam", "Stir often")]:
-            self._store("", {"title": title, "method": method})
+            self._store("", {"title": spelled(title), "method": spelled(method)})
 
     def __call__(self, request):
         verb, key = self.manner.read(request.url)
@@ -141,16 +141,19 @@ class Cook(Visitor):
 
 
 def recorded_session(manner):
-    cook = Cook(httpx.MockTransport(Cookbook(manner)), manner)
-    for title in ("Pea soup", "Oat cakes", "Plum jam"):
-        cook.look(title)
-    for title, method in [("Leek Pie", "Roll it out"), ("Fish & chips", "Fry twice"), ("Apple snow 2", "Whisk hard")]:
-        cook.create(title, method)
-        cook.look()
-    cook.edit("Leek Pie", title="Onion Tart")
-    cook.edit("Oat cakes", method="Bake slowly")
-    cook.edit("Fish & chips", title="Cod bites", method="Fry once")
-    for title in ("Plum jam", "Onion Tart"):
-        cook.delete(title)
-    cook.look()
+    teach(cook := Cook(httpx.MockTransport(Cookbook(manner)), manner))
     return cook
+
+
+def teach(cook, spelled=str):
+    for title in ("Pea soup", "Oat cakes", "Plum jam"):
+        cook.look(spelled(title))
+    for title, method in [("Leek Pie", "Roll it out"), ("Fish & chips", "Fry twice"), ("Apple snow 2", "Whisk hard")]:
+        cook.create(spelled(title), spelled(method))
+        cook.look()
+    cook.edit(spelled("Leek Pie"), title=spelled("Onion Tart"))
+    cook.edit(spelled("Oat cakes"), method=spelled("Bake slowly"))
+    cook.edit(spelled("Fish & chips"), title=spelled("Cod bites"), method=spelled("Fry once"))
+    for title in ("Plum jam", "Onion Tart"):
+        cook.delete(spelled(title))
+    cook.look()

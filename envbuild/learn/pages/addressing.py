@@ -32,12 +32,17 @@ def find_choosers(session: Session) -> dict[str, list[str]]:
         posted = {name for each in session.writes if each.template == path for name in each.call.query}
         # `action` is taken for the name of the operation wherever a script has it.
         found[path] = ["action"] * any(each.visit.call.variant for each in pages)
-        for name in (each for each in words if not any(each in page.root.controls for page in pages)):
+        words = [each for each in words if not any(each in page.root.controls for page in pages)]
+        for name in words:
             groups: dict[str, list[Page]] = defaultdict(list)
             for each in pages:
                 groups[repr([each.visit.call.variant, *map(each.visit.call.query.get, found[path])])].append(each)
             needed = 2 if found[path] or name in posted else 3
             found[path] += [name] * any(_makes_kinds(each, name, needed) for each in groups.values())
+        # Two parts of a site may look alike. Every page then says which it is in, and so do the forms of both.
+        for name in (each for each in words if found[path] and each not in found[path]):
+            told = {str(each.call.query.get(name)) for each in session.writes if each.template == path}
+            found[path] += [name] * (len(told) > 1 and all(name in each.visit.call.query for each in pages))
     return {path: names for path, names in found.items() if names}
 
 
