@@ -121,9 +121,17 @@ class Repertoire:
         found: dict[str, list[Example]] = defaultdict(list)
         for call in calls:
             self._take(call, found)
+        # A parameter that one call lacks is written as in the others.
+        written = {
+            name: text for each in found.values() for one in each for name, text in one.draft.written.items() if text
+        }
         for examples in filter(None, found.values()):
             settled = (
-                replace(each, slots=tuple(settle(self.values, each.operation, slot) for slot in each.slots))
+                Example(
+                    each.operation,
+                    replace(each.draft, written=written | each.draft.written),
+                    tuple(settle(self.values, each.operation, slot) for slot in each.slots),
+                )
                 for each in examples
             )
             distinct = list({_shape(each): each for each in reversed(list(settled))}.values())[::-1]

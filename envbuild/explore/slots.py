@@ -66,8 +66,8 @@ class Values:
         """The type and field of an entity that was seen with this value, if the names around the value agree."""
         holder = draft.get(place[:-1])
         beside = holder.values() if type(holder) is dict else holder
-        around = [*place[-3:], *(each for each in beside if type(each) is str and each.isidentifier())]
-        said = {word for each in around for word in (*words(each), *stem(each).split("_"))}
+        said = {word for each in place[-3:] for word in (*words(each), *stem(each).split("_"))}
+        said |= {"_".join(words(each)) for each in beside if type(each) is str}
         holders = sorted(self.keys.get(as_text(value), ()), key=lambda each: each[1] != place[-1])
         for type_name, name in holders:
             is_key = name in self.model.types[type_name].keys
@@ -97,7 +97,11 @@ def find_slots(values: Values, operation: Operation, draft: Draft, inputs: JsonO
             pass
         elif operation.kind == "update" and _is_sent_back(slot, current):
             slot = replace(slot, role="current")
-        elif is_scalar_key(value) and (found := values.named_by(place, value, draft, operation.type)):
+        elif (
+            is_scalar_key(value)
+            and not _pages(operation, place)
+            and (found := values.named_by(place, value, draft, operation.type))
+        ):
             slot = Slot(place, value, "link", *found)
         else:
             slot = replace(slot, role="choice")
@@ -155,6 +159,11 @@ def _depth(values: Values, operation: Operation) -> int:
 def _only_echoed(operation: Operation, slot: Slot) -> bool:
     """As the id of a remote call is."""
     return bool(operation.variant) and len(slot.place) == 2 and is_plain_id(slot.place[1])
+
+
+def _pages(operation: Operation, place: Place) -> bool:
+    parameter = operation.listing.parameters.get(".".join(place)) if operation.listing else None
+    return parameter is not None and parameter.role in ("size", "page", "offset", "cursor")
 
 
 def _is_sent_back(slot: Slot, current: JsonObject) -> bool:

@@ -74,6 +74,8 @@ class _Resolver:
         self.index: dict[_IndexEntry, list[Entity]] = defaultdict(list)
         self.loose: dict[tuple[_IndexEntry, LearnedType], tuple[int, list[Entity]]] = {}
         self.deleted: dict[Entity, int] = {}
+        self.final: dict[tuple[object, ...], bool] = {}  # for each way of deleting: whether a read then finds nothing
+        self.last_write = -1
         self.absorbed: dict[Entity, Entity] = {}
         self.children: dict[Entity, list[Entity]] = defaultdict(list)
         self.labels: dict[Entity, Json] = {}
@@ -108,7 +110,10 @@ class _Resolver:
         if not exchange.ok:
             if last and route.reads and (exchange.refused or exchange.transaction.status in (404, 410)):
                 last.missed.append(exchange.t)
+                self._note_the_outcome(last, is_gone=True)
             return
+        if last and route.reads:
+            self._note_the_outcome(last, is_gone=False)
         nests = (
             bool(route.bindings)
             and route.bindings[-1].in_path
@@ -122,6 +127,20 @@ class _Resolver:
                 self._nest(sighting.entity, last)
         if last and not route.reads:
             self._follow_write(exchange, last)
+        self.last_write = self.last_write if route.reads else exchange.t
+
+    def _way_of(self, entity: Entity) -> tuple[object, ...]:
+        delete = self.history.exchanges[self.deleted[entity]]
+        return delete.route, *sorted(delete.sent)
+
+    def _note_the_outcome(self, entity: Entity, is_gone: bool) -> None:
+        if self.deleted.get(entity) == self.last_write:
+            self.final[self._way_of(entity)] = is_gone and self.final.get(self._way_of(entity), True)
+
+    def _is_gone_for_good(self, entity: Entity) -> bool:
+        """Whether it was deleted in a way that leaves nothing, before some write that may have taken its key."""
+        is_deleted = self.deleted.get(entity, self.last_write) < self.last_write
+        return is_deleted and self.final.get(self._way_of(entity), False)
 
     def _addressed(
         self, exchange: Exchange, binding: Binding, parent: Entity | None, answers_it: bool
@@ -147,7 +166,12 @@ class _Resolver:
         ):
             sighting.entity = self._sighted(sighting, parent)
             return sighting.entity
-        if known is None or (binding is exchange.route.bindings[-1] and self._is_put_anew(known, exchange)):
+        is_reused = known is not None and self._is_gone_for_good(known) and binding.type.ids and exchange.route.reads
+        if (
+            known is None
+            or is_reused
+            or (binding is exchange.route.bindings[-1] and self._is_put_anew(known, exchange))
+        ):
             known = self.history.new_entity(binding.type, exchange.t)
             self._remember(known, min(keys, key=lambda key: self._misfit(binding.type, key)))
         # The application may respell or change the key, unless the call adds a child of the same type.
@@ -277,10 +301,16 @@ class _Resolver:
         stamp, exchange = self.stamps[entity.type], sighting.exchange
         if stamp in keys and as_key(entity.keys.get(stamp, keys[stamp])) != as_key(keys[stamp]):
             return True
+        is_top = sighting.site is exchange.route.top
+        made = exchange.transaction.status == 201 and is_top
+        differs = label is not None and self.labels.get(entity, label) != label and is_top
+        is_added = is_top and not exchange.route.reads and entity not in exchange.addressed and not sighting.site.listed
         if self.deleted.get(entity, exchange.t) == exchange.t:
-            return False
-        made = exchange.transaction.status == 201 and sighting.site is exchange.route.top
-        differs = label is not None and self.labels.get(entity, label) != label and sighting.site is exchange.route.top
+            # It may have gone with its parent.
+            is_missed = bool(entity.missed) and entity.missed[-1] > entity.last_seen
+            return is_added and exchange.route.method == "POST" and ((made and differs) or is_missed)
+        if is_top and (self._is_gone_for_good(entity) or (is_added and self.final.get(self._way_of(entity), False))):
+            return True
         was_gone = bool(entity.missed) and entity.missed[-1] > entity.last_seen and exchange.route.ends_in_parameter
         return made or was_gone or (differs and not str(label).startswith(str(self.labels[entity])))
 
