@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from envbuild.environments.model import Model
 from envbuild.explore.drafts import Draft, Place
@@ -26,13 +26,14 @@ class Call:
     this: Thing | None
     context: dict[str, Thing]
     named: tuple[Thing, ...] = ()
+    borrowed: tuple[Place, ...] = ()  # the inputs that name what was there before
 
     def set(self, place: Place, value: object) -> "Call":
         """Slots that repeat the value follow it."""
         draft = self.draft
         for each in [place, *(slot.place for slot in self.example.slots if slot.repeats == place)]:
             draft = draft.set(each, value)
-        return Call(self.example, draft, self.this, self.context, self.named)
+        return replace(self, draft=draft)
 
 
 def fill(
@@ -43,7 +44,9 @@ def fill(
     chosen: dict[tuple[str, Place], Thing | None] = {}
     counts: Counter[str] = Counter()
     dropped: list[Place] = []
-    for slot in sorted(example.having(*NAMING), key=lambda each: each.role != "parent"):
+    borrowed: list[Place] = []
+    holders = _holders(model, example)
+    for slot in sorted(example.having(*NAMING), key=lambda each: (each.role != "parent", each.type not in holders)):
         if this and (slot.role == "key" or slot is example.subject):
             value = this.value(slot.field)
         elif this and slot.role == "parent":  # Under another parent, its key could name somebody else's.
@@ -54,13 +57,15 @@ def fill(
                 is_listed = any(step.isdecimal() for step in slot.place[len(example.payload) :])
                 nth = counts[slot.type] if is_listed else 0
                 counts[slot.type] += is_listed
-                given = using.get(slot.type) if not nth else None
+                given = (context if slot.type in holders else using).get(slot.type) if not nth else None
                 chosen[slot.type, holder] = given or supply(slot, nth, context)
             other = chosen[slot.type, holder]
             value = other.value(slot.field) if other else ABSENT
             if slot.role == "link" and not example.reads and _could_be_moved(example, slot, other):
                 dropped.append(slot.place[: len(example.payload) + 1])
                 continue
+            if other and not other.own and slot.role == "link":
+                borrowed += [each for each in example.inputs if slot.place[: len(each)] == each]
             if other:
                 context = other.context | context | ({} if slot.type in using else {slot.type: other})
         if value is ABSENT:
@@ -84,7 +89,14 @@ def fill(
         draft = draft.set(place, ABSENT)
     if this and this.etag and first(draft.headers, "if-match") is not None:
         draft = draft.with_header("x-envbuild-if-match", this.etag)
-    return Call(example, draft, this, context, tuple(each for each in chosen.values() if each))
+    return Call(example, draft, this, context, tuple(each for each in chosen.values() if each), tuple(borrowed))
+
+
+def _holders(model: Model, example: Example) -> set[str]:
+    """The types under which others that the call names lie. All that it names must lie under the same ones."""
+    named = {each.type for each in example.having(*NAMING)} | {example.type}
+    creates = (each for each in model.operations if each.kind == "create" and each.type in named)
+    return {locator.type for each in creates for locator in each.find if locator.type != each.type}
 
 
 def _could_be_moved(example: Example, slot: Slot, other: Thing | None) -> bool:

@@ -60,6 +60,7 @@ class Lab:
         self._failed: Counter[Example] = Counter()  # ordinary creates in a row
         self._refused: Counter[str] = Counter()  # calls of operations that have not worked once
         self._worked: set[str] = set()
+        self._without_borrowed: set[Example] = set()
 
     def send(self, call: Call | None) -> Transaction | None:
         if call is None or not _is_safe(call):
@@ -79,7 +80,10 @@ class Lab:
         is_hopeless = self._refused[example.label] >= _MOST_FAILED and example.label not in self._worked
         if is_hopeless or self._failed[example] >= _MOST_FAILED:
             return None
-        return fill(self.model, self.inventor, self._supply, example, this, using or {})
+        call = fill(self.model, self.inventor, self._supply, example, this, using or {})
+        for place in call.borrowed if call and example in self._without_borrowed else ():
+            call = call.set(place, ABSENT) if call else None
+        return call
 
     @contextmanager
     def making_nothing(self) -> Iterator[None]:
@@ -119,6 +123,11 @@ class Lab:
     def make_ordinary(self, create: Example, using: Using | None = None, *, look: bool = True) -> Thing | None:
         call = self.call(create, using=using)
         thing = self.make(call, look=look)
+        if thing is None and call and call.borrowed and create not in self._without_borrowed:
+            # What was there before may not be fit for an entity of ours, as a user who is no member of our project.
+            self._without_borrowed.add(create)
+            if (thing := self.make(self.call(create, using=using), look=look)) is None:
+                self._without_borrowed.remove(create)
         self._failed[create] = 0 if thing else self._failed[create] + 1 + (call is None)
         return thing
 

@@ -23,6 +23,7 @@ LAYERS = [
     "warnings",
     "learn",
     "review",
+    "explore",
     "workflows",
     "testing",
     "cli",

@@ -56,6 +56,8 @@ class Proposer:
         self.idle = idle  # inputs that mean nothing to the application
         self.accepted = accepted_values(behaviour)
         self.nodes = [(name, node) for name, rule in behaviour.rules.items() for node in rule.rule.walk()]
+        finds = (node for _, node in self.nodes if isinstance(node, Call) and node.name == "find")
+        self.keys = {path for node in finds for path in sent_paths(node)}  # a key is no quantity, and has no form
 
     def explaining(self, failed: Exchange, scope: Scope, message: str) -> Iterator[Condition]:
         """Where one refusal leaves a limit open, its narrowest and its widest reading are proposed as rivals."""
@@ -71,12 +73,15 @@ class Proposer:
             usual = [value for each in self.type.entities[:20] for value in each.values(name.rpartition(".")[2])[:1]]
             source = source_of(name)
             for kind, when, cost in _faults(source, value, self.accepted[name] or usual, message):
-                yield Condition(kind, name, when, cost)
+                if source not in self.keys or kind in ("is empty", "has the wrong type"):
+                    yield Condition(kind, name, when, cost)
             for when in () if self.accepted[name] else (call("has", source), Compare("==", source, Const(value))):
                 yield Condition("is not expected", name, when, UNUSUAL * bool(usual))
             if (named := self.history.types.get(stem(name))) and named.ids and named is not self.type:
                 yield Condition("names nothing", name, call("missing", named.name, named.ids[0], source), 2)
-        measures = {name: call("measure", source_of(name)) for name in list(sent)[:40]}
+        measures = {
+            name: call("measure", source_of(name)) for name in list(sent)[:40] if source_of(name) not in self.keys
+        }
         for one, other in permutations([name for name in measures if measures[name].evaluate(scope)][:8], 2):
             if any(Compare("<=", measures[one], measures[other]).evaluate(each) for each in self.passed):
                 yield Condition("is out of order", one, Compare(">", measures[one], measures[other]))
@@ -84,6 +89,7 @@ class Proposer:
         for name, node in self.nodes:
             if isinstance(node, Call) and node.name == "find" and (keys := sent_paths(node)):
                 yield Condition("names nothing", f"{keys[0].root}.{keys[0].name}", Call("missing", node.arguments))
+                yield from self._elsewhere(name, node, keys[0])
             elif isinstance(node, Call) and node.name == "put":
                 entry = dict(getattr(node.arguments[2], "members", ()))
                 if entry.keys() >= {"key", "value"}:
@@ -104,6 +110,17 @@ class Proposer:
         parts = [source_of(name) for name in (new or sent)] + [Path("path")] * (not any(new.values()))
         same = all_of([Compare("==", each, Const(failed.value(each))) for each in parts])
         yield Condition("was refused once", "such a call", same)
+
+    def _elsewhere(self, name: str, found: Expr, source: Path) -> Iterator[Condition]:
+        """What the call refers to lies under another parent than its own entity does."""
+        target = self.type.fields[name].link if name in self.type.fields and not self.type.fields[name].many else None
+        for parent, link in target.scopes.items() if target else ():
+            for ours in (each for each, to in self.type.links() if to is parent and not self.type.fields[each].many):
+                rule = self.behaviour.rules.get(ours)
+                home = own(ours) if self.behaviour.action == "update" else rule and rule.rule
+                if home:
+                    when = all_of([source, Compare("!=", call("get", found, link), home)])
+                    yield Condition("belongs elsewhere", f"{source.root}.{source.name}", when)
 
     def untested(self) -> Iterator[Condition]:
         """What many applications refuse, though this one was not seen to."""

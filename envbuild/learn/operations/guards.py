@@ -45,12 +45,14 @@ def before(history: History, exchange: Exchange, operation: Operation) -> tuple[
 class _Explanation:
     """The conditions that explain some refused calls about equally well, the cheapest first."""
 
-    def __init__(self, rivals: tuple[Condition, ...]) -> None:
+    def __init__(self, rivals: tuple[Condition, ...], is_borne_out: bool) -> None:
+        self.is_borne_out = is_borne_out  # by the error's words, or by all the refusals that are worded alike
         self.rivals, self.name, self.calls = rivals, rivals[0].name, list[Exchange]()
         self.when = all_of([each.when for each in reversed(rivals)])  # The last one gives the reply its `value`.
 
     def is_sure(self) -> bool:
-        return all(each.kind != "was refused once" for each in self.rivals) and not any(each.ok for each in self.calls)
+        is_general = all(each.kind != "was refused once" for each in self.rivals)
+        return is_general and self.is_borne_out and not any(each.ok for each in self.calls)
 
 
 class Guards:
@@ -102,7 +104,10 @@ class Guards:
             alike = [each for each in refused if wordings[each] == wordings[failed]]
             survivors = close(solve(Task([*self.passed, *alike], proposals, self._verdict)), MARGIN)
             if rivals := tuple(each.rule for each in survivors[:8]):
-                explanation = found.setdefault(rivals, _Explanation(rivals))
+                is_spoken_of = self._cost(rivals[0], failed, message) < CONDITIONS[rivals[0].kind][0] + rivals[0].cost
+                same = (each for each, wording in wordings.items() if wording == wordings[failed])
+                is_the_only_cause = all(rivals[0].when.evaluate(self.scopes[each]) for each in same)
+                explanation = found.setdefault(rivals, _Explanation(rivals, is_spoken_of or is_the_only_cause))
                 alike = [each for each in alike if explanation.when.evaluate(self.scopes[each])]
                 explanation.calls += alike
             refused = [each for each in refused[1:] if each not in alike or not rivals]

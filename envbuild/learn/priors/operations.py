@@ -21,6 +21,7 @@ CONDITIONS = {
     "is not expected": (5, r"unknown|unexpected|unrecogni|additional|not allowed|not permitted|read.?only"),
     "is taken": (5, r"exist|unique|duplicate|taken|conflict|in use|already|^409"),
     "names nothing": (3, r"exist|found|unknown|valid\b|^404"),
+    "belongs elsewhere": (5, r"exist|found|valid\b|belong|included|same"),
     "is out of date": (4, r"conflict|stale|version|revision|modified|changed|^409|^412"),
     "cannot be changed": (6, r"immutable|read.?only|chang|modif|current"),
     "already has that key": (3, r"exist|already|chang"),

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from math import inf
 
 from envbuild.jsontypes import Json
@@ -83,6 +84,8 @@ def _target(
     if not held or not all(is_scalar_key(item) for _, item in held):
         return None
     values = list(dict.fromkeys(item for _, item in held))
+    if not is_id_like(name) and any(_counts_its_writes(entity, name) for entity, _ in held):
+        return None
     named = [*_suggested(history, type_, name, by_noun), *_named_beside(history, name, held)]
     by_value = (target for value in values if not str(value).isdecimal() for target in by_text.get(as_key(value), ()))
     targets = dict.fromkeys([*((each, key) for each in named for key in _reference_keys(each)), *by_value])
@@ -121,6 +124,17 @@ def _target(
         *(Proposal(each, cost(*each) + slack * (each[1] in each[0].ids)) for each in targets),
     ]
     return best(Task(values, proposals, holds))
+
+
+def _counts_its_writes(entity: Entity, name: str) -> bool:
+    """Whether a write that sent nothing of that name took the number one up, as it does a revision's."""
+    times, values = entity.lines.get(name, ((), ()))
+    steps = zip(pairwise(times), pairwise(values), strict=True)
+    for start, end in (span for span, (old, new) in steps if type(old) is type(new) is int and new == old + 1):
+        between = [each for each in entity.writes if start < each.t <= end]
+        if between and not any(stem(sent) == stem(name) for each in between for sent in each.sent):
+            return True
+    return False
 
 
 def _is_made_by_use(history: History, held: list[tuple[Entity, Json]], name: str, reference: _Reference) -> bool:
