@@ -29,6 +29,8 @@ class Call:
         def fill(value, spell=str):
             if isinstance(value, dict):
                 return {name: fill(member) for name, member in value.items()}
+            if isinstance(value, list):
+                return list(map(fill, value))
             if not isinstance(value, str):
                 return value
             if value[1:-1] in saved and value == f"<{value[1:-1]}>":
@@ -57,6 +59,8 @@ def remember(saved, data, cookie=None):
     """Keep the values of an answer by name. An outer one wins over one embedded, and rows are left out."""
     if cookie:
         saved["cookie"] = cookie.partition(";")[0]
+    if isinstance(data, str):
+        saved.update(re.findall(r'type="hidden" name="(csrf_token)" value="([^"]*)"', data))
     if isinstance(data, dict):
         for member in data.values():
             remember(saved, member)
