@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,12 +28,18 @@ browser_option = click.option("--browser", metavar="PATH", help="The Chromium or
 def stop_on_signals() -> Iterator[threading.Event]:
     """Ctrl-C, SIGTERM and a closed terminal ask the work to stop, so that it can keep what it has."""
     stop = threading.Event()
+    with on_signals(stop.set):
+        yield stop
+
+
+@contextmanager
+def on_signals(handle: Callable[[], None]) -> Iterator[None]:
     # Windows has no SIGHUP, and `nohup` has asked for it to be ignored.
     hangup = [each for each in signal.Signals if each.name == "SIGHUP" and signal.getsignal(each) != signal.SIG_IGN]
     handled = (signal.SIGINT, signal.SIGTERM, *hangup) if threading.current_thread() is threading.main_thread() else ()
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in handled}
+    previous = {number: signal.signal(number, lambda *_: handle()) for number in handled}
     try:
-        yield stop
+        yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

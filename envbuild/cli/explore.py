@@ -4,19 +4,24 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import click
 
-from envbuild.cli.capture import check_writable, stop_on_signals
+from envbuild.cli.capture import check_writable, on_signals
 from envbuild.cli.record import check_new, tell
 from envbuild.errors import EnvbuildError
-from envbuild.explore.report import Report
+from envbuild.explore.interruption import Interruption
+from envbuild.explore.report import OUTCOMES, Report
 from envbuild.explore.run import explore
+from envbuild.progress import Progress
 from envbuild.wording import counted, printable
 
-_MOST_NAMED = 10
+_MOST_NAMED = 8
+_BAR = 20
+_QUIET_SECONDS = 15
 
 
 def variables(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -81,7 +86,8 @@ def command(
     check_writable(output)
     check_new(output)
     given = _values(headers, "--header"), _values(fields, "--field")
-    with stop_on_signals() as stop:
+    stop = Interruption()
+    with on_signals(stop.request):
         report = explore(
             captures,
             url,
@@ -92,13 +98,30 @@ def command(
             seed=seed,
             rate=rate,
             stop=stop,
-            progress=lambda line: tell(printable(line)),
+            progress=_progress(),
         )
     if as_json:
         click.echo(json.dumps(report.to_json(), indent=2))
     else:
         click.echo("\n".join(map(printable, _summary(report, captures))))
     raise SystemExit(0 if report.ok else 1)
+
+
+def _progress() -> Callable[[str], None]:
+    """A line for each tenth of the calls, or after a long silence. Notices are always shown."""
+    began = last = time.monotonic()
+    tenth = -1
+
+    def show(message: str) -> None:
+        nonlocal last, tenth
+        if not isinstance(message, Progress):
+            tell(printable(message))
+        elif int(message.share * 10) > tenth or time.monotonic() - last > _QUIET_SECONDS:
+            last, tenth = time.monotonic(), int(message.share * 10)
+            bar = ("#" * round(message.share * _BAR)).ljust(_BAR, "-")
+            tell(f"[{bar}] {last - began:4.0f}s {printable(message)}")
+
+    return show
 
 
 def _values(named: Mapping[str, str], option: str) -> dict[str, str]:
@@ -117,22 +140,33 @@ def _listed(title: str, lines: list[str], most: int | None = _MOST_NAMED) -> lis
 
 
 def _summary(report: Report, captures: tuple[Path, ...]) -> list[str]:
-    lines = [f"Stopped early: {report.stopped}."] if report.stopped else []
-    lines += _listed("Settled", report.settled) + _listed("Still open", report.open)
-    lines += _listed("Not called", [f"{label}: {why}" for label, why in report.left_alone.items()])
-    lines += _listed(f"Left behind, with `{report.mark}` in its texts", report.left_behind, None)
-    if held := report.held:
-        lines += _listed("Changed, though it was there before", held.changed, None)
-        lines += _listed("Only a time has moved in", held.touched)
-        if held.compared and not held.changed:
-            lines.append(
-                f"Read {counted(held.compared, 'entity', 'entities')} before and after: nothing else has changed."
-            )
+    """What needs the user's attention comes last, where it is seen."""
+    lines = _listed("Routes that no capture showed", report.found)
+    lines += _listed("Settled; the captures alone left these open", report.settled)
+    lines += _listed("Still open", report.open)
+    reasons = {
+        why: [label for label, each in report.left_alone.items() if each == why] for why in report.left_alone.values()
+    }
+    for why, labels in reasons.items():
+        lines += _listed(f"Not called, as {why}", labels)
     if total := report.fresh.total():
-        shares = ", ".join(f"{report.fresh[each] / total:.0%} {each}" for each in ("agree", "withheld", "wrong"))
-        lines.append(f"Agreement on {counted(total, 'call')} of fresh sessions: {shares}.")
+        shares = ", ".join(f"{report.fresh[each] / total:.0%} {each}" for each in OUTCOMES)
+        before = f"{report.rounds[0].fresh['agree'] / total:.0%} agree from the captures alone"
+        lines.append(f"Agreement on {counted(total, 'call')} of fresh sessions: {shares} ({before}).")
+    elif not report.stopped:
+        lines.append("No calls were left to measure the agreement on fresh sessions; give more --calls.")
+    if (held := report.held) and held.compared:
+        lines += _listed("There before, and only a time in it has moved", held.touched)
+        lines += _listed("There before, and CHANGED, by explore or by another user", held.changed, None)
+        read = counted(held.compared, "entity that was", "entities that were")
+        lines += [] if held.changed else [f"Compared {read} there before: no {'other ' * bool(held.touched)}change."]
     else:
-        lines.append("No calls were left to measure the agreement on fresh sessions.")
+        lines.append("What was there before could not be compared.")
+    lines += _listed(f"Left behind; look for `{report.mark}` in its texts", report.left_behind, None) or [
+        "Nothing is known to be left behind."
+    ]
+    if report.stopped:
+        lines.append(f"Stopped early: {report.stopped}" + (report.next_step and f"; {report.next_step}") + ".")
     lines.append(f"Wrote {report.output} ({counted(report.calls, 'call')}, credentials replaced).")
     inside = any(report.output.resolve().is_relative_to(each.resolve()) for each in captures)
     return [*lines, f"Next: envbuild learn {shlex.join(map(str, [*captures, *([] if inside else [report.output])]))}"]

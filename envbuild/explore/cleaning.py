@@ -1,7 +1,9 @@
 """Remove what explore made, also what came with it unasked, and name what is left."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
+from envbuild.explore.filling import Call
 from envbuild.explore.lab import Lab, Spent, widest
 from envbuild.explore.repertoire import one_each
 from envbuild.explore.things import Thing
@@ -23,43 +25,61 @@ def clean_up(lab: Lab, *, shared: bool) -> None:
                 thing.stuck = "it is still there after a delete" if has_a_way else "no delete of it is known"
 
 
-def sweep(lab: Lab) -> None:
-    """A write may make more than its answer shows, such as a tag for a new name. The mark in its name gives it away."""
+def sweep(lab: Lab, unanswered: Iterable[Call] = ()) -> None:
+    """A write may make more than its answer shows, such as a tag for a new name. The mark in its name gives it away.
+
+    `unanswered` are creates that may have been carried out.
+    """
+    with lab.making_nothing(), suppress(Spent):
+        for call in list(unanswered):  # First, as what one made may keep its parent from being deleted.
+            if not any(each.gone for each in call.context.values()):
+                _sweep_type(lab, call.example.type, call.context)
     clean_up(lab, shared=True)
     with lab.making_nothing(), suppress(Spent):
-        swept = [name for name in lab.repertoire.types if lab.own and _sweep_type(lab, name)]
+        swept = [name for name in lab.repertoire.types if (lab.own or lab.lost) and _sweep_type(lab, name, {})]
+        clean_up(lab, shared=True)
         for thing in (each for each in lab.own if swept and each.stuck and not each.gone and lab.can_be_read(each)):
             thing.gone = lab.look(thing) is None and not thing.unsure
 
 
-def _sweep_type(lab: Lab, type_name: str) -> bool:
+def _sweep_type(lab: Lab, type_name: str, under: dict[str, Thing]) -> bool:
     """Whether anything was found."""
-    plain = (each for each in one_each(lab.repertoire.of(type_name, "list")) if not each.having("parent"))
-    example, removals, found = next(plain, None), lab.repertoire.removals(type_name), False
+    lists = one_each(lab.repertoire.of(type_name, "list"))
+    example = next((each for each in lists if all(slot.type in under for slot in each.having("parent"))), None)
+    removals, found = lab.repertoire.removals(type_name), False
     for _ in range(_MOST_SWEEPS if example and removals else 0):
-        call = lab.call(example) if example else None
+        call = lab.call(example, using=under) if example else None
         shown = lab.shown(call and widest(call))
         known = [*lab.held[type_name], *(each for each in lab.own if each.type == type_name and not each.gone)]
         strays = []
         for seen in shown.top if shown else ():
             names = [value for name, value in seen.fields.items() if is_name_like(name) and "." not in name]
-            row = Thing(type_name, seen.fields, {}, (removals[0], removals[0].draft), lab.inventor.marks_in(names))
+            row = Thing(type_name, seen.fields, under, (removals[0], removals[0].draft), lab.inventor.marks_in(names))
             strays += [row] if row.marks and not any(each.is_like(row, lab.model) for each in known) else []
         lab.own += strays
         lab.lost = [each for each in lab.lost if not any(row.marks & each[1] for row in strays)]
-        clean_up(lab, shared=True)
+        for row in strays:
+            lab.remove(row, look=False)
         found |= bool(strays)
         if not any(each.gone for each in strays):
             break
     return found
 
 
-def left_behind(lab: Lab) -> list[str]:
-    lost = [f"what {call} made: no answer showed its key" for _, _, call in lab.lost]
-    return [*(_described(lab, each) for each in lab.own if not each.gone), *lost]
+def left_behind(lab: Lab, unanswered: Iterable[Call]) -> list[str]:
+    found = {mark for each in lab.own for mark in each.marks}
+    lines = [_described(lab, each) for each in lab.own if not each.gone]
+    lines += [f"what {call} made: no answer showed its key" for _, _, call in lab.lost]
+    return lines + [
+        f"what {each.draft.method} {each.draft.path} may have made: it got a server error, or no answer"
+        for each in unanswered
+        if found.isdisjoint(lab.inventor.marks_in(each.draft.parts))
+        and not any(parent.gone for parent in each.named if parent.own)
+    ]
 
 
 def _described(lab: Lab, thing: Thing) -> str:
-    reads = (lab.call(each, thing) for each in lab.repertoire.views(thing.type) if each.shows_it)
+    with lab.making_nothing():
+        reads = [lab.call(each, thing) for each in lab.repertoire.views(thing.type) if each.shows_it]
     place = next((f" at {each.draft.path}" for each in reads if each and each.draft.method == "GET"), "")
     return f"{thing.name(lab.model)}{place}: {thing.stuck or 'explore stopped before it was removed'}"

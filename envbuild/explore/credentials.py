@@ -37,7 +37,8 @@ class Credentials:
         self.answers: dict[str, Transaction | None] = {}  # to recorded calls that were sent again, by `cite`
         self._issuers: dict[str, list[Transaction]] = {}
         self._given: dict[str, str] = {}  # by stand-in: one credential may be sent in a header and in a body
-        for name, value in {each for call in recorded for each in call.request_headers if each[0] in self.headers}:
+        replaced = (each for call in recorded for each in call.request_headers if each[0] in self.headers)
+        for name, value in dict.fromkeys(replaced):
             ours = dict(_pairs(name, self.headers[name]))
             self._given |= {theirs: ours[key] for key, theirs in _pairs(name, value) if key in ours and theirs}
 

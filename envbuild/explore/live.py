@@ -1,7 +1,7 @@
 """The running application: sign in, send calls with today's credentials, and stop when it is unwell."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import unquote, urljoin, urlsplit
@@ -30,6 +30,12 @@ _NOT_REPEATED = word_set(
     "keep-alive range date x-request-id traceparent proxy-authorization proxy-connection"
 )
 _WINDOW, _MOST_ERRORS = 20, 10  # server errors among the latest calls
+_MOST_TURNED_AWAY = 3  # calls in a row; one alone may just need other rights
+_READS_AFTER_A_WRITE = 4  # find out what it made, so they are still sent after Ctrl-C
+CREDENTIALS_ADVICE = (
+    "give credentials that it accepts, as in --header Authorization=VARIABLE or --field password=VARIABLE"
+)
+_HEALTH_ADVICE = "check that the application is running at --url, and look at its log"
 
 
 class Live:
@@ -46,11 +52,15 @@ class Live:
         self._fields, self._inventor = fields, inventor
         self.credentials = Credentials(recorded, headers, fields, client.cookies, self._ask_again)
         self.log: list[Transaction] = []  # with stand-ins in the requests, and the recorded origin
-        self.unanswered: list[str] = []  # creates that may have happened
+        self.unanswered: list[Call] = []  # creates that may have happened
+        self.worked: dict[Example, None] = {}
+        self.misfit = ""  # how a plain read was answered, for as long as none is answered as it was recorded
         self.signed_in = False
         self.home = environment.model.origins[0]
         self._admitted: dict[str, Draft] = {}  # a read that worked, for each way of proving who is calling
-        self._denied: set[str] = set()
+        self._denied: Counter[str] = Counter()  # calls that were turned away before any was admitted
+        self._writes_denied = self._reads_owed = 0
+        self._is_closing = self._fits = False
         self._errors: deque[bool] = deque(maxlen=_WINDOW)
 
     @property
@@ -65,11 +75,23 @@ class Live:
     def was_turned_away(self) -> bool:
         return bool(self._denied)
 
+    @property
+    def refuses_writes(self) -> bool:
+        return bool(self._writes_denied) and all(each.reads for each in self.worked)
+
+    def begin_closing(self) -> None:
+        """What ended the exploring must not end the clean-up as well."""
+        self._is_closing, self._writes_denied = True, 0
+        self._errors.clear()
+
     def wait_for_the_clock(self) -> None:
         self.client.wait(1.02 - time.time() % 1)
 
     def can_send(self, example: Example) -> bool:
-        return _way_in(example.draft) not in self._denied
+        return not self._is_barred(_way_in(example.draft))
+
+    def _is_barred(self, way: str) -> bool:
+        return self._denied[way] >= _MOST_TURNED_AWAY and way not in self._admitted
 
     def sign_in(self, raw: Mapping[str, Transaction]) -> str:
         """Repeat the recorded sign-ins. `raw` has the calls as the files hold them. Returns what went wrong."""
@@ -86,7 +108,7 @@ class Live:
                 accepted = answer is not None and succeeded(answer) and answer.status == recorded.status
                 self.credentials.answers = {recorded.cite: answer} | (self.credentials.answers if not accepted else {})
                 self.signed_in |= accepted
-                problem = "the application refused the recorded sign-in"
+                problem = "it refused the recorded sign-in"
         return "" if self.signed_in else problem
 
     def _passwords(self, recorded: Transaction, raw: Transaction) -> dict[str, str]:
@@ -106,26 +128,24 @@ class Live:
 
     def send(self, call: Call, why: str) -> Transaction | None:
         draft, way = call.draft, _way_in(call.draft)
-        if way in self._denied:
+        if self._is_barred(way):
             return None
-        answer = self._with_credentials(draft)
-        if answer is None and call.example.kind == "create":
-            self.unanswered.append(f"{draft.method} {draft.path}")
+        if self.client.stop.count and not self._is_closing and not (call.example.reads and self._reads_owed > 0):
+            raise KeyboardInterrupt
+        self._reads_owed = self._reads_owed - 1 if call.example.reads else _READS_AFTER_A_WRITE
+        try:
+            answer = self._with_credentials(draft)
+        finally:
+            self.unanswered += [call] if call.example.kind == "create" and self.client.is_unsettled else []
         self._errors.append(answer is None or answer.status >= 500)
-        if answer and self._turns_away(answer):
-            self._check_the_sign_in(way, answer)
+        if answer and self._turns_away(way, answer):
+            self._check_the_sign_in(way, call, answer)
             return None
         if self._errors[-1]:
             self._check_its_health(way, answer)
         if answer is None:
             return None
-        if (
-            call.example.reads
-            and answer.status == 200
-            and call.this is None
-            and not any(each.own for each in call.named)
-        ):
-            self._admitted.setdefault(way, draft)
+        self._take_note(way, call, answer)
         sent = draft.transaction(self.home)
         self.log.append(
             replace(
@@ -138,32 +158,60 @@ class Live:
         )
         return self.log[-1]
 
-    def _turns_away(self, answer: Transaction) -> bool:
+    def _take_note(self, way: str, call: Call, answer: Transaction) -> None:
+        example = call.example
+        if succeeded(answer, example):
+            self.worked[example] = None
+            self._writes_denied *= example.reads
+        if not example.reads or any(each.own for each in call.named) or (call.this and call.this.own):
+            return
+        if answer.status == 200 and call.this is None:
+            self._admitted.setdefault(way, call.draft)
+        # A single-page application answers every address with 200, but with its page.
+        self._fits |= answer.status < 300 and (answer.response_body.kind == "json" or not self._was_json(example))
+        if self._fits:
+            self.misfit = ""
+        elif not (self.misfit or call.this or call.named):
+            how = "something other than JSON" if answer.status < 300 else str(answer.status)
+            self.misfit = f"{example.label} is answered with {how}" + ", a redirect" * (300 <= answer.status < 400)
+
+    def _was_json(self, example: Example) -> bool:
+        cited = set(example.operation.evidence)
+        return any(each.cite in cited and each.response_body.kind == "json" for each in self._recorded)
+
+    def _turns_away(self, way: str, answer: Transaction) -> bool:
         location = urlsplit(urljoin(answer.path, first(answer.response_headers, "location") or "")).path
         sign_ins = {each.path for each in self._environment.model.operations if each.kind == "sign-in"}
         is_detour = 300 <= answer.status < 400 and location != answer.path and location in sign_ins
-        return answer.status == 401 or is_detour or (answer.status == 403 and not self._works())
+        # A 403 may be about the entity, or about the caller: a read that worked before tells which.
+        return answer.status == 401 or is_detour or (answer.status == 403 and not self._still_admits(way))
 
-    def _works(self) -> bool:
-        """A 403 may be about the entity, or about the caller: a read that worked before tells which."""
-        answers = (self._with_credentials(each) for each in list(self._admitted.values())[:1])
-        return any(each is not None and each.status == 200 for each in answers)
+    def _still_admits(self, way: str) -> bool:
+        again = self._with_credentials(self._admitted[way]) if way in self._admitted else None
+        return again is not None and again.status == 200
 
-    def _check_the_sign_in(self, way: str, answer: Transaction) -> None:
+    def _check_the_sign_in(self, way: str, call: Call, answer: Transaction) -> None:
+        """Anybody may be allowed to read, so writes that are turned away count by themselves."""
+        self._writes_denied += not call.example.reads
         if way not in self._admitted:
-            self._denied.add(way)
-        elif (again := self._with_credentials(self._admitted[way])) is None or again.status != 200:
-            raise Stopped(f"the sign-in was lost: a call that worked before is answered with {answer.status}")
+            self._denied[way] += 1
+        elif not self._still_admits(way):
+            why = f"the sign-in was lost: a call that worked before is answered with {answer.status}"
+            raise Stopped(why, CREDENTIALS_ADVICE)
+        if self._writes_denied >= _MOST_TURNED_AWAY:
+            why = "the application lets no write in" if self.refuses_writes else "the sign-in was lost"
+            raise Stopped(f"{why}: {self._writes_denied} writes in a row got {answer.status}", CREDENTIALS_ADVICE)
 
     def _check_its_health(self, way: str, answer: Transaction | None) -> None:
         """An odd input may well earn a 500. An ordinary read does not."""
-        cause = f"server errors ({answer.status})" if answer else "no answer"
+        cause = f"a server error ({answer.status})" if answer else f"no answer ({self.client.failure})"
         if sum(self._errors) >= _MOST_ERRORS:
-            raise Stopped(f"{sum(self._errors)} of the last {len(self._errors)} calls got {cause}")
+            raise Stopped(f"{sum(self._errors)} of the last {len(self._errors)} calls got {cause}", _HEALTH_ADVICE)
         if list(self._errors)[-3:] == [True] * 3:
             again = self._with_credentials(self._admitted[way]) if way in self._admitted else None
             if again is None or again.status >= 500:
-                raise Stopped(f"3 calls in a row got {cause}" + ", and so did a plain read" * (way in self._admitted))
+                also = ", and so did a plain read" * (way in self._admitted)
+                raise Stopped(f"3 calls in a row got {cause}{also}", _HEALTH_ADVICE)
 
     def _with_credentials(self, draft: Draft) -> Transaction | None:
         def password(name: str) -> str:
@@ -181,7 +229,8 @@ class Live:
         return self.client.send(draft.method, draft.target, tuple(headers), body)
 
     def _moved(self, value: str) -> str:
-        return self.client.origin + value.removeprefix(self.home) if value.startswith(self.home) else value
+        is_at_home = f"{value}/".startswith(f"{self.home}/")
+        return self.client.origin + value.removeprefix(self.home) if is_at_home else value
 
     def _repeated(self, headers: Pairs) -> Pairs:
         once = self._environment.model.http.retry_keys

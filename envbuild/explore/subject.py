@@ -1,21 +1,26 @@
 """The captures that explore starts from, and the models that it learns from them as it goes."""
 
 import json
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from envbuild.atomic import write_atomically
 from envbuild.capture.applications import Application, group_applications, is_asset
 from envbuild.capture.browsing.hosts import server_of
+from envbuild.capture.proxy.calls import Call
+from envbuild.capture.proxy.headers import Headers
 from envbuild.capture.read import read_capture, read_captures
 from envbuild.capture.scenario.har import redacted_har
 from envbuild.capture.secrets import redact_captures
+from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.redact import body_text
 from envbuild.capture.transaction import Capture
 from envbuild.collector import collector_paused
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.explore.client import Client
-from envbuild.jsontypes import Json
+from envbuild.explore.drafts import leaves, name_of
 from envbuild.learn.pipeline import learn_application
 
 
@@ -40,9 +45,14 @@ class Subject:
     def mentions(self, text: str) -> bool:
         return any(text in (each.path + body_text(each.response_body)).lower() for each in self.calls)
 
+    def passwords(self) -> list[str]:
+        """As the files hold them."""
+        sent = (pair for each in self.raw.values() for pair in leaves(each.request_body.data, ("body",)))
+        return [value for place, value in sent if type(value) is str and role_of(name_of(place)) is Role.PASSWORD]
+
     def save(self, client: Client, secrets: Sequence[str], output: Path) -> None:
         """Under the recorded origin, so that `learn` takes it for the same application."""
-        entries = [_moved(each.entry(lambda warning: None), client.origin, self.home) for each in client.calls]
+        entries = [_moved(each, client.origin, self.home).entry(lambda warning: None) for each in client.calls]
         har = redacted_har(entries, [each for each in secrets if each])
         write_atomically(output, json.dumps(har, ensure_ascii=False, separators=(",", ":")) + "\n")
 
@@ -55,12 +65,23 @@ class Subject:
         return next(here, applications[0])
 
 
-def _moved(data: Json, old: str, new: str) -> Json:
+def _moved(call: Call, old: str, new: str) -> Call:
+    """The call as it would have been at the other origin."""
     if old == new:
-        return data
-    if type(data) is dict:
-        return {name: _moved(value, old, new) for name, value in data.items()}
-    if type(data) is list:
-        return [_moved(each, old, new) for each in data]
-    escaped = (old.replace("/", "\\/"), new.replace("/", "\\/"))
-    return data.replace(old, new).replace(*escaped) if type(data) is str else data
+        return call
+    spellings = {old: new, old.replace("/", "\\/"): new.replace("/", "\\/")}
+    pattern = re.compile(f"(?:{'|'.join(map(re.escape, spellings))})(?![\\w-]|[.:]\\w)".encode())
+
+    def moved(raw: bytes) -> bytes:
+        return pattern.sub(lambda found: spellings[found[0].decode()].encode(), raw)
+
+    def message(headers: Headers, body: bytes | None) -> tuple[Headers, bytes | None]:
+        ours = {b"host": new.partition("://")[2].encode()}
+        if body and b"\0" not in body:  # A length that no longer fits would make it look cut short.
+            body = moved(body)
+            ours[b"content-length"] = str(len(body)).encode()
+        return [(name, ours.get(name.lower()) or moved(value)) for name, value in headers], body
+
+    asked, answered = message(call.request_headers, call.request_body), message(call.answer_headers, call.answer_body)
+    call = replace(call, url=moved(call.url.encode()).decode(), request_headers=asked[0], request_body=asked[1])
+    return replace(call, answer_headers=answered[0], answer_body=answered[1])
