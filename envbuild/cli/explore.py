@@ -97,6 +97,7 @@ def command(
             calls=calls,
             seed=seed,
             rate=rate,
+            openapi=openapi,
             stop=stop,
             progress=_progress(),
         )

@@ -133,7 +133,7 @@ def _why_unanswered(error: httpx.HTTPError) -> str:
         return "it does not speak https"
     if isinstance(error, httpx.LocalProtocolError):
         return "a header cannot be sent as it is"
-    return cause.strerror.lower() if cause and cause.strerror else "the connection was closed"
+    return cause.strerror.lower() if isinstance(cause, OSError) and cause.strerror else "the connection was closed"
 
 
 def _read(response: httpx.Response, began: float) -> bytes | None:

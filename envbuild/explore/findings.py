@@ -16,12 +16,13 @@ _NAMED_ANEW = ("refusal", "held", "slot")  # Their subjects' names do not last f
 class Findings:
     def __init__(self, environment: Environment, left_alone: Collection[str]) -> None:
         """`left_alone` are the labels of operations that are never called. They are reported apart."""
-        self._operations = [each for each in environment.model.operations if each.label not in left_alone]
-        types = {each.type for each in self._operations}
+        operations = (each for each in environment.model.operations if each.method != "OPTIONS")
+        self._operations = [each for each in operations if each.label not in left_alone]
+        labels, types = {each.label for each in self._operations}, {each.type for each in self._operations}
         self._gaps = [
             each
             for each in sorted(find_gaps(Survey(environment)), key=_weight, reverse=True)
-            if (each.operation.label not in left_alone if each.operation else each.type in types)
+            if (each.operation.label in labels if each.operation else each.type in types)
         ]
 
     def open(self) -> list[str]:
@@ -67,8 +68,9 @@ def _described(gaps: Iterable[Gap]) -> list[tuple[str, str]]:
     subjects: dict[tuple[str, str, bool], list[str]] = defaultdict(list)
     for gap in gaps:
         place = gap.operation.label if gap.operation else gap.type or "the application"
-        is_named = gap.subject and gap.remedy not in ("unrecorded", "missing")
-        subjects[place, gap.reason, gap.remedy == "refusal"] += [gap.subject] if is_named else []
+        is_refusal = gap.remedy == "refusal"
+        is_named = gap.remedy not in ("unrecorded", "missing") and not (is_refusal and gap.subject in gap.reason)
+        subjects[place, gap.reason, is_refusal] += [gap.subject] if is_named and gap.subject else []
     return [
         (place, f"{'when ' * is_refusal}{some(names, 4)}: {reason}" if names else reason)
         for (place, reason, is_refusal), names in subjects.items()

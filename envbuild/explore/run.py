@@ -21,6 +21,8 @@ from envbuild.explore.interruption import Interruption
 from envbuild.explore.inventor import Inventor
 from envbuild.explore.lab import Lab, Spent
 from envbuild.explore.live import CREDENTIALS_ADVICE, Live
+from envbuild.explore.openapi.reading import Description, read_description
+from envbuild.explore.openapi.trying import Described
 from envbuild.explore.plan import Trial, plan
 from envbuild.explore.repertoire import Repertoire
 from envbuild.explore.report import Report, Round
@@ -33,6 +35,7 @@ from envbuild.wording import counted
 
 # Shares of the budget.
 _READING, _READING_AGAIN, _ROUND, _FRESH = 0.15, 0.03, 0.3, 0.08
+_DESCRIBED = 0.3
 _LEAST_ROUND = 60  # calls; learning again after fewer would cost more than it gives
 _CALM = 4  # sessions in a row that were predicted in full
 
@@ -47,6 +50,7 @@ def explore(
     calls: int = 1000,
     seed: int = 0,
     rate: float = 20,
+    openapi: Path | None = None,
     stop: Interruption | None = None,
     progress: Callable[[str], None] = lambda message: None,
 ) -> Report:
@@ -56,6 +60,7 @@ def explore(
     Raises `EnvbuildError`, and leaves no file, if it could not begin.
     """
     origin, stop = origin_to_explore(url), stop or Interruption()
+    description = read_description(openapi) if openapi else None
     progress(Progress("learning from the captures", 0))
     with closing(Client(origin, calls, rate, stop, progress)) as client:
         try:
@@ -65,7 +70,7 @@ def explore(
                 exploration = _Exploration(subject, client, headers or {}, fields or {}, seed, output, progress)
         except KeyboardInterrupt:
             raise EnvbuildError("explore was interrupted before its first call; nothing was sent") from None
-        return exploration.run()
+        return exploration.run(description)
 
 
 class _Exploration:
@@ -92,8 +97,9 @@ class _Exploration:
         self.report.rounds.append(Round(0, len(self.first.open())))
         self.fresh: list[list[Transaction]] = []  # the last sessions
         self.swept = 0  # of the unanswered creates
+        self.lasting: set[str] = set()  # types without a delete
 
-    def run(self) -> Report:
+    def run(self, description: Description | None) -> Report:
         if not self.lab.repertoire.types:
             raise EnvbuildError(
                 "the captures show no entity that explore could make or list; nothing was sent",
@@ -106,7 +112,7 @@ class _Exploration:
             message = f"nothing was explored at {self.client.origin}: {self.report.stopped}"
             raise EnvbuildError(message, self.report.next_step) from None
         try:
-            self._explore(baseline)
+            self._explore(baseline, description)
         except (Stopped, KeyboardInterrupt) as stopped:
             self._note(stopped)
         finally:
@@ -135,9 +141,13 @@ class _Exploration:
         self.report.mark = self.inventor.mark
         return baseline.fewest_covering(self.lab.model, int(self.client.limit * _READING_AGAIN) + 1)
 
-    def _explore(self, baseline: Baseline) -> None:
+    def _explore(self, baseline: Baseline, description: Description | None) -> None:
         fresh, ending = int(self.client.limit * _FRESH), len(baseline.reads) + len(self.lab.repertoire.types)
         self.lab.kept_back = ending + fresh
+        if description:
+            self._try_described(Described(self.lab, description, baseline))
+            ending = len(baseline.reads) + len(self.lab.repertoire.types)
+            self.lab.kept_back = ending + fresh
         if self.live.log:
             self._learn()
         while self._round(max(int(self.client.limit * _ROUND), _LEAST_ROUND)):
@@ -149,6 +159,16 @@ class _Exploration:
         with suppress(Spent):
             while self.live.calls_left > floor and idle < _CALM:
                 idle += not self._session(is_teaching=False)
+
+    def _try_described(self, described: Described) -> None:
+        floor, self.lab.why = self.live.calls_left - self.client.limit * _DESCRIBED, "routes of the OpenAPI file"
+        with suppress(Spent):
+            for route in described.try_each():
+                if self.live.calls_left <= floor:
+                    break
+                self._tell(f"{route.label}: a route of the OpenAPI file")
+        described.give_up()
+        self._sweep()
 
     def _round(self, most: int) -> bool:
         """Whether another one is worth its calls."""
@@ -178,7 +198,10 @@ class _Exploration:
         self.done.add(trial.key)
         self.lab.why = trial.kind
         trial.run(self.lab)
-        if self.live.unanswered[self.swept :]:
+        # Whether what has no delete goes with its parent must be known before much of it is made.
+        lasting = {each.type for each in self.lab.living() if not self.lab.repertoire.removals(each.type)}
+        if self.live.unanswered[self.swept :] or lasting - self.lasting:
+            self.lasting |= lasting
             self._sweep()
         clean_up(self.lab, shared=False)
 

@@ -53,6 +53,19 @@ class Scene:
         assert result.exit_code == exit_code, result.output
         return json.loads(result.stdout)
 
+    def outcomes(self, calls, *captures):
+        """How a stand-in that is learned from the captures does on a session that it has not seen."""
+        check, folder = self.record(self.folder / "check.har", signed_in("key", calls)), self.folder / "environments"
+        found = []
+        for given in captures:
+            learned = CliRunner().invoke(
+                main, ["learn", *map(str, given), "-o", str(folder), "--name", "it", "--start", "last", "--json"]
+            )
+            assert len(json.loads(learned.stdout)["environments"]) == 1
+            verified = CliRunner().invoke(main, ["verify", str(folder / "it"), str(check), "--json"])
+            found.append(json.loads(verified.stdout))
+        return found
+
     def made(self):
         """The rows that are there now, and were not before."""
         return [each for each in self.app.rows() if each not in self.app.before]
@@ -62,12 +75,13 @@ class Scene:
         assert self.app.rows() == self.app.before
 
 
-def _stage(folders):
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
     servers = []
 
     def stage(application=None, calls=(*THIN, *ACCOUNT), way="key", origin=None):
         servers.append(Served(application or Nursery()))
-        scene = Scene(servers[-1], folders.mktemp("explore"))
+        scene = Scene(servers[-1], tmp_path_factory.mktemp("explore"))
         scene.record(scene.capture, signed_in(way, calls), origin)
         return scene
 
@@ -77,11 +91,6 @@ def _stage(folders):
         yield stage
     for server in servers:
         server.close()
-
-
-@pytest.fixture(scope="module")
-def stage(tmp_path_factory):
-    yield from _stage(tmp_path_factory)
 
 
 @pytest.fixture
