@@ -236,6 +236,7 @@ class Lab:
         if (answer := self.send(call)) is None:
             return thing
         top = self.repertoire.reader.read(call.example.operation, answer).top if succeeded(answer) else []
+        thing.is_replaced |= thing.gone and call.example.shows_it and bool(top) and not thing.may_be(top[0].fields)
         if not call.example.shows_it or thing.gone:
             return thing
         if answer.status in (404, 410):
@@ -345,6 +346,8 @@ def _is_safe(call: Call) -> bool:
     example = call.example
     if example.reads:
         return True
+    if any(each.is_replaced for each in (call.this, *call.named) if each):
+        return False
     if example.kind == "create":
         is_new = any(call.draft.get(each.place) is not ABSENT for each in example.having("name"))
         return call.draft.method == "POST" or is_new or any(each.own for each in call.named)

@@ -21,6 +21,7 @@ class Thing:
     unsure: bool = False  # something else may have its key by now, so it is read before it is changed
     was_read: bool = False
     shared: bool = False  # other trials may use it, so it stays to the end of the round
+    is_replaced: bool = False  # it is gone, and its key now names somebody else's
     etag: str = ""
     stuck: str = ""  # why it could not be removed
 
