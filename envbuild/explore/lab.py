@@ -141,7 +141,9 @@ class Lab:
         thing = Thing(call.example.type, {}, call.context, (call.example, call.draft), self._marks_of(call))
         thing.fields = self._sent_keys(call) | self.keys_answered(call, answer)
         if not self._is_addressable(thing):
-            self._find_by_marks(thing, known)
+            self.lost.append((thing.type, thing.marks, f"{call.draft.method} {call.draft.path}"))
+            self._find_by_marks(thing, known)  # The run may end in here.
+            self.lost.pop()
         if same := next((each for each in known if each.is_like(thing, self.model)), None):
             return self.look(same) if same.own else None  # It found an entity, and made none.
         if not self._is_addressable(thing):
