@@ -202,7 +202,8 @@ class Lab:
             each for each in self.own if each.type == type_name and not each.gone and (each.stuck or not is_removable)
         ]
         holders = [*(each.type for each in call.named if each.own), *self.repertoire.made_with(call.example)]
-        return len(lasting) >= _MOST_STUCK and not any(map(self.repertoire.removals, holders))
+        refusing = {each.type for each in self.own if each.stuck and not each.gone}
+        return len(lasting) >= _MOST_STUCK and not any(map(self.repertoire.removals, set(holders) - refusing))
 
     def _supply(self, slot: Slot, nth: int, context: dict[str, Thing]) -> Thing | None:
         """Our own if one can be made, so that nothing that was there is counted up or touched."""
