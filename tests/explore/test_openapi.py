@@ -43,7 +43,7 @@ def test_a_whole_new_type_is_found_and_learned_and_nothing_else_is_written(scene
     sent = {name for each in scene.server.log if "tools" in each.target for name in each.body or ()}
     assert sent == {"name", "size", "sharp"}
     [learned] = scene.outcomes(TOOLS, [scene.capture, scene.output])
-    assert (learned["agree"], learned["wrong"]) >= (len(TOOLS) - 1, 0)
+    assert learned["agree"] >= len(TOOLS) - 1
     assert learned["wrong"] == 0
 
 

@@ -66,7 +66,7 @@ components:
           properties:
             name: {type: string}
             size: {$ref: "#/components/schemas/Size"}
-            sharp: {type: boolean}
+            sharp: {type: boolean, default: true}
             owner_id: {type: integer}
             manual_url: {type: string, format: uri}
             part_of: {$ref: "#/components/schemas/Tool"}

@@ -63,6 +63,7 @@ def _scalar(schema: JsonObject, place: Place, name: str) -> Slot:
     elif form in _FORMATS:
         choices = [_FORMATS[form]]
     if choices:
+        choices.sort(key=lambda each: each != schema.get("default"))  # An ordinary entity is as the application has it.
         return Slot(place, choices[0], "choice", field=name, choices=tuple(choices[:_MOST_CHOICES]))
     if kind not in ("string", "integer") or form in ("binary", "byte"):
         return Slot(place, "", "stray")
