@@ -167,8 +167,10 @@ class Live:
             return
         if answer.status == 200 and call.this is None:
             self._admitted.setdefault(way, call.draft)
+        if self._fits:
+            return
         # A single-page application answers every address with 200, but with its page.
-        self._fits |= answer.status < 300 and (answer.response_body.kind == "json" or not self._was_json(example))
+        self._fits = answer.status < 300 and (answer.response_body.kind == "json" or not self._was_json(example))
         if self._fits:
             self.misfit = ""
         elif not (self.misfit or call.this or call.named):

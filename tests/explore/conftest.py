@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from envbuild.cli import main
 from envbuild.explore.live import Live
+from envbuild.explore.subject import Subject
 from tests.support.application import ORIGIN
 from tests.support.nursery import ACCOUNT, API_KEY, THIN, Nursery, signed_in
 from tests.support.recorder import har_entries, write_har
@@ -91,6 +92,13 @@ def stage(tmp_path_factory):
         yield stage
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+def learns_once(monkeypatch):
+    """For tests of what is sent: learning again would take most of their time."""
+    learn, learned = Subject.learn, {}
+    monkeypatch.setattr(Subject, "learn", lambda self: learned.get(self) or learned.setdefault(self, learn(self)))
 
 
 @pytest.fixture

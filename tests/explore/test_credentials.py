@@ -5,8 +5,10 @@ from click.testing import CliRunner
 
 from envbuild.cli import main
 from tests.support.application import Reply
-from tests.support.nursery import PASSWORD
+from tests.support.nursery import API_KEY, PASSWORD, THIN, Nursery
+from tests.support.recorder import Call
 
+pytestmark = pytest.mark.usefixtures("learns_once")
 FIELD = ("--field", "password=NURSERY_PASSWORD")
 
 
@@ -60,6 +62,26 @@ def test_a_header_takes_the_place_of_the_sign_in_even_if_the_application_repeats
     assert result.exit_code == 0, result.output
     assert scene.server.lines("login") == []
     assert "x-debug" in scene.output.read_text()
+    assert_no_secret(scene, result)
+
+
+def test_a_key_in_the_query_comes_from_a_field(stage, monkeypatch):
+    class Keyed(Nursery):
+        def admits(self, method, headers):
+            return f"api_key={API_KEY}" in self.line
+
+    def keyed(call):
+        return Call(f"{call.line}{'&' if '?' in call.line else '?'}api_key={API_KEY}", call.body)
+
+    monkeypatch.setenv("NURSERY_KEY", API_KEY)
+    scene = stage(Keyed(), calls=())
+    scene.record(scene.capture, [keyed(Call.of(each)) for each in THIN])
+    result = scene.run(credentials=("--field", "api_key=NURSERY_KEY"))
+
+    assert result.exit_code == 0, result.output
+    assert scene.server.lines("^POST")
+    assert 401 not in {each.status for each in scene.server.log}
+    scene.assert_as_it_was()
     assert_no_secret(scene, result)
 
 

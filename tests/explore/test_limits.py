@@ -12,6 +12,8 @@ from tests.support.application import Reply
 from tests.support.nursery import THIN, Nursery
 from tests.support.served import HANG_UP, Served
 
+pytestmark = pytest.mark.usefixtures("learns_once")
+
 
 def after_writes(scene, count, then):
     """From that many writes on, `then` sees each request."""

@@ -75,6 +75,7 @@ def test_json_and_yaml_are_read_alike(tmp_path, encoding):
     [
         ({"swagger": "2.0", "host": "other.test", "basePath": "/v2/"}, [], "/v2/pets"),
         ({"servers": [{"url": "https://other.test:8443"}]}, [], "/pets"),
+        ({"servers": [{"url": " /{at} ", "variables": {"at": {"default": " v1 "}}}]}, [], "/v1/pets"),
         ({"servers": [{"url": "//other.test/v1"}]}, [], "/v1/pets"),
         ({"servers": [{"url": "{scheme}://{host}/v1"}]}, [], "/v1/pets"),
         ({"servers": [{"url": "/v1/../admin"}]}, [], "/pets"),

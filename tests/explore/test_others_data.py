@@ -6,6 +6,8 @@ from tests.support.application import Reply
 from tests.support.nursery import BULK, THIN, Nursery
 from tests.support.served import HANG_UP
 
+pytestmark = pytest.mark.usefixtures("learns_once")
+
 
 @pytest.mark.parametrize("manner", ["reuses_ids", "numbers_in_bed"])
 def test_a_key_that_comes_again_does_not_make_a_row_ours(stage, manner):

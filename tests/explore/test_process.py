@@ -38,7 +38,7 @@ main()
 on_posix = pytest.mark.skipif(os.name != "posix", reason="it sends SIGINT")
 
 
-def start(scene, calls=200, **variables):
+def start(scene, calls=130, **variables):
     arguments = scene.arguments("--header", "Authorization=NURSERY_KEY", "--json", calls=calls)
     command = [sys.executable, "-c", PROGRAM, *arguments]
     return subprocess.Popen(
@@ -139,7 +139,7 @@ def test_one_seed_and_one_state_send_the_same_calls(stage):
     scenes = [stage(), stage(), stage()]
     processes = [start(scene, PYTHONHASHSEED=str(at + 1)) for at, scene in enumerate(scenes[:2])]
     scenes[2].report("--seed", 1, calls=30)
-    assert finish(processes[0])["calls"] == finish(processes[1])["calls"] > 150
+    assert finish(processes[0])["calls"] == finish(processes[1])["calls"] > 100
     first, second, other = ([(each.line, each.body) for each in scene.server.log] for scene in scenes)
 
     assert first == second

@@ -59,7 +59,7 @@ def _scalar(schema: JsonObject, place: Place, name: str) -> Slot:
         choices = [False] if may_displace(name) else [False, True]
     elif kind in ("integer", "number") and not choices and not is_plain_id(name):
         least = schema.get("minimum")
-        choices = [max(int(least), 0) + 1 if type(least) in (int, float) and abs(least) < 1e15 else 1]
+        choices = [max(int(least), 0) + 1 if isinstance(least, int | float) and abs(least) < 1e15 else 1]
     elif form in _FORMATS:
         choices = [_FORMATS[form]]
     if choices:

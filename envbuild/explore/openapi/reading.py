@@ -70,8 +70,8 @@ def _prefixes(root: JsonObject) -> Iterator[str]:
     for server in [*map(members, items(root.get("servers"))), {"url": root.get("basePath")}]:
         if type(url := server.get("url")) is str:
             for name, variable in members(server.get("variables")).items():
-                url = url.replace(f"{{{name}}}", str(members(variable).get("default", "")))
-            path = ("/" + re.sub(r"^([^/]*//[^/]*|\{[^/]*\}|\.(?=/|$))", "", url).strip("/")).rstrip("/")
+                url = url.replace(f"{{{name}}}", str(members(variable).get("default", "")).strip())
+            path = ("/" + re.sub(r"^([^/]*//[^/]*|\{[^/]*\}|\.(?=/|$))", "", url.strip()).strip("/")).rstrip("/")
             if "{" not in path and _TEMPLATE.fullmatch(path):
                 yield path
 
