@@ -21,6 +21,7 @@ from envbuild.wire import first
 
 Using: TypeAlias = dict[str, Thing]  # by type
 _MOST_STUCK = 4  # of one type; after that no more are made
+_READ_AFTER = 2  # so many of an operation's deletes are followed by a read, even while cleaning
 _LONG_PAGE = 100
 _SPARE = 6  # calls, for what the call in hand may make
 _MOST_FAILED = 3  # ordinary calls of one example in a row; after that it is not sent again
@@ -59,6 +60,7 @@ class Lab:
         self._making: list[str] = []
         self._failed: Counter[Example] = Counter()  # ordinary creates in a row
         self._refused: Counter[str] = Counter()  # calls of operations that have not worked once
+        self._removed: Counter[str] = Counter()
         self._worked: set[str] = set()
         self._without_borrowed: set[Example] = set()
 
@@ -305,7 +307,8 @@ class Lab:
                     other.unsure |= thing in other.context.values()
                 is_final = way.kind == "delete" and not way.guessed and answer.status < 400
                 thing.gone = is_final or self.look(thing) is None or (way.guessed and not self.can_be_read(thing))
-                if is_final and look:
+                self._removed[way.label] += 1
+                if is_final and (look or self._removed[way.label] <= _READ_AFTER):
                     self.look(thing)
         return thing.gone
 

@@ -32,6 +32,7 @@ class Example:
     draft: Draft
     slots: tuple[Slot, ...]
     guessed: bool = False  # no capture shows its route
+    fields_shown: int = 0  # of its entity, in the recorded answer
     is_indirect: bool = False  # its answer shows another entity than the one that it is about
 
     @property
@@ -127,10 +128,10 @@ class Repertoire:
         }
         for examples in filter(None, found.values()):
             settled = (
-                Example(
-                    each.operation,
-                    replace(each.draft, written=written | each.draft.written),
-                    tuple(settle(self.values, each.operation, slot) for slot in each.slots),
+                replace(
+                    each,
+                    draft=replace(each.draft, written=written | each.draft.written),
+                    slots=tuple(settle(self.values, each.operation, slot) for slot in each.slots),
                 )
                 for each in examples
             )
@@ -162,7 +163,8 @@ class Repertoire:
 
     def views(self, type_name: str) -> list[Example]:
         """The calls that show one entity, or something that belongs to it."""
-        return [each for each in self.of(type_name, "read", "other") if each.reads and each.is_about_one]
+        reads = (each for each in self.of(type_name, "read", "other") if each.reads and each.is_about_one)
+        return sorted(reads, key=lambda each: -each.fields_shown)
 
     def made_with(self, create: Example) -> list[str]:
         """The other types of which it makes an entity."""
@@ -189,6 +191,8 @@ class Repertoire:
         if not operations or call.status >= 400 or call.method == "HEAD" or is_for_pages(operations[0]):
             return
         operation = self._operation_of(call, operations)
+        shown = self.reader.read(operation, call)
+        fields_shown = len(shown.top[0].fields) if shown.top else 0
         if operation.kind == "other" and operation.method == "GET" and is_html(call.response_body):
             return  # A page without a rule teaches nothing.
         if call.request_body.kind not in ENCODINGS or decoded.encoding != call.request_body.kind:
@@ -199,14 +203,13 @@ class Repertoire:
                 self.values, operation, draft, {"path": path, "query": decoded.query, "body": decoded.body}
             )
             if not _looks_refused(operation, call):
-                found[operation.name].append(Example(operation, draft, tuple(slots)))
+                found[operation.name].append(Example(operation, draft, tuple(slots), fields_shown=fields_shown))
             for slot in slots:
                 self.values.sent[operation.label, slot.place].append(slot.value)
             if operation.kind == "create" and operation.type:  # Its answer may not show what it made.
                 self.values.see(
                     Seen(operation.type, {each.field: each.value for each in slots if each.role == "choice"})
                 )
-        shown = self.reader.read(operation, call)
         for seen in (*shown.top, *shown.inner):
             self.values.see(seen)
 

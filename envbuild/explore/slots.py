@@ -138,7 +138,7 @@ def settle(values: Values, operation: Operation, slot: Slot) -> Slot:
         if is_key or (is_text and is_name_like(name) and not is_enum and len(slot.place) <= _depth(values, operation)):
             is_title = any(type(each) is str and " " in each for each in alike)
             return replace(slot, role="name", choices=("title",) if is_title else ())
-        if is_text and not is_enum and _PROSE.fullmatch(value):
+        if is_text and not is_enum and any(map(_PROSE.fullmatch, alike if value.isalnum() else [value])):
             return replace(slot, role="prose")
     if slot.place[0] == "path" or (is_id_like(name) and type(value) is not bool and not _only_echoed(operation, slot)):
         return replace(slot, role="stray")

@@ -37,7 +37,10 @@ def each_alone(lab: Lab, change: Example) -> None:
         return
     lab.application.wait_for_the_clock()
     others = [each for each in lab.repertoire.changes(change.type) if each.label == change.label]
-    donors = [*others, *lab.repertoire.of(change.type, "create")]
+    creates = lab.repertoire.of(change.type, "create")
+    # Only an update that takes some of a create's inputs is likely to take the rest.
+    taken = {place[-1] for each in others for place in each.inputs}
+    donors = [*others, *(creates if any(place[-1] in taken for each in creates for place in each.inputs) else ())]
     tried: set[str] = set()
     for donor, place in [(each, place) for each in donors for place in each.inputs]:
         is_known = any(each.role in ("name", "prose", "choice", "link") for each in donor.under(place))

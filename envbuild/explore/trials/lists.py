@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from envbuild.environments.engine.queries import field_named, is_descending
+from envbuild.codecs.bodies import decode_body
+from envbuild.environments.engine.calls import decode_call
+from envbuild.environments.engine.queries import field_named, is_descending, terms_of
 from envbuild.explore.filling import Call
 from envbuild.explore.lab import Lab, widest
 from envbuild.explore.repertoire import Example, one_each
@@ -14,7 +16,7 @@ from envbuild.explore.trials.inputs import spelled
 from envbuild.jsontypes import Json
 from envbuild.learn.priors.names import is_name_like, is_scalar_key
 from envbuild.rules import clock
-from envbuild.rules.values import ABSENT, as_text
+from envbuild.rules.values import ABSENT, as_list, as_text
 
 # Bytes, lower case, folded accents and letters alone each put these in another order.
 _ROW_TEXTS = ("", "Écluse", "", "de Vries", "Devon", "", "Zinc")
@@ -89,14 +91,22 @@ def queries(lab: Lab, example: Example, rows: list[Thing]) -> Iterator[Call]:
         return
     yield call
     parameters = example.operation.listing.parameters if example.operation.listing else {}
-    free = [each for each in example.slots if each.role in ("choice", "link") and each.place[0] != "path"]
+    terms = terms_of(decode_call("GET", "/", call.draft.query, (), decode_body(*call.draft.content())))
+    # In a filter written as an object, only the value is ours to change.
+    asked = {repr(each) for value in terms.values() for each in as_list(value)}
+    free = [
+        each
+        for each in example.having("choice", "link")
+        if each.place[0] != "path" and repr(call.draft.get(each.place)) in asked
+    ]
     for slot in free:
         known = parameters.get(".".join(slot.place))
         role = known.role if known else "sort" if re.search("sort|order", ".".join(slot.place), re.I) else "filter"
         for value in _other_values(lab, example, slot, role, rows):
             yield call.set(slot.place, value)
     for slot in free if len(free) > 1 else ():
-        if not slot.place[-1].isdecimal() and ".".join(slot.place) in parameters:
+        known = parameters.get(".".join(slot.place))
+        if known and known.role in ("filter", "query", "direction", "ignored"):
             yield call.set(slot.place, ABSENT)
 
 

@@ -22,7 +22,7 @@ def credentials_of(exchange: Exchange) -> list[str]:
 def find_callers(history: History) -> None:
     """A credential belongs to the entity that `/me` showed for it, or else to the author of what it created."""
     for era in history.eras:
-        _find_in(history, era, [each for each in history.exchanges if era[0] <= each.t < era[1]])
+        _find_in(history, era, history.exchanges_in(era))
 
 
 def _find_in(history: History, era: Era, exchanges: list[Exchange]) -> None:

@@ -25,6 +25,7 @@ def find_restores(history: History) -> list[int]:
     restores: list[int] = []
     made: set[Entity] = set()
     listed: dict[str, list[Entity]] = {}
+    when: dict[str, int] = {}
     for _, calls in groupby(history.exchanges, lambda each: each.transaction.capture):
         began, *_ = everything = list(calls)
         run = [each for each in everything if each.ok and not each.route.signs_in]
@@ -37,7 +38,10 @@ def find_restores(history: History) -> list[int]:
             made, listed = set(), {}
         for each in run:
             if each.route.reads:
-                listed[_question(each)] = top_entities(each)
+                # A row that the same question did not show before came with a write in between.
+                asked, earlier = when.get(_question(each), each.t), listed.get(_question(each), [])
+                made |= {row for row in top_entities(each) if earlier and row.first_seen > asked}
+                listed[_question(each)], when[_question(each)] = top_entities(each), each.t
             elif each.route.method == "DELETE" or each.route.deletes:
                 made -= set(_subjects(each))
             elif each.transaction.status == 201 or not each.route.bindings:

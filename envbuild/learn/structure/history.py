@@ -179,6 +179,9 @@ class History:
     def era_of(self, moment: float) -> Era:
         return next(each for each in self.eras if moment < each[1])
 
+    def exchanges_in(self, era: Era) -> list[Exchange]:
+        return self.exchanges if era == ALWAYS else [each for each in self.exchanges if era[0] <= each.t < era[1]]
+
     def begin_eras_at(self, restores: list[int]) -> None:
         self.eras = list(pairwise([-math.inf, *(each - 0.5 for each in restores), math.inf]))
 

@@ -1,6 +1,7 @@
 """Give every sighting and every addressed key an entity, in time order, following renames and reused keys."""
 
 from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property
 
 from envbuild.environments.engine.queries import plain_name
@@ -9,12 +10,14 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import Binding, Exchange, source_of
 from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_change, stem, tail
 from envbuild.learn.structure.addresses import TREE_PATH
-from envbuild.learn.structure.history import Entity, History, LearnedType
+from envbuild.learn.structure.answered import answered_keys
+from envbuild.learn.structure.history import Entity, Era, History, LearnedType
 from envbuild.learn.structure.sites import Sighting
 from envbuild.rules import clock
 from envbuild.rules.values import Ref, as_key
 
 _IndexEntry = tuple[LearnedType, str, Json]  # a type, one of its keys and a value
+_Finality = dict[tuple[object, ...], bool]  # for each way of deleting: whether a read then finds nothing
 # A name may be used again thousands of times. Its older holders are searched only if none of the latest will do.
 _RECENT = 16
 
@@ -23,12 +26,13 @@ def resolve_identities(history: History) -> None:
     """Begins afresh each time, since what the writes turn out to do bears on who is who."""
     for type_ in history.types.values():
         type_.entities = []
+    final: _Finality = {}
     for era in history.eras:
-        _resolve(history, [each for each in history.exchanges if era[0] <= each.t < era[1]])
+        _resolve(history, era, _Resolver(history, final))
 
 
-def _resolve(history: History, exchanges: list[Exchange]) -> None:
-    resolver, era = _Resolver(history), history.era_of(exchanges[0].t if exchanges else 0)
+def _resolve(history: History, era: Era, resolver: "_Resolver") -> None:
+    exchanges = history.exchanges_in(era)
     for exchange in exchanges:
         resolver.resolve(exchange)
     for exchange in exchanges if resolver.absorbed else ():
@@ -69,13 +73,14 @@ def _shows_a_stub(exchange: Exchange) -> bool:
 
 
 class _Resolver:
-    def __init__(self, history: History) -> None:
-        self.history = history
+    def __init__(self, history: History, final: _Finality) -> None:
+        self.history, self.final = history, final
         self.index: dict[_IndexEntry, list[Entity]] = defaultdict(list)
         self.loose: dict[tuple[_IndexEntry, LearnedType], tuple[int, list[Entity]]] = {}
         self.deleted: dict[Entity, int] = {}
-        self.final: dict[tuple[object, ...], bool] = {}  # for each way of deleting: whether a read then finds nothing
         self.last_write = -1
+        items = (each for each in history.routes if each.ends_in_parameter and each.bindings)
+        self.collections = {each.template.rstrip("/").rpartition("/")[0]: each.bindings[-1].type for each in items}
         self.absorbed: dict[Entity, Entity] = {}
         self.children: dict[Entity, list[Entity]] = defaultdict(list)
         self.labels: dict[Entity, Json] = {}
@@ -125,9 +130,30 @@ class _Resolver:
                 sighting.entity = self._sighted(sighting, last if nests and sighting.site is top else None)
             if sighting.site is top and sighting.entity and nests and last and last is not sighting.entity:
                 self._nest(sighting.entity, last)
+        if not route.reads and not any(each.entity for each in exchange.sightings if each.site is top):
+            self._free_the_key(exchange, last)
         if last and not route.reads:
             self._follow_write(exchange, last)
         self.last_write = self.last_write if route.reads else exchange.t
+
+    def _free_the_key(self, write: Exchange, parent: Entity | None) -> None:
+        """A create that answers only with an id shows that the deleted entity which had that id is no more."""
+        type_ = self.collections.get(write.route.template.rstrip("/")) if write.route.method == "POST" else None
+        for key in answered_keys(write) if type_ and type_.ids else ():
+            assert type_
+            holders = self.index[type_, type_.ids[0], key]
+            above = ((each, [one for group in each.parents.values() for one in group]) for each in holders[-_RECENT:])
+            for entity, parents in list(above):
+                if any(each in self.deleted for each in (entity, *parents)):
+                    self._forget(entity)
+
+    def _forget(self, entity: Entity) -> None:
+        for name, value in entity.keys.items():
+            with suppress(ValueError):
+                self.index[entity.type, name, as_key(value)].remove(entity)
+        for parent in (each for group in entity.parents.values() for each in group):
+            self.children[parent] = [each for each in self.children[parent] if each is not entity]
+        self.loose.clear()
 
     def _way_of(self, entity: Entity) -> tuple[object, ...]:
         delete = self.history.exchanges[self.deleted[entity]]
@@ -309,7 +335,7 @@ class _Resolver:
             # It may have gone with its parent.
             is_missed = bool(entity.missed) and entity.missed[-1] > entity.last_seen
             return is_added and exchange.route.method == "POST" and ((made and differs) or is_missed)
-        if is_top and (self._is_gone_for_good(entity) or (is_added and self.final.get(self._way_of(entity), False))):
+        if is_top and (self._is_gone_for_good(entity) or (is_added and self.final.get(self._way_of(entity), True))):
             return True
         was_gone = bool(entity.missed) and entity.missed[-1] > entity.last_seen and exchange.route.ends_in_parameter
         return made or was_gone or (differs and not str(label).startswith(str(self.labels[entity])))

@@ -15,10 +15,7 @@ _RETIRED = "is_deleted"
 
 
 def find_lifetimes(history: History) -> None:
-    calls = {
-        era: [each for each in history.exchanges if each.instant is not None and era[0] <= each.t < era[1]]
-        for era in history.eras
-    }
+    calls = {era: [each for each in history.exchanges_in(era) if each.instant is not None] for era in history.eras}
     times = {era: [each.instant or 0 for each in timed] for era, timed in calls.items()}
     for type_ in history.types.values():
         clocks, later = _birth_clocks(type_), _numbered_after_a_create(type_)

@@ -205,9 +205,10 @@ class Meanings:
     def _is_outlived(self, meaning: Meaning, way: tuple[str, ...]) -> bool:
         """A delete is an update if its entity is seen again, and so are the deletes that were asked in the same way."""
         calls = spread(self.ways[way], _JUDGED)
-        return any(
-            self._is_seen_again(subject, each) for each in calls for subject in self.subjects(meaning, each) if subject
-        )
+        subjects = [(subject, each) for each in calls for subject in self.subjects(meaning, each) if subject]
+        again = sum(self._is_seen_again(*each) for each in subjects)
+        # Among many deletes, one entity may have been taken for the next that had its key.
+        return again > sum(any(0 < t - each.t <= 3 for t in subject.missed) for subject, each in subjects) / 3
 
     def _is_seen_again(self, entity: Entity, exchange: Exchange) -> bool:
         later = self.newcomers.around(entity, exchange.t + 1)[1]

@@ -4,10 +4,10 @@ import html
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 
-from envbuild.environments.engine.locating import one_key
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, Route
 from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_change
+from envbuild.learn.structure.answered import answered_keys, answered_values
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.structure.identity import asks_to_delete
 from envbuild.learn.structure.modes import top_entities
@@ -15,7 +15,6 @@ from envbuild.learn.structure.sites import Sighting
 from envbuild.rules import clock
 from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import as_key
-from envbuild.wire import first
 
 _MOST_CANDIDATES = 20
 
@@ -117,7 +116,7 @@ class Newcomers:
             len(value) for value in exchange.sent.values() if type(value) is list and value and type(value[0]) is dict
         }
         return any(
-            1 < size == len(value) for size in sizes for value in _answered(exchange.data) if type(value) is list
+            1 < size == len(value) for size in sizes for value in answered_values(exchange.data) if type(value) is list
         )
 
     def made_by_each(self, route: Route) -> dict[Exchange, Entity]:
@@ -184,9 +183,12 @@ class Newcomers:
             for entity in holders[later : later + _MOST_CANDIDATES]:
                 scores[entity] += 2 if text in self.names[entity] or (not later and not text.isidentifier()) else 0
         named = self.by_noun.get(exchange.route.nouns[0]) if exchange.route.nouns else None
-        for key in _answered_keys(exchange):
+        for key in answered_keys(exchange):
             for type_ in dict.fromkeys([*([named] if named else []), *(entity.type for entity in scores)]):
-                for entity in self.by_key.get((type_, key), ())[-_MOST_CANDIDATES:]:
+                # A key may be used again, and then it is the next to have it.
+                holders = self.by_key.get((type_, key), [])
+                later = bisect_right(holders, exchange.t, key=lambda entity: entity.first_seen)
+                for entity in holders[later : later + (1 if type_.ids and not type_.scopes else _MOST_CANDIDATES)]:
                     scores[entity] += 3
         fit = [entity for entity, score in scores.items() if score >= 2 and self._may_be_new(entity, exchange)]
         best = max(fit, key=lambda entity: (scores[entity], entity.type is named, -entity.first_seen), default=None)
@@ -237,27 +239,3 @@ class Newcomers:
             (entity for entity in held if entity.type is type_ and entity.first_seen < exchange.t <= entity.last_seen),
             None,
         )
-
-
-def _answered(data: Json) -> list[Json]:
-    values: list[Json] = []
-    pending = [data]
-    while pending and len(values) < 50:
-        data = pending.pop()
-        pending += data.values() if type(data) is dict else []
-        values += [] if type(data) is dict else [data]
-    return values
-
-
-def _answered_keys(exchange: Exchange) -> list[Json]:
-    """The values of a write's answer that could be the key of what it made."""
-    values = [first(exchange.transaction.response_headers, "location")]
-    values += [key for value in _answered(exchange.data) if is_scalar_key(key := one_key(value))]
-    sent = {as_key(value) for value in [*exchange.path.values(), *exchange.sent.values()] if is_scalar_key(value)}
-    keys = [
-        part
-        for value in values
-        if value
-        for part in (str(value).rstrip("/").split("/")[-2:] if "/" in str(value) else [str(value)])
-    ]
-    return [key for key in dict.fromkeys(map(as_key, keys)) if key not in sent]
