@@ -32,6 +32,7 @@ class Example:
     draft: Draft
     slots: tuple[Slot, ...]
     guessed: bool = False  # no capture shows its route
+    at: int = 0  # how many recorded calls came before it
     fields_shown: int = 0  # of its entity, in the recorded answer
     is_indirect: bool = False  # its answer shows another entity than the one that it is about
 
@@ -122,6 +123,7 @@ class Repertoire:
         found: dict[str, list[Example]] = defaultdict(list)
         for call in calls:
             self._take(call, found)
+            self.values.calls += 1
         # A parameter that one call lacks is written as in the others.
         written = {
             name: text for each in found.values() for one in each for name, text in one.draft.written.items() if text
@@ -173,7 +175,9 @@ class Repertoire:
     def _add_indirect_creates(self) -> None:
         """A type without a create of its own may come with another's, under a name that is sent to that one."""
         for create in [each for each in self.examples if each.kind == "create"]:
-            for slot in create.having("name"):
+            for slot in (
+                each for each in create.having("name") if self.values.since.get(as_text(each.value)) == create.at
+            ):
                 for type_name, key in self.values.keys.get(as_text(slot.value), ()):
                     if key in self.model.types[type_name].keys and not self.of(type_name, "create"):
                         operation = create.operation.model_copy(
@@ -203,7 +207,9 @@ class Repertoire:
                 self.values, operation, draft, {"path": path, "query": decoded.query, "body": decoded.body}
             )
             if not _looks_refused(operation, call):
-                found[operation.name].append(Example(operation, draft, tuple(slots), fields_shown=fields_shown))
+                found[operation.name].append(
+                    Example(operation, draft, tuple(slots), at=self.values.calls, fields_shown=fields_shown)
+                )
             for slot in slots:
                 self.values.sent[operation.label, slot.place].append(slot.value)
             if operation.kind == "create" and operation.type:  # Its answer may not show what it made.

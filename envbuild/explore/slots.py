@@ -47,6 +47,8 @@ class Values:
         self.held: dict[tuple[str, str], dict[Json, Json]] = defaultdict(dict)  # by each entity's key and the value
         self.sent: dict[tuple[str, Place], list[Json]] = defaultdict(list)
         self.keys: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)  # the types and fields that had a value
+        self.since: dict[str, int] = {}  # how many calls came before each key was first shown
+        self.calls = 0
         self.latest: dict[tuple[str, str, str], JsonObject] = {}
 
     def see(self, seen: Seen) -> None:
@@ -57,6 +59,7 @@ class Values:
                 self.held[seen.type, name][identity, value] = value
             if is_scalar_key(value) and (name in keys or (is_name_like(name) and "." not in name)):
                 self.keys[as_text(value)][seen.type, name] = None
+                self.since.setdefault(as_text(value), self.calls)
                 self.latest.setdefault((seen.type, name, as_text(value)), {}).update(seen.fields)
 
     def of(self, type_name: str | None, field: str) -> list[Json]:

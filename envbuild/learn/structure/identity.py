@@ -14,7 +14,7 @@ from envbuild.learn.structure.answered import answered_keys
 from envbuild.learn.structure.history import Entity, Era, History, LearnedType
 from envbuild.learn.structure.sites import Sighting
 from envbuild.rules import clock
-from envbuild.rules.values import Ref, as_key
+from envbuild.rules.values import Ref, as_key, as_list
 
 _IndexEntry = tuple[LearnedType, str, Json]  # a type, one of its keys and a value
 _Finality = dict[tuple[object, ...], bool]  # for each way of deleting: whether a read then finds nothing
@@ -117,7 +117,7 @@ class _Resolver:
                 last.missed.append(exchange.t)
                 self._note_the_outcome(last, is_gone=True)
             return
-        if last and route.reads:
+        if last and route.reads and any(each.site is top for each in exchange.sightings):
             self._note_the_outcome(last, is_gone=False)
         nests = (
             bool(route.bindings)
@@ -331,14 +331,25 @@ class _Resolver:
         made = exchange.transaction.status == 201 and is_top
         differs = label is not None and self.labels.get(entity, label) != label and is_top
         is_added = is_top and not exchange.route.reads and entity not in exchange.addressed and not sighting.site.listed
+        if is_added and self._is_another(entity, sighting, keys, differs):
+            return True
         if self.deleted.get(entity, exchange.t) == exchange.t:
             # It may have gone with its parent.
             is_missed = bool(entity.missed) and entity.missed[-1] > entity.last_seen
-            return is_added and exchange.route.method == "POST" and ((made and differs) or is_missed)
+            return is_added and exchange.route.method == "POST" and is_missed
         if is_top and (self._is_gone_for_good(entity) or (is_added and self.final.get(self._way_of(entity), True))):
             return True
         was_gone = bool(entity.missed) and entity.missed[-1] > entity.last_seen and exchange.route.ends_in_parameter
         return made or was_gone or (differs and not str(label).startswith(str(self.labels[entity])))
+
+    def _is_another(self, entity: Entity, sighting: Sighting, keys: JsonObject, has_other_label: bool) -> bool:
+        """Whether a POST that names no entity answers with the id of one that a write made, but with another name."""
+        exchange, names = sighting.exchange, (name for name in keys if is_name_like(name) and name in entity.keys)
+        is_renamed = has_other_label or any(keys[name] != entity.keys[name] for name in names)
+        sent = {as_key(each) for value in exchange.sent.values() for each in as_list(value) if is_scalar_key(each)}
+        was_made = not self.history.exchanges[entity.first_seen].route.reads or exchange.transaction.status == 201
+        is_named = not sent.isdisjoint(map(as_key, entity.keys.values()))
+        return exchange.route.method == "POST" and bool(entity.type.ids) and is_renamed and was_made and not is_named
 
     def _follow_write(self, exchange: Exchange, entity: Entity) -> None:
         if asks_to_delete(exchange):

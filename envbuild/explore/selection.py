@@ -1,0 +1,104 @@
+"""Keep the explored calls that make the model better.
+
+A call may show something that no rule can express, and the learner then withholds what it answered rightly before.
+Each trial leaves the application as it found it, so the others stay a true history without it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import chain
+
+from envbuild.capture.transaction import Transaction
+from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.verify.replay import Verdict, replay
+
+_MOST_LEARNINGS = 6  # for one round's calls
+_WRONG = -2  # a wrong answer, where one that agrees earns 1
+_NOISE = 1  # a loss that is no reason to give up evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """The calls of one trial or session, from its first create to its last delete."""
+
+    type: str
+    entries: range  # in the capture
+    calls: list[Transaction]
+    weight: float  # how much its calls are like those that users make
+    written: frozenset[str] = frozenset()  # the types of what it made
+
+
+class Selection:
+    def __init__(self, learn: Callable[[set[int]], Environment], environment: Environment) -> None:
+        """`learn` is given the entries to leave out."""
+        self._learn, self.environment = learn, environment
+        self._judging: list[Episode] = []
+        self._kept: set[Episode] = set()
+        self._waiting: dict[str, list[list[Episode]]] = defaultdict(list)  # by type: groups that are still to be tried
+
+    @property
+    def set_aside(self) -> set[int]:
+        return self._entries_but(self._kept)
+
+    def take(self, episodes: Iterable[Episode]) -> None:
+        """Calls that the model has already learned from."""
+        self._kept.update(episodes := list(episodes))
+        self._judging += episodes
+
+    def weigh(self, episodes: list[Episode]) -> None:
+        """Try each type's new episodes together, and in halves where they do harm. The types go side by side."""
+        self._judging += episodes
+        for name in dict.fromkeys(each.type for each in episodes):
+            self._waiting[name].insert(0, [each for each in episodes if each.type == name])
+        kept, scores = set(self._kept), self._scores(self.environment)
+        best = sum(scores.values()) - _NOISE
+        unlearned = False  # whether `kept` is a choice that no model was learned from
+        for _ in range(_MOST_LEARNINGS):
+            tried = {name: groups.pop(0) for name, groups in self._waiting.items() if groups}
+            if not tried:
+                break
+            model = self._learn(self._entries_but({*kept, *chain(*tried.values())}))
+            found = self._scores(model)
+            harmful = [name for name, group in tried.items() if _gain(group, scores, found) < -_NOISE]
+            for name, group in tried.items():
+                if name not in harmful:
+                    kept.update(group)
+                    scores[name] = found[name]
+                elif len(group) > 1:
+                    self._waiting[name] += [group[: len(group) // 2], group[len(group) // 2 :]]
+            unlearned = bool(harmful) and kept != self._kept
+            if not harmful:
+                scores = found
+                best = self._adopt(model, kept, sum(found.values()), best)
+        if unlearned:
+            model = self._learn(self._entries_but(kept))
+            self._adopt(model, kept, sum(self._scores(model).values()), best)
+
+    def _adopt(self, model: Environment, kept: set[Episode], score: float, best: float) -> float:
+        if score >= best:
+            self.environment, self._kept = model, set(kept)
+        return max(score - _NOISE, best)
+
+    def _entries_but(self, kept: set[Episode]) -> set[int]:
+        return {entry for each in self._judging if each not in kept for entry in each.entries}
+
+    def _scores(self, model: Environment) -> dict[str, float]:
+        """Every episode is replayed from the state without it, whether or not it was learned from."""
+        scores: dict[str, float] = defaultdict(float)
+        for episode in self._judging:
+            scores[episode.type] += episode.weight * sum(map(_worth, replay(model, episode.calls)))
+        return scores
+
+
+def _gain(group: list[Episode], before: dict[str, float], after: dict[str, float]) -> float:
+    """Of its own type, less what the types beside it lose."""
+    own = group[0].type
+    beside = {name for each in group for name in each.written} - {own}
+    return after[own] - before[own] + sum(min(after[name] - before[name], 0) / 2 for name in beside)
+
+
+def _worth(verdict: Verdict) -> float:
+    if verdict.outcome == "withheld":
+        return 0.5 / len(verdict.differences) ** 0.25 if verdict.differences else 0
+    return 1 if verdict.outcome == "agree" else _WRONG
