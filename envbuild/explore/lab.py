@@ -143,7 +143,9 @@ class Lab:
         thing = Thing(call.example.type, {}, call.context, (call.example, call.draft), self._marks_of(call))
         thing.fields = self._sent_keys(call) | self.keys_answered(call, answer)
         if not self._is_addressable(thing):
-            self._find_by_marks(thing, known)
+            self.lost.append((thing.type, thing.marks, f"{call.draft.method} {call.draft.path}"))
+            self._find_by_marks(thing, known)  # The run may end in here.
+            self.lost.pop()
         if same := next((each for each in known if each.is_like(thing, self.model)), None):
             return self.look(same) if same.own else None  # It found an entity, and made none.
         if not self._is_addressable(thing):
@@ -202,7 +204,8 @@ class Lab:
             each for each in self.own if each.type == type_name and not each.gone and (each.stuck or not is_removable)
         ]
         holders = [*(each.type for each in call.named if each.own), *self.repertoire.made_with(call.example)]
-        return len(lasting) >= _MOST_STUCK and not any(map(self.repertoire.removals, holders))
+        refusing = {each.type for each in self.own if each.stuck and not each.gone}
+        return len(lasting) >= _MOST_STUCK and not any(map(self.repertoire.removals, set(holders) - refusing))
 
     def _supply(self, slot: Slot, nth: int, context: dict[str, Thing]) -> Thing | None:
         """Our own if one can be made, so that nothing that was there is counted up or touched."""
@@ -238,6 +241,7 @@ class Lab:
         if (answer := self.send(call)) is None:
             return thing
         top = self.repertoire.reader.read(call.example.operation, answer).top if succeeded(answer) else []
+        thing.is_replaced |= thing.gone and call.example.shows_it and bool(top) and not thing.may_be(top[0].fields)
         if not call.example.shows_it or thing.gone:
             return thing
         if answer.status in (404, 410):
@@ -348,6 +352,8 @@ def _is_safe(call: Call) -> bool:
     example = call.example
     if example.reads:
         return True
+    if any(each.is_replaced for each in (call.this, *call.named) if each):
+        return False
     if example.kind == "create":
         is_new = any(call.draft.get(each.place) is not ABSENT for each in example.having("name"))
         return call.draft.method == "POST" or is_new or any(each.own for each in call.named)
