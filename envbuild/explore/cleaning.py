@@ -25,21 +25,23 @@ def clean_up(lab: Lab, *, shared: bool) -> None:
                 thing.stuck = "it is still there after a delete" if has_a_way else "no delete of it is known"
 
 
-def sweep(lab: Lab, unanswered: Iterable[Call] = ()) -> None:
+def sweep(lab: Lab, unanswered: Iterable[Call] = (), types: Iterable[str] | None = None) -> list[str]:
     """A write may make more than its answer shows, such as a tag for a new name. The mark in its name gives it away.
 
-    `unanswered` are creates that may have been carried out.
+    `unanswered` are creates that may have been carried out. Returns those of the `types` in which it found some.
     """
     with lab.making_nothing(), suppress(Spent):
         for call in list(unanswered):  # First, as what one made may keep its parent from being deleted.
             if not any(each.gone for each in call.context.values()):
                 _sweep_type(lab, call.example.type, call.context)
     clean_up(lab, shared=True)
+    listed, swept = lab.repertoire.types if types is None else types, []
     with lab.making_nothing(), suppress(Spent):
-        swept = [name for name in lab.repertoire.types if (lab.own or lab.lost) and _sweep_type(lab, name, {})]
+        swept = [name for name in listed if (lab.own or lab.lost) and _sweep_type(lab, name, {})]
         clean_up(lab, shared=True)
         for thing in (each for each in lab.own if swept and each.stuck and not each.gone and lab.can_be_read(each)):
             thing.gone = lab.look(thing) is None and not thing.unsure
+    return swept
 
 
 def _sweep_type(lab: Lab, type_name: str, under: dict[str, Thing]) -> bool:

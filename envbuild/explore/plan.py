@@ -29,6 +29,7 @@ _KINDS: dict[str, tuple[tuple[Remedy, ...], float]] = {
     "bounds": (("refusal",), 0.1),
     "the size of a page": (("other",), 0),
 }
+_ODD, _ODD_WEIGHT = ("unrecorded routes", "bounds", "awkward texts", "the size of a page"), 0.3
 _FIRST_TEXTS = 3  # are tried even where no rule spells anything, since none may have had cause to
 
 
@@ -44,6 +45,11 @@ class Trial:
     def key(self) -> tuple[str, ...]:
         """What stays when the model is learned again, and its types get other names."""
         return self.kind, self.example.label if self.example else self.type, self.about
+
+    @property
+    def weight(self) -> float:
+        """How much its calls are like those that users make."""
+        return _ODD_WEIGHT if self.kind in _ODD else 1
 
     def closes(self, gap: Gap, repertoire: Repertoire) -> bool:
         """The gap may be of a later model, in which the types have other names."""

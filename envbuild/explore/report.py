@@ -23,6 +23,7 @@ class Round:
 class Report:
     output: Path
     calls: int = 0
+    set_aside: int = 0  # of the calls: `learn` skips them, as they made the model worse or were not tried
     mark: str = ""  # every text that it made up holds this
     stopped: str = ""  # why it ended early
     next_step: str = ""  # what to do about that
@@ -46,6 +47,7 @@ class Report:
         return {
             "output": str(self.output),
             "calls": self.calls,
+            "set_aside": self.set_aside,
             "stopped": self.stopped or None,
             "mark": self.mark,
             "rounds": [

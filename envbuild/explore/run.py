@@ -3,7 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from envbuild.capture.secrets.redact import body_text
@@ -13,7 +14,7 @@ from envbuild.environments.survey import Survey
 from envbuild.environments.verify.replay import Session, Verdict
 from envbuild.errors import EnvbuildError
 from envbuild.explore.address import check_path, origin_to_explore
-from envbuild.explore.cleaning import clean_up, left_behind, sweep
+from envbuild.explore.cleaning import left_behind, sweep
 from envbuild.explore.client import Client, Stopped
 from envbuild.explore.filling import Call
 from envbuild.explore.findings import Findings
@@ -26,6 +27,7 @@ from envbuild.explore.openapi.trying import Described
 from envbuild.explore.plan import Trial, plan
 from envbuild.explore.repertoire import Repertoire
 from envbuild.explore.report import Report, Round
+from envbuild.explore.selection import Episode, Selection
 from envbuild.explore.subject import Subject
 from envbuild.explore.trials.held import Baseline, compare_held, read_held
 from envbuild.explore.trials.sessions import session
@@ -34,7 +36,7 @@ from envbuild.review.gaps import find_gaps
 from envbuild.wording import counted
 
 # Shares of the budget.
-_READING, _READING_AGAIN, _ROUND, _FRESH = 0.15, 0.03, 0.3, 0.08
+_READING, _READING_AGAIN, _ROUND, _FRESH = 0.15, 0.03, 0.42, 0.08
 _DESCRIBED = 0.3
 _LEAST_ROUND = 60  # calls; learning again after fewer would cost more than it gives
 _CALM = 4  # sessions in a row that were predicted in full
@@ -85,7 +87,9 @@ class _Exploration:
         progress: Callable[[str], None],
     ) -> None:
         self.subject, self.client, self.progress = subject, client, progress
-        self.environment = subject.learn()
+        self.selection = Selection(subject.learn, subject.learn())
+        self.episodes: list[Episode] = []  # since the model was last learned
+        self.littering: dict[str, list[str]] = {}  # for a type, those in which its writes made more than was asked
         secrets = [*headers.values(), *fields.values(), *subject.passwords()]
         self.inventor = Inventor(seed, subject.mentions, "".join(secrets))
         self.live = Live(client, self.environment, subject.calls, headers, fields, self.inventor)
@@ -97,7 +101,10 @@ class _Exploration:
         self.report.rounds.append(Round(0, len(self.first.open())))
         self.fresh: list[list[Transaction]] = []  # the last sessions
         self.swept = 0  # of the unanswered creates
-        self.lasting: set[str] = set()  # types without a delete
+
+    @property
+    def environment(self) -> Environment:
+        return self.selection.environment
 
     def run(self, description: Description | None) -> Report:
         if not self.lab.repertoire.types:
@@ -144,12 +151,14 @@ class _Exploration:
     def _explore(self, baseline: Baseline, description: Description | None) -> None:
         fresh, ending = int(self.client.limit * _FRESH), len(baseline.reads) + len(self.lab.repertoire.types)
         self.lab.kept_back = ending + fresh
+        opening = Episode("", range(len(self.client.calls)), list(self.live.log), 1)
+        if opening.calls:
+            self._learn(partial(self.selection.begin, opening))
         if description:
-            self._try_described(Described(self.lab, description, baseline))
+            with self._episode("", 1):
+                self._try_described(Described(self.lab, description, baseline))
             ending = len(baseline.reads) + len(self.lab.repertoire.types)
             self.lab.kept_back = ending + fresh
-        if self.live.log:
-            self._learn()
         while self._round(max(int(self.client.limit * _ROUND), _LEAST_ROUND)):
             pass
         if self.live.refuses_writes:
@@ -168,7 +177,6 @@ class _Exploration:
                     break
                 self._tell(f"{route.label}: a route of the OpenAPI file")
         described.give_up()
-        self._sweep()
 
     def _round(self, most: int) -> bool:
         """Whether another one is worth its calls."""
@@ -178,15 +186,13 @@ class _Exploration:
         try:
             for trial in self._while_above(floor, trials):
                 self._run(trial)
-            self._sweep()
             while self.live.calls_left > floor and calm < _CALM:
                 verdicts = self._session(is_teaching=True)
                 calm = calm + 1 if all(each.outcome == "agree" for each in verdicts) else 0
         except Spent:
             is_spent = True
-        self._sweep()
-        if len(self.live.log) > began and (trials or calm < _CALM or self.surprises):
-            self._learn()
+        if self.episodes:
+            self._learn(partial(self.selection.weigh, self.episodes))
         has_calls = self.live.calls_left - self.lab.kept_back > _LEAST_ROUND / 2
         return has_calls and not is_spent and len(self.live.log) > began and bool(trials or calm < _CALM)
 
@@ -197,17 +203,35 @@ class _Exploration:
         self._tell(f"{trial.example.label if trial.example else trial.type}: {trial.kind}")
         self.done.add(trial.key)
         self.lab.why = trial.kind
-        trial.run(self.lab)
-        # Whether what has no delete goes with its parent must be known before much of it is made.
-        lasting = {each.type for each in self.lab.living() if not self.lab.repertoire.removals(each.type)}
-        if self.live.unanswered[self.swept :] or lasting - self.lasting:
-            self.lasting |= lasting
-            self._sweep()
-        clean_up(self.lab, shared=False)
+        with self._episode(trial.type, trial.weight):
+            trial.run(self.lab)
 
-    def _sweep(self) -> None:
+    @contextmanager
+    def _episode(self, type_name: str, weight: float) -> Iterator[None]:
+        """Calls that leave the application as they found it."""
+        entries, logged, made = len(self.client.calls), len(self.live.log), len(self.lab.own)
+        try:
+            yield
+        except Spent:
+            self._sweep(type_name)
+            raise
+        else:
+            self._sweep(type_name)
+        finally:
+            written = frozenset(each.type for each in self.lab.own[made:])
+            episode = Episode(
+                type_name, range(entries, len(self.client.calls)), self.live.log[logged:], weight, written
+            )
+            self.episodes += [episode] if episode.entries else []
+
+    def _sweep(self, after: str | None = None) -> None:
+        """After the first writes to a type it looks everywhere, and later only where it found something."""
         unanswered, self.swept = self.live.unanswered[self.swept :], len(self.live.unanswered)
-        sweep(self.lab, unanswered)
+        lost = [each[0] for each in self.lab.lost]
+        types = [*self.littering[after], *lost] if after and after in self.littering and not unanswered else None
+        found = sweep(self.lab, unanswered, types and dict.fromkeys(types))
+        if after and any(each.type == after for each in self.lab.own):
+            self.littering.setdefault(after, found)
 
     def _session(self, *, is_teaching: bool) -> list[Verdict]:
         """The stand-in is fixed before the session, and sees no answer but to pair the ids that each side made up."""
@@ -227,26 +251,24 @@ class _Exploration:
         name = self.inventor.random.choices(types, weights)[0]
         self._tell(f"{name}: a random session" if is_teaching else "measuring the stand-in on fresh sessions")
         self.lab.why = "random sessions"
-        try:
-            session(self.lab, name, is_known if is_teaching else None)
-            catch_up()
-        finally:
-            self.fresh += [] if is_teaching else [self.live.log[judged:]]
-        if self.live.unanswered[self.swept :]:
-            self._sweep()
-        clean_up(self.lab, shared=True)
+        with self._episode(name, 1):
+            try:
+                session(self.lab, name, is_known if is_teaching else None)
+                catch_up()
+            finally:
+                self.fresh += [] if is_teaching else [self.live.log[judged:]]
         self.surprises[name] = sum(each.outcome != "agree" for each in verdicts)
         return verdicts
 
-    def _learn(self) -> None:
+    def _learn(self, learn: Callable[[], None]) -> None:
         self._tell("learning")
         self._save()
         with self.client.stop.breaking_off(at=1):
             self.subject.add(self.report.output)
-            environment = self.subject.learn()
-            findings = Findings(environment, self.lab.repertoire.left_alone)
-        self.environment, self.findings, self.surprises = environment, findings, +self.surprises
-        self.models.append(environment)
+            learn()
+            findings = Findings(self.environment, self.lab.repertoire.left_alone)
+        self.findings, self.surprises, self.episodes = findings, +self.surprises, []
+        self.models.append(self.environment)
         self.report.rounds.append(Round(self.client.sent, len(findings.open())))
 
     def _end(self, baseline: Baseline) -> None:
@@ -261,7 +283,7 @@ class _Exploration:
             self._note(stopped)
         finally:
             if self.client.calls:
-                self._save()
+                self._save(self._set_aside())
         if not self.client.calls:
             raise EnvbuildError(
                 f"nothing was explored at {self.client.origin}: {self.report.stopped or 'no call could be made'}",
@@ -281,8 +303,15 @@ class _Exploration:
                 standin = Session(model, calls[0].started or time.time())
                 round_.fresh.update(standin.judge(each).outcome for each in calls)
 
-    def _save(self) -> None:
-        self.subject.save(self.client, self.live.credentials.secrets, self.report.output)
+    def _set_aside(self) -> list[int]:
+        """Once something is, so is all that was not tried, so that the capture gives the model that was measured."""
+        kept = self.selection.kept
+        aside = [] if self.selection.keeps_all else [at for at in range(len(self.client.calls)) if at not in kept]
+        self.report.set_aside = len(aside)
+        return aside
+
+    def _save(self, aside: Sequence[int] = ()) -> None:
+        self.subject.save(self.client, self.live.credentials.secrets, self.report.output, aside)
 
     def _tell(self, message: str) -> None:
         self.progress(Progress(f"{counted(self.client.sent, 'call')}; {message}", self.client.sent / self.client.limit))

@@ -31,20 +31,26 @@ class Episode:
 
 class Selection:
     def __init__(self, learn: Callable[[set[int]], Environment], environment: Environment) -> None:
-        """`learn` is given the entries to leave out."""
+        """`learn` is given the entries to learn from."""
         self._learn, self.environment = learn, environment
         self._judging: list[Episode] = []
+        self._has_refused = False
         self._kept: set[Episode] = set()
         self._waiting: dict[str, list[list[Episode]]] = defaultdict(list)  # by type: groups that are still to be tried
 
     @property
-    def set_aside(self) -> set[int]:
-        return self._entries_but(self._kept)
+    def kept(self) -> set[int]:
+        return _entries(self._kept)
 
-    def take(self, episodes: Iterable[Episode]) -> None:
-        """Calls that the model has already learned from."""
-        self._kept.update(episodes := list(episodes))
-        self._judging += episodes
+    @property
+    def keeps_all(self) -> bool:
+        return not self._has_refused
+
+    def begin(self, opening: Episode) -> None:
+        """The reads of what was there are always kept: they tell the learner in which state the rest began."""
+        self._kept.add(opening)
+        self._judging.append(opening)
+        self.environment = self._learn(self.kept)
 
     def weigh(self, episodes: list[Episode]) -> None:
         """Try each type's new episodes together, and in halves where they do harm. The types go side by side."""
@@ -58,7 +64,7 @@ class Selection:
             tried = {name: groups.pop(0) for name, groups in self._waiting.items() if groups}
             if not tried:
                 break
-            model = self._learn(self._entries_but({*kept, *chain(*tried.values())}))
+            model = self._learn(_entries({*kept, *chain(*tried.values())}))
             found = self._scores(model)
             harmful = [name for name, group in tried.items() if _gain(group, scores, found) < -_NOISE]
             for name, group in tried.items():
@@ -67,21 +73,20 @@ class Selection:
                     scores[name] = found[name]
                 elif len(group) > 1:
                     self._waiting[name] += [group[: len(group) // 2], group[len(group) // 2 :]]
+            self._has_refused |= bool(harmful)
             unlearned = bool(harmful) and kept != self._kept
             if not harmful:
                 scores = found
                 best = self._adopt(model, kept, sum(found.values()), best)
         if unlearned:
-            model = self._learn(self._entries_but(kept))
+            model = self._learn(_entries(kept))
             self._adopt(model, kept, sum(self._scores(model).values()), best)
 
     def _adopt(self, model: Environment, kept: set[Episode], score: float, best: float) -> float:
+        self._has_refused |= score < best
         if score >= best:
             self.environment, self._kept = model, set(kept)
         return max(score - _NOISE, best)
-
-    def _entries_but(self, kept: set[Episode]) -> set[int]:
-        return {entry for each in self._judging if each not in kept for entry in each.entries}
 
     def _scores(self, model: Environment) -> dict[str, float]:
         """Every episode is replayed from the state without it, whether or not it was learned from."""
@@ -89,6 +94,10 @@ class Selection:
         for episode in self._judging:
             scores[episode.type] += episode.weight * sum(map(_worth, replay(model, episode.calls)))
         return scores
+
+
+def _entries(episodes: Iterable[Episode]) -> set[int]:
+    return {entry for each in episodes for entry in each.entries}
 
 
 def _gain(group: list[Episode], before: dict[str, float], after: dict[str, float]) -> float:

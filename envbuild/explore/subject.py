@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from envbuild.capture.browsing.hosts import server_of
 from envbuild.capture.proxy.calls import Call
 from envbuild.capture.proxy.headers import Headers
 from envbuild.capture.read import read_capture, read_captures
+from envbuild.capture.readers.har import SET_ASIDE
 from envbuild.capture.scenario.har import redacted_har
 from envbuild.capture.secrets import redact_captures
 from envbuild.capture.secrets.names import Role, role_of
@@ -23,6 +24,8 @@ from envbuild.explore.client import Client
 from envbuild.explore.drafts import leaves, name_of
 from envbuild.learn.pipeline import learn_application
 
+_EXPLORED = "(explored)"
+
 
 class Subject:
     def __init__(self, paths: Sequence[Path], origin: str) -> None:
@@ -33,13 +36,14 @@ class Subject:
             (each for each in application.origins if server_of(each) == server_of(origin)), application.origins[0]
         )
         self.calls = [each for each in application.transactions if each.origin == self.home and not is_asset(each)]
-        self._explored: list[Capture] = []
+        self._all = application
 
-    def learn(self) -> Environment:
-        """Its state is that after all the calls so far."""
+    def learn(self, entries: Container[int] = ()) -> Environment:
+        """From the captures and these of the explored calls. Its state is that after them all."""
         with collector_paused():
-            application = self._application([*self._captures, *self._explored])
-            application.origins.sort(key=lambda each: each != self.home)
+            calls = [each for each in self._all.transactions if each.capture != _EXPLORED or each.entry in entries]
+            origins = sorted(self._all.origins, key=lambda each: each != self.home)
+            application = replace(self._all, transactions=calls, origins=origins)
             return learn_application(application, application.name, "last")
 
     def mentions(self, text: str) -> bool:
@@ -50,14 +54,19 @@ class Subject:
         sent = (pair for each in self.raw.values() for pair in leaves(each.request_body.data, ("body",)))
         return [value for place, value in sent if type(value) is str and role_of(name_of(place)) is Role.PASSWORD]
 
-    def save(self, client: Client, secrets: Sequence[str], output: Path) -> None:
+    def save(self, client: Client, secrets: Sequence[str], output: Path, aside: Iterable[int] = ()) -> None:
         """Under the recorded origin, so that `learn` takes it for the same application."""
         entries = [_moved(each, client.origin, self.home).entry(lambda warning: None) for each in client.calls]
+        for at in aside:
+            entries[at][SET_ASIDE] = True
         har = redacted_har(entries, [each for each in secrets if each])
         write_atomically(output, json.dumps(har, ensure_ascii=False, separators=(",", ":")) + "\n")
 
     def add(self, output: Path) -> None:
-        self._explored = [read_capture(output)]
+        explored = read_capture(output)
+        # Its name may be that of one of the captures.
+        calls = [replace(each, capture=_EXPLORED) for each in explored.transactions]
+        self._all = self._application([*self._captures, replace(explored, transactions=calls)])
 
     def _application(self, captures: list[Capture]) -> Application:
         applications = group_applications(redact_captures(captures).captures)

@@ -39,6 +39,8 @@ _CHUNK_LIST = re.compile(r'\[\s*"[A-Za-z0-9+/=]*"(?:\s*,\s*"[A-Za-z0-9+/=]*")*+\
 _PERCENT_ENCODED = re.compile(r"(?:[\w.~*!'()+\[\]-]|%[0-9A-Fa-f]{2}|(?!))*+", re.ASCII)
 _BOUNDARY = "envbuild-rebuilt-form"
 
+SET_ASIDE = "_setAside"  # marks an explored call that made the model worse
+
 
 def read(source: Source, start: StartCapture) -> None:
     capture = start()
@@ -93,6 +95,8 @@ def _exchange(source: Source, entry: JsonObject) -> Exchange:
     request, response = object_at(entry, "request"), object_at(entry, "response", optional=True)
     if entry.get("_webSocketMessages"):
         raise SkippedError(WEBSOCKET)
+    if entry.get(SET_ASIDE) is True:
+        raise SkippedError("set aside by explore")
     sent, answered = header_pairs(request.get("headers")), header_pairs(response.get("headers"))
     _add_listed_cookies(request, response, sent, answered)
     status = as_status(response.get("status"))
