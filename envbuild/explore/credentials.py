@@ -37,6 +37,10 @@ class Credentials:
         self.answers: dict[str, Transaction | None] = {}  # to recorded calls that were sent again, by `cite`
         self._issuers: dict[str, list[Transaction]] = {}
         self._given: dict[str, str] = {}  # by stand-in: one credential may be sent in a header and in a body
+        asked = {name for call in recorded for name, _ in call.query}
+        self._in_query = {
+            name: value for name, value in fields.items() if name in asked and role_of(name) is not Role.PASSWORD
+        }
         replaced = (each for call in recorded for each in call.request_headers if each[0] in self.headers)
         for name, value in dict.fromkeys(replaced):
             ours = dict(_pairs(name, self.headers[name]))
@@ -64,6 +68,8 @@ class Credentials:
                     draft = draft.set(place, self._fields[name])
                 elif (live := self._live(found[0])) is not None:
                     draft = draft.set(place, value.replace(found[0], live))
+        for name, value in self._in_query.items():  # As a header is, also to routes that no capture shows.
+            draft = draft.set(("query", name), value)
         headers = {}
         for name, value in draft.headers:
             found = ANY_STAND_IN.search(value)

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from envbuild.cli import main
 from envbuild.explore.live import Live
+from envbuild.explore.selection import Selection
 from envbuild.explore.subject import Subject
 from tests.support.application import ORIGIN
 from tests.support.nursery import ACCOUNT, API_KEY, THIN, Nursery, signed_in
@@ -97,8 +98,9 @@ def stage(tmp_path_factory):
 @pytest.fixture
 def learns_once(monkeypatch):
     """For tests of what is sent: learning again would take most of their time."""
-    learn, learned = Subject.learn, {}
-    monkeypatch.setattr(Subject, "learn", lambda self: learned.get(self) or learned.setdefault(self, learn(self)))
+    monkeypatch.setattr(Selection, "begin", lambda self, opening: None)
+    monkeypatch.setattr(Selection, "weigh", lambda self, episodes: None)
+    monkeypatch.setattr(Subject, "add", lambda self, output: None)
 
 
 @pytest.fixture

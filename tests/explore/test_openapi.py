@@ -48,6 +48,7 @@ def test_a_whole_new_type_is_found_and_learned_and_nothing_else_is_written(scene
 
 
 @pytest.mark.parametrize("shown", [Reply(200, {"id": 7, "name": "Old spade"}), Reply(404, {})], ids=["other", "none"])
+@pytest.mark.usefixtures("learns_once")
 def test_nothing_is_deleted_at_an_address_that_does_not_show_our_entity(scene, shown):
     scene.server.interfere = lambda received: shown if received.line.startswith("GET /api/tools/") else None
     report = scene.report("--openapi", FILE)

@@ -35,7 +35,7 @@ def test_a_create_that_answers_with_an_old_row_does_not_make_it_ours(stage, is_l
     scene.server.interfere = hide_them
     scene.report(calls=200)
 
-    assert [each for each in scene.server.log if each.line == "POST /api/beds" and each.body["name"][0] in "MCW"]
+    assert [each for each in scene.server.log if each.line == "POST /api/beds" and "Maple" in str(each.body)]
     # Where no bed can be made, a plant is made in one that was there.
     assert [each for each in scene.app.trespasses if not each.endswith("/plants")] == []
     assert scene.app.rows() == scene.app.before

@@ -10,6 +10,7 @@ import time
 import pytest
 
 from envbuild.capture.read import read_capture
+from envbuild.errors import EnvbuildError
 from envbuild.explore.interruption import Interruption
 from envbuild.explore.run import explore
 from tests.support.application import Reply
@@ -25,12 +26,12 @@ from envbuild.explore.subject import Subject
 Live.wait_for_the_clock = lambda self: None
 learn, count = Subject.learn, 0
 
-def learn_or_hang(self):
+def learn_or_hang(*arguments):
     global count
     if (count := count + 1) == int(os.environ.get("HANGS_AT", 0)):
         os.kill(os.getpid(), signal.SIGINT)
         time.sleep(600)
-    return learn(self)
+    return learn(*arguments)
 
 Subject.learn = learn_or_hang
 main()
@@ -52,7 +53,7 @@ def finish(process):
     finally:
         process.kill()
     assert "Traceback" not in err
-    return json.loads(out) if out else err
+    return json.loads(out)
 
 
 def assert_saved(scene, report):
@@ -107,14 +108,15 @@ def test_ctrl_c_does_not_wait_for_the_learner(scene):
     scene.assert_as_it_was()
 
 
-@on_posix
 def test_ctrl_c_before_the_first_call(scene):
-    process = start(scene, HANGS_AT="1")
+    (stop := Interruption()).request()
+    with pytest.raises(EnvbuildError, match="nothing was sent"):
+        explore([scene.capture], scene.server.url, scene.output, stop=stop)
 
-    assert "nothing was sent" in finish(process)
-    assert (process.returncode, scene.server.log, scene.output.exists()) == (2, [], False)
+    assert (scene.server.log, scene.output.exists()) == ([], False)
 
 
+@pytest.mark.usefixtures("learns_once")
 def test_a_first_ctrl_c_during_the_clean_up_lets_it_finish(scene):
     stop = Interruption()
 
