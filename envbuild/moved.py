@@ -20,12 +20,18 @@ _GROUPS = [
     ("capture.scenario.", "capture.secrets.", "spellings"),
     ("learn.", "", "graph"),
     ("review.", "environments.", "lookup openness survey"),
+    ("review.suggest.", "explore.scripted.", "scenario steps"),
 ]
 # A package takes its modules along.
 _MOVED = {
     **{former + name: present + name for former, present, names in _GROUPS for name in names.split()},
     "environments.server": "serving.http",
     "cli.terminal": "wording",
+    "review.suggest.addresses": "explore.scripted.keys",
+    "review.suggest.experiments": "explore.scripted.lab",
+    "review.suggest.guesses": "explore.trials.routes",
+    "review.suggest.inputs": "explore.inventor",
+    "review.suggest.lists": "explore.trials.lists",
 }
 
 

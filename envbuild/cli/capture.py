@@ -54,7 +54,8 @@ def check_writable(output: Path) -> None:
 def command(source: str, output: Path, browser: str | None, as_json: bool) -> None:
     """Run SCENARIO (a file, inline JSON or -) in a browser and write its Evidence.
 
-    After a failed step the rest are cancelled, the Evidence is still written, and the exit status is 1.
+    After a failed step that is not optional the rest are cancelled, the Evidence is still written, and the exit
+    status is 1.
     """
     scenario = scenario_argument(source)
     if os.path.exists(source) and os.path.exists(output) and output.samefile(source):
@@ -69,6 +70,10 @@ def command(source: str, output: Path, browser: str | None, as_json: bool) -> No
     if halted:
         click.echo(f"error: step {halted['step_id']} {halted['status']}: {printable(halted['error'])}", err=True)
     result = evidence["normalized_result"]
+    if passed := [step for step in result["steps"] if step.get("passed_over")]:
+        failed = sum(step["status"] == "failed" for step in passed)
+        first = f"first {passed[0]['step_id']}: {printable(passed[0]['error'])}"
+        click.echo(f"note: optional steps failed: {failed}, skipped: {len(passed) - failed}; {first}", err=True)
     summary = {
         "path": str(output),
         "evidence_id": evidence["evidence_id"],

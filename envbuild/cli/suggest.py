@@ -12,10 +12,10 @@ from envbuild.capture.scenario.parse import load_scenario
 from envbuild.cli.reviewing import environment_argument, load_with_notice, require_not_an_input, say
 from envbuild.environments.lookup import require_type
 from envbuild.environments.survey import Survey
+from envbuild.explore.scripted.scenario import Plan, plan_scenario
 from envbuild.jsontypes import JsonObject
 from envbuild.review.suggest.ranking import Suggestion, rank_suggestions
-from envbuild.review.suggest.scenario import Plan, plan_scenario
-from envbuild.wording import counted
+from envbuild.wording import counted, some
 
 
 def _headers(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -76,7 +76,9 @@ def command(
     _print_ranking(suggestions, top, plan)
     if plan and output:
         say(f"Wrote {counted(plan.requests, 'request step')} to {output}, for {len(plan.scripted)} of the suggestions.")
-        say("They create, change and delete data of their own, and leave some behind: use a disposable copy.")
+        say(f"They change only what they create, and then delete it. The texts that they make up hold `{plan.mark}`.")
+        if plan.lasting:
+            say(f"No delete that they can send was recorded for {some(plan.lasting)}, so some of those may stay.")
         if (survey.model.access.credentials or survey.model.access.hidden) and not (after or headers):
             say("The recorded calls carried credentials; give --after or --header so that these do too.")
         say(f"Next: envbuild capture {shlex.quote(str(output))} -o more.evidence.json")

@@ -90,8 +90,9 @@ def build_evidence(run: Run, redactor: Redactor) -> JsonObject:
 
 
 def unsuccessful_step(evidence: JsonObject) -> JsonObject | None:
-    """The step that failed or was interrupted, or None when all completed."""
-    return next((step for step in evidence["normalized_result"]["steps"] if step["status"] != "completed"), None)
+    """The step that ended the run by failing or being interrupted. None when all completed, or were optional."""
+    steps = evidence["normalized_result"]["steps"]
+    return next((step for step in steps if step["status"] != "completed" and not step.get("passed_over")), None)
 
 
 def _redact_parameters(node: Json, redactor: Redactor, *, free: bool = False, body: bool = False) -> Json:

@@ -19,14 +19,19 @@ def reference_problems(document: Json) -> Iterator[Problem]:
     yield from _repeats(document, (), "secrets", "environment_variable")
     yield from _undeclared_secrets(document)
     saved: set[str] = set()
+    earlier: set[str] = set()
     for index, action in enumerate(_items(document, "actions")):
         place = ("actions", index)
         if _text(action, "step_id") == START_STEP:
             yield Problem((*place, "step_id"), f'"{START_STEP}" is reserved for the first page load')
         yield from _header_problems(action, place)
-        for where, name in _saved_uses(action, place):
+        for where, name in saved_uses(action, place):
             if name not in saved:
                 yield Problem(where, f'no earlier step saves "{name}"{did_you_mean(name, saved)}')
+        for at, name in enumerate(_items(action, "requires")):
+            if isinstance(name, str) and name not in earlier:
+                yield Problem((*place, "requires", at), f'no earlier step is "{name}"{did_you_mean(name, earlier)}')
+        earlier.add(_text(action, "step_id"))
         saves = _items(action, "save") + _items(_member(action, "save_response"), "save")
         saved.update(_text(save, "name") for save in saves)
 
@@ -76,7 +81,7 @@ def _undeclared_secrets(document: Json) -> Iterator[Problem]:
             yield Problem(place, f'the secret "{name}" is not declared in `secrets`{did_you_mean(name, declared)}')
 
 
-def _saved_uses(action: Json, place: Place) -> Iterator[tuple[Place, str]]:
+def saved_uses(action: Json, place: Place) -> Iterator[tuple[Place, str]]:
     for name in URL_PLACEHOLDER.findall(_text(_member(action, "destination"), "url")):
         yield (*place, "destination", "url"), name
     for key in ("path", "json"):

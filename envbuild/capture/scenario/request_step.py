@@ -64,13 +64,15 @@ async def send_request(step: RequestStep, stage: Stage) -> None:
         if not any(header.name.lower() == "content-type" for header in step.headers):
             headers.append(["Content-Type", "application/json"])
     with stage.watching(step.method, urlsplit(url).path, step.save) as watch:
-        answer = await _fetch(stage, watch, url, init, keep=bool(step.save))
+        answer = await _fetch(stage, watch, url, init, keep=bool(step.save or step.expected_text))
         if "refusal" in answer:
             raise StepFailed(_REFUSALS[answer["refusal"]])
         if step.expected_status and answer["status"] not in step.expected_status:
             raise StepFailed(f"expected status {' or '.join(map(str, step.expected_status))}, got {answer['status']}")
+        if step.expected_text and not any(each.lower() in answer["text"].lower() for each in step.expected_text):
+            raise StepFailed("the response holds none of the expected texts")
         if step.save:
-            stage.values.save(step.step_id, step.save, answer["text"])
+            stage.values.save(step.step_id, step.save, answer["text"], allow_empty=not step.optional)
 
 
 async def _fetch(stage: Stage, watch: Watch, url: str, init: JsonObject, *, keep: bool) -> JsonObject:

@@ -20,6 +20,7 @@ from envbuild.capture.scenario.evidence import Run, build_evidence
 from envbuild.capture.scenario.network_events import NetworkRecorder
 from envbuild.capture.scenario.observed import Text, Url
 from envbuild.capture.scenario.page_events import PageRecorder
+from envbuild.capture.scenario.prerequisites import is_optional, lacking
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.capture.scenario.session import Session, open_session
 from envbuild.capture.scenario.stage import Stage
@@ -69,6 +70,7 @@ class Player:
         session.page.on("crash", lambda page: traffic.end())
         self._stage = Stage(session, traffic, values, scenario.start_origin)
         self._pixels = not (values.redactor.knows_secrets or plans_secrets(scenario))
+        self._completed: set[str] = set()
         self._network = None
         if "network" in selection.events or any(selection.network.model_dump().values()):
             self._network = NetworkRecorder(traffic, self._log, selection.network)
@@ -85,7 +87,12 @@ class Player:
             if not halted:
                 progress(f"step {index}/{len(scenario.actions)}: {step['step_id']}")
                 await self._play_step(step, action)
-                halted = step["status"] != "completed"
+                if step["status"] == "completed":
+                    self._completed.add(step["step_id"])
+                elif action and step.get("passed_over"):
+                    self._stage.values.forget(schema.saves_of(action))
+                else:
+                    halted = True
         self._pages.stopped = True
         if self._network:
             await self._network.finish(cancelled=self._stop.is_set())
@@ -118,9 +125,14 @@ class Player:
 
     async def _play_step(self, step: JsonObject, action: schema.Action | None) -> None:
         self._log.step_index, began = step["step_index"], time.monotonic()
-        step["error"] = "interrupted"
+        step["error"], lack = "interrupted", lacking(action, self._completed, self._stage.values.saved)
+        if lack and is_optional(action):
+            step.update(error=Text(f"skipped: {lack}"), passed_over=True)
+            return
         with suppress(Stopped):
-            error = await unless_stopped(self._attempt(action), self._stop)
+            error = lack or await unless_stopped(self._attempt(action), self._stop)
+            if error and is_optional(action) and not self._session.page.is_closed():
+                step["passed_over"] = True
             step.update(status="failed" if error else "completed", error=Text(error) if error else None)
             step["elapsed_ms"] = _milliseconds_since(began)
             await unless_stopped(self._look_at_page(step), self._stop)
@@ -148,7 +160,8 @@ class Player:
 
     async def _look_at_page(self, step: JsonObject) -> None:
         # After a failure this is the end, and the page as it stands is what explains the failure.
-        wanted = self._wanted_artifacts(last=bool(step["error"]) or step["step_index"] == len(self._scenario.actions))
+        ends = bool(step["error"]) and not step.get("passed_over")
+        wanted = self._wanted_artifacts(last=ends or step["step_index"] == len(self._scenario.actions))
         timeout = self._scenario.command_timeout
         step["artifacts"] = await take_artifacts(self._session, wanted, timeout, pixels=self._pixels)
         try:
@@ -156,6 +169,7 @@ class Player:
                 await asyncio.wait_for(self._session.check_service_workers(), _SERVICE_WORKER_CHECK_SECONDS)
         except StepFailed as failure:
             step.update(status="failed", error=step["error"] or str(failure))
+            step.pop("passed_over", None)
         if self._network:
             await self._network.drain()
 

@@ -106,6 +106,9 @@ class Save(Part):
     name: f.Id
     json_pointer: f.Pointer
     secret: bool = False
+    keep: bool | None = Field(
+        default=None, description="If an optional step does not complete, the earlier value stays."
+    )
 
 
 class SaveResponse(Part):
@@ -186,6 +189,12 @@ class RequestStep(TimedStep):
     body: Any = Field(default=None, alias="json")
     save: list[Save] = []
     expected_status: Annotated[list[f.Status], Field(min_length=1)] | None = None
+    # These have no default to fill in, so that a scenario without them keeps its digest.
+    expected_text: Annotated[list[f.Text], Field(min_length=1)] | None = Field(
+        default=None, description="The response must hold one of these, in any case."
+    )
+    optional: bool | None = Field(default=None, description="The run goes on if this step fails or is skipped.")
+    requires: list[f.Id] | None = Field(default=None, description="It is sent only if these earlier steps completed.")
 
     @field_validator("body")
     @classmethod

@@ -41,7 +41,7 @@ class Values:
         added = urlencode([(entry.name, to_bytes(self.resolve(entry.value))) for entry in query])
         return address + joint + added + mark + fragment
 
-    def save(self, step_id: str, saves: list[Save], response: str) -> None:
+    def save(self, step_id: str, saves: list[Save], response: str, *, allow_empty: bool = True) -> None:
         """Keep every one of `saves` from the text of a response, or none of them."""
         if len(response) > MAX_RESPONSE_CHARACTERS:
             raise StepFailed(RESPONSE_TOO_LONG)
@@ -52,6 +52,9 @@ class Values:
             if isinstance(found := pointers.resolve(document, save.json_pointer), str | Number):
                 self.redactor.protect(found if isinstance(found, str) else found.text, f"page:{step_id}.{save.name}")
         picked = [(save, scalar_at(document, save.json_pointer, "the response")) for save in saves]
+        # An empty key would turn the address of one entity into that of them all.
+        if empty := [save for save, value in picked if not (allow_empty or as_text(value).strip())]:
+            raise StepFailed(f'the pointer "{empty[0].json_pointer}" names an empty text')
         saved = self.saved | {save.name: value for save, value in picked}
         spellings = set(self._secret_spellings)
         for save, value in picked:
@@ -64,3 +67,9 @@ class Values:
                 "counting each spelling of the secret ones"
             )
         self.saved, self._secret_spellings = saved, spellings
+
+    def forget(self, saves: list[Save]) -> None:
+        """What an earlier step saved under the same name must not pass for what this one was to save."""
+        for save in saves:
+            if not save.keep:
+                self.saved.pop(save.name, None)

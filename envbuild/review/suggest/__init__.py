@@ -1,1 +1,1 @@
-"""What to record next: a ranking of the gaps, and a scenario whose calls would close them."""
+"""What to record next: a ranking of the gaps. `explore/scripted/` writes the scenario that would close them."""

@@ -1,23 +1,27 @@
 """A scenario that records what the suggestions ask for. It is only written: nothing is sent."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from envbuild.capture.scenario.parse import parse_scenario
+from envbuild.capture.scenario.references import walk
 from envbuild.environments.model import Model
 from envbuild.environments.shown import is_for_pages
 from envbuild.environments.survey import Survey
 from envbuild.errors import EnvbuildError
+from envbuild.explore.cleaning import clean_up
+from envbuild.explore.lab import Spent
+from envbuild.explore.plan import plan
+from envbuild.explore.scripted.lab import ScriptLab
+from envbuild.explore.trials.held import read_held
 from envbuild.jsontypes import JsonObject
 from envbuild.review.gaps import Gap
-from envbuild.review.suggest.experiments import Experiment, Script
-from envbuild.review.suggest.inputs import Inventor
 from envbuild.review.suggest.ranking import Suggestion
-from envbuild.review.suggest.steps import recorded_request, request_step, scriptable
 
-MOST_STEPS = 500  # no further type is begun after this many
+MOST_STEPS = 600  # requests; those that clean up are written even beyond it
+_READING = 0.15  # of them, for what was there before
 _MIB = 1024 * 1024
 _CAPTURE = {
     "network": {"request_body": True, "response_body": True, "header_values": True},
@@ -39,6 +43,8 @@ class Plan:
     scenario: JsonObject
     requests: int
     scripted: list[Suggestion]
+    mark: str = ""  # is in every text that the steps make up
+    lasting: list[str] = field(default_factory=list)  # the types that they make, and may not be able to delete
 
 
 def plan_scenario(
@@ -50,37 +56,49 @@ def plan_scenario(
     after: JsonObject | None = None,
 ) -> Plan:
     """`headers` maps a header to the environment variable that holds it. `after` is a scenario that signs in."""
-    script = Script(Inventor(survey))
-    by_type: dict[str, list[Gap]] = defaultdict(list)
-    for suggestion in suggestions:
-        if suggestion.type:
-            by_type[suggestion.type] += suggestion.gaps
-    for type_name, gaps in by_type.items():
-        if len(script.steps) < MOST_STEPS:
-            Experiment(survey, script, type_name, gaps).run()
-    steps = script.steps or _recorded_reads(survey.model)
-    if not steps:
+    scenario = _opening(survey.model, origin, after)
+    taken = {value for place, value in walk(scenario) if place[-1:] in (("step_id",), ("name",)) and type(value) is str}
+    lab = ScriptLab(survey, MOST_STEPS, taken)
+    closed = set(map(id, _write_trials(survey, lab, [gap for each in suggestions for gap in each.gaps])))
+    if not lab.script.examples:
         raise EnvbuildError(
             "no suggestion can be written as request steps, which send only JSON",
             "record them by hand with `envbuild record`",
         )
-    scenario = _opening(survey.model, origin, after)
     sent = _headers(scenario, headers or {})
-    taken = {each["step_id"] for each in scenario["actions"]}
-    for step in steps:
-        while step["step_id"] in taken:
-            step["step_id"] = f"x{step['step_id']}"
-    scenario["actions"] = [*scenario["actions"], *(step | {"headers": sent} if sent else step for step in steps)]
+    scenario["actions"] = [*scenario["actions"], *(_with_headers(each, sent) for each in lab.script.steps)]
     parse_scenario(scenario, "the suggested scenario")
-    closed = set(map(id, script.addressed))
-    return Plan(scenario, len(steps), [each for each in suggestions if not closed.isdisjoint(map(id, each.gaps))])
+    scripted = [each for each in suggestions if not closed.isdisjoint(map(id, each.gaps))]
+    return Plan(scenario, len(lab.script.examples), scripted, lab.inventor.mark, lab.lasting())
 
 
-def _recorded_reads(model: Model) -> list[JsonObject]:
-    """With nothing to try, a second look at what was read still shows which parts of an answer vary."""
-    reads = [each for each in scriptable(model) if each.method == "GET" and each.kind in ("read", "list")]
-    requests = [(each, request) for each in reads if (request := recorded_request(each))][:MOST_STEPS]
-    return [request_step(f"s{number}-again", *each, {}) for number, each in enumerate(requests, 1)]
+def _write_trials(survey: Survey, lab: ScriptLab, gaps: list[Gap]) -> list[Gap]:
+    """Those of the types that have gaps, in explore's order. Returns the gaps that they bear on."""
+    repertoire, script, types = lab.repertoire, lab.script, {each.type for each in gaps if each.type}
+    examples = repertoire.examples
+    # With nothing to try, a second look at what was read still shows which parts of an answer vary.
+    repertoire.examples = [each for each in examples if each.type in types] or examples
+    with lab.making_nothing():
+        read_held(lab, int(MOST_STEPS * _READING))
+    repertoire.examples, read = examples, {each.type for each in script.examples}
+    closed = [each for each in gaps if each.remedy in ("held", "whole") and each.type in read]
+    with suppress(Spent):
+        for trial in (each for each in plan(survey, repertoire, gaps) if each.type in types):
+            lab.why, before = trial.kind, len(script.examples)
+            trial.run(lab)
+            sent = {each.label for each in script.examples[before:]}
+            near = (each for each in gaps if (each.operation.label in sent if each.operation else sent))
+            closed += [each for each in near if trial.closes(each, repertoire)]
+            clean_up(lab, shared=False)
+    script.limit += MOST_STEPS
+    clean_up(lab, shared=True)
+    return closed
+
+
+def _with_headers(step: JsonObject, sent: list[JsonObject]) -> JsonObject:
+    given = {each["name"].lower() for each in sent}
+    own = [each for each in step.get("headers", []) if each["name"] not in given]
+    return step | {"headers": [*sent, *own]} if sent and step["action"] == "request" else step
 
 
 def _opening(model: Model, origin: str | None, after: JsonObject | None) -> JsonObject:

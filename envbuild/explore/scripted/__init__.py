@@ -1,0 +1,1 @@
+"""Explore without sending: the trials are written down as a scenario, for `suggest -o`."""
