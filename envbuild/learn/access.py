@@ -2,7 +2,7 @@
 
 from envbuild.capture.secrets import is_stand_in
 from envbuild.environments.engine.access import presented
-from envbuild.environments.model import Access, Operation, Reply
+from envbuild.environments.model import WRITES, Access, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.operations.assembly import is_denial
@@ -35,20 +35,36 @@ def learn_access(history: History, spellings: Spellings, operations: list[Operat
     denials = [each for each in history.exchanges if is_denial(each) and not each.route.signs_in]
     routes = {(f"{route.method} {route.template}", route.variant): route for route in history.routes}
     first_denials = set(denials[:200])
-    # Exports often strip credentials, so a route is open only where the capture shows them elsewhere.
-    shows_credentials = any(each.signed_in for each in history.exchanges[:: max(len(history.exchanges) // 500, 1)])
+    unstripped = _unstripped(history.exchanges)
     for operation in operations:
         route = routes[operation.route, operation.variant]
         own = [each for each in route.exchanges if each in first_denials]
-        anonymous = shows_credentials and any(not each.signed_in for each in route.successes)
+        anonymous = any(each.transaction.capture in unstripped and not each.signed_in for each in route.successes)
         operation.open = operation.kind == "sign-in" or (anonymous and not own)
         operation.denied = denial(own) if own and own[0].data != denials[0].data else None
-    hidden = any("" in presented(each.transaction.request_headers, {}) for each in spread(history.exchanges, 200))
+    # A capture that hides its credentials, as Evidence does, takes nothing from one that shows which are accepted.
+    shows_them = any(each.ok and credentials_of(each) and not _hides(each) for each in history.exchanges)
+    hidden = not shows_them and any(map(_hides, spread(history.exchanges, 200)))
     credentials = {
         each: _reference(owner) if owner is not usual and owner in at_home.values() else None
         for each, owner in owners.items()
     }
     return Access(caller=_reference(usual), credentials=credentials, hidden=hidden, denied=denial(denials))
+
+
+def _hides(exchange: Exchange) -> bool:
+    """Whether it has a header of credentials without their values. One blank cookie among others is only blank."""
+    given = (presented((header,), {}) for header in exchange.transaction.request_headers)
+    return any(each and not any(each) for each in given)
+
+
+def _unstripped(exchanges: list[Exchange]) -> set[str]:
+    """The captures in which a call without credentials really had none. Exports often strip them."""
+    showing = {each.transaction.capture for each in exchanges if each.signed_in}
+    # A visit while signed out shows none either, but it is turned away somewhere, and writes nothing.
+    denied = {each.transaction.capture for each in exchanges if showing and is_denial(each)}
+    wrote = {each.transaction.capture for each in exchanges if each.ok and each.action in WRITES}
+    return showing | (denied - wrote)
 
 
 def _reference(entity: Entity | None) -> Expr | None:

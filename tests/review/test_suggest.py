@@ -1,18 +1,26 @@
 import json
 import threading
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import pytest
+
 import envbuild
 from envbuild.capture.read import read_capture
+from envbuild.capture.scenario.parse import parse_scenario
+from envbuild.capture.scenario.placeholders import Expansion
+from envbuild.capture.scenario.prerequisites import lacking
+from envbuild.capture.scenario.problems import StepFailed
+from envbuild.capture.scenario.values import Values
 from envbuild.environments.verify.replay import replay
 from tests.review.library import SESSION, THIN, Library, folder, learned, run
-from tests.support.application import ORIGIN, Reply, route
-from tests.support.collection import HELD, create
+from tests.support.application import ORIGIN, Refused, Reply, route
+from tests.support.collection import CREATED, HELD, create, session
 from tests.support.recorder import record
 
+FORMAT_1 = Path(__file__).parents[1] / "compatibility" / "format_1" / "environments"
 WORDPRESS = Path(__file__).parents[2] / "datasets" / "wordpress-review"
 
 
@@ -20,6 +28,37 @@ def scenario_for(environment, path, *options):
     assert run("suggest", environment, "-o", path, *options).exit_code == 0
     assert run("validate", path).exit_code == 0
     return json.loads(path.read_text())
+
+
+def requests_for(environment, path):
+    return [each for each in scenario_for(environment, path)["actions"] if each["action"] == "request"]
+
+
+def rehearse(steps, application):
+    """Play the steps without a browser, by the recorder's own rules. Returns the calls that were sent."""
+    values, completed, sent = Values([], {}), set(), []
+    for step in parse_scenario({"start_url": {"url": ORIGIN}, "actions": steps}).actions:
+        with suppress(StepFailed):
+            if not lacking(step, completed, values.saved):
+                filled = Expansion(values.saved)
+                sent.append((step.method, filled.url(step.path)))
+                reply = handled(application, *sent[-1], filled.json(step.body))
+                text = reply.encoded()[0].decode()
+                has_text = any(each in text.lower() for each in step.expected_text or [""])
+                if has_text and reply.status in (step.expected_status or [reply.status]):
+                    step.save and values.save(step.step_id, step.save, text, allow_empty=False)
+                    completed.add(step.step_id)
+        step.step_id in completed or values.forget(step.save)
+    return sent
+
+
+def handled(application, method, target, body):
+    try:
+        return application.handle(method, target, body, {})
+    except AssertionError:
+        return Reply(405, {"message": "not allowed"})
+    except KeyError:
+        return Reply(400, {"message": "title is required"})
 
 
 def outcomes(environment, capture):
@@ -31,12 +70,7 @@ def serving(application):
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             sent = self.rfile.read(int(self.headers.get("content-length", 0)))
-            try:
-                reply = application.handle(self.command, self.path, json.loads(sent or "null"), {})
-            except AssertionError:
-                reply = Reply(405, {"message": "not allowed"})
-            except KeyError:
-                reply = Reply(400, {"message": "title is required"})
+            reply = handled(application, self.command, self.path, json.loads(sent or "null"))
             body, media = reply.encoded()
             self.send_response(reply.status)
             self.send_header("content-type", media)
@@ -69,7 +103,7 @@ def test_running_the_scenario_unlocks_what_was_withheld(tmp_path):
         scenario_for(thin, tmp_path / "next.json", "--origin", origin)
         assert application.rows == held
         assert run("capture", tmp_path / "next.json", "-o", tmp_path / "more.json").exit_code == 0
-    assert application.rows[: len(held)] == held
+    assert application.rows == held
     first = tmp_path / "library.har"
     first.write_text(first.read_text().replace(ORIGIN, origin))
     after = envbuild.learn([first, tmp_path / "more.json"], tmp_path, "after").environments[0]
@@ -81,17 +115,97 @@ def test_running_the_scenario_unlocks_what_was_withheld(tmp_path):
 
 
 def test_the_scenario_is_the_same_each_time_and_writes_only_to_its_own(library, tmp_path):
-    steps = scenario_for(library, tmp_path / "a.json")["actions"]
-    assert scenario_for(library, tmp_path / "b.json")["actions"] == steps
+    steps = requests_for(library, tmp_path / "a.json")
+    assert requests_for(library, tmp_path / "b.json") == steps
     changes = [each for each in steps if each["method"] in ("PATCH", "PUT", "DELETE")]
     assert {each["method"] for each in changes} == {"PATCH", "DELETE"}
     assert all("{saved:" in each["path"] for each in changes)
     assert any("&" in each.get("json", {}).get("title", "") for each in steps if each["method"] == "POST")
 
 
+class Refusing(Library):
+    @route("POST /api/folders")
+    def create(self):
+        return Reply(409, self.rows[0]) if len(self.rows) == len(HELD) else super().create()
+
+
+class FindingOne(Library):
+    @route("POST /api/folders")
+    def create(self):
+        return Reply(201, self.rows[0]) if len(self.rows) == len(HELD) else super().create()
+
+
+class AddressedOtherwise(Library):
+    """The address with a new folder's id is that of an old one."""
+
+    @route("GET /api/folders/{key}")
+    def show(self, key):
+        return dict(self.rows[0])
+
+
+@pytest.mark.parametrize(
+    ("application", "calls"), [(Refusing, SESSION), (FindingOne, SESSION), (AddressedOtherwise, THIN[:2])]
+)
+def test_no_write_follows_unless_the_entity_is_shown_to_be_its_own(tmp_path, application, calls):
+    steps = requests_for(learned(tmp_path, calls)[0], tmp_path / "next.json")
+    assert {"PATCH", "DELETE"} <= {each["method"] for each in steps}
+    assert {method for method, _ in rehearse(steps, application())} == {"GET", "POST"}
+
+
+def test_few_are_made_when_the_guessed_delete_does_not_work(tmp_path):
+    class Keeping(Library):
+        @route("DELETE /api/folders/{key}")
+        def remove(self, key):
+            return Reply(405, {"message": "not allowed"})
+
+    path, application = learned(tmp_path, THIN)[0], Keeping()
+    rehearse(requests_for(path, tmp_path / "next.json"), application)
+    assert len(application.rows) == len(HELD) + 4
+    assert "for folder, so some of those may stay" in run("suggest", path, "-o", tmp_path / "next.json").stdout
+
+
+@pytest.mark.parametrize("answers", [True, False])
+def test_an_entity_is_deleted_after_a_rename_moved_it_or_was_refused(tmp_path, answers):
+    class ByTitle(Library):
+        def __init__(self):
+            super().__init__(lambda application, sent: {"title": sent["title"]}, held=["old-mill"], key="title")
+
+        def refuse(self):
+            title = self.body["title"]
+            if not 0 < len(title) < 40 or {"title": title} in self.rows:
+                raise Refused(422, {"message": "choose another title"})
+
+        @route("POST /api/folders")
+        def create(self):
+            return self.refuse() or super().create()
+
+        @route("PATCH /api/folders/{key}")
+        def change(self, key):
+            row = self.rows[self.rows.index(self.show(key))]
+            row.update(self.refuse() or self.body)
+            return dict(row) if answers else Reply(204)
+
+    titles = [each.lower().replace(" ", "-") for each in CREATED]
+    calls = session(titles, "title")
+    for title in titles[:2]:
+        calls += [(f"PATCH /api/folders/{title}", {"title": f"new-{title}"}), f"GET /api/folders/new-{title}"]
+    calls += [f"DELETE /api/folders/{titles[2]}", "GET /api/folders"]
+    application = ByTitle()
+    sent = rehearse(requests_for(learned(tmp_path, calls, ByTitle())[0], tmp_path / "next.json"), application)
+    assert "PATCH" in dict(sent)
+    assert application.rows == [{"title": "old-mill"}]
+
+
+def test_an_environment_without_tapes_is_scripted_from_its_examples(tmp_path):
+    steps, application = requests_for(FORMAT_1 / "library", tmp_path / "next.json"), Library()
+    held = [dict(row) for row in application.rows]
+    assert set(dict(rehearse(steps, application))) == {"GET", "POST", "PATCH", "DELETE"}
+    assert application.rows == held
+
+
 def test_a_key_that_the_body_repeats_follows_the_path(tmp_path):
     path, _ = learned(tmp_path, [*THIN, ("PATCH /api/folders/<id>", {"id": "<id>", "title": "Green Kettle"})])
-    changes = [each for each in scenario_for(path, tmp_path / "next.json")["actions"] if each["method"] == "PATCH"]
+    changes = [each for each in requests_for(path, tmp_path / "next.json") if each["method"] == "PATCH"]
     assert changes
     assert all(each["path"].endswith(each["json"]["id"]) for each in changes)
 
@@ -103,7 +217,7 @@ def test_a_call_that_redirects_is_left_out(tmp_path):
             return Reply(303, None, {"location": f"/api/folders/{super().create().body['id']}"})
 
     path, _ = learned(tmp_path, [create("Blue Kettle"), "GET /api/folders/17", "GET /api/folders"], Redirecting())
-    assert {each["method"] for each in scenario_for(path, tmp_path / "next.json")["actions"]} == {"GET"}
+    assert {each["method"] for each in requests_for(path, tmp_path / "next.json")} == {"GET"}
 
 
 def test_a_create_by_put_does_not_replace_what_was_recorded(tmp_path):
@@ -120,9 +234,7 @@ def test_a_create_by_put_does_not_replace_what_was_recorded(tmp_path):
         for call in ((f"PUT /api/folders/{key}", {"title": key.title()}), f"GET /api/folders/{key}")
     ]
     path, _ = learned(tmp_path, ["GET /api/folders", *calls, "GET /api/folders"], ByPut(held=[]))
-    written = [
-        each["path"] for each in scenario_for(path, tmp_path / "next.json")["actions"] if each["method"] == "PUT"
-    ]
+    written = [each["path"] for each in requests_for(path, tmp_path / "next.json") if each["method"] == "PUT"]
     assert written
     assert not any(key in each for key in keys for each in written)
 
@@ -131,7 +243,7 @@ def test_a_call_that_sends_a_credential_is_left_to_the_user(tmp_path):
     application = Library(lambda application, sent: {"id": application.count, "title": sent["title"]})
     calls = [create(title, password=f"Zq7-{number}wombat-4471") for number, title in enumerate(HELD[:2])]
     path, _ = learned(tmp_path, ["GET /api/folders", *calls, *SESSION[-1:]], application)
-    assert {each["method"] for each in scenario_for(path, tmp_path / "next.json")["actions"]} == {"GET"}
+    assert {each["method"] for each in requests_for(path, tmp_path / "next.json")} == {"GET"}
     assert "[by hand]" in run("suggest", path, "-o", tmp_path / "next.json").stdout
 
 
@@ -146,7 +258,8 @@ def test_credentials_come_from_a_scenario_or_the_environment(library, tmp_path):
     scenario = scenario_for(library, tmp_path / "next.json", "--after", tmp_path / "in.json", "--header", "X-Key=KEY")
     assert scenario["actions"][:2] == opening
     assert [each["environment_variable"] for each in scenario["secrets"]] == ["KEY"]
-    assert all([each["name"] for each in step["headers"]] == ["X-Token", "X-Key"] for step in scenario["actions"][2:])
+    steps = [each for each in scenario["actions"][2:] if each["action"] == "request"]
+    assert {tuple(each["name"] for each in step["headers"]) for step in steps} == {("X-Token", "X-Key")}
 
 
 def test_a_credential_given_in_place_of_a_variable_is_not_repeated(library, tmp_path):

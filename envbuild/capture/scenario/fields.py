@@ -14,7 +14,7 @@ ID_PATTERN = r"[A-Za-z][A-Za-z0-9._-]*"
 HEADER_TEXT = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
 MAX_SAFE_INTEGER = 2**53 - 1
 
-_BROWSER_HEADERS = re.compile(
+BROWSER_HEADERS = re.compile(
     "proxy-.*|sec-.*|accept-charset|accept-encoding|access-control-request-(headers|method)|connection|content-length"
     "|cookie2?|date|dnt|expect|host|keep-alive|origin|referer|set-cookie|te|trailer|transfer-encoding|upgrade"
     "|user-agent|via",
@@ -75,7 +75,7 @@ def _same_origin_path(path: str) -> str:
 
 
 def _settable_header(name: str) -> str:
-    if _BROWSER_HEADERS.fullmatch(name):
+    if BROWSER_HEADERS.fullmatch(name):
         raise ValueError(f"the browser sets {name} itself, and a page cannot")
     return name
 

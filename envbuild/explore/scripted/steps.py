@@ -1,8 +1,8 @@
 """Which calls a request step can send, and how one is written."""
 
 import json
-import re
 
+from envbuild.capture.scenario.fields import BROWSER_HEADERS
 from envbuild.capture.scenario.placeholders import URL_PLACEHOLDER
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.capture.secrets.standins import ANY_STAND_IN
@@ -15,7 +15,6 @@ from envbuild.rules.values import ABSENT
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _API_WORDS = frozenset(["api", "rest", "json"])
-_BROWSERS_OWN = re.compile(r"cookie|host|origin|referer|user-agent|date|accept-.*|content-length|(if|sec|proxy)-.*")
 _TIMEOUT_MS = 30_000
 
 
@@ -63,4 +62,5 @@ def _is_part_of_the_call(name: str, value: str) -> bool:
     if name == "content-type":
         return "json" in value and not value.startswith("application/json")
     is_secret = name == "authorization" or is_credential_name(name) or ANY_STAND_IN.search(value)
-    return value.isascii() and value.isprintable() and not is_secret and not _BROWSERS_OWN.fullmatch(name)
+    is_settable = value.isascii() and value.isprintable() and not BROWSER_HEADERS.fullmatch(name)
+    return is_settable and not is_secret and not name.startswith("if-")
