@@ -144,7 +144,8 @@ class AddressedOtherwise(Library):
 
 
 @pytest.mark.parametrize(
-    ("application", "calls"), [(Refusing, SESSION), (FindingOne, SESSION), (AddressedOtherwise, THIN[:2])]
+    ("application", "calls"),
+    [(Refusing, SESSION), (FindingOne, SESSION), (AddressedOtherwise, SESSION), (AddressedOtherwise, THIN[:2])],
 )
 def test_no_write_follows_unless_the_entity_is_shown_to_be_its_own(tmp_path, application, calls):
     steps = requests_for(learned(tmp_path, calls)[0], tmp_path / "next.json")
@@ -197,7 +198,7 @@ def test_an_entity_is_deleted_after_a_rename_moved_it_or_was_refused(tmp_path, a
 
 
 def test_an_environment_without_tapes_is_scripted_from_its_examples(tmp_path):
-    steps, application = requests_for(FORMAT_1 / "library", tmp_path / "next.json"), Library()
+    steps, application = requests_for(FORMAT_1 / "folders", tmp_path / "next.json"), Library()
     held = [dict(row) for row in application.rows]
     assert set(dict(rehearse(steps, application))) == {"GET", "POST", "PATCH", "DELETE"}
     assert application.rows == held

@@ -17,8 +17,8 @@ from envbuild.rules.expressions import Call, Choice, Const, Expr, Logic, Object,
 class Keys:
     def __init__(self, repertoire: Repertoire, calls: Iterable[Transaction]) -> None:
         self._repertoire, self._model = repertoire, repertoire.model
-        self._answers: dict[str, Transaction] = {}  # one for each write's label
-        for call in (each for each in calls if each.method != "GET" and each.status < 300):
+        self._answers: dict[str, Transaction] = {}  # one for each operation's label
+        for call in (each for each in calls if each.response_body.kind == "json" and each.status < 300):
             for operation in routed(repertoire.environment, call)[1][:1]:
                 self._answers.setdefault(operation.label, call)
 

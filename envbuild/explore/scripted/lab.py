@@ -66,7 +66,9 @@ class ScriptLab(Lab):
         # For searches. What the application makes of a text is not known, so only one with a mark may name the entity.
         usable = {name: each for name, each in sent.items() if name not in naming or self.inventor.marks_in(each)}
         thing.fields = {name: each for name, each in usable.items() if each is not ABSENT} | thing.fields
-        thing.unsure = False
+        thing.marks |= set(self.script.steps[at].get("expected_text", ()))
+        # A thin model may take the wrong field for the key, and that value may well be another's address.
+        thing.unsure = self.can_be_read(thing)
         return self.look(thing) if look else thing
 
     def change(self, call: Call | None) -> bool:

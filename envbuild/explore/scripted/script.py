@@ -107,16 +107,19 @@ class Script:
         return f"{self._prefix}{next(self._numbers)}-{re.sub(r'[^a-z]+', '-', why)}"
 
     def _read(self, call: Call, step: JsonObject) -> None:
-        """A read that shows an entity's marks proves that a guessed address, or a key in doubt, is that entity's."""
+        """A read that shows an entity's marks proves that the address is that entity's."""
         thing, example = call.this, call.example
-        if not (thing and thing.own and thing.marks and example.shows_it) or thing.gone:
+        if not (thing and thing.made and example.shows_it) or thing.gone:
             return
-        if example.guessed and thing not in self._shown_at_a_guess:
+        (create, sent), was_unsure, thing.unsure = thing.made, thing.unsure, False
+        marked = [
+            each.field for each in create.having("name", "prose") if self._inventor.marks_in(sent.get(each.place))
+        ]
+        if example.guessed and thing.marks and thing not in self._shown_at_a_guess:
             self._shown_at_a_guess[thing] = step["step_id"]
             self._shown_at_a_guess.setdefault(thing.type, step["step_id"])
-        elif thing.unsure and not example.guessed:
+        elif was_unsure and not example.guessed and self._keys.pointers(example.operation, marked):
             self.gates[thing].append(step["step_id"])
-            thing.unsure = False
         else:
             return
         step |= {"expected_status": [200], "expected_text": sorted(thing.marks)}

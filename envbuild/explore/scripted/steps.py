@@ -22,7 +22,9 @@ def can_be_written(model: Model, example: Example) -> bool:
     draft, reply = example.draft, example.operation.reply
     is_json = draft.encoding == "none" or (draft.encoding == "json" and draft.method != "GET")
     sent = repr(draft.parts)
-    if draft.method not in _METHODS or not is_json or "{saved:" in sent or (reply and 300 <= reply.status < 400):
+    if draft.method not in _METHODS or not is_json or (reply and 300 <= reply.status < 400):
+        return False
+    if "{saved:" in sent and not example.guessed:  # A guess is made from one of our own, with its saved keys.
         return False
     # A read can do without a credential in its query, since the user gives one in a header.
     if ANY_STAND_IN.search(repr(_without_secrets(example, draft).parts) if example.reads else sent):
