@@ -77,6 +77,8 @@ def command(
     if plan and output:
         say(f"Wrote {counted(plan.requests, 'request step')} to {output}, for {len(plan.scripted)} of the suggestions.")
         say(f"They change only what they create, and then delete it. The texts that they make up hold `{plan.mark}`.")
+        if plan.hosts:
+            say(f"They create under an existing {some(plan.hosts)}, whose counters and times the application may move.")
         if plan.lasting:
             say(f"No delete that they can send was recorded for {some(plan.lasting)}, so some of those may stay.")
         if (survey.model.access.credentials or survey.model.access.hidden) and not (after or headers):

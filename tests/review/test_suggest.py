@@ -204,6 +204,12 @@ def test_an_environment_without_tapes_is_scripted_from_its_examples(tmp_path):
     assert application.rows == held
 
 
+def test_it_says_when_it_creates_under_what_was_there(library, tmp_path):
+    said = run("suggest", Path(__file__).parents[2] / "environments" / "gitea", "-o", tmp_path / "next.json").stdout
+    assert "under an existing org, whose" in said
+    assert "under an existing" not in run("suggest", library, "-o", tmp_path / "next.json").stdout
+
+
 def test_a_key_that_the_body_repeats_follows_the_path(tmp_path):
     path, _ = learned(tmp_path, [*THIN, ("PATCH /api/folders/<id>", {"id": "<id>", "title": "Green Kettle"})])
     changes = [each for each in requests_for(path, tmp_path / "next.json") if each["method"] == "PATCH"]

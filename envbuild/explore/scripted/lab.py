@@ -50,6 +50,11 @@ class ScriptLab(Lab):
         along = (each.type for each in self._by_products if each.label in sent)
         return sorted({*(each.type for each in self.own if not is_removed(each)), *along})
 
+    def hosts(self) -> list[str]:
+        """The types of the entities that were there, and under which it makes its own."""
+        direct = (each for each in self.own if not any(parent.own for parent in each.parents().values()))
+        return sorted({name for each in direct for name in each.parents()})
+
     def keys_answered(self, call: Call, answer: Transaction) -> JsonObject:
         return self.script.saved
 

@@ -45,6 +45,7 @@ class Plan:
     scripted: list[Suggestion]
     mark: str = ""  # is in every text that the steps make up
     lasting: list[str] = field(default_factory=list)  # the types that they make, and may not be able to delete
+    hosts: list[str] = field(default_factory=list)  # the types of the existing entities under which they make them
 
 
 def plan_scenario(
@@ -69,7 +70,7 @@ def plan_scenario(
     scenario["actions"] = [*scenario["actions"], *(_with_headers(each, sent) for each in lab.script.steps)]
     parse_scenario(scenario, "the suggested scenario")
     scripted = [each for each in suggestions if not closed.isdisjoint(map(id, each.gaps))]
-    return Plan(scenario, len(lab.script.examples), scripted, lab.inventor.mark, lab.lasting())
+    return Plan(scenario, len(lab.script.examples), scripted, lab.inventor.mark, lab.lasting(), lab.hosts())
 
 
 def _write_trials(survey: Survey, lab: ScriptLab, gaps: list[Gap]) -> list[Gap]:
