@@ -1,22 +1,30 @@
 """The captures that explore starts from, and the models that it learns from them as it goes."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from envbuild.atomic import write_atomically
 from envbuild.capture.applications import Application, group_applications, is_asset
 from envbuild.capture.browsing.hosts import server_of
+from envbuild.capture.proxy.calls import Call
+from envbuild.capture.proxy.headers import Headers
 from envbuild.capture.read import read_capture, read_captures
+from envbuild.capture.readers.har import SET_ASIDE
 from envbuild.capture.scenario.har import redacted_har
 from envbuild.capture.secrets import redact_captures
+from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.redact import body_text
 from envbuild.capture.transaction import Capture
 from envbuild.collector import collector_paused
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.explore.client import Client
-from envbuild.jsontypes import Json
+from envbuild.explore.drafts import leaves, name_of
 from envbuild.learn.pipeline import learn_application
+
+_EXPLORED = "(explored)"
 
 
 class Subject:
@@ -28,26 +36,37 @@ class Subject:
             (each for each in application.origins if server_of(each) == server_of(origin)), application.origins[0]
         )
         self.calls = [each for each in application.transactions if each.origin == self.home and not is_asset(each)]
-        self._explored: list[Capture] = []
+        self._all = application
 
-    def learn(self) -> Environment:
-        """Its state is that after all the calls so far."""
+    def learn(self, entries: Container[int] = ()) -> Environment:
+        """From the captures and these of the explored calls. Its state is that after them all."""
         with collector_paused():
-            application = self._application([*self._captures, *self._explored])
-            application.origins.sort(key=lambda each: each != self.home)
+            calls = [each for each in self._all.transactions if each.capture != _EXPLORED or each.entry in entries]
+            origins = sorted(self._all.origins, key=lambda each: each != self.home)
+            application = replace(self._all, transactions=calls, origins=origins)
             return learn_application(application, application.name, "last")
 
     def mentions(self, text: str) -> bool:
         return any(text in (each.path + body_text(each.response_body)).lower() for each in self.calls)
 
-    def save(self, client: Client, secrets: Sequence[str], output: Path) -> None:
+    def passwords(self) -> list[str]:
+        """As the files hold them."""
+        sent = (pair for each in self.raw.values() for pair in leaves(each.request_body.data, ("body",)))
+        return [value for place, value in sent if type(value) is str and role_of(name_of(place)) is Role.PASSWORD]
+
+    def save(self, client: Client, secrets: Sequence[str], output: Path, aside: Iterable[int] = ()) -> None:
         """Under the recorded origin, so that `learn` takes it for the same application."""
-        entries = [_moved(each.entry(lambda warning: None), client.origin, self.home) for each in client.calls]
+        entries = [_moved(each, client.origin, self.home).entry(lambda warning: None) for each in client.calls]
+        for at in aside:
+            entries[at][SET_ASIDE] = True
         har = redacted_har(entries, [each for each in secrets if each])
         write_atomically(output, json.dumps(har, ensure_ascii=False, separators=(",", ":")) + "\n")
 
     def add(self, output: Path) -> None:
-        self._explored = [read_capture(output)]
+        explored = read_capture(output)
+        # Its name may be that of one of the captures.
+        calls = [replace(each, capture=_EXPLORED) for each in explored.transactions]
+        self._all = self._application([*self._captures, replace(explored, transactions=calls)])
 
     def _application(self, captures: list[Capture]) -> Application:
         applications = group_applications(redact_captures(captures).captures)
@@ -55,12 +74,23 @@ class Subject:
         return next(here, applications[0])
 
 
-def _moved(data: Json, old: str, new: str) -> Json:
+def _moved(call: Call, old: str, new: str) -> Call:
+    """The call as it would have been at the other origin."""
     if old == new:
-        return data
-    if type(data) is dict:
-        return {name: _moved(value, old, new) for name, value in data.items()}
-    if type(data) is list:
-        return [_moved(each, old, new) for each in data]
-    escaped = (old.replace("/", "\\/"), new.replace("/", "\\/"))
-    return data.replace(old, new).replace(*escaped) if type(data) is str else data
+        return call
+    spellings = {old: new, old.replace("/", "\\/"): new.replace("/", "\\/")}
+    pattern = re.compile(f"(?:{'|'.join(map(re.escape, spellings))})(?![\\w-]|[.:]\\w)".encode())
+
+    def moved(raw: bytes) -> bytes:
+        return pattern.sub(lambda found: spellings[found[0].decode()].encode(), raw)
+
+    def message(headers: Headers, body: bytes | None) -> tuple[Headers, bytes | None]:
+        ours = {b"host": new.partition("://")[2].encode()}
+        if body and b"\0" not in body:  # A length that no longer fits would make it look cut short.
+            body = moved(body)
+            ours[b"content-length"] = str(len(body)).encode()
+        return [(name, ours.get(name.lower()) or moved(value)) for name, value in headers], body
+
+    asked, answered = message(call.request_headers, call.request_body), message(call.answer_headers, call.answer_body)
+    call = replace(call, url=moved(call.url.encode()).decode(), request_headers=asked[0], request_body=asked[1])
+    return replace(call, answer_headers=answered[0], answer_body=answered[1])
