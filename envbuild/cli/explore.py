@@ -13,7 +13,10 @@ import click
 from envbuild.cli.capture import check_writable, on_signals
 from envbuild.cli.record import check_new, tell
 from envbuild.errors import EnvbuildError
+from envbuild.explore.address import origin_to_explore
+from envbuild.explore.dry_run import dry_run_of
 from envbuild.explore.interruption import Interruption
+from envbuild.explore.openapi.reading import read_description
 from envbuild.explore.report import OUTCOMES, Report
 from envbuild.explore.run import explore
 from envbuild.progress import Progress
@@ -76,6 +79,12 @@ def command(
 
     It changes and deletes only what it made itself. Ctrl-C cleans up and saves; a second one only saves.
     """
+    if dry_run:
+        listed = dry_run_of(captures, origin_to_explore(url) if url else "")
+        more = ["It would also try the routes of the OpenAPI file."] if openapi and read_description(openapi) else []
+        lines = [*listed.lines(), *more, "Nothing was sent."]
+        click.echo(json.dumps(listed.to_json(), indent=2) if as_json else "\n".join(map(printable, lines)))
+        return
     if not allow_writes:
         raise EnvbuildError(
             "explore writes to the application, and --allow-writes was not given; nothing was sent",
@@ -168,6 +177,8 @@ def _summary(report: Report, captures: tuple[Path, ...]) -> list[str]:
     ]
     if report.stopped:
         lines.append(f"Stopped early: {report.stopped}" + (report.next_step and f"; {report.next_step}") + ".")
+    if report.set_aside:
+        lines.append(f"Set aside {counted(report.set_aside, 'call')}, which did not help; `learn` will skip them.")
     lines.append(f"Wrote {report.output} ({counted(report.calls, 'call')}, credentials replaced).")
     inside = any(report.output.resolve().is_relative_to(each.resolve()) for each in captures)
     return [*lines, f"Next: envbuild learn {shlex.join(map(str, [*captures, *([] if inside else [report.output])]))}"]

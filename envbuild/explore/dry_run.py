@@ -2,21 +2,25 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from pathlib import Path
 
 from envbuild.capture.transaction import Transaction
+from envbuild.environments.survey import Survey
 from envbuild.explore.cleaning import clean_up
 from envbuild.explore.filling import Call
 from envbuild.explore.inventor import Inventor
 from envbuild.explore.lab import Lab
-from envbuild.explore.plan import Trial
+from envbuild.explore.plan import Trial, plan
 from envbuild.explore.repertoire import Example, Repertoire
 from envbuild.explore.slots import NAMING
+from envbuild.explore.subject import Subject
 from envbuild.explore.things import Thing
 from envbuild.explore.trials.held import read_held
 from envbuild.jsontypes import JsonObject
+from envbuild.review.gaps import find_gaps
 from envbuild.wire import Body
 from envbuild.wording import counted
 
@@ -54,6 +58,14 @@ class DryRun:
         if self.left_alone:
             lines.append(f"It would leave {counted(len(self.left_alone), 'operation')} alone:")
         return lines + [line for label, why in self.left_alone.items() for line in (f"  {label}", f"      {why}")]
+
+
+def dry_run_of(captures: Sequence[Path], origin: str = "") -> DryRun:
+    """As if every credential were given. `origin` chooses among several recorded applications."""
+    subject = Subject(captures, origin)
+    survey = Survey(subject.learn().environment)
+    repertoire = Repertoire(survey.environment, subject.calls, lambda example: True)
+    return dry_run(repertoire, plan(survey, repertoire, find_gaps(survey)))
 
 
 def dry_run(repertoire: Repertoire, trials: Iterable[Trial]) -> DryRun:

@@ -7,6 +7,7 @@ from typing import Protocol, TypeAlias
 
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.calls import decode_call
+from envbuild.explore.drafts import Place
 from envbuild.explore.filling import Call, fill
 from envbuild.explore.inventor import Inventor
 from envbuild.explore.reading import Seen, Shown
@@ -153,7 +154,7 @@ class Lab:
             return None
         self.own.append(thing)
         thing.etag = first(answer.response_headers, "etag") or ""
-        thing.unsure = not thing.is_marked_in(thing.fields)
+        thing.unsure = True  # A thin model may take the wrong field for the key, and that names another's.
         return self.look(thing) if look else thing
 
     def keys_answered(self, call: Call, answer: Transaction) -> JsonObject:
@@ -328,17 +329,33 @@ def succeeded(answer: Transaction, example: Example | None = None) -> bool:
     return answer.status < 400 and not came_back and not is_soft_failure(answer, call)
 
 
+def size_place(call: Call) -> Place | None:
+    """Where the call says, or could say, how long a page is. None also if it asks for no rows, but for a count."""
+    listing = call.example.operation.listing
+    sizes = (
+        (name for name, each in listing.parameters.items() if each.role == "size" and each.evidence) if listing else ()
+    )
+    places = [tuple(name.split(".")) for name in sizes]
+    sent = [each for each in places if call.draft.get(each) is not ABSENT]
+    possible = (
+        sent or [each for each in places if (each[0] == "body") == (type(call.draft.get(("body",))) is dict)] or places
+    )
+    return possible[0] if possible and as_text(call.draft.get(possible[0])) != "0" else None
+
+
 def widest(call: Call) -> Call:
     """A list's call without what narrows it, and with as long a page as is likely to be allowed."""
     example, listing = call.example, call.example.operation.listing
+    if size := size_place(call):
+        call = call.set(
+            size, as_sent(min((listing and listing.largest) or _LONG_PAGE, _LONG_PAGE), call.draft.get(size))
+        )
     for name, parameter in listing.parameters.items() if listing else ():
         place = tuple(name.partition("[")[0].split("."))
         sent = call.draft.get(place)
         is_scope = place[0] == "body" and type(sent) is list and "[" not in name
         is_scope |= parameter.required or any(each.role == "parent" for each in example.under(place))
-        if parameter.role == "size" and listing and parameter.evidence and as_text(sent) != "0":
-            call = call.set(place, as_sent(min(listing.largest or _LONG_PAGE, _LONG_PAGE), sent))
-        elif parameter.role == "page" and listing and sent is not ABSENT:  # Without it, there may be no pages.
+        if parameter.role == "page" and listing and sent is not ABSENT:  # Without it, there may be no pages.
             call = call.set(place, as_sent(listing.first_page, sent))
         elif parameter.role in ("filter", "query", "offset", "cursor") and not is_scope:
             call = call.set(place, ABSENT)

@@ -104,7 +104,7 @@ class _Exploration:
 
     @property
     def environment(self) -> Environment:
-        return self.selection.environment
+        return self.selection.model.environment
 
     def run(self, description: Description | None) -> Report:
         if not self.lab.repertoire.types:

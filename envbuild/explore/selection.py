@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from itertools import chain
 
 from envbuild.capture.transaction import Transaction
-from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.verify.replay import Verdict, replay
+from envbuild.explore.subject import Learned
 
 _MOST_LEARNINGS = 6  # for one round's calls
 _WRONG = -2  # a wrong answer, where one that agrees earns 1
+_RECORDED = 4  # a call of the captures, which shows what users really send
 _NOISE = 1  # a loss that is no reason to give up evidence
 
 
@@ -30,9 +31,9 @@ class Episode:
 
 
 class Selection:
-    def __init__(self, learn: Callable[[set[int]], Environment], environment: Environment) -> None:
+    def __init__(self, learn: Callable[[set[int]], Learned], model: Learned) -> None:
         """`learn` is given the entries to learn from."""
-        self._learn, self.environment = learn, environment
+        self._learn, self.model = learn, model
         self._judging: list[Episode] = []
         self._has_refused = False
         self._kept: set[Episode] = set()
@@ -50,14 +51,14 @@ class Selection:
         """The reads of what was there are always kept: they tell the learner in which state the rest began."""
         self._kept.add(opening)
         self._judging.append(opening)
-        self.environment = self._learn(self.kept)
+        self.model = self._learn(self.kept)
 
     def weigh(self, episodes: list[Episode]) -> None:
         """Try each type's new episodes together, and in halves where they do harm. The types go side by side."""
         self._judging += episodes
         for name in dict.fromkeys(each.type for each in episodes):
             self._waiting[name].insert(0, [each for each in episodes if each.type == name])
-        kept, scores = set(self._kept), self._scores(self.environment)
+        kept, scores = set(self._kept), self._scores(self.model)
         best = sum(scores.values()) - _NOISE
         unlearned = False  # whether `kept` is a choice that no model was learned from
         for _ in range(_MOST_LEARNINGS):
@@ -82,17 +83,17 @@ class Selection:
             model = self._learn(_entries(kept))
             self._adopt(model, kept, sum(self._scores(model).values()), best)
 
-    def _adopt(self, model: Environment, kept: set[Episode], score: float, best: float) -> float:
+    def _adopt(self, model: Learned, kept: set[Episode], score: float, best: float) -> float:
         self._has_refused |= score < best
         if score >= best:
-            self.environment, self._kept = model, set(kept)
+            self.model, self._kept = model, set(kept)
         return max(score - _NOISE, best)
 
-    def _scores(self, model: Environment) -> dict[str, float]:
+    def _scores(self, model: Learned) -> dict[str, float]:
         """Every episode is replayed from the state without it, whether or not it was learned from."""
-        scores: dict[str, float] = defaultdict(float)
+        scores = defaultdict(float, {name: -_RECORDED * lost for name, lost in model.losses.items()})
         for episode in self._judging:
-            scores[episode.type] += episode.weight * sum(map(_worth, replay(model, episode.calls)))
+            scores[episode.type] += episode.weight * sum(map(_worth, replay(model.environment, episode.calls)))
         return scores
 
 

@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from envbuild.atomic import write_atomically
@@ -22,9 +23,18 @@ from envbuild.collector import collector_paused
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.explore.client import Client
 from envbuild.explore.drafts import leaves, name_of
-from envbuild.learn.pipeline import learn_application
+from envbuild.learn.exchanges import spread
+from envbuild.learn.pipeline import LOST, learn_application
+from envbuild.learn.rounds import Round
 
 _EXPLORED = "(explored)"
+_MOST_REPLAYED = 400
+
+
+@dataclass(frozen=True)
+class Learned:
+    environment: Environment
+    losses: dict[str, float]  # by type: how many of the captures' own calls its rules miss
 
 
 class Subject:
@@ -37,14 +47,25 @@ class Subject:
         )
         self.calls = [each for each in application.transactions if each.origin == self.home and not is_asset(each)]
         self._all = application
+        self._types: dict[str, str] = {}  # of each recorded call, by the names of the first model
 
-    def learn(self, entries: Container[int] = ()) -> Environment:
+    def learn(self, entries: Container[int] = ()) -> Learned:
         """From the captures and these of the explored calls. Its state is that after them all."""
+        losses: dict[str, float] = defaultdict(float)
+
+        def replay_the_captures(learned: Round) -> None:
+            losses.clear()
+            for each in spread([each for each in learned.exchanges if each.cite in self.raw], _MOST_REPLAYED):
+                type_name = self._types.setdefault(each.cite, each.route.type.name if each.route.type else "")
+                losses[type_name] += learned.miss(each) / LOST
+
         with collector_paused():
             calls = [each for each in self._all.transactions if each.capture != _EXPLORED or each.entry in entries]
             origins = sorted(self._all.origins, key=lambda each: each != self.home)
             application = replace(self._all, transactions=calls, origins=origins)
-            return learn_application(application, application.name, "last")
+            return Learned(
+                learn_application(application, application.name, "last", inspect=replay_the_captures), losses
+            )
 
     def mentions(self, text: str) -> bool:
         return any(text in (each.path + body_text(each.response_body)).lower() for each in self.calls)

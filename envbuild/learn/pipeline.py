@@ -66,7 +66,7 @@ from envbuild.rules import clock
 from envbuild.rules.values import UNKNOWN, kind_of
 
 _REPLAYED = 8  # calls of each route, to compare two rounds by
-_LOST = 3  # as many answers with a withheld field as one wrong or refused answer weighs
+LOST = 3  # as many answers with a withheld field as one wrong or refused answer weighs
 Start = Literal["first", "last"]
 _TIMELESS = 1_767_225_600.0  # the clock of captures that hold no times: the start of 2026
 
@@ -77,8 +77,12 @@ def learn_application(
     start: Start = "first",
     templates: Sequence[str] = (),
     progress: Callable[[str], None] = lambda message: None,
+    inspect: Callable[[Round], None] = lambda learned: None,
 ) -> Environment:
-    """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`."""
+    """`application` must be redacted. `templates` are routes that a reviewer gave, such as `/users/{id}`.
+
+    `inspect` is shown the round that the rules come from.
+    """
     retry_keys, retries = find_retries(application.transactions)
     minor, files = minor_variants(application.transactions), assets_among_files(application.transactions)
     # These say nothing sure of the state at their moment, so they are only served as recorded.
@@ -103,7 +107,8 @@ def learn_application(
                 route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
             return _learn_round(application, history, name, start, recorder, site, progress)
 
-        return learn_in_rounds(learn)
+        inspect(learned := learn_in_rounds(learn))
+        return learned
 
     environment = _with_or_without_pages(calls, learn_with)
     environment.model.http.retry_keys, environment.model.http.elsewhere = retry_keys, application.elsewhere
@@ -184,16 +189,16 @@ def _learn_round(
         answer = answer_to(engine, exchange, state)
         return answer.source == "state" and not answer.withheld
 
+    def miss(exchange: Exchange) -> int:
+        answer = answer_to(engine, exchange, snapshots.before(exchange.t))
+        refused = answer.source == "withheld" and exchange.data is not UNKNOWN  # No rule would make HTML known.
+        return LOST if refused or differences(history, exchange, answer) else bool(answer.withheld)
+
     def misses() -> Counter[str]:
         found: Counter[str] = Counter()
         for exchange in (each for route in history.routes for each in spread(route.successes, _REPLAYED)):
-            answer = answer_to(engine, exchange, snapshots.before(exchange.t))
-            # No meaning of a route would make a page of HTML known, and a withheld field is no case for a rival.
-            refused = answer.source == "withheld" and exchange.data is not UNKNOWN
-            if refused or differences(history, exchange, answer):
-                found[exchange.route.identity] += _LOST
-            else:
-                found[""] += bool(answer.withheld)
+            missed = miss(exchange)
+            found[exchange.route.identity if missed == LOST else ""] += missed  # A field is no case for a rival.
         return found
 
     recordings = recorder.choose(start, answered)
@@ -202,7 +207,7 @@ def _learn_round(
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recordings, tapes=tapes)
     attach = partial(with_attached_pages, environment, snapshots, recorder.variants)
-    return Round(environment, len(history.exchanges), misses, attach)
+    return Round(environment, len(history.exchanges), misses, attach, history.exchanges, miss)
 
 
 def _find_entities(history: History) -> None:

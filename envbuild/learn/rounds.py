@@ -2,7 +2,7 @@
 
 import traceback
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +29,8 @@ class Round:
     calls: int
     misses: Callable[[], Counter[str]]  # how badly the rules answer each route's calls; withheld fields go under ""
     attach: Callable[[Website], Environment]  # the environment, with those pages that can read its types
+    exchanges: Sequence[Exchange] = ()
+    miss: Callable[[Exchange], int] = lambda exchange: 0  # how badly the rules answer one of them, at its moment
 
 
 def learn_in_rounds(learn: Callable[[Choices], Round]) -> Round:

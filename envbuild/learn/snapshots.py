@@ -150,11 +150,8 @@ class Snapshots:
         ]
         # Where unseen things draw from the sequence too, the first recorded create may not have been the first to.
         later = later if len(later) > max(later, default=0) - min(later, default=0) else []
-        return (
-            min(later, default=held + 1)
-            if numbers and (len(numbers) >= len(type_.entities) / 2 / len(self.history.eras))
-            else None
-        )
+        in_all = sum(each.era == self.history.era_of(moment) for each in type_.entities)
+        return min(later, default=held + 1) if numbers and len(numbers) >= in_all / 2 else None
 
     def before(self, t: int) -> State:
         return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)

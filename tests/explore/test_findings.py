@@ -3,7 +3,7 @@ from envbuild.explore.subject import Subject
 
 
 def test_a_gap_is_not_settled_by_losing_its_operation_or_by_another_name(scene):
-    environment = Subject([scene.capture], scene.server.url).learn()
+    environment = Subject([scene.capture], scene.server.url).learn().environment
     first = Findings(environment, ())
     assert len(first.open()) > 10
 

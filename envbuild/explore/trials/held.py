@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from envbuild.environments.model import Model
 from envbuild.explore.filling import Call
-from envbuild.explore.lab import Lab, widest
+from envbuild.explore.lab import Lab, size_place, widest
 from envbuild.explore.reading import Shown
 from envbuild.explore.repertoire import Example, one_each
 from envbuild.explore.slots import NAMING, as_sent
@@ -83,6 +83,7 @@ def read_held(lab: Lab, most: int) -> Baseline:
         by_operation.setdefault(example.operation.name, []).append(lab.call(example))
     for call in _in_turns([iter(each[:_MOST_AS_RECORDED]) for each in by_operation.values()]):
         ask(call)
+    _place_held(lab)
     for example in sorted(nested, key=lambda each: len(each.having("parent"))):
         ask(next(under_each(example), None))
     views = one_each(
@@ -107,11 +108,23 @@ def _hold(lab: Lab, thing: Thing) -> bool:
     return known is None
 
 
+def _place_held(lab: Lab) -> None:
+    """A flat list does not say what its rows lie under, but their links do."""
+    for name, things in list(lab.held.items()):
+        above = (slot for each in lab.repertoire.examples if each.type == name for slot in each.having("parent"))
+        for type_name, key in dict.fromkeys((each.type, each.field) for each in above if each.type != name):
+            holders = lab.held[type_name]
+            for thing in (each for each in things if type_name not in each.context):
+                value = thing.key_above(lab.model, type_name, key)
+                named = [each for each in holders if value is not ABSENT and same(each.value(key), value)]
+                thing.context = thing.context | ({type_name: named[0]} if len(named) == 1 else {})
+
+
 def next_page(call: Call, shown: Shown) -> Call | None:
     listing = call.example.operation.listing
     parameters = listing.parameters.items() if listing else ()
     places = {each.role: tuple(name.split(".")) for name, each in parameters if "[" not in name and "*" not in name}
-    size = str(call.draft.get(places["size"])) if "size" in places else ""
+    size = str(call.draft.get(place)) if (place := size_place(call)) else ""
     longest = int(size) if size.isdecimal() else listing.size if listing else None
     if listing is None or not shown.top or len(shown.top) < min(longest or 1, listing.largest or longest or 1):
         return None

@@ -7,7 +7,7 @@ from envbuild.codecs.bodies import decode_body
 from envbuild.environments.engine.calls import decode_call
 from envbuild.environments.engine.queries import field_named, is_descending, terms_of
 from envbuild.explore.filling import Call
-from envbuild.explore.lab import Lab, widest
+from envbuild.explore.lab import Lab, size_place, widest
 from envbuild.explore.repertoire import Example, one_each
 from envbuild.explore.slots import Slot, as_sent
 from envbuild.explore.things import Thing
@@ -74,13 +74,11 @@ def _rows(lab: Lab, type_name: str) -> list[Thing]:
 
 def _walk(lab: Lab, example: Example, rows: list[Thing]) -> None:
     """Short pages to the end, and one past it."""
-    call, listing_ = lab.call(example, using=(rows[0].context if rows else {})), example.operation.listing
-    sizes = [name for name, each in listing_.parameters.items() if each.role == "size"] if listing_ else []
-    if call and sizes:
-        call = widest(call)
-        place = tuple(sizes[0].split("."))
-        call = call.set(place, as_sent(4, call.draft.get(place)))
-    for _ in range(4 if sizes else 0):
+    call = lab.call(example, using=(rows[0].context if rows else {}))
+    if call is None or (place := size_place(call)) is None:
+        return
+    call = widest(call).set(place, as_sent(4, call.draft.get(place)))
+    for _ in range(4):
         shown = lab.shown(call)
         call = next_page(call, shown) if call and shown else None
 
@@ -89,8 +87,10 @@ def queries(lab: Lab, example: Example, rows: list[Thing]) -> Iterator[Call]:
     """The recorded call about our own rows, and then with each of its values changed, or left out."""
     if (call := lab.call(example, using=(rows[0].context if rows else {}))) is None:
         return
-    yield call
     parameters = example.operation.listing.parameters if example.operation.listing else {}
+    for name in (name for name, each in parameters.items() if each.role == "cursor"):
+        call = call.set(tuple(name.split(".")), ABSENT)  # It was given for other rows.
+    yield call
     terms = terms_of(decode_call("GET", "/", call.draft.query, (), decode_body(*call.draft.content())))
     # In a filter written as an object, only the value is ours to change.
     asked = {repr(each) for value in terms.values() for each in as_list(value)}

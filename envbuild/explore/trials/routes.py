@@ -4,6 +4,7 @@ from dataclasses import replace
 from urllib.parse import unquote, urlsplit
 
 from envbuild.environments.engine.router import escape_segment
+from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Kind, Locator, Operation
 from envbuild.explore.drafts import Draft, leaves
 from envbuild.explore.lab import Lab, succeeded
@@ -64,7 +65,7 @@ def _ends_in_its_key(example: Example) -> bool:
 
 
 def _same_route(one: Example, other: Example) -> bool:
-    return one.operation.path == other.operation.path
+    return route_shape(one.operation.path) == route_shape(other.operation.path)
 
 
 def _guess_the_item(lab: Lab, create: Example, thing: Thing) -> Example | None:

@@ -37,28 +37,45 @@ class Given(NamedTuple):
         )
 
 
-def giver_of(cursor: Json, earlier: list[Sample]) -> tuple[Sample, int] | None:
-    """The latest page that gave a cursor, and how many of its rows come before it."""
-    text = as_text(cursor)
-    for sample in (each for each in reversed(earlier) if each.rows and any(map(str.isalnum, text))):
-        for place, value in sample.envelope.items():
-            linked = text in map(unquote, re.findall(r"[?&][^=&]+=([^&>]*)", as_text(value)))
-            if linked or (as_text(value) == text and not (place.startswith("header/") and len(text) < 8)):
-                return sample, len(sample.rows)
-        for each in sample.exchange.sightings:
-            if each.entity and each.entity.ref in sample.shown:
-                beside = each.holder.values() if type(each.holder) is dict else ()
-                if text in (as_text(one) for one in (*each.entity.keys.values(), *beside) if type(one) in (str, int)):
-                    return sample, sample.rows.index(each.entity.ref) + 1
-    return None
+def givers(samples: list[Sample], name: str) -> dict[Sample, tuple[Sample, int]]:
+    """For each sample that sends the cursor, the latest page that gave it, and how many of its rows come before it.
+
+    Where envelopes give cursors, one that none gave is no row's key, though it may look like one.
+    """
+    sent = {at: as_text(each.terms[name]) for at, each in enumerate(samples) if name in each.terms}
+    for rows_before in (_before_the_envelopes, _before_a_rows):
+        found = {}
+        for at, text in (each for each in sent.items() if any(map(str.isalnum, each[1]))):
+            pages = ((each, rows_before(text, each)) for each in reversed(samples[:at]) if each.rows)
+            found[samples[at]] = next((each for each in pages if each[1]), None)
+        if any(found.values()):
+            return {sample: giver for sample, giver in found.items() if giver}
+    return {}
+
+
+def _before_the_envelopes(text: str, page: Sample) -> int:
+    for place, value in page.envelope.items():
+        linked = text in map(unquote, re.findall(r"[?&][^=&]+=([^&>]*)", as_text(value)))
+        if linked or (as_text(value) == text and not (place.startswith("header/") and len(text) < 8)):
+            return len(page.rows)
+    return 0
+
+
+def _before_a_rows(text: str, page: Sample) -> int:
+    for each in page.exchange.sightings:
+        if each.entity and each.entity.ref in page.shown:
+            beside = each.holder.values() if type(each.holder) is dict else ()
+            if text in (as_text(one) for one in (*each.entity.keys.values(), *beside) if type(one) in (str, int)):
+                return page.rows.index(each.entity.ref) + 1
+    return 0
 
 
 def learn_cursor(fit: Fit) -> None:
     """The evidence is the cursors that were handed back or, failing that, those that envelopes are named for."""
     name = next((name for name, each in fit.listing.parameters.items() if each.role == "cursor"), None)
-    given = []
+    given, pages = [], givers(fit.samples, name or "")
     for sample, value in fit.uses.get(name or "", ()):
-        if (found := giver_of(value, fit.samples[: fit.samples.index(sample)])) and sample.offset is not None:
+        if (found := pages.get(sample)) and sample.offset is not None:
             rows = found[0].rows[found[1] - 1], next(iter(sample.rows), None)
             given.append(Given(as_text(value), sample.offset, sample, rows, len(found[0].rows)))
     given = given or [

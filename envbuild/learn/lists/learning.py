@@ -87,7 +87,7 @@ def _outcome(fit: Fit, sample: Sample) -> bool | None:
         plan.matching = sample.rows + others if whole else UNKNOWN
         if sample.offset is not None:
             scope.names["page"] = page_facts(scope, listing, plan, total, sample.rows)
-        if fit.counting or (sample.room is not None and not whole):
+        if fit.counting or sample.offset is None or (sample.room is not None and not whole):
             return fit.counting or None
         shown = page_of(scope, listing, plan, sample.rows + others)
         scope.names["page"] = page_facts(scope, listing, plan, total, sample.rows)

@@ -8,7 +8,7 @@ from envbuild.environments.engine.listing import Plan, plan_page
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Listing, Parameter, Role
 from envbuild.jsontypes import Json
-from envbuild.learn.lists.cursors import giver_of
+from envbuild.learn.lists.cursors import givers
 from envbuild.learn.lists.fit import Fit
 from envbuild.learn.lists.samples import Sample, distinct
 from envbuild.learn.priors import lists as priors
@@ -36,7 +36,8 @@ class Windows:
         self.sizes: dict[Sample, int | None] = dict.fromkeys(samples)
         self.offsets: dict[Sample, int | None] = dict.fromkeys(samples)
         self._mates: dict[object, list[Sample]] = defaultdict(list)
-        for at, sample in enumerate(samples):
+        pages = {one: page for name in roles if roles[name] == "cursor" for one, page in givers(samples, name).items()}
+        for sample in samples:
             self._mates[self.question[sample], sample.era].append(sample)
             plan = Plan(size=listing.size or self.longest or None)
             try:
@@ -46,8 +47,9 @@ class Windows:
             self.sizes[sample] = plan.size if "size" in self.asked[sample] else listing.size
             if plan.cursor is None:
                 self.offsets[sample] = plan.offset
-            elif (given := giver_of(plan.cursor, samples[:at])) and (start := self.offsets[given[0]]) is not None:
-                self.offsets[sample] = start + given[1]
+            elif (given := pages.get(sample)) and (start := self.offsets[given[0]]) is not None:
+                # Rows that came or went since the cursor was given may lie before it.
+                self.offsets[sample] = start + given[1] if given[0].pool == sample.pool else None
 
     def mates(self, sample: Sample) -> list[tuple[Sample, int]]:
         """The other pages of the same list, each with its offset."""
@@ -125,8 +127,7 @@ def _cost(fit: Fit, name: str, role: Role) -> float | None:
     cost = priors.NAMED if usual and usual.role == role else priors.role_cost(name.partition(".")[2], role, a_field)
     texts = {as_text(value) for _, value in uses}
     if role == "cursor":
-        given = any(giver_of(value, fit.samples[: fit.samples.index(each)]) for each, value in uses)
-        possible = given or name.lower().endswith(("cursor", "token"))
+        possible = bool(givers(fit.samples, name)) or name.lower().endswith(("cursor", "token"))
     elif role == "size":  # One that no name suggests must have filled a page, and overfilled none.
         spare = [int(value) - len(each.rows) for each, value in uses if _is_count(value) and int(value)]
         filled = min(spare, default=1) == 0

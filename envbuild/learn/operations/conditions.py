@@ -13,6 +13,7 @@ from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, source_of, spread
 from envbuild.learn.fields.relations import referrers
 from envbuild.learn.operations.accepted import accepted_values
+from envbuild.learn.priors.lists import MOST_STATES
 from envbuild.learn.priors.names import NAME_WORDS, is_name_like, is_word, stem
 from envbuild.learn.priors.operations import (
     CHOICES,
@@ -206,12 +207,16 @@ class Proposer:
         entities = spread(self.type.entities, 200)
         return [name for name in self.type.fields if any(len({*map(repr, each.values(name))}) > 1 for each in entities)]
 
+    def _has_few_values(self, name: str) -> bool:
+        held = {repr(value) for each in spread(self.type.entities, 200) for value in each.values(name)}
+        return len(held) <= 2 * MOST_STATES and not is_identifying(self.type, name)
+
     def _wrong_states(self, scope: Scope) -> Iterator[Condition]:
         for name, field_ in self.type.fields.items():
             value, rule = own(name).evaluate(scope), self.behaviour.rules.get(name)
             likely = names_a_state(name) or (rule is not None and isinstance(rule.rule, Const))
             cost = UNUSUAL * (name not in self._moving) - NAMED * likely
-            if is_state(value) and not field_.variant_of and not is_identifying(self.type, name):
+            if is_state(value) and not field_.variant_of and self._has_few_values(name):
                 state = Compare("==", own(name), Const(value))
                 yield Condition("is in the wrong state", name, state, cost)
                 for source, _, _ in input_branches(rule.rule) if rule and likely else ():

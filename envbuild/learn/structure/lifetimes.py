@@ -91,9 +91,21 @@ def _numbered_after_a_create(type_: LearnedType) -> set[Entity]:
 
 
 def _is_counted(entities: list[Entity]) -> bool:
+    """Whether each new id is above the one before it, or else above those of all that are still there."""
     made = sorted((each for each in entities if each.birth), key=lambda each: each.born or 0)
-    numbers = [(each.era, number) for each in made if (number := serial(each)) is not None]
-    return numbers == sorted(numbers) and (len(numbers) > 1 or all(number < 10**5 for _, number in numbers))
+    numbered = [(each, number) for each in made if (number := serial(each)) is not None]
+    numbers = [(each.era, number) for each, number in numbered]
+    if numbers == sorted(numbers):
+        return len(numbers) > 1 or all(number < 10**5 for _, number in numbers)
+    highest: list[tuple[Entity, int]] = []
+    for entity, number in numbered:
+        while highest and (highest[-1][0].last_seen < (entity.born or 0) and highest[-1][1] >= number):
+            highest.pop()
+        if highest and highest[-1][1] >= number:
+            return False
+        highest.append((entity, number))
+    held = {(each.era, serial(each)) for each in entities if each.born is None and each.died is None}
+    return len(set(numbers)) < len(numbers) and held.isdisjoint(numbers)
 
 
 def _birth_clocks(type_: LearnedType) -> dict[str, float]:
@@ -136,18 +148,10 @@ def _made_at(entity: Entity, clocks: dict[str, float]) -> float | None:
 
 
 def _rank(history: History, type_: LearnedType, clocks: dict[str, float]) -> None:
-    listed = next(
-        (
-            each.rows
-            for route in history.routes
-            if route.type is type_
-            for each in reversed(route.successes)
-            if len(each.rows) > 1 and not each.sent
-        ),
-        [],
-    )
-    newest_first = bool(listed) and listed[0].born is not None and listed[-1].born is None
-    position = {entity: -at if newest_first else at for at, entity in enumerate(listed)}
+    calls = (each for route in history.routes[::-1] if route.type is type_ for each in route.successes)
+    lists = {history.era_of(each.t): each.rows for each in calls if len(each.rows) > 1 and not each.sent}.values()
+    newest_first = any(rows[0].born is not None and rows[-1].born is None for rows in lists)
+    position = {entity: -at if newest_first else at for rows in lists for at, entity in enumerate(rows)}
     numbered = _is_counted(type_.entities)
 
     def age(entity: Entity) -> tuple[float, ...]:

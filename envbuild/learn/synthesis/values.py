@@ -193,7 +193,9 @@ class ValueTask:
         return [self.targets[row] for row in (self.targets if rows is None else rows)]
 
     def verdict(self, expr: Expr, row: int) -> bool | None:
-        return explains(expr, self.table.rows[row], self.targets[row], self.untimed)
+        found = explains(expr, self.table.rows[row], self.targets[row], self.untimed)
+        is_kept = found and self.mode == "update" and self.table.column(self.old)[row] == self.targets[row]
+        return found and not (is_kept and _draws_anew(expr, self.table.rows[row]))
 
     def fits(self, expr: Expr, rows: Rows) -> bool:
         """No row contradicts it, and some row bears it out: one with a value, if any has one."""
@@ -211,6 +213,13 @@ _NO_FIELD = LearnedField()
 @lru_cache(maxsize=65536)
 def makes_up(expr: Expr) -> bool:
     return expr.calls(*GENERATORS)
+
+
+def _draws_anew(expr: Expr, row: Row) -> bool:
+    """Whether the rule gives this row a random value, which would not be the one that it had."""
+    while isinstance(expr, Choice):
+        expr = expr.then if expr.condition.evaluate(row.scope) else expr.otherwise
+    return isinstance(expr, Concat) and expr.calls("token")
 
 
 def explains(expr: Expr, row: Row, value: Json, untimed: bool) -> bool | None:

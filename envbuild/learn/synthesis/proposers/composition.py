@@ -21,6 +21,7 @@ from envbuild.rules.expressions import Concat, Const, Expr, Logic, agreed, call,
 from envbuild.rules.values import UNKNOWN
 
 _EXAMPLES = 5
+_MOST_DIGESTS = 20
 _LONGEST = 4000
 _MOST_STEPS = 6000
 _RUN = re.compile(r"[A-Za-z0-9]+(?:-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})?")
@@ -220,9 +221,12 @@ class _Alignment:
         made, type_ = call("token", form), self.task.type
         if not (form.startswith("hex:") and len(texts[0]) >= 32 and self.is_address and type_ and type_.ids):
             return made
-        ids = [self.task.table.column(own(type_.ids[0]))[row] for row in self.examples]
-        recorded = call("entry", dict(sorted(zip(map(str, ids), texts, strict=True))), call("text", own(type_.ids[0])))
-        return Logic("or", (recorded, made)) if self.task.mode == "create" and type(ids[0]) is int else made
+        ids, digest = self.task.table.column(own(type_.ids[0])), rf"\b[0-9a-f]{{{len(texts[0])}}}\b"
+        rows = [*self.task.targets.items()][:_MOST_DIGESTS]
+        earliest = {str(ids[row]): found[0] for row, target in rows[::-1] if (found := re.search(digest, target))}
+        recorded = call("entry", dict(sorted(earliest.items())), call("text", own(type_.ids[0])))
+        is_counted = type(ids[self.examples[0]]) is int
+        return Logic("or", (recorded, made)) if self.task.mode == "create" and is_counted else made
 
 
 def _after(at: Positions, texts: Texts) -> Positions:
