@@ -28,7 +28,7 @@ from envbuild.explore.plan import Trial, plan
 from envbuild.explore.repertoire import Repertoire
 from envbuild.explore.report import Report, Round
 from envbuild.explore.selection import Episode, Selection
-from envbuild.explore.subject import Subject
+from envbuild.explore.subject import Learned, Subject
 from envbuild.explore.trials.held import Baseline, compare_held, read_held
 from envbuild.explore.trials.sessions import session
 from envbuild.progress import Progress
@@ -87,7 +87,7 @@ class _Exploration:
         progress: Callable[[str], None],
     ) -> None:
         self.subject, self.client, self.progress = subject, client, progress
-        self.selection = Selection(subject.learn, subject.learn())
+        self.selection = Selection(self._learn_from, subject.learn())
         self.episodes: list[Episode] = []  # since the model was last learned
         self.littering: dict[str, list[str]] = {}  # for a type, those in which its writes made more than was asked
         secrets = [*headers.values(), *fields.values(), *subject.passwords()]
@@ -260,8 +260,11 @@ class _Exploration:
         self.surprises[name] = sum(each.outcome != "agree" for each in verdicts)
         return verdicts
 
-    def _learn(self, learn: Callable[[], None]) -> None:
+    def _learn_from(self, entries: set[int]) -> Learned:
         self._tell("learning")
+        return self.subject.learn(entries)
+
+    def _learn(self, learn: Callable[[], None]) -> None:
         self._save()
         with self.client.stop.breaking_off(at=1):
             self.subject.add(self.report.output)

@@ -114,9 +114,14 @@ class Filters:
         ranking = idle = judged(meanings.idle(name, self.fit.uses[name]) if name != HIDDEN else Proposal(_NO_FILTER))
         # A test without a default cannot lower the cost of the samples that do not send it.
         floor = judged(Proposal(_NO_FILTER), (each for each in stakes if name not in each[0].terms))[0].cost
+        asking = [each for each in stakes if name in each[0].terms]
         for proposal in chain(meanings.field_tests(self.fit, name, budget) if name != HIDDEN else (), proposals):
-            if proposal.cost <= budget() + (floor if proposal.rule.default is not None else 0):
-                ranking = close(sorted(ranking + judged(proposal), key=lambda each: each.cost), priors.MARGIN)
+            is_default = proposal.rule.default is not None
+            if proposal.cost <= budget() + floor * is_default:
+                found = (
+                    judged(proposal) if is_default else judged(Proposal(proposal.rule, proposal.cost + floor), asking)
+                )
+                ranking = close(sorted(ranking + found, key=lambda each: each.cost), priors.MARGIN)
         return ranking + idle
 
     def _account(self, name: str, meaning: Parameter, sample: Sample, rest: list[Test]) -> Callable[[int], bool | None]:

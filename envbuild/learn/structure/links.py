@@ -84,7 +84,7 @@ def _target(
     if not held or not all(is_scalar_key(item) for _, item in held):
         return None
     values = list(dict.fromkeys(item for _, item in held))
-    if not is_id_like(name) and any(_counts_its_writes(entity, name) for entity, _ in held):
+    if not is_id_like(name) and any(_counts_its_writes(entity, name) for entity in dict(held)):
         return None
     named = [*_suggested(history, type_, name, by_noun), *_named_beside(history, name, held)]
     by_value = (target for value in values if not str(value).isdecimal() for target in by_text.get(as_key(value), ()))
@@ -128,7 +128,7 @@ def _target(
 
 def _counts_its_writes(entity: Entity, name: str) -> bool:
     """Whether a write that sent nothing of that name took the number one up, as it does a revision's."""
-    times, values = entity.lines.get(name, ((), ()))
+    times, values = entity.lines.get(name, ((), ())) if entity.writes else ((), ())
     steps = zip(pairwise(times), pairwise(values), strict=True)
     for start, end in (span for span, (old, new) in steps if type(old) is type(new) is int and new == old + 1):
         between = [each for each in entity.writes if start < each.t <= end]
