@@ -66,7 +66,7 @@ class Lab:
         self._without_borrowed: set[Example] = set()
 
     def send(self, call: Call | None) -> Transaction | None:
-        if call is None or not _is_safe(call):
+        if call is None or not _is_safe(call) or self._may_change_a_held_one(call):
             return None
         owed = sum(2 if each.unsure else 1 for each in self.living()) + self.kept_back + _SPARE
         if self.application.calls_left <= (owed if self.may_make else 0):
@@ -77,6 +77,13 @@ class Lab:
         elif not (answer and answer.status == 404):
             self._refused[call.example.label] += 1
         return answer
+
+    def _may_change_a_held_one(self, call: Call) -> bool:
+        """A new entity often marks or counts up its parent. One that was there is used only if there is no other way."""
+        example = call.example
+        touched = {each.type for each in example.operation.effects[1:] if each.do == "update" and each.target}
+        touched |= {each.type for each in example.having("parent") if self.repertoire.of(each.type, "create")}
+        return not example.reads and any(not each.own and each.type in touched for each in call.named)
 
     def call(self, example: Example, this: Thing | None = None, using: Using | None = None) -> Call | None:
         """`using` gives, by type, the entities that the call is to name."""

@@ -145,11 +145,17 @@ class Repertoire:
         self.left_alone = {label: why for label, why in self.left_alone.items() if label not in sent}
 
     def add(self, example: Example) -> bool:
-        if reason := _why_unsafe(example):
+        if reason := _why_unsafe(example) or self._why_misleading(example):
             self.left_alone[example.label] = reason
         elif self._usable(example):
             self.examples.append(example)
         return example in self.examples[-1:]
+
+    def _why_misleading(self, example: Example) -> str:
+        """A key that the model took for a word of the route would be sent with every other entity."""
+        fixed = (each for each in example.draft.template.split("/") if not each.isidentifier() and not each.isdecimal())
+        keys = example.slots and any(each in self.values.keys for each in fixed if each)
+        return "its address holds a key that explore cannot replace" if keys else ""
 
     def of(self, type_name: str, *kinds: str) -> list[Example]:
         """The most used operation's come first."""
