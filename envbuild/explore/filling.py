@@ -57,7 +57,11 @@ def fill(
                 is_listed = any(step.isdecimal() for step in slot.place[len(example.payload) :])
                 nth = counts[slot.type] if is_listed else 0
                 counts[slot.type] += is_listed
-                given = (context if slot.type in holders or (this and example.reads) else using).get(slot.type) if not nth else None
+                given = (
+                    (context if slot.type in holders or (this and example.reads) else using).get(slot.type)
+                    if not nth
+                    else None
+                )
                 chosen[slot.type, holder] = given or supply(slot, nth, context)
             other = chosen[slot.type, holder]
             value = other.value(slot.field) if other else ABSENT

@@ -1,5 +1,7 @@
 """When it must not begin."""
 
+import json
+
 import pytest
 from click.testing import CliRunner
 
@@ -84,3 +86,13 @@ def test_captures_with_nothing_to_explore(stage, calls):
 
     assert_refused(scene, scene.run(), "the captures show no entity")
     assert scene.server.log == []
+
+
+def test_a_dry_run_lists_the_writes_and_sends_nothing(scene):
+    arguments = ["explore", str(scene.capture), "--url", scene.server.url, "--dry-run"]
+
+    text, data = (CliRunner().invoke(main, [*arguments, *more]) for more in ([], ["--json", "--allow-writes"]))
+
+    assert (text.exit_code, data.exit_code, scene.server.log) == (0, 0, [])
+    assert "  POST /api/beds\n" in text.stdout
+    assert "POST /api/beds" in [each["operation"] for each in json.loads(data.stdout)["calls"] if each["writes"]]

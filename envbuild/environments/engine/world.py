@@ -39,12 +39,13 @@ class Schema:
 
 
 class StateWorld:
-    __slots__ = ("layer", "names", "now", "recorded", "schema", "state")
+    __slots__ = ("_worked_out", "layer", "names", "now", "recorded", "schema", "state")
 
     def __init__(self, schema: Schema, state: State, layer: Layer, names: dict[str, Json]) -> None:
         self.schema, self.state, self.layer, self.names = schema, state, layer, names
         self.now = schema.model.clock + _TICK * layer.counter(WRITES_MADE)
         self.recorded: dict[Ref, Record] | None = None  # while a recorded write is repeated: what it made and changed
+        self._worked_out: dict[tuple[Ref, str], Json] | None = None  # during a view, which changes nothing
 
     def fields(self, type_name: str) -> Collection[str]:
         entity_type = self.schema.model.types.get(type_name)
@@ -59,7 +60,12 @@ class StateWorld:
     def get(self, ref: Ref, field: str) -> Json:
         rule = self.schema.computed[ref[0]].get(field)
         if rule is not None:
-            value = rule.evaluate(Scope(self, ref, self.names))
+            if (known := self._worked_out) is None:
+                value = rule.evaluate(Scope(self, ref, self.names))
+            elif (ref, field) in known:
+                value = known[ref, field]
+            else:
+                value = known[ref, field] = rule.evaluate(Scope(self, ref, self.names))
             if value is not UNKNOWN or any(map(self.layer.counter, self.schema.gathers.get((ref[0], field), ()))):
                 return value
         # A computed field keeps its recorded value for as long as its inputs are unknown and untouched.
@@ -109,7 +115,14 @@ class StateWorld:
 
     def view(self, ref: Ref, name: str) -> Json:
         view = self.schema.model.types[ref[0]].views.get(name)
-        return UNKNOWN if view is None else view.evaluate(Scope(self, ref, self.names))
+        if view is None:
+            return UNKNOWN
+        # Computed fields build on each other, so working each out anew takes exponential time.
+        outer, self._worked_out = self._worked_out, self._worked_out or {}
+        try:
+            return view.evaluate(Scope(self, ref, self.names))
+        finally:
+            self._worked_out = outer
 
     def entropy(self) -> bytes:
         seed = f"{self.schema.model.name} {self.schema.model.clock} {self._count('tokens', 0)}"

@@ -59,11 +59,11 @@ class Windows:
     def verdict(self, sample: Sample) -> bool | None:
         """False if the page clashes with another of its list; True if the paging accounts for where it lies."""
         size, offset = self.sizes[sample], self.offsets[sample]
-        if offset is None or (size is not None and len(sample.rows) > size):
-            return None if offset is None and "cursor" in self.asked[sample] else False
-        places = {row: at for at, row in enumerate(sample.rows, offset)}
-        end, full = offset + len(sample.rows), len(sample.rows) == size
+        full = len(sample.rows) == size
         borne_out = full and len({size for each, size in self.sizes.items() if size == len(each.rows)}) > 1
+        if offset is None or (size is not None and len(sample.rows) > size):
+            return borne_out or None if offset is None and "cursor" in self.asked[sample] else False
+        places, end = {row: at for at, row in enumerate(sample.rows, offset)}, offset + len(sample.rows)
         for mate, start in self.mates(sample):
             shared = ((at, row) for at, row in enumerate(mate.rows, start) if row in places or offset <= at < end)
             if any(places.get(row) != at for at, row in shared):

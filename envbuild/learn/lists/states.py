@@ -37,7 +37,7 @@ class State:
 
     def defaults(self, samples: list[Sample]) -> list[Json]:
         """What may be shown unasked: by all the samples, by those that ask for no state, or for nothing at all."""
-        silent = [each for each in samples if not any(text in repr(each.terms) for text in self.held)]
+        silent = [each for each in samples if not any(map(repr(each.terms).__contains__, self.held))]
         choices = ([each for each in samples if not each.terms], [each for each in samples if each.left_out], silent)
         return list({repr(each): each for each in map(self.among, (*choices, samples)) if each is not None}.values())
 

@@ -105,6 +105,7 @@ class Guards:
             survivors = close(solve(Task([*self.passed, *alike], proposals, self._verdict)), MARGIN)
             if rivals := tuple(each.rule for each in survivors[:8]):
                 is_spoken_of = self._cost(rivals[0], failed, message) < CONDITIONS[rivals[0].kind][0] + rivals[0].cost
+                is_spoken_of |= failed.transaction.status in (412, 428)  # These say that a header is at fault.
                 same = (each for each, wording in wordings.items() if wording == wordings[failed])
                 is_the_only_cause = all(rivals[0].when.evaluate(self.scopes[each]) for each in same)
                 explanation = found.setdefault(rivals, _Explanation(rivals, is_spoken_of or is_the_only_cause))
