@@ -161,7 +161,7 @@ def _summary(report: Report, captures: tuple[Path, ...]) -> list[str]:
         lines += _listed(f"Not called, as {why}", labels)
     if total := report.fresh.total():
         shares = ", ".join(f"{report.fresh[each] / total:.0%} {each}" for each in OUTCOMES)
-        before = f"{report.rounds[0].fresh['agree'] / total:.0%} agree from the captures alone"
+        before = f"{report.rounds[:2][-1].fresh['agree'] / total:.0%} agreed before any write"
         lines.append(f"Agreement on {counted(total, 'call')} of fresh sessions: {shares} ({before}).")
     elif not report.stopped:
         lines.append("No calls were left to measure the agreement on fresh sessions; give more --calls.")

@@ -79,7 +79,7 @@ class Lab:
         return answer
 
     def _may_change_a_held_one(self, call: Call) -> bool:
-        """A new entity often marks or counts up its parent. One that was there is used only if there is no other way."""
+        """A new entity often marks or counts up its parent. One that was there is the last resort."""
         example = call.example
         touched = {each.type for each in example.operation.effects[1:] if each.do == "update" and each.target}
         touched |= {each.type for each in example.having("parent") if self.repertoire.of(each.type, "create")}

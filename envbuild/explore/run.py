@@ -100,6 +100,7 @@ class _Exploration:
         self.models: list[Environment] = [self.environment]  # of each of the report's rounds
         self.report.rounds.append(Round(0, len(self.first.open())))
         self.fresh: list[list[Transaction]] = []  # the last sessions
+        self.opening = Episode("", range(0), [], 1)
         self.swept = 0  # of the unanswered creates
 
     @property
@@ -137,7 +138,9 @@ class _Exploration:
         problem = self.live.sign_in(self.subject.raw) if lacking else ""
         self._tell("reading what is there")
         with self.lab.making_nothing():
-            baseline = read_held(self.lab, min(int(self.client.limit * _READING) + 1, self.live.calls_left))
+            baseline = read_held(
+                self.lab, min(int(self.client.limit * _READING) + 1, self.live.calls_left), self._note_lists
+            )
         if self.client.sent and not self.client.calls:
             raise Stopped(f"it gave no answer ({self.client.failure})", "check --url, and that it is running")
         if self.live.was_turned_away and not self.live.worked:
@@ -148,12 +151,16 @@ class _Exploration:
         self.report.mark = self.inventor.mark
         return baseline.fewest_covering(self.lab.model, int(self.client.limit * _READING_AGAIN) + 1)
 
+    def _note_lists(self) -> None:
+        self.opening = Episode("", range(len(self.client.calls)), list(self.live.log), 1)
+
     def _explore(self, baseline: Baseline, description: Description | None) -> None:
         fresh, ending = int(self.client.limit * _FRESH), len(baseline.reads) + len(self.lab.repertoire.types)
         self.lab.kept_back = ending + fresh
-        opening = Episode("", range(len(self.client.calls)), list(self.live.log), 1)
-        if opening.calls:
-            self._learn(partial(self.selection.begin, opening))
+        rest = range(len(self.opening.entries), len(self.client.calls))
+        if self.live.log:
+            reads = [Episode("", rest, self.live.log[len(self.opening.calls) :], 1)] if rest else []
+            self._learn(partial(self.selection.begin, self.opening, reads))
         if description:
             with self._episode("", 1):
                 self._try_described(Described(self.lab, description, baseline))

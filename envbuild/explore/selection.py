@@ -15,7 +15,6 @@ from envbuild.explore.subject import Learned
 
 _MOST_LEARNINGS = 6  # for one round's calls
 _WRONG = -2  # a wrong answer, where one that agrees earns 1
-_RECORDED = 4  # a call of the captures, which shows what users really send
 _NOISE = 1  # a loss that is no reason to give up evidence
 
 
@@ -28,6 +27,10 @@ class Episode:
     calls: list[Transaction]
     weight: float  # how much its calls are like those that users make
     written: frozenset[str] = frozenset()  # the types of what it made
+
+
+Groups = dict[str, list[Episode]]
+Scores = dict[str, float]  # both by type
 
 
 class Selection:
@@ -45,53 +48,58 @@ class Selection:
 
     @property
     def keeps_all(self) -> bool:
-        return not self._has_refused
+        return not (self._has_refused or any(self._waiting.values()))
 
-    def begin(self, opening: Episode) -> None:
-        """The reads of what was there are always kept: they tell the learner in which state the rest began."""
+    def begin(self, opening: Episode, reads: list[Episode]) -> None:
+        """The first lists are always kept: they tell the learner in which state the rest began."""
         self._kept.add(opening)
         self._judging.append(opening)
         self.model = self._learn(self.kept)
+        self.weigh(reads)
 
     def weigh(self, episodes: list[Episode]) -> None:
         """Try each type's new episodes together, and in halves where they do harm. The types go side by side."""
         self._judging += episodes
         for name in dict.fromkeys(each.type for each in episodes):
             self._waiting[name].insert(0, [each for each in episodes if each.type == name])
-        kept, scores = set(self._kept), self._scores(self.model)
-        best = sum(scores.values()) - _NOISE
-        unlearned = False  # whether `kept` is a choice that no model was learned from
-        for _ in range(_MOST_LEARNINGS):
-            tried = {name: groups.pop(0) for name, groups in self._waiting.items() if groups}
-            if not tried:
+        scores = self._scores(self.model)
+        hopeful: Groups = {}  # did no harm, but were learned beside groups that did
+        for turn in range(_MOST_LEARNINGS):
+            is_last = turn == _MOST_LEARNINGS - 1
+            tried = {
+                name: groups.pop(0) for name, groups in self._waiting.items() if groups and not (is_last and hopeful)
+            }
+            if not (tried or hopeful):
                 break
-            model = self._learn(_entries({*kept, *chain(*tried.values())}))
+            chosen = {*self._kept, *chain(*hopeful.values(), *tried.values())}
+            model = self._learn(_entries(chosen))
             found = self._scores(model)
-            harmful = [name for name, group in tried.items() if _gain(group, scores, found) < -_NOISE]
-            for name, group in tried.items():
-                if name not in harmful:
-                    kept.update(group)
-                    scores[name] = found[name]
-                elif len(group) > 1:
-                    self._waiting[name] += [group[: len(group) // 2], group[len(group) // 2 :]]
-            self._has_refused |= bool(harmful)
-            unlearned = bool(harmful) and kept != self._kept
-            if not harmful:
-                scores = found
-                best = self._adopt(model, kept, sum(found.values()), best)
-        if unlearned:
-            model = self._learn(_entries(kept))
-            self._adopt(model, kept, sum(self._scores(model).values()), best)
+            harmful = self._blamed(tried or hopeful, model, scores, found)
+            for name in harmful & tried.keys():
+                half = len(tried[name]) // 2
+                self._waiting[name] += [tried[name][:half], tried[name][half:]] if half else []
+            if harmful:
+                self._has_refused = True
+                innocent = {
+                    name: [*hopeful.get(name, ()), *group] for name, group in tried.items() if name not in harmful
+                }
+                hopeful = hopeful | innocent if tried else {name: hopeful[name] for name in hopeful.keys() - harmful}
+            else:
+                self.model, self._kept, scores, hopeful = model, chosen, found, {}
+        for name, group in hopeful.items():
+            self._waiting[name].insert(0, group)
 
-    def _adopt(self, model: Learned, kept: set[Episode], score: float, best: float) -> float:
-        self._has_refused |= score < best
-        if score >= best:
-            self.model, self._kept = model, set(kept)
-        return max(score - _NOISE, best)
+    def _blamed(self, tried: Groups, model: Learned, before: Scores, after: Scores) -> set[str]:
+        """The captures show what users really send, so no gain makes up for answering fewer of their calls."""
+        blamed = {name for name, group in tried.items() if _gain(group, before, after) < -_NOISE}
+        for worse in (name for name, lost in model.losses.items() if lost > self.model.losses.get(name, 0)):
+            writers = {name for name, group in tried.items() if any(worse in each.written for each in group)}
+            blamed |= {worse} & tried.keys() or writers or set(tried)
+        return blamed
 
-    def _scores(self, model: Learned) -> dict[str, float]:
+    def _scores(self, model: Learned) -> Scores:
         """Every episode is replayed from the state without it, whether or not it was learned from."""
-        scores = defaultdict(float, {name: -_RECORDED * lost for name, lost in model.losses.items()})
+        scores: Scores = defaultdict(float)
         for episode in self._judging:
             scores[episode.type] += episode.weight * sum(map(_worth, replay(model.environment, episode.calls)))
         return scores
@@ -101,7 +109,7 @@ def _entries(episodes: Iterable[Episode]) -> set[int]:
     return {entry for each in episodes for entry in each.entries}
 
 
-def _gain(group: list[Episode], before: dict[str, float], after: dict[str, float]) -> float:
+def _gain(group: list[Episode], before: Scores, after: Scores) -> float:
     """Of its own type, less what the types beside it lose."""
     own = group[0].type
     beside = {name for each in group for name in each.written} - {own}

@@ -24,7 +24,7 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.explore.client import Client
 from envbuild.explore.drafts import leaves, name_of
 from envbuild.learn.exchanges import spread
-from envbuild.learn.pipeline import LOST, learn_application
+from envbuild.learn.pipeline import learn_application
 from envbuild.learn.rounds import Round
 
 _EXPLORED = "(explored)"
@@ -34,7 +34,7 @@ _MOST_REPLAYED = 400
 @dataclass(frozen=True)
 class Learned:
     environment: Environment
-    losses: dict[str, float]  # by type: how many of the captures' own calls its rules miss
+    losses: dict[str, int]  # by type: how badly its rules answer the captures' own calls
 
 
 class Subject:
@@ -51,13 +51,13 @@ class Subject:
 
     def learn(self, entries: Container[int] = ()) -> Learned:
         """From the captures and these of the explored calls. Its state is that after them all."""
-        losses: dict[str, float] = defaultdict(float)
+        losses: dict[str, int] = defaultdict(int)
 
         def replay_the_captures(learned: Round) -> None:
             losses.clear()
             for each in spread([each for each in learned.exchanges if each.cite in self.raw], _MOST_REPLAYED):
                 type_name = self._types.setdefault(each.cite, each.route.type.name if each.route.type else "")
-                losses[type_name] += learned.miss(each) / LOST
+                losses[type_name] += learned.miss(each)
 
         with collector_paused():
             calls = [each for each in self._all.transactions if each.capture != _EXPLORED or each.entry in entries]

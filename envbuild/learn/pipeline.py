@@ -66,7 +66,7 @@ from envbuild.rules import clock
 from envbuild.rules.values import UNKNOWN, kind_of
 
 _REPLAYED = 8  # calls of each route, to compare two rounds by
-LOST = 3  # as many answers with a withheld field as one wrong or refused answer weighs
+_LOST = 3  # as many answers with a withheld field as one wrong or refused answer weighs
 Start = Literal["first", "last"]
 _TIMELESS = 1_767_225_600.0  # the clock of captures that hold no times: the start of 2026
 
@@ -192,13 +192,13 @@ def _learn_round(
     def miss(exchange: Exchange) -> int:
         answer = answer_to(engine, exchange, snapshots.before(exchange.t))
         refused = answer.source == "withheld" and exchange.data is not UNKNOWN  # No rule would make HTML known.
-        return LOST if refused or differences(history, exchange, answer) else bool(answer.withheld)
+        return _LOST if refused or differences(history, exchange, answer) else bool(answer.withheld)
 
     def misses() -> Counter[str]:
         found: Counter[str] = Counter()
         for exchange in (each for route in history.routes for each in spread(route.successes, _REPLAYED)):
             missed = miss(exchange)
-            found[exchange.route.identity if missed == LOST else ""] += missed  # A field is no case for a rival.
+            found[exchange.route.identity if missed == _LOST else ""] += missed  # A field is no case for a rival.
         return found
 
     recordings = recorder.choose(start, answered)

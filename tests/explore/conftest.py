@@ -98,7 +98,7 @@ def stage(tmp_path_factory):
 @pytest.fixture
 def learns_once(monkeypatch):
     """For tests of what is sent: learning again would take most of their time."""
-    monkeypatch.setattr(Selection, "begin", lambda self, opening: None)
+    monkeypatch.setattr(Selection, "begin", lambda self, opening, reads: None)
     monkeypatch.setattr(Selection, "weigh", lambda self, episodes: None)
     monkeypatch.setattr(Subject, "add", lambda self, output: None)
 

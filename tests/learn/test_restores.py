@@ -75,6 +75,23 @@ def test_an_id_that_comes_again_is_another_entity_and_keeps_its_place_in_the_ord
     learned(Kennel(), ["GET /dogs", "GET /dogs/3", *calls]).twins().agree(*LATER)
 
 
+def test_a_post_that_renames_an_entity_makes_no_other_with_its_id():
+    class Posting(Kennel):
+        @route("POST /dogs/{id}")
+        def change(self, key):
+            return self.rename(key)
+
+    calls = [
+        *STAYING,
+        ("POST /dogs/6", {"name": "Robin"}),
+        "GET /dogs/6",
+        ("POST /dogs/7", {"name": "Fern"}),
+        "GET /dogs",
+    ]
+
+    learned(Posting(), calls).twins().agree(add("Hazel"), ("POST /dogs/6", {"name": "Nutmeg"}), "GET /dogs")
+
+
 def test_a_revision_that_counts_up_is_no_link_to_the_entity_with_that_id():
     lesson = learned(Kennel(), visit("Otto", "Fig", "Ziggy"))
 

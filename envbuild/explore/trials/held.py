@@ -1,6 +1,6 @@
 """Read what was there before: it is the stand-in's starting state, and it must be the same afterwards."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
@@ -44,7 +44,7 @@ class Comparison:
     touched: list[str] = field(default_factory=list)  # only a time in them moved
 
 
-def read_held(lab: Lab, most: int) -> Baseline:
+def read_held(lab: Lab, most: int, after_the_lists: Callable[[], None] = lambda: None) -> Baseline:
     """The lists first, then those under each entity, then each entity: all in turns, for as long as `most` allows."""
     baseline, floor = Baseline(), lab.application.calls_left - most
     lists = [each for each in lab.repertoire.examples if each.kind == "list" and each.reads]
@@ -78,6 +78,7 @@ def read_held(lab: Lab, most: int) -> Baseline:
     for example in one_each(sorted(plain, key=lambda each: len(each.slots))):
         call = lab.call(example)
         ask(call and widest(call))
+    after_the_lists()
     by_operation: dict[str, list[Call | None]] = {}
     for example in plain:
         by_operation.setdefault(example.operation.name, []).append(lab.call(example))

@@ -346,7 +346,8 @@ class _Resolver:
         """Whether a POST that names no entity answers with the id of one that a write made, but with another name."""
         exchange, names = sighting.exchange, (name for name in keys if is_name_like(name) and name in entity.keys)
         is_renamed = has_other_label or any(keys[name] != entity.keys[name] for name in names)
-        sent = {as_key(each) for value in exchange.sent.values() for each in as_list(value) if is_scalar_key(each)}
+        inputs = (*exchange.path.values(), *exchange.sent.values())
+        sent = {as_key(each) for value in inputs for each in as_list(value) if is_scalar_key(each)}
         was_made = not self.history.exchanges[entity.first_seen].route.reads or exchange.transaction.status == 201
         is_named = not sent.isdisjoint(map(as_key, entity.keys.values()))
         return exchange.route.method == "POST" and bool(entity.type.ids) and is_renamed and was_made and not is_named

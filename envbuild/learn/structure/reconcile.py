@@ -188,7 +188,9 @@ def _split(type_: LearnedType, name: str, views: list[View], clashes: set[frozen
             groups.append([view])
         else:
             best.append(view)
-    groups.sort(key=lambda group: -max(len(view.samples) * _WEIGHTS.get(view.label, 1) for view in group))
+    # A view that shows only nulls may be asked often, but says nothing of the field.
+    told = {view: sum(values.get(name) is not None for _, _, values, _ in view.samples) for view in views}
+    groups.sort(key=lambda group: -max(told[view] * _WEIGHTS.get(view.label, 1) for view in group))
     for group in groups[1:]:
         variant = next(
             each
