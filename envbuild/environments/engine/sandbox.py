@@ -16,6 +16,7 @@ from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.changes import list_changes
 from envbuild.environments.engine.faults import Fault, decoded, make_fault, take_fault
 from envbuild.environments.engine.front import Front
+from envbuild.environments.engine.guessing import Guesser
 from envbuild.environments.engine.memo import Memo, VersionedLayer
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.recordings import Recording
@@ -53,15 +54,25 @@ class Environment:
     def front(self) -> Front:
         return Front(self.engine, self.start, self.tapes, self.recordings)
 
+    @cached_property
+    def guesser(self) -> Guesser:
+        return Guesser(self.front, self.recordings)
+
     @property
     def name(self) -> str:
         return self.model.name
 
     def sandbox(
-        self, *, strict: bool = False, auth: bool = False, at: str | PathLike[str] | None = None, any_body: bool = False
+        self,
+        *,
+        strict: bool = False,
+        auth: bool = False,
+        guess: bool = False,
+        at: str | PathLike[str] | None = None,
+        any_body: bool = False,
     ) -> "Sandbox":
-        """A private copy of the starting state, or see `Sandbox.reset`. `strict` and `auth` are as in `serve`."""
-        sandbox = Sandbox(self, strict=strict, auth=auth)
+        """A private copy of the starting state, or see `Sandbox.reset`. The switches are as in `serve`."""
+        sandbox = Sandbox(self, strict=strict, auth=auth, guess=guess)
         if at is not None:
             sandbox.reset(at, any_body=any_body)
         return sandbox
@@ -78,10 +89,12 @@ class Keeper(Protocol):
 class Sandbox:
     """Answers calls and keeps what they write. It holds only its own changes, and may be shared by threads."""
 
-    __slots__ = ("_faults", "_lock", "_log", "auth", "base", "environment", "keeper", "layer", "strict")
+    __slots__ = ("_faults", "_lock", "_log", "auth", "base", "environment", "guess", "keeper", "layer", "strict")
 
-    def __init__(self, environment: Environment, *, strict: bool = False, auth: bool = False) -> None:
-        self.environment, self.strict, self.auth = environment, strict, auth
+    def __init__(
+        self, environment: Environment, *, strict: bool = False, auth: bool = False, guess: bool = False
+    ) -> None:
+        self.environment, self.strict, self.auth, self.guess = environment, strict, auth, guess
         self.keeper: Keeper | None = None
         self._lock = threading.Lock()
         self._start_from(environment.start)
@@ -113,7 +126,7 @@ class Sandbox:
     def _remembered(self, request: Request) -> Answer:
         memo, version = self.environment.memo, self.layer.counters.version
         sent = (request.method, request.target, tuple(request.headers), request.body, request.origin)
-        key = (version, self.strict, self.auth, sent)
+        key = (version, self.strict, self.auth, self.guess, sent)
         if (answer := memo.get(key)) is None:
             answer = self._answer(request)
             if self.layer.counters.version is version:
@@ -122,7 +135,8 @@ class Sandbox:
 
     def _answer(self, request: Request, call: Call | None = None) -> Answer:
         layer = Layer(self.layer) if self.keeper else self.layer
-        answer = self.environment.front.answer(request, call, self.base, layer, self.strict, self.auth)
+        front = self.environment.guesser if self.guess else self.environment.front
+        answer = front.answer(request, call, self.base, layer, self.strict, self.auth)
         if self.keeper and (layer.records or layer.counters or layer.notes):
             self.keeper.changing(layer)
             layer.commit()

@@ -187,6 +187,7 @@ class Operation(Part):
     route: str  # `POST /folders/{uid}`
     variant: str = ""  # the operation that a shared route is asked for, such as a GraphQL name
     name: str
+    description: str = ""  # for people and agents; only an override gives one
     kind: Kind
     type: str | None = None
     withheld: str | None = None  # why it is not served from state; its recordings still are
