@@ -18,7 +18,7 @@ from pydantic import Field
 
 from envbuild.capture.scenario.schema import json_schema
 from envbuild.errors import EnvbuildError
-from envbuild.serving.mcp.results import tool_error, tool_result
+from envbuild.serving.mcp.results import tool_error, tool_result, unknown_tool
 
 SCHEMA_URI = "envbuild://schema/scenario"
 _INSTRUCTIONS = (
@@ -32,8 +32,15 @@ Scenario = Annotated[str | dict[str, Any], Field(description=f"A scenario (see {
 Paths = Annotated[list[str], Field(min_length=1, description="Files or folders.")]
 
 
+class _Toolbox(MCPServer[Any]):
+    async def call_tool(self, name: str, *arguments: Any, **options: Any) -> Any:
+        if name not in (names := [tool.name for tool in await self.list_tools()]):
+            raise unknown_tool(name, names)
+        return await super().call_tool(name, *arguments, **options)
+
+
 def toolbox_server() -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer("envbuild", version=version("envbuild"), instructions=_INSTRUCTIONS)
+    server = _Toolbox("envbuild", version=version("envbuild"), instructions=_INSTRUCTIONS)
     for tool in (validate, capture, inspect, learn, lint):
         hints = types.ToolAnnotations(read_only_hint=tool not in (capture, learn), open_world_hint=tool is capture)
         server.add_tool(tool, annotations=hints)

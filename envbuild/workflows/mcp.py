@@ -14,7 +14,8 @@ from mcp.server import Server, ServerRequestContext
 
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
-from envbuild.workflows.files import Tool, did_you_mean, load_tool
+from envbuild.serving.mcp.results import unknown_tool
+from envbuild.workflows.files import Tool, load_tool
 from envbuild.workflows.outcome import explain_failure
 from envbuild.workflows.parameters import input_schema
 from envbuild.workflows.request import target_origin
@@ -83,6 +84,8 @@ class _Toolbox:
     async def call_tool(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if call.name not in self._tools:
+            raise unknown_tool(call.name, self._tools)
         try:
             async with self._turn:
                 report = await anyio.to_thread.run_sync(self._run, call.name, dict(call.arguments or {}))
@@ -97,8 +100,6 @@ class _Toolbox:
         )
 
     def _run(self, name: str, arguments: JsonObject) -> JsonObject:
-        if name not in self._tools:
-            raise EnvbuildError(f"there is no tool {name!r}{did_you_mean(name, self._tools)}")
         code = arguments.pop(CODE_ARGUMENT, None) if _asks_for_code(self._tools[name]) else None
         paused = self._paused.pop(name, None)
         # A code continues the sign-in that asked for it, because a new sign-in may have a new code sent.

@@ -13,8 +13,9 @@ from envbuild.jsontypes import JsonObject
 from envbuild.rules.expressions import Const
 from envbuild.rules.values import ABSENT
 from envbuild.serving.exports.links import links_from
-from envbuild.serving.interface.inputs import Signature, is_offered, is_served, signature_of, summary_of
+from envbuild.serving.interface.inputs import Signature, is_offered, is_served, signature_of
 from envbuild.serving.interface.outputs import Outputs, Subject, any_of, schema_of_value
+from envbuild.serving.interface.summaries import summary_of
 from envbuild.wire import first
 
 _METHODS = ("GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE")

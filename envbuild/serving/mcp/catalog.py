@@ -2,22 +2,26 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode
-
-from anyascii import anyascii
 
 from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.router import unescape_segment
+from envbuild.environments.engine.state import State
 from envbuild.environments.model import Model, Operation
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.rules.values import ABSENT, as_text
-from envbuild.serving.interface.inputs import Signature, is_offered, signature_of, summary_of
+from envbuild.rules.values import ABSENT, as_text, kind_of
+from envbuild.serving.interface.inputs import Signature, is_offered, signature_of
+from envbuild.serving.interface.outputs import Outputs
+from envbuild.serving.interface.summaries import description_of
+from envbuild.serving.mcp.naming import free_name, tool_names
+from envbuild.serving.mcp.reports import body_schema_of, report_schema
+from envbuild.wording import closest
 
 MAX_CATALOG_BYTES = 900_000  # under a megabyte with the protocol's own wrapping
 _WRAPPING_BYTES = 130  # a tool's annotations
-_LONGEST_NAME = 64  # the strictest limit among model providers, for tools and for their arguments
 _FULL_DEPTH = 8
 _ANY_TYPE = ["string", "number", "boolean", "array", "object", "null"]
 _PARAMETER = re.compile(r"\{(\w+)\}")
@@ -31,6 +35,27 @@ class Tool:
     operation: Operation
     signature: Signature
     places: dict[str, tuple[str, str | None]]  # each argument's part of the call, and its name there
+    on_route: list[Operation] = field(default_factory=list)  # the arguments and the state choose among these
+    body_schema: JsonObject = field(default_factory=dict)
+
+    @property
+    def output_schema(self) -> JsonObject:
+        return report_schema(self.body_schema)
+
+    @property
+    def read_only(self) -> bool:
+        return not any(each.effects for each in self.on_route) and (
+            self.operation.kind in ("read", "list") or (self.operation.kind, self.operation.method) == ("other", "GET")
+        )
+
+    @property
+    def destructive(self) -> bool:
+        """A create that also updates, say a count in its parent, only adds."""
+        return any(
+            effect.do == "delete" or (effect.do == "update" and each.kind != "create")
+            for each in self.on_route
+            for effect in each.effects
+        )
 
     def to_json(self) -> JsonObject:
         return {"name": self.name, "description": self.description, "inputSchema": self.input_schema}
@@ -81,15 +106,47 @@ def _as_sent(value: Json) -> Json:
     return value if isinstance(value, dict | list) else as_text(value)
 
 
-def build_catalog(model: Model) -> dict[str, Tool]:
+class Catalog(dict[str, Tool]):
+    """Tools by their listed names. Each also answers to its operation's name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.aliases: dict[str, str] = {}
+
+    def named(self, name: str) -> Tool | None:
+        return self.get(self.aliases.get(name, name))
+
+    def __missing__(self, name: str) -> Tool:
+        if (tool := self.named(name)) is None:
+            raise KeyError(name)
+        return tool
+
+
+def no_such_tool(name: str, names: Collection[str]) -> EnvbuildError:
+    near = closest(name[:100], names)
+    return EnvbuildError(f"there is no tool {name[:100]!r}", f"did you mean {near}?" if near else "list the tools")
+
+
+def build_catalog(model: Model, start: State | None = None) -> Catalog:
     """A catalog that would be too large loses detail, and after that the operations that were recorded least."""
-    served = [(operation, signature_of(operation, model)) for operation in model.operations if is_offered(operation)]
-    for depth in (_FULL_DEPTH, 1, 0):
-        tools: dict[str, Tool] = {}
-        for operation, signature in served:
-            name = _free_name(operation.name, tools)
-            tools[name] = _tool(name, operation, signature, depth)
-        sizes = {name: len(json.dumps(tool.to_json())) + _WRAPPING_BYTES for name, tool in tools.items()}
+    served = list(filter(is_offered, model.operations))
+    names, outputs = tool_names(model, served), Outputs(model)
+    signatures = [signature_of(operation, model, start) for operation in served]
+    routes: dict[str, list[Operation]] = {}
+    for operation in served:
+        routes.setdefault(operation.label, []).append(operation)
+    tools = Catalog()
+    tools.aliases = {own: name for name, own in names}
+    for depth, typed in ((_FULL_DEPTH, True), (_FULL_DEPTH, False), (1, False), (0, False)):
+        for (name, _), operation, signature in zip(names, served, signatures, strict=True):
+            schema, places = _arguments(signature, depth)
+            on_route = routes[operation.label]
+            body = body_schema_of(on_route, outputs) if typed else {}
+            tools[name] = Tool(name, description_of(operation), schema, operation, signature, places, on_route, body)
+        sizes = {
+            name: len(json.dumps([tool.to_json(), tool.output_schema])) + _WRAPPING_BYTES
+            for name, tool in tools.items()
+        }
         if (excess := sum(sizes.values()) - MAX_CATALOG_BYTES) <= 0:
             return tools
     for name in sorted(tools, key=lambda name: tools[name].operation.calls):
@@ -98,16 +155,7 @@ def build_catalog(model: Model) -> dict[str, Tool]:
     return tools
 
 
-def _free_name(wanted: str, taken: JsonObject) -> str:
-    stem = re.sub(r"[^A-Za-z0-9_-]+", "_", anyascii(wanted))[:_LONGEST_NAME] or "unnamed"
-    name, number = stem, 1
-    while name in taken:
-        number += 1
-        name = f"{stem[: _LONGEST_NAME - len(str(number)) - 1]}_{number}"
-    return name
-
-
-def _tool(name: str, operation: Operation, signature: Signature, depth: int) -> Tool:
+def _arguments(signature: Signature, depth: int) -> tuple[JsonObject, dict[str, tuple[str, str | None]]]:
     """Arguments are flat: path parameters, then the body's members, then query parameters."""
     properties: JsonObject = {}
     places: dict[str, tuple[str, str | None]] = {}
@@ -117,25 +165,26 @@ def _tool(name: str, operation: Operation, signature: Signature, depth: int) -> 
         members: dict[str | None, Json] = {None: schema} if whole else (schema or {}).get("properties", {})
         for member, described in members.items():
             wanted = member or part
-            argument = _free_name(f"{part}_{wanted}" if wanted in properties else wanted, properties)
+            argument = free_name(f"{part}_{wanted}" if wanted in properties else wanted, properties)
             meaning = "The body." if whole else f"`{member}` in the {part}."
             properties[argument] = _complete(described, meaning, depth)
             if part == "path":
                 properties[argument]["type"] = ["string", "integer"]
             places[argument] = (part, member)
             required += [argument] if member in (schema or {}).get("required", ()) else []
-    input_schema = {"type": "object", "properties": properties, **({"required": required} if required else {})}
-    return Tool(name, f"{summary_of(operation)} {operation.label}", input_schema, operation, signature, places)
+    return {"type": "object", "properties": properties, **({"required": required} if required else {})}, places
 
 
 def _complete(schema: JsonObject, meaning: str, depth: int) -> JsonObject:
     """The schema to a depth, with the type, description and `items` that strict clients ask of every parameter."""
     result = {key: value for key, value in schema.items() if depth > 1 or (depth and key == "enum")}
-    result.setdefault("type", schema.get("type", _ANY_TYPE))
+    kinds = list(dict.fromkeys(map(kind_of, schema.get("enum", ()))))
+    result.setdefault("type", schema.get("type", kinds[0] if len(kinds) == 1 else kinds or _ANY_TYPE))
     result["description"] = schema.get("description", meaning) if depth else meaning
     if "properties" in result:
         members = result["properties"].items()
         result["properties"] = {name: _complete(each, f"Its `{name}`.", depth - 1) for name, each in members}
     if "array" in result["type"]:
-        result.setdefault("items", {})
+        items = result.setdefault("items", {})
+        result["items"] = _complete(items, "One item.", depth - 1) if "properties" in items else items
     return result

@@ -14,7 +14,8 @@ from envbuild.wire import first
 class McpRoute:
     def __init__(self, service: Service, origin: str) -> None:
         self._service, self._origin = service, origin
-        self._server = environment_server(service.sandboxes.default.environment.model, self._caller)
+        environment = service.sandboxes.default.environment
+        self._server = environment_server(environment.model, self._caller, start=environment.start)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         async def send_with_source(message: Message) -> None:

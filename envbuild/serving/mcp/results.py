@@ -5,14 +5,14 @@ from collections.abc import Collection
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from envbuild import decimals
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
-from envbuild.wording import closest
+from envbuild.serving.mcp.catalog import no_such_tool
 
 
 def tool_result(report: JsonObject, *, failed: bool = False) -> types.CallToolResult:
@@ -26,9 +26,10 @@ def tool_error(error: EnvbuildError) -> types.CallToolResult:
     return tool_result({"error": error.message, "help": error.help}, failed=True)
 
 
-def no_such_tool(name: str, names: Collection[str]) -> EnvbuildError:
-    near = closest(name[:100], names)
-    return EnvbuildError(f"there is no tool {name[:100]!r}", f"did you mean {near}?" if near else "list the tools")
+def unknown_tool(name: str, names: Collection[str]) -> MCPError:
+    """The specification makes this an error of the protocol, not of a tool."""
+    error = no_such_tool(name, names)
+    return MCPError(types.INVALID_PARAMS, f"{error.message}; {error.help}")
 
 
 def run_on_stdio(server: Server[Any]) -> None:
