@@ -25,6 +25,10 @@ from envbuild.environments.engine.request_log import RequestLog
 from envbuild.environments.engine.state import State, dump_state, load_state
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import Model
+from envbuild.environments.tasks.folder import TaskFolder
+from envbuild.environments.tasks.referee import TASK, Referee
+from envbuild.environments.tasks.task import Task
+from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT
 
@@ -49,6 +53,7 @@ class Environment:
         self.engine = Engine(model, self.recordings)
         self.memo = Memo()
         self.tapes = cache(tapes)  # They can be long, and most sandboxes never need them.
+        self.task_folder = TaskFolder(path, model)
 
     @cached_property
     def front(self) -> Front:
@@ -58,9 +63,17 @@ class Environment:
     def guesser(self) -> Guesser:
         return Guesser(self.front, self.recordings)
 
+    @cached_property
+    def referee(self) -> Referee:
+        return Referee(self.front, self.start)
+
     @property
     def name(self) -> str:
         return self.model.name
+
+    def tasks(self) -> dict[str, Task]:
+        """The tasks in the folder's `tasks/`, by name. Raises `EnvbuildError` for a mistake in one."""
+        return self.task_folder.all()
 
     def sandbox(
         self,
@@ -70,11 +83,12 @@ class Environment:
         guess: bool = False,
         at: str | PathLike[str] | None = None,
         any_body: bool = False,
+        task: str | None = None,
     ) -> "Sandbox":
         """A private copy of the starting state, or see `Sandbox.reset`. The switches are as in `serve`."""
         sandbox = Sandbox(self, strict=strict, auth=auth, guess=guess)
-        if at is not None:
-            sandbox.reset(at, any_body=any_body)
+        if at is not None or task is not None:
+            sandbox.reset(at, any_body=any_body, task=task)
         return sandbox
 
 
@@ -89,7 +103,19 @@ class Keeper(Protocol):
 class Sandbox:
     """Answers calls and keeps what they write. It holds only its own changes, and may be shared by threads."""
 
-    __slots__ = ("_faults", "_lock", "_log", "auth", "base", "environment", "guess", "keeper", "layer", "strict")
+    __slots__ = (
+        "_faults",
+        "_lock",
+        "_log",
+        "_task",
+        "auth",
+        "base",
+        "environment",
+        "guess",
+        "keeper",
+        "layer",
+        "strict",
+    )
 
     def __init__(
         self, environment: Environment, *, strict: bool = False, auth: bool = False, guess: bool = False
@@ -154,17 +180,39 @@ class Sandbox:
         """`handle`, for a request given by its parts."""
         return self.handle(Request.build(method, target, json=json, form=form, headers=headers))
 
-    def reset(self, at: str | PathLike[str] | None = None, *, any_body: bool = False) -> None:
+    def reset(self, at: str | PathLike[str] | None = None, *, any_body: bool = False, task: str | None = None) -> None:
         """Return to the starting state, with an empty log and no faults.
 
         `at` names a capture. The sandbox then starts where that began, and gives its recorded answers for as long as
         the calls follow it; with `any_body`, by method and address alone.
-        Raises `EnvbuildError` if there is no such capture, and then changes nothing.
+        `task` names a task. The sandbox then starts after its setup, and `reward` judges what follows.
+        Raises `EnvbuildError` if there is no such capture or task, or the task has a mistake, and then changes nothing.
         """
-        if at is None:
+        if task is not None:
+            if at is not None:
+                raise EnvbuildError("a sandbox starts at a capture or on a task, not both", "give `at` or `task`")
+            chosen, marks = self.environment.task_folder.named(task), Layer()
+            marks.notes[TASK] = chosen.name
+            self._start_from(self.environment.referee.start(chosen), marks, chosen)
+        elif at is None:
             self._start_from(self.environment.start)
         else:
             self._start_from(*self.environment.front.player.start(fspath(at), any_body))
+
+    @property
+    def task(self) -> Task | None:
+        """The task that the last reset started."""
+        name = self.layer.note(TASK)  # A journal brings back only this.
+        return self._task or (self.environment.task_folder.named(name) if name else None)
+
+    def reward(self) -> JsonObject:
+        """The `reward` from 0 to 1 that the state earns, with what is `missing` and what was `unasked`."""
+        with self._lock:
+            if (task := self.task) is None:
+                advice = "start one with POST /__envbuild/reset?task=NAME, or `reset(task=NAME)`"
+                raise EnvbuildError("this sandbox is on no task", advice)
+            withheld = sum(entry["source"] == "withheld" for entry in self._log.entries())
+            return self.environment.referee.reward(task, self.base, self.layer) | {"withheld": withheld}
 
     def state(self) -> JsonObject:
         with self._lock:
@@ -215,11 +263,11 @@ class Sandbox:
         with self._lock:
             self._faults.clear()
 
-    def _start_from(self, base: State, marks: Layer | None = None) -> None:
+    def _start_from(self, base: State, marks: Layer | None = None, task: Task | None = None) -> None:
         with self._lock:
             if self.keeper:
                 self.keeper.starting_from(base)
-            self.base = base
+            self.base, self._task = base, task
             self.layer = VersionedLayer(base.layer, None if base is self.environment.start else object())
             self._faults: list[Fault] = []
             self._log = RequestLog()

@@ -68,13 +68,23 @@ def _requests(sandbox: Sandbox, _: Request) -> Json:
     return {"requests": entries, "dropped": entries[0]["number"] - 1 if entries else 0, "limit": MAX_LOGGED_CALLS}
 
 
-def _reset(sandbox: Sandbox, request: Request) -> None:
+def _reset(sandbox: Sandbox, request: Request) -> Json:
     asked = parse_pairs(request.target.partition("?")[2])
     if (
         slip := next((name for name, _ in asked if name.lower() in ("at", "any_body", "any-body")), None)
     ) and not first(asked, "at"):
         raise Rejected(400, f"`{slip}` is given, but no capture is named", "write reset?at=FILE")
-    sandbox.reset(first(asked, "at"), any_body=first(asked, "any_body") in ("", "1", "true"))
+    task = first(asked, "task")
+    if not task and (slip := next((name for name, _ in asked if name.lower() in ("task", "tasks")), None)):
+        raise Rejected(400, f"`{slip}` is given, but no task is named", "write reset?task=NAME")
+    sandbox.reset(first(asked, "at"), any_body=first(asked, "any_body") in ("", "1", "true"), task=task)
+    started = sandbox.task
+    return started and {"ok": True, "task": started.name, "instruction": started.instruction}
+
+
+def _tasks(sandbox: Sandbox, _: Request) -> Json:
+    tasks = sandbox.environment.tasks().values()
+    return {"tasks": [{"name": task.name, "instruction": task.instruction} for task in tasks]}
 
 
 def _add_fault(sandbox: Sandbox, request: Request) -> Json:
@@ -92,6 +102,8 @@ _ROUTES: dict[str, dict[str, Callable[[Sandbox, Request], Json]]] = {
         "PUT": lambda sandbox, request: sandbox.load_state(json_body(request.body)),
     },
     "changes": {"GET": lambda sandbox, _: sandbox.changes()},
+    "tasks": {"GET": _tasks},
+    "reward": {"GET": lambda sandbox, _: sandbox.reward()},
     "requests": {"GET": _requests},
     "faults": {
         "GET": lambda sandbox, _: {"faults": sandbox.faults()},
