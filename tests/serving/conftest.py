@@ -3,7 +3,7 @@ import pytest
 
 from envbuild.environments.storage.writer import save
 from envbuild.testing import Transport, serve
-from tests.serving.notes import ORIGIN, notes
+from tests.serving.notes import ORIGIN, TASK, notes
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +15,8 @@ def environment():
 def folder(environment, tmp_path_factory):
     path = tmp_path_factory.mktemp("environments") / "notes"
     save(environment, path, {})
+    (path / "tasks").mkdir()
+    (path / "tasks" / "shopping.yaml").write_text(TASK)
     return path
 
 

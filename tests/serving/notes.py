@@ -115,6 +115,15 @@ access:
   credentials: {stand-in: null}
   denied: {status: 401, headers: *json, body: {error: sign in}}
 """
+TASK = """
+instruction: Note the two things that the list says to buy.
+setup:
+- {method: POST, path: /notes, json: {title: The list}}
+expect:
+  created:
+  - {type: note, fields: {title: Saffron}}
+  - {type: note, fields: {title: Quince}}
+"""
 
 
 def notes(count=2, recordings: list[Recording] | None = None):

@@ -66,6 +66,20 @@ async def test_an_episode(public, control):
     assert titles(public) == ["Milk"]
 
 
+async def test_a_task_is_started_and_rewarded(public, control):
+    await client.add_data(control, [DataPart(data={"task": "shopping"})])
+    before = (await client.get_data(control)).parts[0].data
+    for title in ("Saffron", "Quince"):
+        httpx.post(f"{public}/notes", json={"title": title})
+    after = await client.get_data(control)
+    assert before["task"]["instruction"].startswith("Note the two")
+    assert (before["reward"]["reward"], after.parts[0].data["reward"]["reward"]) == (0, 1)
+    await client.add_data(control, after.parts)
+    assert titles(public) == ["The list", "Saffron", "Quince"]
+    with pytest.raises(RuntimeError, match="in a part of its own"):
+        await client.add_data(control, [DataPart(data={"task": "shopping"}), DataPart(data=SEED)])
+
+
 async def test_a_seed_comes_as_bytes_a_file_or_a_url(public, control, tmp_path):
     (tmp_path / "seed.json").write_text(json.dumps(SEED))
     with HTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as store:

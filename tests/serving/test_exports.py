@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from envbuild.cli import main
+from envbuild.environments.model import Access
 from envbuild.environments.storage.writer import save
 from envbuild.serving.exports.openapi import openapi_document
 from tests.serving.notes import notes
@@ -29,6 +30,19 @@ def test_openapi_is_valid_as_json_and_as_yaml(folder, tmp_path):
     OpenAPIV31SpecValidator(written).validate()
     assert written == json.loads(export(folder, "openapi", "-").stdout)
     assert list(written["paths"]) == ["/notes", "/notes/{id}", "/notes/{id}/score", "/session"]
+
+
+def test_openapi_says_which_operations_need_credentials(document):
+    assert document["security"] == [{"bearer": []}]
+    assert document["components"]["securitySchemes"]["bearer"]["scheme"] == "bearer"
+    assert document["paths"]["/session"]["post"]["security"] == []
+    assert "security" not in document["paths"]["/notes"]["get"]
+
+
+def test_an_application_without_credentials_has_no_security_scheme():
+    environment = notes()
+    environment.model.access = Access()
+    assert "ecurity" not in json.dumps(openapi_document(environment)).replace("strict-transport-security", "")
 
 
 def test_a_create_links_to_the_operations_on_what_it_made(document):

@@ -26,17 +26,22 @@ def model_of(*operations):
     return Model(name="wide", operations=[Operation(**common, **each) for each in operations])
 
 
-async def test_over_stdio_each_served_operation_is_a_tool(folder):
-    async with Client(StdioServerParameters(command=ENVBUILD[0], args=[*ENVBUILD[1:], "mcp", str(folder)])) as client:
+async def test_over_stdio_each_served_operation_is_a_tool_and_a_task_is_rewarded(folder, tmp_path):
+    arguments = [*ENVBUILD[1:], "mcp", str(folder), "--guess", "--task", "shopping", "--reward", str(tmp_path / "r")]
+    async with Client(StdioServerParameters(command=ENVBUILD[0], args=arguments)) as client:
+        assert client.instructions.endswith("Your task: Note the two things that the list says to buy.")
+        assert json.loads((tmp_path / "r").read_text())["reward"] == 0
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        await client.call_tool("create_note", {"title": "Milk"})
-        await client.call_tool("update_note", {"id": 3, "done": True})
+        await client.call_tool("create_note", {"title": "Saffron"})
+        await client.call_tool("create_note", {"title": "Quince"})
+        await client.call_tool("update_note", {"id": 4, "done": True})
         listed = await client.call_tool("list_notes", {"done": True, "limit": 5})
     assert list(tools) == SERVED
     assert tools["create_note"].description == "Create a note. POST /notes"
     assert tools["create_note"].input_schema["required"] == ["title"]
     assert (tools["get_note"].annotations.read_only_hint, tools["delete_note"].annotations.destructive_hint) == (1, 1)
-    assert [note["title"] for note in listed.structured_content["body"]] == ["Milk"]
+    assert [note["title"] for note in listed.structured_content["body"]] == ["Saffron"]
+    assert json.loads((tmp_path / "r").read_text())["reward"] == 1
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -62,7 +67,6 @@ def test_a_foreign_page_cannot_call_tools(http):
         ("create_note", {}, "title is required"),
         ("get_note", {}, "get_note needs `id`"),
         ("get_note", {"id": "1/score"}, '"status": 404'),
-        ("get_notes", {}, "did you mean get_note"),
     ],
 )
 async def test_a_call_that_fails_is_a_tool_error_with_the_reason(sandbox, tool, arguments, said):
@@ -105,6 +109,8 @@ async def test_the_catalog_stays_under_a_megabyte(sandbox, operations, complete)
         (["--workflows", "."], "holds no workflow"),
         (["env", "--workflows", "."], "not both"),
         (["--url", "http://localhost"], "--url needs --workflows"),
+        (["--guess"], "--guess needs ENV"),
+        (["env", "--reward", "r.json"], "--reward needs --task"),
         (["missing"], "not an environment"),
     ],
 )

@@ -13,6 +13,7 @@ from envbuild.jsontypes import JsonObject
 from envbuild.rules.expressions import Const
 from envbuild.rules.values import ABSENT
 from envbuild.serving.exports.links import links_from
+from envbuild.serving.exports.security import security_schemes
 from envbuild.serving.interface.inputs import Signature, is_offered, is_served, signature_of
 from envbuild.serving.interface.outputs import Outputs, Subject, any_of, schema_of_value
 from envbuild.serving.interface.summaries import summary_of
@@ -41,8 +42,11 @@ def openapi_document(environment: Environment) -> JsonObject:
             groups.setdefault((template, operation.method), []).append(operation)
     targets = [(each, group[0].name, template) for (template, _), group in groups.items() for each in group]
     paths: JsonObject = {}
+    schemes = security_schemes(model)
     for (template, method), group in groups.items():
         described = _operation(template, group, model)
+        if schemes and all(operation.open for operation in group):
+            described["security"] = []
         responses = described["responses"] = {}
         for operation in group:
             subject = Subject.of(operation)
@@ -54,13 +58,16 @@ def openapi_document(environment: Environment) -> JsonObject:
                 responses[str(operation.reply.status)].setdefault("links", {}).update(links)
         responses.setdefault("501", {"$ref": "#/components/responses/withheld"})
         paths.setdefault(template, {})[method.lower()] = described
-    document = {
+    document: JsonObject = {
         "openapi": "3.1.0",
         "info": {"title": model.name, "version": "1", "description": "Learned by envbuild from recorded traffic."},
         "servers": [{"url": origin} for origin in model.origins] or [{"url": "/"}],
         "paths": paths,
         "components": {"schemas": outputs.components, "responses": {"withheld": _WITHHELD}},
     }
+    if schemes:
+        document["security"] = [{name: []} for name in schemes]
+        document["components"]["securitySchemes"] = schemes
     return copy.deepcopy(document)
 
 
@@ -71,6 +78,8 @@ def _operation(template: str, group: list[Operation], model: Model) -> JsonObjec
         described["description"] = "\n".join(f"- {summary_of(each)} `{each.label}`" for each in group)
     if not any(map(is_served, group)):
         described["description"] = "The stand-in answers only the calls that were recorded."
+    if written := [each.description for each in group if each.description]:
+        described["description"] = "\n\n".join(filter(None, [*written, described.get("description")]))
     if tags := list(dict.fromkeys(operation.type for operation in group if operation.type)):
         described["tags"] = tags
     in_path = zip(parameter_names(template), signatures[0].path.get("properties", {}).values(), strict=True)

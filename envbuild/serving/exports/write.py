@@ -10,18 +10,29 @@ from envbuild.atomic import write_atomically
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.storage.packing import PARTS, unpack
 from envbuild.environments.storage.writer import _swap
+from envbuild.environments.tasks.folder import TASKS
 from envbuild.errors import EnvbuildError
+
+FOLDER_FORMATS = ("agentenv", "openenv")
 
 
 def export(environment: Environment, format_: str, output: Path) -> None:
     if environment.path:
         source, target = environment.path.resolve(), output.resolve()
-        if source.is_relative_to(target) or any(target.is_relative_to(source / part) for part in PARTS):
+        if source.is_relative_to(target) or any(target.is_relative_to(source / part) for part in (*PARTS, TASKS)):
             raise EnvbuildError(
                 f"cannot write {output}: it would replace the environment's files", "give -o another path"
             )
     if format_ == "agentenv":
-        _write_bundle(environment, output)
+        from envbuild.serving.exports import agentenv, cargo
+
+        _write_folder(
+            agentenv.bundle_files(environment), output, agentenv.MARKER, f"envs/{cargo.plain_name(environment)}"
+        )
+    elif format_ == "openenv":
+        from envbuild.serving.exports import openenv
+
+        _write_folder(openenv.package_files(environment), output, openenv.MARKER, openenv.SERVER)
     else:
         write_atomically(output, document(environment, format_, as_yaml=output.suffix.lower() in (".yaml", ".yml")))
 
@@ -38,26 +49,22 @@ def document(environment: Environment, format_: str, *, as_yaml: bool = False) -
     return yaml.safe_dump(json.loads(text), sort_keys=False, allow_unicode=True).encode() if as_yaml else text
 
 
-def _write_bundle(environment: Environment, folder: Path) -> None:
-    """Over an earlier export only `envs/NAME` is replaced, so that the tasks and checks written beside it stay."""
-    from envbuild.serving.exports.agentenv import MARKER, bundle_files
-
+def _write_folder(files: dict[str, bytes], folder: Path, marker: str, replaced: str) -> None:
+    """Over an earlier export only the subfolder `replaced` is written, so that what people put beside it stays."""
     try:
-        if folder.exists() and not (folder.is_dir() and ((folder / MARKER).is_file() or not any(folder.iterdir()))):
-            raise EnvbuildError(f"{folder} exists and is not an earlier export", "give -o a new folder")
-        files = bundle_files(environment)
+        if folder.exists() and not (folder.is_dir() and ((folder / marker).is_file() or not any(folder.iterdir()))):
+            raise EnvbuildError(f"{folder} exists and is not an earlier export of this format", "give -o a new folder")
         folder = folder.resolve()
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
             draft = Path(scratch, "new")
             unpack(files, draft)
-            if not (folder / MARKER).exists():
+            if not (folder / marker).exists():
                 if folder.exists():
                     folder.rmdir()
                 draft.rename(folder)
                 return
-            image = next((draft / "envs").iterdir())
-            (folder / "envs").mkdir(exist_ok=True)
-            _swap(image, folder / "envs" / image.name, Path(scratch, "old"))
+            (folder / replaced).parent.mkdir(exist_ok=True)
+            _swap(draft / replaced, folder / replaced, Path(scratch, "old"))
     except OSError as error:
         raise EnvbuildError(f"cannot write {folder}: {error.strerror}", "give -o another folder") from None

@@ -24,7 +24,7 @@ from envbuild.wire import first
 
 _METHODS = ("data/reset", "data/add", "data/get")
 _NOT_JSON, _NOT_A_REQUEST, _NO_METHOD, _BAD_PARAMETERS, _FAILED = -32700, -32600, -32601, -32602, -32000
-_SEEDS = 'a part holds a state that data/get gave, or {"calls": [{"method", "path", "json"}]}'
+_SEEDS = 'a part holds a state that data/get gave, {"calls": [{"method", "path", "json"}]} or {"task": NAME}'
 
 
 class _RpcError(Exception):
@@ -38,10 +38,10 @@ class AgentEnvRoutes:
 
     def __init__(self, service: Service, name: str = "", downloads: bool = False) -> None:
         self._service, self._downloads = service, downloads
-        model = service.sandboxes.default.environment.model
-        tools = [tool.to_json() for tool in build_catalog(model).values()]
+        environment = service.sandboxes.default.environment
+        tools = [tool.to_json() for tool in build_catalog(environment.model, environment.start).values()]
         self._card = {
-            "name": name or model.name,
+            "name": name or environment.name,
             "protocolVersion": "1.0",
             "url": "/agentenv",
             "preferredTransport": "JSONRPC",
@@ -80,7 +80,10 @@ class AgentEnvRoutes:
         if method not in _METHODS:
             raise _RpcError(_NO_METHOD, f"the methods are {', '.join(_METHODS)}")
         if method == "data/get":
-            return {"parts": [{"kind": "data", "data": sandbox.state() | {"changes": sandbox.changes()}}]}
+            data = sandbox.state() | {"changes": sandbox.changes()}
+            if task := sandbox.task:
+                data |= {"task": {"name": task.name, "instruction": task.instruction}, "reward": sandbox.reward()}
+            return {"parts": [{"kind": "data", "data": data}]}
         if method == "data/reset":
             sandbox.reset()
             return {}
@@ -142,6 +145,10 @@ def _message(body: bytes) -> JsonObject:
 
 def _seed(sandbox: Sandbox, seeds: list[Json]) -> None:
     """All the seeds or none. `changes` then counts from the seeded state."""
+    match seeds:
+        case [{"task": str() as name}]:
+            sandbox.reset(task=name)
+            return
     trial = sandbox.environment.sandbox()
     trial.load_state(sandbox.state())
     for seed in seeds:
@@ -151,6 +158,10 @@ def _seed(sandbox: Sandbox, seeds: list[Json]) -> None:
             case {"calls": list() as calls}:
                 for position, call in enumerate(calls):
                     _seed_call(trial, position, call)
+            case {"task": _}:
+                raise EnvbuildError(
+                    "a task is started by its name, in a part of its own", "put other calls in its setup"
+                )
             case _:
                 raise EnvbuildError("a part holds neither `entities` nor `calls`", _SEEDS)
     sandbox.load_state(trial.state())

@@ -122,7 +122,9 @@ def _setting_schema(type_name: str, field: str, rule: Expr, sent: Path, held: _H
     meaning = f"Sets the {type_name}'s {field}"
     for node in rule.walk():
         match node:
-            case Call(name="find", arguments=(Const(value=str() as other), Const(value=str() as key), by)) if by == sent:
+            case Call(name="find", arguments=(Const(value=str() as other), Const(value=str() as key), by)) if (
+                by == sent
+            ):
                 return {"description": f"{meaning}, by the {other}'s {key}.", "examples": held(other, key)}
     # What a function has worked on is no example of what to send.
     copies = all(node.name == "has" for node in rule.walk() if isinstance(node, Call))
@@ -218,7 +220,8 @@ def _finished(schema: JsonObject, recorded: Json, part: str, depth: int) -> Json
             return {"type": "array", "items": result["properties"]["0"], "maxItems": 1}
     offered = schema.get("examples", [])
     if part == "query" and offered and "type" not in schema and "enum" not in schema:
-        result["type"] = list(dict.fromkeys([*map(kind_of, offered), "string"]))
+        seen = list(dict.fromkeys([*map(kind_of, offered), "string"]))
+        result["type"] = seen if len(seen) > 1 else "string"
     kinds = as_list(result.get("type", list(JSON_KINDS)))
     if kinds == ["array"]:
         offered = [each if isinstance(each, list) else [each] for each in offered]

@@ -168,6 +168,8 @@ def _arguments(signature: Signature, depth: int) -> tuple[JsonObject, dict[str, 
             argument = free_name(f"{part}_{wanted}" if wanted in properties else wanted, properties)
             meaning = "The body." if whole else f"`{member}` in the {part}."
             properties[argument] = _complete(described, meaning, depth)
+            if part == "query" and properties[argument]["type"] is _ANY_TYPE and "examples" not in described:
+                properties[argument] = {"type": "string", "description": properties[argument]["description"]}
             if part == "path":
                 properties[argument]["type"] = ["string", "integer"]
             places[argument] = (part, member)

@@ -43,7 +43,7 @@ def _clearer(operation: Operation, by_name: dict[str, Operation]) -> Iterator[st
     if operation.description:
         return
     if page and operation.name == f"show_{page.template}":
-        yield f"show_{_page_words(operation.path)}_page"
+        yield f"show_{_page_words(f'{operation.path}/{operation.variant}')}_page"
     elif plain := _namesake(operation, by_name):
         name = plain.name
         for trait in _differences(operation, plain):
@@ -62,7 +62,8 @@ def _namesake(operation: Operation, by_name: dict[str, Operation]) -> Operation 
 
 def _differences(operation: Operation, plain: Operation) -> Iterator[str]:
     if operation.label == plain.label:
-        yield from (_condition_words(term) for term in _terms(operation.when) if term not in _terms(plain.when))
+        said = [_condition_words(term) for term in _terms(operation.when) if term not in _terms(plain.when)]
+        yield from sorted(said, key=lambda each: each.startswith("without_"))
         return
     if medium_of(operation) != medium_of(plain):
         yield f"by_{medium_of(operation)}"
@@ -96,5 +97,5 @@ def _page_words(path: str) -> str:
         if segment.startswith("{"):
             said[-1:] = map(singular, said[-1:])
         else:
-            said += words_as_written(segment.partition(".")[0])
+            said += words_as_written(re.sub(r"\.(php|html?|aspx?|jsp)$", "", segment))
     return "_".join(said) or "_".join(re.findall(r"\{(\w+)\}", path)[-1:]) or "home"

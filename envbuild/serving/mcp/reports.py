@@ -1,5 +1,8 @@
 """What a tool gives: an answer as one JSON object, and the schema of that."""
 
+import json
+
+from envbuild import decimals
 from envbuild.codecs.bodies import decode_body
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.model import Operation
@@ -34,7 +37,7 @@ def report_of(answer: Answer, body_schema: JsonObject) -> JsonObject:
     elif answer.body:
         text = body.data if body.kind == "text" else answer.body.decode(errors="replace")
         report |= {"body": text[:LONGEST_PAGE], **({"cut_from": len(text)} if len(text) > LONGEST_PAGE else {})}
-    # A client throws away a result that breaks the schema, and a recording, a fault or a loaded state can hold anything.
+    # A client throws away a result that breaks the schema, and a recording or a fault can hold anything.
     if answer.status < 400 and "body" in report and not _fits(report["body"], body_schema):
         report["irregular"] = True
     # Where to go next, and how many rows there are, is often said only in a header.
@@ -44,6 +47,16 @@ def report_of(answer: Answer, body_schema: JsonObject) -> JsonObject:
     if guessed := answer.header("x-envbuild-guessed"):
         report["guessed"] = [each.strip() for each in guessed.split(",")][:_MOST_POINTERS]
     return report | ({"withheld": list(answer.withheld[:_MOST_POINTERS])} if answer.withheld else {})
+
+
+def as_text(report: JsonObject) -> str:
+    # Half a surrogate pair is valid in JSON but cannot be sent as UTF-8.
+    return decimals.dumps(report, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def as_plain(report: JsonObject) -> JsonObject:
+    """The report with only values that any JSON library can send."""
+    return dict(json.loads(as_text(report)))
 
 
 def report_schema(body_schema: JsonObject) -> JsonObject:

@@ -9,15 +9,14 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from envbuild import decimals
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import JsonObject
 from envbuild.serving.mcp.catalog import no_such_tool
+from envbuild.serving.mcp.reports import as_text
 
 
 def tool_result(report: JsonObject, *, failed: bool = False) -> types.CallToolResult:
-    # Half a surrogate pair is valid in JSON but cannot be sent as UTF-8.
-    text = decimals.dumps(report, ensure_ascii=False).encode(errors="replace").decode()
+    text = as_text(report)
     content: list[types.ContentBlock] = [types.TextContent(text=text)]
     return types.CallToolResult(content=content, structured_content=json.loads(text), is_error=failed)
 

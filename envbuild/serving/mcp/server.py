@@ -12,10 +12,10 @@ from envbuild.environments.engine.state import State
 from envbuild.environments.model import Model
 from envbuild.errors import EnvbuildError
 from envbuild.serving.interface.inputs import is_offered
+from envbuild.serving.mcp.calling import run_tool
 from envbuild.serving.mcp.catalog import Tool, build_catalog
 from envbuild.serving.mcp.reports import LONGEST_PAGE
 from envbuild.serving.mcp.results import tool_error, tool_result, unknown_tool
-from envbuild.serving.mcp.toolset import run_tool
 from envbuild.wire import Pairs
 
 __all__ = ["LONGEST_PAGE", "Caller", "Context", "environment_server"]
@@ -25,7 +25,12 @@ Caller = tuple[Sandbox, Pairs, str]  # a caller's sandbox, its headers and the o
 
 
 def environment_server(
-    model: Model, caller_of: Callable[[Context], Caller], *, start: State | None = None, instruction: str = ""
+    model: Model,
+    caller_of: Callable[[Context], Caller],
+    *,
+    start: State | None = None,
+    instruction: str = "",
+    after_call: Callable[[], None] = lambda: None,
 ) -> Server[Any]:
     """`start` supplies examples for parameters. `instruction` is a task's, for the agent to read."""
     tools = build_catalog(model, start)
@@ -41,6 +46,7 @@ def environment_server(
             report, delay = run_tool(tool, asked.arguments or {}, *caller_of(context))
         except EnvbuildError as error:
             return tool_error(error)
+        after_call()
         await anyio.sleep(delay)
         return tool_result(report, failed=report["status"] >= 400)
 
