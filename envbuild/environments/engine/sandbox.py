@@ -84,9 +84,14 @@ class Environment:
         at: str | PathLike[str] | None = None,
         any_body: bool = False,
         task: str | None = None,
+        control: bool = True,
     ) -> "Sandbox":
-        """A private copy of the starting state, or see `Sandbox.reset`. The switches are as in `serve`."""
+        """A private copy of the starting state, or see `Sandbox.reset`. The switches are as in `serve`.
+
+        Without `control`, whatever serves the sandbox refuses the control routes, and only its holder can use them.
+        """
         sandbox = Sandbox(self, strict=strict, auth=auth, guess=guess)
+        sandbox.control = control
         if at is not None or task is not None:
             sandbox.reset(at, any_body=any_body, task=task)
         return sandbox
@@ -110,6 +115,7 @@ class Sandbox:
         "_task",
         "auth",
         "base",
+        "control",
         "environment",
         "guess",
         "keeper",
@@ -122,6 +128,7 @@ class Sandbox:
     ) -> None:
         self.environment, self.strict, self.auth, self.guess = environment, strict, auth, guess
         self.keeper: Keeper | None = None
+        self.control = True
         self._lock = threading.Lock()
         self._start_from(environment.start)
 

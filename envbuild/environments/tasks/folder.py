@@ -26,9 +26,9 @@ def task_files(folder: Path | None) -> dict[str, Path]:
         raise EnvbuildError(f"cannot read {folder / TASKS}: {error.strerror}", "make it readable") from None
     found: dict[str, Path] = {}
     for path in paths:
-        if path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):
-            if (other := found.setdefault(unicodedata.normalize("NFC", path.stem), path)) is not path:
-                raise EnvbuildError(f"{other} and {path.name} are tasks of the same name", "rename one")
+        is_task = path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+        if is_task and (other := found.setdefault(unicodedata.normalize("NFC", path.stem), path)) is not path:
+            raise EnvbuildError(f"{other} and {path.name} are tasks of the same name", "rename one")
     return found
 
 

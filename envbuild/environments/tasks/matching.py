@@ -16,6 +16,7 @@ from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Marker, Ref, as_list
 Option = TypeVar("Option")
 
 _NAMING = ("name", "title", "subject", "login", "username", "label", "summary", "slug", "identifier", "email")
+_OF_ANOTHER = ("author", "owner", "creator", "sender", "parent", "class", "type")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -23,8 +24,8 @@ def name_fields(entity_type: EntityType) -> list[str]:
     """The fields by which a person would call an entity, likeliest first."""
     texts = [name for name, field in entity_type.fields.items() if field.kind == "string" and not field.link]
     whole = [name for word in _NAMING for name in texts if name.lower() in (word, f"{word}.raw", f"{word}.rendered")]
-    ending = [name for word in _NAMING[:2] for name in texts if len(words(name)) == 2 and words(name)[1] == word]
-    return whole + [name for name in ending if "." not in name]
+    ending = [name for word in _NAMING[:2] for name in texts if words(name)[1:] == (word,) and "." not in name]
+    return whole + [name for name in ending if words(name)[0] not in _OF_ANOTHER]
 
 
 class Moment:

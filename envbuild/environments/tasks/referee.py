@@ -1,6 +1,5 @@
 """Start tasks and judge them. It holds nothing of any one sandbox."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -25,20 +24,21 @@ _STARTS_KEPT = 1024
 class Referee:
     def __init__(self, front: Front, start: State) -> None:
         self._front, self._start = front, start
-        self._side_effects = SideEffects(front.engine.model)
+        self.side_effects = SideEffects(front.engine.model)
         self.start = lru_cache(_STARTS_KEPT)(self._set_up)
 
     def _set_up(self, task: Task) -> State:
         """The state after the task's setup. Raises `EnvbuildError` if the task cannot be played."""
-        state = self.after(task.setup)
+        layer = Layer(self._start.layer)
+        for step in task.setup:
+            self.make(step, "setup", self._start, layer)
+        state = self.frozen(layer)
         self.goals(task, state)
         return state
 
-    def after(self, setup: Iterable[Step]) -> State:
-        layer = Layer(self._start.layer)
-        layer.counters.update(self._start.layer.counters)  # A state is saved with the counters of its top layer.
-        for step in setup:
-            self.make(step, "setup", self._start, layer)
+    def frozen(self, layer: Layer) -> State:
+        """Make a layer over the environment's starting state a starting state of its own."""
+        layer.counters = self._start.layer.counters | layer.counters  # A state is saved with its top layer's.
         layer.notes.clear()  # An agent's first page must not tell of the setup.
         return replace(self._start, layer=layer)
 
@@ -72,5 +72,5 @@ class Referee:
         return goals_of(task, self.moment(state), self._front.engine.model)
 
     def reward(self, task: Task, state: State, layer: Layer) -> JsonObject:
-        judged = reward_of(self.goals(task, state), self._side_effects, self.moment(state), self.moment(state, layer))
+        judged = reward_of(self.goals(task, state), self.side_effects, self.moment(state), self.moment(state, layer))
         return {"reward": judged["reward"], "task": task.name} | judged

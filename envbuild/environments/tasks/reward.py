@@ -1,4 +1,4 @@
-"""The reward that a state earns: the share of what was asked that is done, where each unasked change is one more miss."""
+"""The reward that a state earns: the share of what was asked that is done. Each unasked change is a miss too."""
 
 import copy
 from collections.abc import Callable, Iterator

@@ -20,6 +20,8 @@ _FAULT_MEMBERS = ("operation", "status", "delay", "times", "body", "headers")
 
 def control(sandboxes: Sandboxes, name: str, request: Request) -> Answer:
     """Answer a control request about the sandbox `name`. Raises `Rejected`."""
+    if not sandboxes.default.control:
+        raise Rejected(403, "the control routes are closed", "use the application's own routes")
     route, _, rest = request.target.partition("?")[0].removeprefix(PREFIX).partition("/")
     method = "GET" if request.method == "HEAD" else request.method
     try:

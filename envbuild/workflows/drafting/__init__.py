@@ -1,0 +1,1 @@
+"""Draft tasks for agents from an environment's recorded writes."""
