@@ -17,6 +17,7 @@ class Goal:
 
     expected: Expectation
     candidates: list[Ref]
+    values: JsonObject  # those to reach. A key that only names the entity may change with them, as a slug does.
 
 
 def goals_of(task: Task, start: Moment, model: Model) -> list[Goal]:
@@ -24,14 +25,16 @@ def goals_of(task: Task, start: Moment, model: Model) -> list[Goal]:
     goals: list[Goal] = []
     for each in task.expect:
         if each.change == "created":
-            goals.append(Goal(each, []))
+            goals.append(Goal(each, [], each.fields))
         elif each.change == "deleted":
-            goals.append(Goal(each, _having(each.fields, start.members(each.type), each, start)))
+            goals.append(Goal(each, _having(each.fields, start.members(each.type), each, start), {}))
         else:
             if not (open_ones := [ref for ref in _named(each, start, model) if not start.has_all(ref, each.fields)]):
                 advice = "give a new value, or change the setup; to change a key, name the entity in `where`"
                 raise mistake(each.place, f"the {each.type} has these values before anything is done", advice)
-            goals.append(Goal(each, open_ones))
+            keys = (name for name in model.types[each.type].keys if name in each.fields)
+            naming = {name for name in keys if all(start.has(ref, name, each.fields[name]) for ref in open_ones)}
+            goals.append(Goal(each, open_ones, {name: each.fields[name] for name in each.fields if name not in naming}))
     return goals
 
 

@@ -25,16 +25,18 @@ class Referee:
     def __init__(self, front: Front, start: State) -> None:
         self._front, self._start = front, start
         self.side_effects = SideEffects(front.engine.model)
-        self.start = lru_cache(_STARTS_KEPT)(self._set_up)
+        self._prepared = lru_cache(_STARTS_KEPT)(self._set_up)
 
-    def _set_up(self, task: Task) -> State:
+    def start(self, task: Task) -> State:
         """The state after the task's setup. Raises `EnvbuildError` if the task cannot be played."""
+        return self._prepared(task)[0]
+
+    def _set_up(self, task: Task) -> tuple[State, list[Goal]]:
         layer = Layer(self._start.layer)
         for step in task.setup:
             self.make(step, "setup", self._start, layer)
         state = self.frozen(layer)
-        self.goals(task, state)
-        return state
+        return state, goals_of(task, self.moment(state), self._front.engine.model)
 
     def frozen(self, layer: Layer) -> State:
         """Make a layer over the environment's starting state a starting state of its own."""
@@ -69,7 +71,8 @@ class Referee:
         return Moment(self._front.engine.schema, state, layer, start) if layer else start
 
     def goals(self, task: Task, state: State) -> list[Goal]:
-        return goals_of(task, self.moment(state), self._front.engine.model)
+        prepared, goals = self._prepared(task)
+        return goals if state is prepared else goals_of(task, self.moment(state), self._front.engine.model)
 
     def reward(self, task: Task, state: State, layer: Layer) -> JsonObject:
         judged = reward_of(self.goals(task, state), self.side_effects, self.moment(state), self.moment(state, layer))

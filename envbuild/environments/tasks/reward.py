@@ -47,7 +47,7 @@ class _Judgement:
         expected = goal.expected
         if expected.change == "deleted":
             return lambda ref: not self.end.exists(ref)
-        return lambda ref: ref.type == expected.type and self.end.exists(ref) and self.end.has_all(ref, expected.fields)
+        return lambda ref: ref.type == expected.type and self.end.exists(ref) and self.end.has_all(ref, goal.values)
 
     def _replaces(self, new: Ref, old: Ref) -> bool:
         """What is deleted and then made again, under the same name and parents, is not gone."""
@@ -86,7 +86,7 @@ class _Judgement:
             spare = (each for each in self.created if each.type == expected.type and each not in self.met.values())
             ref = min(spare, key=lambda each: len(self._lacking(each, expected.fields)), default=None)
         if ref and expected.change != "deleted" and self.end.exists(ref):
-            entry["found"] = self._values(self.end, ref, self._lacking(ref, expected.fields))
+            entry["found"] = self._values(self.end, ref, self._lacking(ref, self.goals[at].values))
         return entry | ({"where": expected.where} if expected.where else {})
 
     def _lacking(self, ref: Ref, fields: JsonObject) -> list[str]:

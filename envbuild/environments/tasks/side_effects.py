@@ -55,7 +55,8 @@ class SideEffects:
             for effect in (each for each in operation.effects if each.do == "update"):
                 sent = {name for name, rule in effect.set.items() if inputs_of(rule.rule)}
                 chosen |= {(effect.type, name) for name in sent}
-                if sent or effect is not main:  # A call that only counts or stamps is made for that.
+                has_purpose = sent or any(isinstance(rule.rule, Const) for rule in effect.set.values())
+                if has_purpose or effect is not main:  # A call that only counts or stamps is made for that.
                     made_up = (name for name, rule in effect.set.items() if any(map(_is_made_up, rule.rule.walk())))
                     kept |= {(effect.type, name) for name in made_up}
         self.bookkeeping = kept - chosen  # times and counters, which no caller chooses

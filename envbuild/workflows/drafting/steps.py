@@ -14,6 +14,7 @@ from envbuild.environments.tasks.matching import Moment, alike, is_blank, name_f
 from envbuild.environments.tasks.side_effects import inputs_of
 from envbuild.environments.tasks.task import Change
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.names import words
 from envbuild.rules.expressions import Call, Const, Expr, Path
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, holds_unknown
 from envbuild.workflows.drafting.addressing import address, owners
@@ -192,7 +193,7 @@ class Stage:
         if move.effect.do == "delete":
             if after.exists(subject):
                 raise Unfit
-            routed = (each for each in self.environment.model.operations if each.route == move.operation.route)
+            routed = (each for each in self.environment.model.operations if each.label == move.operation.label)
             verb = "Permanently delete" if any(each.kind == "update" for each in routed) else "Delete"
             return f"{verb} {self._the(subject, before)}.", "deleted", expected | {"fields": self.namer.where(subject)}
         if move.effect.do == "update":
@@ -230,7 +231,8 @@ class Stage:
     def _said(self, subject: Ref, asked: _Asked, before: Moment, after: Moment) -> str:
         """The value that a solver has to send."""
         if asked.target:
-            return self._the(asked.target, before, owners(subject, after), noun=False)
+            noun = set(words(asked.field)).isdisjoint(words(asked.target.type))
+            return self._the(asked.target, before, owners(subject, after), noun=noun)
         if len(asked.sent) > 1:
             return "an entry with " + joined([f"{spoken(p.parts[-1])} {quoted(v)}" for p, v in asked.sent.items()])
         held = after.get(subject, asked.field)
