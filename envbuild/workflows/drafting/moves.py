@@ -31,12 +31,13 @@ class Blank:
         return Blank(self.operation, copy.deepcopy(self.sent), self.is_form)
 
     def _place(self, path: Path) -> tuple[Json, Json]:
-        holder, *steps = self.sent, path.root, *path.parts
+        holder: Json = self.sent
+        steps = (path.root, *path.parts)
         if path.root != "body" or self.is_form:
             flat = self.sent.get(path.root) or {}
             return flat, next((key for key in flat if tuple(re.findall(r"[^\[\]]+", key)) == path.parts), None)
         for at, step in enumerate(steps, 1):
-            key = int(step) if isinstance(holder, list) and step.isdecimal() and int(step) < len(holder) else step
+            key: Json = int(step) if isinstance(holder, list) and step.isdecimal() and int(step) < len(holder) else step
             if not (type(key) is int or (isinstance(holder, dict) and key in holder)):
                 break
             if at == len(steps):
@@ -91,7 +92,7 @@ def recorded_moves(environment: Environment) -> list[Move]:
         is_form = call.encoding in ("form", "multipart")
         if not (is_form or call.encoding in ("json", "none")):
             continue
-        body = ABSENT if call.encoding == "none" else call.sent.data
+        body: Json = ABSENT if call.encoding == "none" else call.sent.data
         if is_form:  # Neither a file nor a token is typed in.
             body = {name: value for name, value in body.items() if _is_typed(value) and name != "_method"}
         query = group_fields(parse_pairs(taped.target.partition("?")[2]))

@@ -4,7 +4,7 @@ import base64
 import random
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from envbuild.environments.engine.messages import Request
 from envbuild.environments.engine.sandbox import Environment
@@ -45,7 +45,7 @@ class _Asked:
     """A field that the step is about, and what was sent for it."""
 
     field: str
-    sent: dict[Path, Json] = field(default_factory=dict)
+    sent: dict[Path, Json]
     target: Ref | None = None
 
 
@@ -198,7 +198,7 @@ class Stage:
             return f"{verb} {self._the(subject, before)}.", "deleted", expected | {"fields": self.namer.where(subject)}
         if move.effect.do == "update":
             fixed = [name for name, rule in move.effect.set.items() if isinstance(rule.rule, Const)]
-            asked = asked or [_Asked(name) for name in fixed if type(after.get(subject, name)) in (str, bool)]
+            asked = asked or [_Asked(name, {}) for name in fixed if type(after.get(subject, name)) in (str, bool)]
             asked = [
                 each for each in asked if not alike(before.get(subject, each.field), after.get(subject, each.field))
             ]
