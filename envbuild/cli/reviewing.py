@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from envbuild.environments.corrections.checking import correction_warnings
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE, load
 from envbuild.environments.storage.overrides import LOCK, OVERRIDES, OVERRIDES_FOLDER, unapplied_notice
@@ -22,6 +23,9 @@ def load_with_notice(folder: Path) -> Environment:
     environment = load(folder)
     if environment.path and (notice := unapplied_notice(environment.path)):
         click.echo(printable(f"warning: {environment.path}: {notice}"), err=True)
+    for each in correction_warnings(environment):
+        click.echo(printable(f"warning[{each.code}] {each.file}: {each.message}"), err=True)
+        click.echo(printable(f"  help: {each.help}"), err=True)
     return environment
 
 

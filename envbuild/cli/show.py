@@ -1,17 +1,19 @@
 """`envbuild show`."""
 
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
 
 from envbuild import decimals
 from envbuild.cli.reviewing import environment_argument, print_table, say
+from envbuild.environments.corrections.checking import correction_warnings
 from envbuild.environments.lookup import require_type
 from envbuild.environments.model import Operation
 from envbuild.environments.shown import Shown
 from envbuild.environments.storage.files import load
+from envbuild.environments.storage.overrides import OVERRIDES
 from envbuild.environments.survey import Survey
 from envbuild.jsontypes import JsonObject
 from envbuild.review.coverage import Coverage
@@ -31,6 +33,9 @@ _LONGEST_LABEL = 90
 def command(folder: Path, type_name: str | None, as_json: bool) -> None:
     """Print what ENV serves and withholds; with TYPE, that type's fields, rules and operations."""
     survey = Survey(load(folder))
+    survey.model.warnings += [
+        replace(each, file=OVERRIDES).to_json() for each in correction_warnings(survey.environment)
+    ]
     if type_name is not None:
         require_type(survey.model, type_name)
     if as_json:

@@ -1,15 +1,14 @@
 """Learn with corrections. A correction wins, but gets a warning if it is stale or the captures contradict it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from envbuild.capture.applications import Application
 from envbuild.diagnostic import Diagnostic
-from envbuild.environments.corrections.fields import correct_field
-from envbuild.environments.corrections.parameters import ignore_parameter
-from envbuild.environments.corrections.reading import Corrections, FieldCorrection, Ignore
-from envbuild.environments.corrections.renaming import rename_type, with_types_renamed
-from envbuild.environments.corrections.stale import Stale
+from envbuild.environments.corrections.checking import MOST_CITED, check_written, contradicted, newly_wrong
+from envbuild.environments.corrections.edits import Edit, apply_edit, with_new_names
+from envbuild.environments.corrections.reading import Corrections
+from envbuild.environments.corrections.renaming import rename_type
+from envbuild.environments.corrections.stale import STALE, Stale, stale_warning, warning_at
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.lookup import route_shape
 from envbuild.environments.model import Rule
@@ -18,11 +17,7 @@ from envbuild.environments.storage.overrides import OVERRIDES
 from envbuild.environments.storage.templates import CORRECTED_PAGES
 from envbuild.environments.verify.replay import Verdict, replay
 from envbuild.learn.pipeline import Start, learn_application
-from envbuild.wording import counted, near_match, some
-
-STALE, CONTRADICTED = "stale-correction", "contradicted-correction"
-_MOST_CITED = 4
-_Edit = FieldCorrection | Ignore
+from envbuild.wording import near_match
 
 
 def learn_corrected(
@@ -33,20 +28,18 @@ def learn_corrected(
 
     templates = [each.template for each in corrections.routes]
     environment = learned(start, templates)
-    if not (corrections.routes or corrections.renames or corrections.edits or corrections.templates):
+    checked = corrections.routes or corrections.edits or corrections.templates or corrections.operations
+    if not (checked or corrections.renames or corrections.types):
         return environment, []
     progress(f"{name}: checking the corrections against the captures")
     corrector = _Corrector(application, corrections)
     # The captures can be replayed only from the state before them.
-    first = (
-        environment
-        if start == "first" or not (corrections.routes or corrections.edits or corrections.templates)
-        else learned("first", templates)
-    )
+    first = environment if start == "first" or not checked else learned("first", templates)
     if corrections.routes:
         corrector.check_routes(learned("first", ()), first)
     corrected = corrector.correct(first)
     corrector.check_templates(corrected)
+    corrector.warnings += check_written(corrected, corrections, application.transactions)
     if first is not environment:
         corrected = corrector.repeat(environment)
     return corrected, sorted(corrector.warnings, key=lambda each: each.line or 0)
@@ -65,13 +58,14 @@ def with_templates(environment: Environment, templates: Mapping[str, str]) -> En
 class _Corrector:
     def __init__(self, application: Application, corrections: Corrections) -> None:
         self._transactions, self._corrections = application.transactions, corrections
+        self._folder = corrections.path.parent
         self.warnings: list[Diagnostic] = []
         self._renamed: dict[str, str] = {}
-        self._applied: list[tuple[_Edit, list[str], list[str]]] = []  # each with the calls for and against it
+        self._applied: list[tuple[Edit, list[str], list[str]]] = []  # each with the calls for and against it
 
     def check_routes(self, without: Environment, corrected: Environment) -> None:
         paths = {each.path for each in corrected.model.operations}
-        broken = _newly_wrong(replay(without, self._transactions), replay(corrected, self._transactions))
+        broken = newly_wrong(replay(without, self._transactions), replay(corrected, self._transactions))
         for route in self._corrections.routes:
             shape = route_shape(route.template)
             if shape not in map(route_shape, paths):
@@ -90,15 +84,15 @@ class _Corrector:
                 self._warn_stale(rename.line, stale)
         before = replay(environment, self._transactions) if self._corrections.edits else []
         for edit in self._corrections.edits:
-            edit = self._with_new_names(edit, environment)
+            edit = with_new_names(edit, self._renamed, environment)
             try:
-                environment, rules = _apply(environment, edit)
+                environment, rules = apply_edit(environment, edit)
             except Stale as stale:
                 self._warn_stale(edit.line, stale)
                 continue
             after = replay(environment, self._transactions)
-            broken = _newly_wrong(before, after)
-            self._warn_contradicted(edit.line, edit.parameter if isinstance(edit, Ignore) else edit.label, broken)
+            broken = newly_wrong(before, after)
+            self._warn_contradicted(edit.line, edit.label, broken)
             mended = [new for old, new in zip(before, after, strict=True) if new.outcome == "agree" != old.outcome]
             self._applied.append((edit, _cites(mended), _cites(broken)))
             _cite(rules, *self._applied[-1][1:])
@@ -117,42 +111,25 @@ class _Corrector:
             was, now = (_names_in(each, name) for each in (environment, corrected))
             for lost in (each for each in now.values() if each.kind == "missing" and each.name not in was):
                 message = f"the page has no slot, field or list `{lost.name}`, so it is withheld there"
-                self._warn(STALE, lost.line, message, near_match(lost.name, was), file)
-            self._warn_contradicted(1, name, _newly_wrong(before, replay(corrected, self._transactions)), file)
+                self.warnings.append(
+                    warning_at(STALE, self._folder / file, lost.line, message, near_match(lost.name, was))
+                )
+            self._warn_contradicted(1, name, newly_wrong(before, replay(corrected, self._transactions)), file)
 
     def repeat(self, environment: Environment) -> Environment:
         """Make the corrections that were checked, in an environment of another starting state."""
         for old, new in self._renamed.items():
             environment = rename_type(environment, old, new)
         for edit, evidence, against in self._applied:
-            environment, rules = _apply(environment, edit)
+            environment, rules = apply_edit(environment, edit)
             _cite(rules, evidence, against)
         return environment
 
-    def _with_new_names(self, edit: _Edit, environment: Environment) -> _Edit:
-        """A correction that was written before a rename still applies."""
-        if isinstance(edit, Ignore):
-            return edit
-        names = {old: new for old, new in self._renamed.items() if old not in environment.model.types}
-        type_name, _, field = edit.label.partition(".")
-        label = f"{names.get(type_name, type_name)}.{field}"
-        return replace(edit, label=label, rule=with_types_renamed(edit.rule, names))
-
     def _warn_stale(self, line: int, stale: Stale, file: str = OVERRIDES) -> None:
-        self._warn(STALE, line, f"{stale.message}, so the correction is not applied", stale.help, file)
+        self.warnings.append(stale_warning(self._folder / file, line, stale))
 
     def _warn_contradicted(self, line: int, subject: str, broken: list[Verdict], file: str = OVERRIDES) -> None:
-        if broken:
-            cited = some([each.transaction.cite for each in broken], _MOST_CITED)
-            calls = f"{counted(len(broken), 'recorded call')} ({cited})"
-            advice = "it is applied all the same; `envbuild inspect CAPTURE --entry N` shows the real answer"
-            self._warn(
-                CONTRADICTED, line, f"the correction of `{subject}` gives a wrong answer to {calls}", advice, file
-            )
-
-    def _warn(self, code: str, line: int, message: str, advice: str, file: str) -> None:
-        path = str(self._corrections.path.parent / file)
-        self.warnings.append(Diagnostic(code, f"line {line}: {message}", path, help=advice, line=line, column=1))
+        self.warnings += [contradicted(self._folder / file, line, subject, broken)] if broken else []
 
 
 def _names_in(environment: Environment, template: str) -> dict[str, Source]:
@@ -163,19 +140,8 @@ def _names_in(environment: Environment, template: str) -> dict[str, Source]:
     return {each.name: each for each in sorted(sources, key=lambda each: each.kind != "missing")}
 
 
-def _apply(environment: Environment, edit: _Edit) -> tuple[Environment, list[Rule]]:
-    return (ignore_parameter(environment, edit), []) if isinstance(edit, Ignore) else correct_field(environment, edit)
-
-
-def _newly_wrong(before: list[Verdict], after: list[Verdict]) -> list[Verdict]:
-    def places(verdict: Verdict) -> set[str]:
-        return {each.pointer for each in verdict.differences} if verdict.outcome == "wrong" else set()
-
-    return [new for old, new in zip(before, after, strict=True) if places(new) - places(old)]
-
-
 def _cites(verdicts: list[Verdict]) -> list[str]:
-    return [each.transaction.cite for each in verdicts[:_MOST_CITED]]
+    return [each.transaction.cite for each in verdicts[:MOST_CITED]]
 
 
 def _cite(rules: list[Rule], evidence: list[str], against: list[str]) -> None:

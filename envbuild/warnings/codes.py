@@ -66,6 +66,11 @@ SINGLE_EXAMPLE = Code(
     "A rule of an environment rests on one example.",
     "record the same call again with other values, then learn again",
 )
+CONTRADICTED_CORRECTION = Code(
+    "contradicted-correction",
+    "A correction in `overrides.yaml` gives a wrong answer to a recorded call.",
+    "correct it, or record the call again if the application has changed",
+)
 
 CODES = {
     code.name: code
@@ -79,5 +84,6 @@ CODES = {
         PERSONAL_DATA,
         WITHHELD_RULE,
         SINGLE_EXAMPLE,
+        CONTRADICTED_CORRECTION,
     )
 }

@@ -13,12 +13,15 @@ from envbuild.capture.secrets.personal import scalars
 from envbuild.capture.secrets.wording import counted, listed, safe_name, safe_pointer
 from envbuild.codecs.bodies import decode_body
 from envbuild.diagnostic import Diagnostic
+from envbuild.environments.corrections.checking import correction_warnings
+from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Guard, Model, Operation, Page, Rule
 from envbuild.environments.storage.files import MODEL, PAGES, RECORDINGS, STATE, load, read_json
+from envbuild.environments.storage.overrides import OVERRIDES
 from envbuild.environments.storage.tapes import REPLAY
 from envbuild.pointers import Steps
 from envbuild.safe_yaml import compose_yaml
-from envbuild.warnings.codes import SINGLE_EXAMPLE, WITHHELD_RULE
+from envbuild.warnings.codes import CONTRADICTED_CORRECTION, SINGLE_EXAMPLE, WITHHELD_RULE
 from envbuild.warnings.personal import PersonalFields
 from envbuild.warnings.positions import line_and_column, offsets
 from envbuild.wire import Pairs, first
@@ -41,7 +44,19 @@ def environment_warnings(folder: Path) -> tuple[list[Diagnostic], Positions]:
         for body in ((each.request.body, each.headers), (each.answer.body(), each.answer.headers))
     ]
     in_bodies = [*_personal_in_bodies(recorded, folder / RECORDINGS), *_personal_in_bodies(taped, folder / REPLAY)]
-    return [*of_rules, *in_state, *in_bodies], positions
+    return [*of_rules, *in_state, *in_bodies, *_contradicted(environment, folder, positions)], positions
+
+
+def _contradicted(environment: Environment, folder: Path, positions: Positions) -> list[Diagnostic]:
+    """What `learn` found against the corrections in the model, and what speaks against those made on load."""
+    known = [*environment.model.warnings, *(each.to_json() for each in correction_warnings(environment))]
+    warnings, file = [], str(folder / OVERRIDES)
+    for each in known:
+        if each.get("code") == CONTRADICTED_CORRECTION.name and Path(each["file"]).name == OVERRIDES:
+            pointer = f"/line/{each['line']}"
+            positions[file, pointer] = each["line"], 1
+            warnings.append(CONTRADICTED_CORRECTION.warning(each["message"], file, [pointer]))
+    return warnings
 
 
 def _rule_warnings(model: Model, file: str) -> list[Diagnostic]:

@@ -1,5 +1,8 @@
 """A small application to review, and the command line as a user runs it."""
 
+import re
+from pathlib import Path
+
 from click.testing import CliRunner
 
 import envbuild
@@ -25,6 +28,12 @@ class Library(Folders):
     @route("GET /api/themes/{name}")
     def theme(self, name):
         return Reply(200, {"dark": name == "night"})
+
+
+def documented(heading):
+    """The first example under a heading of the page on overrides."""
+    page = (Path(__file__).parents[2] / "docs/overrides.md").read_text(encoding="utf-8")
+    return re.search(rf"# {heading}\n.*?```yaml\n(.*?)```", page, re.DOTALL)[1]
 
 
 def run(*arguments):

@@ -1,10 +1,9 @@
 import re
-from pathlib import Path
 
 import pytest
 
 import envbuild
-from tests.review.library import SESSION, Library, learned, run
+from tests.review.library import SESSION, Library, documented, learned, run
 from tests.support.application import route, slugify
 
 SLUG = """fields:\n  folder.slug: "{slug(title, 'ampersand=word:and')}"\n"""
@@ -35,7 +34,7 @@ def test_a_rule_settles_what_the_captures_left_open(library, tmp_path, start):
 
 
 def test_the_documented_example_applies_without_a_warning(tmp_path):
-    example = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/review.md").read_text(), re.DOTALL)[1]
+    example = documented("Fields, names, routes and parameters")
     sandbox, warnings = corrected(tmp_path, example, [*SESSION, "GET /api/themes/night", "GET /api/themes/day"])
     assert create(sandbox, " A & B ", client="web").json()["title"] == "A & B"
     assert warnings == []

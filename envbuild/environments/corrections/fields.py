@@ -2,11 +2,12 @@
 
 from graphlib import CycleError, TopologicalSorter
 
+from envbuild.environments.corrections.names import require_field, require_known_names
 from envbuild.environments.corrections.reading import FieldCorrection
-from envbuild.environments.corrections.renaming import named_types
 from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.engine.state import dump_state, load_state
+from envbuild.environments.engine.shown_fields import field_at
+from envbuild.environments.engine.state import State, dump_state, load_state
 from envbuild.environments.lookup import find_operations
 from envbuild.environments.model import Effect, EntityType, Input, Model, Operation, Rule
 from envbuild.environments.survey import Survey
@@ -23,9 +24,10 @@ _PLACES = ("read", "create", "update", "write")
 def correct_field(environment: Environment, correction: FieldCorrection) -> tuple[Environment, list[Rule]]:
     """A corrected copy of the environment, and the rules that the correction put in it."""
     model = environment.model.model_copy(deep=True)
-    start = load_state(dump_state(environment.start, model), model)
+    start = copied_start(environment)
     type_name, _, name = correction.label.partition(".")
-    _require_known_names(model, type_name, name, correction.rule)
+    require_field(model, type_name, name)
+    require_known_names(model, correction.rule, type_name)
     entity_type = model.types[type_name]
     field, placed = entity_type.fields[name], []
 
@@ -46,20 +48,29 @@ def correct_field(environment: Environment, correction: FieldCorrection) -> tupl
     else:
         if not (writes := _writes(model, type_name, where)):
             raise Stale(f"`{where}` names no operation that writes a {type_name}", "`envbuild show ENV` lists them")
-        if computed := field.computed:
-            # From now on it is stored, so held entities keep the values that they have.
-            survey, field.computed = Survey(environment), None
-            for ref in survey.held(type_name):
-                if not holds_unknown(value := survey.value(ref, name)):
-                    start.layer.put(ref, {**(start.layer.record(ref) or {}), name: value})
-            for _, effect in _writes(model, type_name, "create"):
-                effect.set[name] = computed
+        make_stored(environment, model, start, type_name, name)
         for operation, effect in writes:
             if where != "write" or effect.do == "create" or operation.type == type_name:
                 effect.set[name] = rule_for(effect.set.get(name))
-                _accept_inputs(operation, correction.rule)
-    _order_rules(model, type_name)
+                accept_inputs(operation, correction.rule)
+    order_rules(entity_type, [effect for _, effect in _writes(model, type_name, "write")])
     return Environment(model, start, environment.recordings, tapes=environment.tapes), placed
+
+
+def copied_start(environment: Environment) -> State:
+    return load_state(dump_state(environment.start, environment.model), environment.model)
+
+
+def make_stored(before: Environment, model: Model, start: State, type_name: str, name: str) -> None:
+    """A computed field that a write sets is stored from now on, so held entities keep the values that they have."""
+    field = model.types[type_name].fields[name]
+    if computed := field.computed:
+        survey, field.computed = Survey(before), None
+        for ref in survey.held(type_name):
+            if not holds_unknown(value := survey.value(ref, name)):
+                start.layer.put(ref, {**(start.layer.record(ref) or {}), name: value})
+        for _, effect in _writes(model, type_name, "create"):
+            effect.set.setdefault(name, computed)
 
 
 def _usual_place(model: Model, correction: FieldCorrection, type_name: str, name: str) -> str:
@@ -91,29 +102,7 @@ def _writes(model: Model, type_name: str, where: str) -> list[tuple[Operation, E
     return [(each, effect) for each, effect in effects if each.name in named and effect.do != "delete"]
 
 
-def _require_known_names(model: Model, type_name: str, name: str, rule: Expr) -> None:
-    for each in (type_name, *named_types(rule)):
-        if each not in model.types:
-            raise Stale(f"there is no type `{each}`", near_match(each, model.types))
-    if name not in model.types[type_name].fields:
-        raise Stale(f"{type_name} has no field `{name}`", near_match(name, model.types[type_name].fields))
-    for path in rule.paths():
-        owner: str | None = type_name
-        parts = path.parts if path.root in ("this", "old") else ()
-        while parts and owner:
-            fields = model.types[owner].fields
-            field = _field_at(model.types[owner], parts)
-            if field is None:
-                raise Stale(f"{owner} has no field `{parts[0]}`", near_match(".".join(parts), fields))
-            owner, parts = fields[field].link, parts[field.count(".") + 1 :]
-
-
-def _field_at(entity_type: EntityType, parts: tuple[str, ...]) -> str | None:
-    names = (".".join(parts[:size]) for size in range(len(parts), 0, -1))
-    return next((name for name in names if name in entity_type.fields), None)
-
-
-def _accept_inputs(operation: Operation, rule: Expr) -> None:
+def accept_inputs(operation: Operation, rule: Expr) -> None:
     """The effect of what the rule reads is now known."""
     for path in rule.paths():
         if path.root in ("body", "query") and path.parts:
@@ -122,14 +111,13 @@ def _accept_inputs(operation: Operation, rule: Expr) -> None:
             operation.inputs[name] = known.model_copy(update={"only": None}) if known and not known.assumed else Input()
 
 
-def _order_rules(model: Model, type_name: str) -> None:
+def order_rules(entity_type: EntityType, effects: list[Effect]) -> None:
     """Rules are worked out in turn, so each must follow those of the fields that it reads."""
-    entity_type = model.types[type_name]
     computed = {name: field.computed for name, field in entity_type.fields.items() if field.computed}
 
     def reads(rule: Rule) -> list[str]:
         own: list[Path] = [path for path in rule.rule.paths() if path.root == "this"]
-        return [field for path in own if (field := _field_at(entity_type, path.parts))]
+        return [field for path in own if (field := field_at(entity_type, path.parts))]
 
     def order(rules: dict[str, Rule]) -> list[str]:
         # A stored field that reads itself reads its earlier value.
@@ -144,6 +132,6 @@ def _order_rules(model: Model, type_name: str) -> None:
             raise Stale(f"its rule leads in a circle: {' -> '.join(error.args[1])}", "read another field") from None
 
     order(computed)
-    for _, effect in _writes(model, type_name, "write"):
+    for effect in effects:
         if any(rule.corrected for rule in (computed | effect.set).values()):
             effect.set = {name: effect.set[name] for name in order(computed | effect.set) if name in effect.set}

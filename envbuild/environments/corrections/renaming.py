@@ -19,7 +19,7 @@ from envbuild.rules.functions import FUNCTIONS
 from envbuild.rules.values import Ref
 from envbuild.wording import near_match
 
-_TAKING_A_TYPE = [name for name, each in FUNCTIONS.items() if re.match(r"\w+\(type\b", each.signature)]
+TAKING_A_TYPE = [name for name, each in FUNCTIONS.items() if re.match(r"\w+\(type\b", each.signature)]
 
 
 def rename_type(environment: Environment, old: str, new: str) -> Environment:
@@ -77,18 +77,13 @@ def _tapes(tapes: Tapes, old: str, new: str) -> Tapes:
 def with_types_renamed(expr: Expr, names: Mapping[str, str]) -> Expr:
     def change(node: Expr) -> Expr:
         match node:
-            case Call(name=function, arguments=(Const(value=str() as name), *rest)) if function in _TAKING_A_TYPE:
+            case Call(name=function, arguments=(Const(value=str() as name), *rest)) if function in TAKING_A_TYPE:
                 return Call(function, (Const(names.get(name, name)), *rest))
             case Call(name="next", arguments=(Const(value=str() as name),)):
                 return Call("next", (Const(_sequence(name, names)),))
         return node
 
     return expr.map(change)
-
-
-def named_types(expr: Expr) -> list[str]:
-    calls = (node for node in expr.walk() if isinstance(node, Call) and node.name in _TAKING_A_TYPE)
-    return [str(first.value) for node in calls if isinstance(first := node.arguments[0], Const)]
 
 
 def _sequence(name: str, names: Mapping[str, str]) -> str:
@@ -98,7 +93,7 @@ def _sequence(name: str, names: Mapping[str, str]) -> str:
 
 def _term(term: str, old: str, new: str) -> str:
     """A region's term holds the text of a filter."""
-    return re.sub(rf"\b({'|'.join(_TAKING_A_TYPE)})\('{re.escape(old)}'", rf"\1('{new}'", term)
+    return re.sub(rf"\b({'|'.join(TAKING_A_TYPE)})\('{re.escape(old)}'", rf"\1('{new}'", term)
 
 
 def _renamed(part: Any, names: Mapping[str, str]) -> Any:

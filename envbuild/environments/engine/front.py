@@ -19,9 +19,11 @@ from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.recordings import Recording, call_key
 from envbuild.environments.engine.replay.player import TAPE, Player
 from envbuild.environments.engine.replay.tapes import Tapes
+from envbuild.environments.engine.settling import Settler
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, StateWorld
+from envbuild.environments.engine.written_guards import WrittenGuards
 from envbuild.environments.model import Headers, Operation, Reply
 from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
@@ -49,6 +51,7 @@ class Front:
         }
         self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
         self.shells, self._pins = Shells(self.http.shells, recordings), Pins(recordings, engine.origins)
+        self.written, self.settler = WrittenGuards(engine), Settler(engine.model)
         self._start, self._tapes = start, tapes
         self._player: Player | None = None
         self._lock = threading.Lock()
@@ -95,7 +98,8 @@ class _Turn:
         key = call_key(self.call, self.call.segments) if keyed else ""
         if keyed and front.retries.is_retry(sent, self.layer) and self._is_admitted():
             return (self._played(retry=True) if taped else None) or front.retries.earlier(sent, key, self.layer)
-        answer = self._played() if taped else None
+        answer = self._refused_as_written() if front.written.exist and self._is_admitted() else None
+        answer = answer or (self._played() if taped else None)
         answer = answer or (None if reads else self._unmet_precondition()) or self._by_rules(taped)
         if keyed:
             front.retries.keep(sent, key, answer, self.layer)
@@ -117,6 +121,10 @@ class _Turn:
     def _as_get(self) -> Call:
         """A copy, since routing moves the inputs that name an operation."""
         return replace(self.call, method="GET" if self.call.method == "HEAD" else self.call.method)
+
+    def _refused_as_written(self) -> Answer | None:
+        answer = self.front.written.refusal(self._as_get(), self.request.headers, self.state, self.layer)
+        return answer and self._with_headers(answer)
 
     def _played(self, retry: bool = False) -> Answer | None:
         answer = self.front.player.in_step(self.call, self.request.headers, self.layer, retry)
@@ -142,7 +150,7 @@ class _Turn:
                 if still_true := self.front.player.still_true(each, headers, layer):
                     return still_true
         if answer.source == "withheld":
-            return self._shell() or answer
+            return self._shell() or self.front.settler.with_override(answer, call)
         return self._with_headers(answer) if answer.source == "state" else answer
 
     def _shell(self) -> Answer | None:

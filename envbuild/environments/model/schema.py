@@ -114,6 +114,7 @@ class Guard(Part):
     reply: Reply | None = None
     withheld: str | None = None
     suspected: bool = False  # no refusal stands behind it, so a call passes where the condition is unknown
+    corrected: bool = False  # it comes from overrides.yaml, so it is tried before anything else answers
 
 
 class Effect(Part):
@@ -207,6 +208,7 @@ class Operation(Part):
     denied: Reply | None = None
     asked: dict[str, str] = {}  # request headers that choose among the application's answers, as they were recorded
     headers: Headers = Headers()  # of its successful answers, beside those in `http`
+    corrected: bool = False  # overrides.yaml gives it, or adds to it
 
     @property
     def method(self) -> str:

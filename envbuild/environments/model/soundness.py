@@ -28,14 +28,14 @@ def _flaws(model: Model) -> Iterator[str]:
         if operation.name in names:
             yield f"/operations/{position}/name: `{operation.name}` is used twice"
         names.add(operation.name)
-        yield from (f"/operations/{position}/{flaw}" for flaw in _operation_flaws(operation, model))
+        yield from (f"/operations/{position}/{flaw}" for flaw in operation_flaws(operation, model))
     yield from (f"/access/{flaw}" for flaw in _reply_flaws(model.access.denied))
     for reply in (*model.http.preconditions.values(), *model.http.unconditional.values()):
         yield from (f"/http/{flaw}" for flaw in _reply_flaws(reply))
     yield from (f"/http/{flaw}" for flaw in _header_flaws(model.http.headers))
 
 
-def _operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
+def operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
     names = parameter_names(operation.path)
     if not re.fullmatch(r"\S+ /.*", operation.route, re.DOTALL) or len(set(names)) < len(names):
         yield "route: write a method and a path whose parameters differ, such as `GET /folders/{id}`"

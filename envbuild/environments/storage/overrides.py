@@ -1,4 +1,4 @@
-"""Whether a folder's corrections are the ones that its model was learned with. Only `learn` applies them."""
+"""Whether a folder's corrections are the ones that `learn` wrote into its model."""
 
 import hashlib
 import json
@@ -32,8 +32,20 @@ def read_correction(path: Path) -> str:
 
 def _lock(text: str) -> Json:
     """A digest of what the text says, so that its comments and layout do not count."""
-    data = load_yaml(text, OVERRIDES)
+    data = _learned_with(load_yaml(text, OVERRIDES))
     return {"envbuild": 1, "sha256": hashlib.sha256(ascii(data).encode()).hexdigest()} if data else None
+
+
+def _learned_with(data: Json) -> Json:
+    """Written operations and types are added on each load, and never stand in `model.yaml`."""
+    if not isinstance(data, dict):
+        return data
+    kept = {name: section for name, section in data.items() if name != "operations"}
+    if isinstance(types := kept.get("types"), dict) and types:
+        kept["types"] = {old: new for old, new in types.items() if not isinstance(new, dict)}
+        if not kept["types"]:
+            del kept["types"]
+    return kept if kept.keys() - {"envbuild"} else None
 
 
 def mark_applied(folder: Path, text: str) -> None:
@@ -51,4 +63,7 @@ def unapplied_notice(folder: Path) -> str | None:
             return None
     except (EnvbuildError, OSError, ValueError):
         pass
-    return f"{OVERRIDES} has changed since this environment was learned; run `envbuild learn` again to apply it"
+    return (
+        f"{OVERRIDES} has changed since this environment was learned; its `routes`, and the removal of a correction, "
+        "apply when you run `envbuild learn` again"
+    )

@@ -64,7 +64,11 @@ class Service:
                 request.body = _plain(request.body, sent["content-encoding"], limit)
         if is_control:
             return control(self.sandboxes, name, request), 0
-        return self.sandboxes.get(name).respond(request)
+        sandbox = self.sandboxes.get(name)
+        answer, delay = sandbox.respond(request)
+        if answer.withheld:
+            answer.headers += (sandbox.environment.front.settler.header(answer),)
+        return answer, delay
 
 
 def too_large(limit: int) -> Rejected:
