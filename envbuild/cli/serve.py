@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from envbuild.cli.reviewing import load_with_notice
+from envbuild.environments.engine.guessing.marks import ANY_GUESS
 from envbuild.errors import EnvbuildError
 from envbuild.serving.http.journal import Journal
 from envbuild.serving.http.run import Listener
@@ -28,6 +29,9 @@ _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", re.ASCII)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free port.")
 @click.option("--strict", is_flag=True, help="Answer 501 where a field would be withheld.")
+@click.option(
+    "--guess", is_flag=True, help="Give the best candidate where the rules withhold, and name it in a header."
+)
 @click.option("--auth", is_flag=True, help="Refuse a call without credentials, as the application did.")
 @click.option("--state", type=_FILE, metavar="FILE", help="Keep every sandbox's state here, across restarts.")
 @click.option(
@@ -54,6 +58,7 @@ def command(
     host: str,
     port: int,
     strict: bool,
+    guess: bool,
     auth: bool,
     state: Path | None,
     control_token: str | None,
@@ -71,10 +76,12 @@ def command(
         raise click.UsageError("--key needs --cert")
     allowed = [each if each == "*" else _origin(each, "--allow-origin") for each in allow_origin]
     origin = _origin(origin, "--origin") if origin else ""
-    sandboxes = Sandboxes(load_with_notice(folder).sandbox(strict=strict, auth=auth), max_sandboxes)
+    sandboxes = Sandboxes(load_with_notice(folder).sandbox(strict=strict, auth=auth, guess=guess), max_sandboxes)
     listener = Listener(host, port, cert, key)
     if state:
         Journal(state, sandboxes)
+        if not guess and any(each.layer.counter(ANY_GUESS) for each in sandboxes.held.values()):
+            raise EnvbuildError(f"cannot use {state}: it holds guesses", "add --guess, or give --state a new path")
     service = _service(sandboxes, listener, control_token, [*allowed, *filter(None, [origin])])
     _run(listener, service, origin=origin)
 

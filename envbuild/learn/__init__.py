@@ -9,9 +9,11 @@ class _CallablePackage(ModuleType):
     """`envbuild.learn` names both this package and the function in `run.py`, whichever was imported first."""
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
+        from envbuild.environments.engine.watching import unwatched
         from envbuild.learn.run import learn
 
-        return learn(*arguments, **options)
+        with unwatched():
+            return learn(*arguments, **options)
 
 
 sys.modules[__name__].__class__ = _CallablePackage

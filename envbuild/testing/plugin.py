@@ -1,4 +1,4 @@
-"""The pytest plugin. It is loaded by every pytest run, so envbuild itself is imported only inside the fixtures."""
+"""The pytest plugin. It is loaded by every pytest run, so the engine is imported only inside the fixtures."""
 
 import re
 from collections.abc import Generator, Iterator
@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from envbuild.environments.engine.watching import watching
+from envbuild.testing.gaps import Gap, Gaps, sections
+from envbuild.wording import near_match, some
+
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
@@ -16,9 +20,14 @@ if TYPE_CHECKING:
     from envbuild.environments.engine.sandbox import Environment, Sandbox
     from envbuild.errors import EnvbuildError
 
-_SANDBOX = pytest.StashKey["Sandbox"]()
+_MET = pytest.StashKey[Gaps]()
 _LOADED = pytest.StashKey["dict[Path, Environment]"]()
-_MOST_LINES = 20
+_REPORTED = "envbuild_gaps"
+_MARK_ARGUMENTS = ("strict", "auth", "guess", "fail_withheld", "at", "any_body")
+_SWITCHES = {
+    "guess": "give the best candidate where the rules withhold",
+    "fail_withheld": "fail a test that met a withheld call or field",
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -26,12 +35,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("envbuild").addoption("--envbuild", metavar="ENV", help=meaning)
     parser.addini("envbuild_environment", meaning)
     parser.addini("envbuild_any_body", "a call follows its capture whatever body it sends", "bool", False)
+    for name, effect in _SWITCHES.items():
+        parser.getgroup("envbuild").addoption(f"--envbuild-{name.replace('_', '-')}", action="store_true", help=effect)
+        parser.addini(f"envbuild_{name}", effect, "bool", False)
+
+
+def _is_set(config: pytest.Config, switch: str) -> bool:
+    return bool(config.getoption(f"envbuild_{switch}") or config.getini(f"envbuild_{switch}"))
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers", "envbuild(ENV=None, strict=False, auth=False, at=None, any_body=False): the stand-in"
-    )
+    config.addinivalue_line("markers", f"envbuild(ENV, {'=, '.join(_MARK_ARGUMENTS)}=): the stand-in; all are optional")
+    try:
+        for switch in _SWITCHES:
+            _is_set(config, switch)
+    except (TypeError, ValueError):
+        raise pytest.UsageError(f"envbuild_{switch} must be true or false in pytest's settings") from None
 
 
 @pytest.fixture
@@ -71,16 +90,19 @@ def envbuild_sandbox(request: pytest.FixtureRequest, envbuild_environment: "Envi
     from envbuild.errors import EnvbuildError
 
     try:
-        sandbox = request.node.stash[_SANDBOX] = envbuild_environment.sandbox(**_options(request))
+        return envbuild_environment.sandbox(**_options(request))
     except EnvbuildError as error:
         raise _failure(error) from None
-    return sandbox
 
 
 def _options(request: pytest.FixtureRequest) -> dict[str, Any]:
-    farthest_first = reversed(list(request.node.iter_markers("envbuild")))
-    marked = {name: value for mark in farthest_first for name, value in mark.kwargs.items()}
-    return {"any_body": request.config.getini("envbuild_any_body"), **marked}
+    configured = {"any_body": request.config.getini("envbuild_any_body"), "guess": _is_set(request.config, "guess")}
+    return configured | {name: value for name, value in _marked(request.node).items() if name != "fail_withheld"}
+
+
+def _marked(item: pytest.Item) -> dict[str, Any]:
+    farthest_first = reversed(list(item.iter_markers("envbuild")))
+    return {name: value for mark in farthest_first for name, value in mark.kwargs.items()}
 
 
 @pytest.fixture
@@ -132,28 +154,77 @@ def _envbuild_closer() -> "Iterator[Executor]":
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    """Every sandbox of the process is watched, since a test may name, make or reset its own."""
+    if not _uses_envbuild(item):
+        return (yield)
+    met = item.stash[_MET] = Gaps()
+    try:
+        with watching(met.add):
+            return (yield)
+    finally:
+        del item.stash[_MET]  # pytest keeps every item to the end of the run.
+
+
+def _uses_envbuild(item: pytest.Item) -> bool:
+    config = item.config
+    return bool(
+        any(name.startswith("envbuild_") for name in getattr(item, "fixturenames", ()))
+        or item.get_closest_marker("envbuild")
+        or config.getoption("--envbuild")
+        or config.getini("envbuild_environment")
+        or _is_set(config, "fail_withheld")
+    )
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if strange := next((name for name in _marked(item) if name not in _MARK_ARGUMENTS), None):
+        pytest.fail(f"the envbuild mark has no `{strange}`\nhelp: {near_match(strange, _MARK_ARGUMENTS)}", False)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    yield
+    _fail_if_withheld(item)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    if met := item.stash.get(_MET, None):
+        met.take_withheld()  # A test that has failed or skipped does not fail again for these.
+    yield
+    _fail_if_withheld(item)
+
+
+def _fail_if_withheld(item: pytest.Item) -> None:
+    met = item.stash.get(_MET, None)
+    calls = met.take_withheld() if met else []
+    if calls and _marked(item).get("fail_withheld", _is_set(item.config, "fail_withheld")):
+        pytest.fail(f"envbuild withheld an answer, or part of one: {some(calls, 3)}", pytrace=False)
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    sandbox = item.stash.get(_SANDBOX, None)
-    if sandbox and report.failed and (lines := list(dict.fromkeys(_gaps(sandbox)))):
-        title, text = "envbuild withheld these answers", "\n".join(lines[-_MOST_LINES:])
+    gaps = met.all() if (met := item.stash.get(_MET, None)) else []
+    for title, lines in sections({gap: [] for gap in gaps}, whole=False) if report.failed else ():
         if add_to_traceback := getattr(report.longrepr, "addsection", None):
-            add_to_traceback(title, text)
+            add_to_traceback(title, "\n".join(lines))
         else:
-            report.sections.append((title, text))
-    if sandbox and call.when == "teardown":  # pytest keeps every item to the end of the run.
-        del item.stash[_SANDBOX]
+            report.sections.append((title, "\n".join(lines)))
+    if gaps and call.when == "teardown":  # xdist sends a report's attributes along, if they are plain data.
+        setattr(report, _REPORTED, [list(gap) for gap in gaps])
     return report
 
 
-def _gaps(sandbox: "Sandbox") -> Iterator[str]:
-    from envbuild.wording import printable
-
-    for entry in sandbox.requests():
-        call = printable(f"{entry['method']} {entry['path']}")
-        if entry["source"] == "withheld":
-            yield f"{call}: {printable(entry['reason'])}\n  help: {printable(entry['record'])}"
-        elif fields := ", ".join(entry.get("withheld", ())[:8]):
-            yield f"{call}: null, because not known: {printable(fields)}\n  help: record a read that shows them"
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter", config: pytest.Config) -> None:
+    tests: dict[Gap, list[str]] = {}
+    for report in (each for reports in terminalreporter.stats.values() for each in reports):
+        for gap in getattr(report, _REPORTED, ()):
+            tests.setdefault(Gap(*gap), []).append(report.nodeid)
+    for title, lines in sections(dict(sorted(tests.items())), whole=config.getoption("verbose") > 0):
+        terminalreporter.section(title, yellow=True)
+        for line in lines:
+            terminalreporter.line(line)

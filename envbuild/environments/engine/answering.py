@@ -10,7 +10,8 @@ from envbuild.environments.engine import access, inputs, replies
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
 from envbuild.environments.engine.effects import apply_effects
 from envbuild.environments.engine.http.variants import unmet
-from envbuild.environments.engine.lists import answer_list
+from envbuild.environments.engine.listing import make_plan
+from envbuild.environments.engine.lists import Planner, answer_list
 from envbuild.environments.engine.locating import locate
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.pages import Pages
@@ -21,9 +22,9 @@ from envbuild.environments.engine.routing import Routes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.engine.world import WRITES_MADE, Schema, StateWorld
-from envbuild.environments.model import WRITES, Model, Operation, Reply
+from envbuild.environments.model import WRITES, Input, Model, Operation, Reply
 from envbuild.environments.topics import route_nouns
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref
 from envbuild.wire import NO_BODY, Pairs, first
@@ -84,7 +85,7 @@ class Engine:
             if answer.withheld and strict:
                 raise Refusal(f"some fields are not known: {', '.join(answer.withheld[:8])}", "a read that shows them")
         except Refusal as refusal:
-            recorded = self._recordings.answer(call, headers, layer)
+            recorded = self._instead_of_refusing(call, headers, layer)
             reply = operations[0].reply if operations else None
             if recorded and reply and reply.message and recorded.status == reply.status:
                 self._pages.leave_message(reply.message, Scope(world, None, world.names), layer)
@@ -116,7 +117,7 @@ class Engine:
         operation, scope, missing = self._chosen(call, headers, operations, world)
         reply, before = missing or operation.reply, scope.about(scope.this)
         assert reply
-        scope.world = after = StateWorld(self.schema, state, draft, world.names)
+        scope.world = after = self._world(state, draft, world.names)
         after.recorded = recorded
         apply_effects([] if missing else operation.effects, after, scope)
         return partial(replies.render, reply, before if operation.reply_first else scope, operation.name)
@@ -125,7 +126,7 @@ class Engine:
         operations, path_values = self.router.of(call, headers)
         names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
         names["sent"] = call.sent
-        return operations, StateWorld(self.schema, state, layer, names)
+        return operations, self._world(state, layer, names)
 
     def _admit(
         self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld, auth: bool
@@ -185,10 +186,9 @@ class Engine:
             sent = inputs.sent_inputs(call, operation.inputs)
             if scope.this and len(sent) > 1:
                 sent = inputs.without_repeated_keys(sent, operation, scope)
-            updating = scope if operation.kind == "update" else None
-            inputs.check_known(operation.inputs, sent, call.encoding not in ("json", "xml"), updating)
+            self._check_known(operation, sent, call, scope)
         if operation.guards:
-            inputs.check_values({name: known for name, known in operation.inputs.items() if known.mode}, sent)
+            self._check_values({name: known for name, known in operation.inputs.items() if known.mode}, sent)
         for guard in operation.guards:
             world.names["value"] = guard.when.evaluate(scope)
             if guard.suspected and world.names["value"] is UNKNOWN:
@@ -197,13 +197,11 @@ class Engine:
                 if guard.reply is None:
                     raise Refusal(guard.withheld or guard.name, "this call")
                 return self._without_effects(guard.reply, scope, operation, world), None
-        inputs.check_values(operation.inputs, sent)
+        self._check_values(operation.inputs, sent)
         if operation.listing:
             terms = {name: value for name, value in sent.items() if name not in operation.inputs}
-            reply = (
-                answer_list(operation, operation.listing, terms, world, scope, self._shows_rows[operation.name])
-                or reply
-            )
+            shows_rows, planner = self._shows_rows[operation.name], self._planner(operation, scope)
+            reply = answer_list(operation, operation.listing, terms, world, scope, shows_rows, planner) or reply
             world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
         if not operation.effects:
             return self._without_effects(reply, scope, operation, world), None
@@ -211,7 +209,7 @@ class Engine:
         if operation.kind in WRITES:
             draft.counters[WRITES_MADE] = draft.counter(WRITES_MADE) + 1
             touch(draft, self._topics[operation.name])
-        after = StateWorld(self.schema, world.state, draft, world.names)
+        after = self._world(world.state, draft, world.names)
         answer = replies.render(reply, scope, operation.name) if operation.reply_first else None
         if reply.message and answer:
             self._pages.leave_message(reply.message, scope, draft)
@@ -235,6 +233,24 @@ class Engine:
             return self.answer(Request("GET", path), world.state, Layer(world.layer))
 
         return self._pages.answer(reply, reply.page, scope, operation.name, world.layer, read)
+
+    # `guessing` replaces these five steps.
+
+    def _world(self, state: State, layer: Layer, names: dict[str, Json]) -> StateWorld:
+        return StateWorld(self.schema, state, layer, names)
+
+    def _instead_of_refusing(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
+        return self._recordings.answer(call, headers, layer)
+
+    def _check_known(self, operation: Operation, sent: JsonObject, call: Call, scope: Scope) -> None:
+        updating = scope if operation.kind == "update" else None
+        inputs.check_known(operation.inputs, sent, call.encoding not in ("json", "xml"), updating)
+
+    def _check_values(self, known: dict[str, Input], sent: JsonObject) -> None:
+        inputs.check_values(known, sent)
+
+    def _planner(self, operation: Operation, scope: Scope) -> Planner:
+        return make_plan
 
     def _unrouted(self, call: Call) -> Refusal:
         nearest = process.extractOne(f"{call.method} {call.path[:300]}", self._labels, score_cutoff=75)

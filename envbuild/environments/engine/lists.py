@@ -1,6 +1,6 @@
 """Answer a list operation, but only from a part of the state in which every entity is known."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from envbuild.environments.engine import listing
 from envbuild.environments.engine.clauses import Test
@@ -12,23 +12,31 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.scope import Scope, World
 from envbuild.rules.values import UNKNOWN, Ref
 
+Planner = Callable[[Listing, JsonObject, Collection[str]], listing.Plan]
+
 
 def answer_list(
-    operation: Operation, rules: Listing, terms: JsonObject, world: StateWorld, scope: Scope, shows_rows: bool
+    operation: Operation,
+    rules: Listing,
+    terms: JsonObject,
+    world: StateWorld,
+    scope: Scope,
+    shows_rows: bool,
+    planner: Planner = listing.make_plan,
 ) -> Reply | None:
     """Put the page's facts in the scope. Returns the reply for a page past the end, if that is what was asked for."""
     type_name = operation.type or ""
     terms = by_position(terms, rules.parameters) | {
         f"path.{name}": value for name, value in scope.names["path"].items() if f"path.{name}" in rules.parameters
     }
-    plan = listing.make_plan(rules, terms, world.fields(type_name))
+    plan = planner(rules, terms, world.fields(type_name))
     for name in (each for each in terms if each in rules.parameters and rules.parameters[each].must_exist):
         if names_none(world, type_name, rules.parameters[name], terms[name]):
             raise Refusal(f"the answer when {name} names no entity is not known", "this list for a missing one")
     links = {link: rule.evaluate(scope) for link, rule in rules.within.items()}
     if not all(isinstance(target, Ref) for target in links.values()):
         raise Refusal(f"whose {type_name} list is asked for is not known", "this list")
-    if not _is_complete(world, type_name, links, plan.filters):
+    if not (world.covers(type_name, {}) or _is_complete(world, type_name, links, plan.filters)):
         raise Refusal(f"not every {type_name} that may be in this list was recorded", "this list to its end")
     rows, doubtful = listing.matching_rows(scope, type_name, links, plan)
     if doubtful and not shows_rows:

@@ -2,17 +2,20 @@
 
 import json
 from collections import deque
-from urllib.parse import unquote_plus
+from urllib.parse import unquote, unquote_plus
 
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.environments.engine.messages import Answer, Request, Source
+from envbuild.environments.engine.watching import watchers
 from envbuild.jsontypes import JsonObject
+from envbuild.wire import Pairs, first
 
+GUESSED, GUESSED_BECAUSE = "x-envbuild-guessed", "x-envbuild-guessed-because"
 MAX_LOGGED_CALLS = 1000
 _LONGEST_TEXT = 2000
 _MOST_POINTERS = 50
 
-_Entry = tuple[str, str, int, Source, str, tuple[str, ...], bytes, bool]
+_Entry = tuple[str, str, int, Source, str, tuple[str, ...], bytes, bool, Pairs]
 
 
 class RequestLog:
@@ -25,10 +28,14 @@ class RequestLog:
     def add(self, request: Request, answer: Answer, faulted: bool) -> None:
         refusal = _short_refusal(answer.body) if answer.source == "withheld" else b""
         target, pointers = request.target[:_LONGEST_TEXT], answer.withheld[:_MOST_POINTERS]
+        guess = answer.headers if first(answer.headers, GUESSED) else ()
+        guess = guess and tuple(pair for pair in guess if pair[0] in (GUESSED, GUESSED_BECAUSE))
         self._count += 1
         self._entries.append(
-            (request.method, target, answer.status, answer.source, answer.operation, pointers, refusal, faulted)
+            (request.method, target, answer.status, answer.source, answer.operation, pointers, refusal, faulted, guess)
         )
+        for watcher in watchers() if refusal or pointers or guess else ():
+            watcher(_shown(self._count, self._entries[-1]))
 
     def entries(self) -> list[JsonObject]:
         oldest = self._count - len(self._entries) + 1
@@ -42,12 +49,15 @@ def _short_refusal(body: bytes) -> bytes:
 
 
 def _shown(number: int, entry: _Entry) -> JsonObject:
-    method, target, status, source, operation, pointers, refusal, faulted = entry
+    method, target, status, source, operation, pointers, refusal, faulted, guess = entry
     path, _, query = target.partition("?")
     shown: JsonObject = {"number": number, "method": method, "path": path, "query": _masked(query)}
     shown |= {"status": status, "source": source, "operation": operation or None}
     if refusal:
         shown |= {name: text for name, text in json.loads(refusal).items() if name in ("reason", "record")}
+    if guessed := first(guess, GUESSED):
+        shown["guessed"] = [unquote(each) for each in guessed.split(",")[:_MOST_POINTERS]]
+        shown |= {"reason": unquote(reason)} if (reason := first(guess, GUESSED_BECAUSE)) else {}
     return shown | ({"withheld": list(pointers)} if pointers else {}) | ({"fault": True} if faulted else {})
 
 

@@ -15,6 +15,7 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_text
 
 WRITES_MADE = "writes"
+RETIRED = "retired "
 _TICK = 1.013127  # over a second, so that whole-second clocks move too
 _MOST_TERMS = 8
 
@@ -140,7 +141,7 @@ def sequence_within(type_name: str, field: str, link: str, parent: Ref) -> str:
 
 def retired_key(type_name: str, field: str, value: Json) -> str:
     """The counter that marks a key as given up by a delete or a rename."""
-    return f"retired {type_name}.{field}={as_key(value)}"
+    return f"{RETIRED}{type_name}.{field}={as_key(value)}"
 
 
 def _gathered(rule: Expr) -> Iterator[tuple[str, str]]:

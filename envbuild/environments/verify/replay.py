@@ -20,7 +20,7 @@ from envbuild.environments.engine.memo import VersionedLayer
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.environments.engine.recordings import PASSING
 from envbuild.environments.engine.replay.tapes import fingerprint
-from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.sandbox import Environment, Sandbox
 from envbuild.environments.model import WRITES, Operation
 from envbuild.environments.topics import CREATE_WORDS, DELETE_WORDS, READ_WORDS
 from envbuild.environments.verify.agreement import Agreement, Place, answered_xml, leaves, pointer, xml_data
@@ -101,8 +101,11 @@ def routed(environment: Environment, real: Transaction) -> tuple[Call, list[Oper
 class Session:
     """One stand-in that follows the application call by call. `since` is when the application's calls began."""
 
-    def __init__(self, environment: Environment, since: float, at: str | None = None) -> None:
-        self._environment, self._sandbox, self._is_own = environment, environment.sandbox(at=at), at is not None
+    def __init__(
+        self, environment: Environment, since: float, at: str | None = None, sandbox: Sandbox | None = None
+    ) -> None:
+        self._environment, self._is_own = environment, at is not None
+        self._sandbox = sandbox or environment.sandbox(at=at)
         self._operations = {each.name: each for each in environment.model.operations}
         since -= _DAY
         self._agreement = Agreement(since, ours_since=environment.model.clock - _DAY if since else math.inf)

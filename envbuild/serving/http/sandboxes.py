@@ -32,7 +32,8 @@ class Sandboxes:
         return sandbox is not None and sandbox.has_faults
 
     def blank(self) -> Sandbox:
-        return self.default.environment.sandbox(strict=self.default.strict, auth=self.default.auth)
+        like = self.default
+        return like.environment.sandbox(strict=like.strict, auth=like.auth, guess=like.guess)
 
     def _make(self, name: str) -> Sandbox:
         if len(name) > LONGEST_NAME:

@@ -1,0 +1,105 @@
+"""The engine that answers by the best candidates."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+from envbuild.environments.engine import inputs, listing
+from envbuild.environments.engine.answering import Engine
+from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.front import Front
+from envbuild.environments.engine.guessing.candidates import or_false
+from envbuild.environments.engine.guessing.model import changed
+from envbuild.environments.engine.guessing.world import Candidates, GuessingWorld
+from envbuild.environments.engine.lists import Planner
+from envbuild.environments.engine.messages import Answer
+from envbuild.environments.engine.ordering import arrangements, parse_order
+from envbuild.environments.engine.queries import field_named
+from envbuild.environments.engine.recordings import Recording, Recordings
+from envbuild.environments.engine.replay.player import Player
+from envbuild.environments.engine.state import State
+from envbuild.environments.engine.store import Layer
+from envbuild.environments.engine.world import StateWorld
+from envbuild.environments.model import Input, Listing, Operation, Parameter, Reply, Rule
+from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules.expressions import Const, Path, call, own
+from envbuild.rules.scope import Scope
+from envbuild.rules.values import kind_of
+from envbuild.wire import Pairs
+
+
+class GuessingFront(Front):
+    def __init__(self, learned: Front, recordings: Sequence[Recording]) -> None:
+        engine = _GuessingEngine(Candidates(learned.engine.schema, learned.start), recordings)
+        super().__init__(engine, learned.start, learned.tapes, recordings)
+        self._learned = learned
+
+    @property
+    def player(self) -> Player:
+        """The state along a tape holds no guess."""
+        return self._learned.player
+
+
+class _GuessingEngine(Engine):
+    def __init__(self, candidates: Candidates, recordings: Sequence[Recording]) -> None:
+        super().__init__(candidates.model, recordings)
+        self._candidates = candidates
+        self._however_stale = Recordings((replace(each, depends=[]) for each in recordings), self.router.canonical)
+
+    def _world(self, state: State, layer: Layer, names: dict[str, Json]) -> StateWorld:
+        return GuessingWorld(self.schema, state, layer, names, self._candidates)
+
+    def _instead_of_refusing(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
+        return self._however_stale.answer(call, headers, layer)
+
+    def _check_known(self, operation: Operation, sent: JsonObject, call: Call, scope: Scope) -> None:
+        """An input that was never sent does nothing, unless `_run` has found a field for it."""
+
+    def _check_values(self, known: dict[str, Input], sent: JsonObject) -> None:
+        """A value that was never sent is taken like those that were, but one that chooses what the call does is not."""
+        inputs.check_values({name: each for name, each in known.items() if each.mode}, sent)
+
+    def _planner(self, operation: Operation, scope: Scope) -> Planner:
+        return partial(_plan, scope, operation.type or "")
+
+    def _run(
+        self, operation: Operation, reply: Reply, call: Call, query: str, world: StateWorld, scope: Scope
+    ) -> tuple[Answer, Layer | None]:
+        if operation.kind in ("create", "update") and operation.effects:
+            own_effect, *others = operation.effects
+            stored = self._stored_as_sent(operation, call)
+            operation = changed(operation, effects=[changed(own_effect, set=own_effect.set | stored), *others])
+        return super()._run(operation, reply, call, query, world, scope)
+
+    def _stored_as_sent(self, operation: Operation, call: Call) -> dict[str, Rule]:
+        """A rule for each plain field that is named like an input which was never sent."""
+        effect = operation.effects[0]
+        entity_type, rules = self.model.types[effect.type], {}
+        for name, value in inputs.sent_inputs(call, operation.inputs).items():
+            root, *parts = name.split(".")
+            if root != "body" or name in operation.inputs or effect.type != operation.type:
+                continue
+            for held in (".".join(parts[start:]) for start in range(len(parts))):
+                field = entity_type.fields.get(held)
+                if field and not (field.link or field.computed or held in entity_type.keys):
+                    if field.kind in ("any", "null", kind_of(value)) or value is None:
+                        rules[held] = Rule(rule=Const(value))
+                    break
+        return rules
+
+
+def _plan(scope: Scope, type_name: str, rules: Listing, terms: JsonObject, fields: Collection[str]) -> listing.Plan:
+    """A new parameter filters by the field that it names, or does nothing. A row of which that is open is left out."""
+    new = {
+        name: Parameter(role="filter", rule=call("matches", own(field), Path("value")))
+        if (field := field_named(name.rpartition(".")[2], fields))
+        else Parameter(role="ignored")
+        for name in terms
+        if listing.parameter_for(name, rules.parameters, fields) is None
+    }
+    plan = listing.make_plan(changed(rules, parameters=rules.parameters | new), terms, fields)
+    plan.filters = [(or_false(rule), value) for rule, value in plan.filters]
+    rows = scope.world.members(type_name)
+    usable = (order for order in plan.orders if arrangements(scope, rows, [order], rules.ties, rules.collations))
+    plan.orders = [next(usable, parse_order("#"))]
+    return plan
