@@ -49,7 +49,7 @@ class Front:
         }
         self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
         self.shells, self._pins = Shells(self.http.shells, recordings), Pins(recordings, engine.origins)
-        self.start, self.tapes = start, tapes
+        self._start, self._tapes = start, tapes
         self._player: Player | None = None
         self._lock = threading.Lock()
 
@@ -57,7 +57,7 @@ class Front:
     def player(self) -> Player:
         """Tapes are read when a sandbox first starts at one."""
         with self._lock:
-            self._player = self._player or Player(self.engine, self.start, self.tapes())
+            self._player = self._player or Player(self.engine, self._start, self._tapes())
         return self._player
 
     def answer(

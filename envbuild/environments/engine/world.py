@@ -14,7 +14,7 @@ from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_text
 
-WRITES_MADE = "writes"
+WRITES_MADE, TOKENS_DRAWN = "writes", "tokens"
 RETIRED = "retired "
 _TICK = 1.013127  # over a second, so that whole-second clocks move too
 _MOST_TERMS = 8
@@ -113,7 +113,7 @@ class StateWorld:
         return UNKNOWN if view is None else view.evaluate(Scope(self, ref, self.names))
 
     def entropy(self) -> bytes:
-        seed = f"{self.schema.model.name} {self.schema.model.clock} {self._count('tokens', 0)}"
+        seed = f"{self.schema.model.name} {self.schema.model.clock} {self._count(TOKENS_DRAWN, 0)}"
         return hashlib.sha256(seed.encode(errors="replace")).digest()
 
     def advance(self, sequence: str) -> Json:

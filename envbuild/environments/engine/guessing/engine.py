@@ -30,8 +30,8 @@ from envbuild.wire import Pairs
 
 class GuessingFront(Front):
     def __init__(self, learned: Front, recordings: Sequence[Recording]) -> None:
-        engine = _GuessingEngine(Candidates(learned.engine.schema, learned.start), recordings)
-        super().__init__(engine, learned.start, learned.tapes, recordings)
+        engine = _GuessingEngine(Candidates(learned.engine.schema, learned._start), recordings)
+        super().__init__(engine, learned._start, learned._tapes, recordings)
         self._learned = learned
 
     @property

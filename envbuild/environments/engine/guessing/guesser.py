@@ -12,6 +12,7 @@ from envbuild.environments.engine.calls import Call
 from envbuild.environments.engine.front import Front
 from envbuild.environments.engine.guessing import marks, naming
 from envbuild.environments.engine.guessing.engine import GuessingFront
+from envbuild.environments.engine.guessing.world import draft_beside
 from envbuild.environments.engine.http.tags import CONDITIONS
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.recordings import Recording, call_key
@@ -51,13 +52,14 @@ class Guesser:
         self, request: Request, call: Call, state: State, known: marks.WithoutGuesses, auth: bool
     ) -> tuple[Answer, Layer]:
         """The answer, and the changes that go with it. Each pass gets a copy of the call, since routing alters it."""
-        sure_draft, draft, sent = Layer(known), Layer(known.whole), dict(request.headers)
+        sure_draft, sent = Layer(known), dict(request.headers)
         sure = self._front.answer(request, replace(call), state, sure_draft, False, auth)
         refused, follows = sure.source == "withheld", known.hid_something
         conditional = not sent.keys().isdisjoint(CONDITIONS)  # The tag may be that of a guessed answer.
         may_differ = follows and sure.source == "state"
         if not (refused or sure.withheld or sure_draft.records or may_differ or conditional):
             return sure, sure_draft
+        draft = draft_beside(sure_draft, known.whole)
         best = self._guessing.answer(request, replace(call), state, draft, False, auth)
         if best.source == "withheld":
             return (best, Layer()) if may_differ else (sure, sure_draft)

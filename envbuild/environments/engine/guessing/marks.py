@@ -1,5 +1,8 @@
 """Which parts of a state are guesses. The marks are counters, so they are saved and journalled with the state."""
 
+from functools import lru_cache
+from urllib.parse import quote
+
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.engine.world import RETIRED, Schema, lost_link, untold
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list, same
@@ -8,8 +11,10 @@ ANY_GUESS = "guessed"
 _SOME_FIELDS, _THE_ENTITY = 1, 2
 
 
+@lru_cache(maxsize=65536)
 def _mark(subject: Ref | str, field: str = "") -> str:
-    return f"{ANY_GUESS} {field} {subject}"
+    """It has the form of the other counters about an entity, so that state files name the entity in it alike."""
+    return untold(f"guess:{quote(field, errors='replace')}", subject)
 
 
 class WithoutGuesses(Layer):

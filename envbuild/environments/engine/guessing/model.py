@@ -61,7 +61,7 @@ def _guard(guard: Guard, operation: Operation, model: Model) -> Guard | None:
 def _keeps_apart(condition: Expr, keys: list[str]) -> bool:
     """Two entities with one key could not be addressed."""
     holders = (node for node in condition.walk() if isinstance(node, Call) and node.name == "holder")
-    return any(node.arguments[1] in map(Const, keys) for node in holders)
+    return any(node.arguments[1] in [Const(key) for key in keys] for node in holders)
 
 
 def _effect(effect: Effect) -> Effect:

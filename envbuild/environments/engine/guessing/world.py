@@ -1,5 +1,6 @@
 """The state as guesses see it: there is nothing but what is known, and an unknown field has its usual value."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -8,12 +9,13 @@ from envbuild.environments.engine.guessing.candidates import best_of_rule
 from envbuild.environments.engine.guessing.model import settled
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
-from envbuild.environments.engine.world import Schema, StateWorld
+from envbuild.environments.engine.world import TOKENS_DRAWN, Schema, StateWorld
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, holds_unknown
 
+_SURE_TOKENS = "tokens drawn without guessing"
 _BLANKS: dict[str, Json] = {"string": "", "number": 0, "boolean": False, "array": [], "object": {}}
 
 
@@ -60,11 +62,24 @@ class GuessingWorld(StateWorld):
             value = rule.evaluate(Scope(self, ref, self.names))
         return self._candidates.usual(ref.type, field) if value is UNKNOWN else value
 
+    def entropy(self) -> bytes:
+        """Tokens that only a guess draws have a sequence of their own, or they would move all later ones."""
+        if self.layer.counter(TOKENS_DRAWN) < self.layer.counter(_SURE_TOKENS):
+            return super().entropy()
+        return hashlib.sha256(f"guess {self.schema.model.clock} {self._count('guessed tokens', 0)}".encode()).digest()
+
     def has_lost(self, type_name: str, link: str) -> bool:
         return False
 
     def covers(self, type_name: str, links: dict[str, Ref], terms: Iterable[str] = ()) -> bool:
         return True
+
+
+def draft_beside(sure: Layer, whole: Layer) -> Layer:
+    """An empty draft over `whole`, for the call that made the draft `sure` without guessing."""
+    bounds = Layer(whole)
+    bounds.counters[_SURE_TOKENS] = sure.counter(TOKENS_DRAWN)
+    return Layer(bounds)
 
 
 def _corrected_fields(model: Model) -> set[tuple[str, str]]:
