@@ -18,8 +18,8 @@ COLOURS = {"served": "green", "partly": "yellow", "withheld": "red"}
 environment_argument = click.argument("folder", metavar="ENV", type=click.Path(path_type=Path))
 
 
-def load_with_notice(folder: Path) -> Environment:
-    environment = load(folder)
+def load_with_notice(folder: Path, *, seeded: bool = True) -> Environment:
+    environment = load(folder, seeded=seeded)
     if environment.path and (notice := unapplied_notice(environment.path)):
         click.echo(printable(f"warning: {environment.path}: {notice}"), err=True)
     return environment

@@ -37,7 +37,9 @@ def command(
     from envbuild.cli.reviewing import load_with_notice
     from envbuild.review.verification import verify
 
-    verification = verify(load_with_notice(environment), captures, include, exclude, origins, mask, by_rule)
+    verification = verify(
+        load_with_notice(environment, seeded=False), captures, include, exclude, origins, mask, by_rule
+    )
     for warning in verification.warnings:
         click.echo(printable(f"warning[{warning.code}] {warning.file}: {warning.message}"), err=True)
     if as_json or style == "json":

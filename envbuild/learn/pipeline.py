@@ -181,7 +181,7 @@ def _learn_round(
     )
     model.http.shells = recorder.shell_places
     progress(Progress(f"{name}: checking the rules against the captures", 0.8))
-    snapshots = Snapshots(history, lists, operations)
+    snapshots = Snapshots(history, lists, operations, start)
     check_model(history, snapshots, model, assembler.behaviours)
     state, engine = snapshots.starting_state(start), Engine(model)
 

@@ -16,6 +16,7 @@ from envbuild.diagnostic import Diagnostic
 from envbuild.environments.corrections.reading import Corrections, read_corrections
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Source
+from envbuild.environments.seeding.run import renew_seed
 from envbuild.environments.storage.overrides import mark_applied
 from envbuild.environments.storage.writer import require_replaceable, save
 from envbuild.errors import EnvbuildError
@@ -59,7 +60,7 @@ def learn(
         warnings += [*(warning for capture in read for warning in capture.warnings), *capture_warnings(read, mask=mask)]
         warnings += _unmatched(read, mask)
         tell(Progress("removing credentials", 0.3))
-        redacted = redact_captures(read, mask).captures
+        redacted = redact_captures(read, mask, apart=True).captures
         applications = group_applications(redacted, include, exclude, origins)
         folders = [Path(output, each) for each in _names(applications, name)]
         for folder in folders:
@@ -157,5 +158,6 @@ def _learn_one(
     calls = spread([each for each in application.transactions if not is_asset(each)], _GRAPHED_CALLS)
     save(environment, folder, value_flows(build_graph(calls), redacted=True))
     mark_applied(folder, corrections.text)
+    warnings += renew_seed(folder)
     environment.path = folder
     return with_templates(environment, corrections.templates)

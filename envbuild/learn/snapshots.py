@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 from envbuild.capture.secrets import is_stand_in
+from envbuild.environments.engine.names import MADE_FROM, numbered
 from envbuild.environments.engine.state import NEXT_ENTITY, State, link_term
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Operation
@@ -21,13 +22,15 @@ from envbuild.rules.values import UNKNOWN, Ref, holds_unknown
 
 
 class Snapshots:
-    def __init__(self, history: History, lists: Lists, operations: list[Operation]) -> None:
+    def __init__(self, history: History, lists: Lists, operations: list[Operation], start: str = "first") -> None:
         self.history = history
-        ordered = [
-            entity for type_ in history.types.values() for entity in sorted(type_.entities, key=lambda each: each.rank)
-        ]
-        self.refs = {entity.ref: Ref(entity.type.name, number) for number, entity in enumerate(ordered, 1)}
-        self.entities = {self.refs[entity.ref]: entity for entity in ordered}
+        # Numbered as reading the starting state's file would, so that the tapes fit a copy that is made through it.
+        self.entities: dict[Ref, Entity] = {}
+        for type_ in history.types.values():
+            ordered = sorted(type_.entities, key=lambda each: each.rank)
+            held = (each.alive(self._moment(start)) for each in ordered)
+            self.entities |= zip(numbered(type_.name, held), ordered, strict=True)
+        self.refs = {entity.ref: ref for ref, entity in self.entities.items()}
         self.complete: dict[str, set[frozenset[str]]] = defaultdict(set)
         for type_, regions in lists.regions.items():
             found = {
@@ -115,10 +118,13 @@ class Snapshots:
             return [self.refs[ref] for ref in value if isinstance(ref, Ref) and self.history.entity(ref).alive(moment)]
         return [] if many else None
 
+    def _moment(self, start: str) -> float:
+        return START if start == "first" else len(self.history.exchanges)
+
     def starting_state(self, start: str) -> State:
-        moment = START if start == "first" else len(self.history.exchanges)
+        moment = self._moment(start)
         state = State(
-            complete={name: regions for name, regions in self.complete.items() if regions}, made_from=len(self.refs) + 1
+            complete={name: regions for name, regions in self.complete.items() if regions}, made_from=MADE_FROM
         )
         for ref, entity in self.entities.items():
             if entity.alive(moment):
@@ -154,12 +160,12 @@ class Snapshots:
         return min(later, default=held + 1) if numbers and len(numbers) >= in_all / 2 else None
 
     def before(self, t: int) -> State:
-        return State(_HistoryLayer(self, t - 0.5), self.complete, len(self.refs) + 1)
+        return State(_HistoryLayer(self, t - 0.5), self.complete, MADE_FROM)
 
     def as_far_as_read(self, t: int, rehearse: Callable[[State], object]) -> State:
         """As `before`, but a search that `rehearse` does not make finds only the entities that it read."""
         layer = _HistoryLayer(self, t - 0.5)
-        state = State(layer, self.complete, len(self.refs) + 1)
+        state = State(layer, self.complete, MADE_FROM)
         rehearse(state)
         layer.narrow()
         return state
@@ -181,7 +187,7 @@ class _HistoryLayer(Layer):
         self._known: dict[Ref, Record | None] = {}
         self._found: dict[tuple[Json, ...], list[Ref]] = {}
         self._only: set[Ref] | None = None
-        self.counters[NEXT_ENTITY] = len(snapshots.refs) + 1
+        self.counters[NEXT_ENTITY] = MADE_FROM
 
     def narrow(self) -> None:
         self._only = set(self._known)

@@ -25,21 +25,26 @@ class Redaction:
     stand_ins: frozenset[str]
 
 
-def redact_captures(captures: list[Capture], mask: Sequence[str] = ()) -> Redaction:
-    """Give each secret one stand-in in all the captures. A transaction that holds none stays the same object."""
+def redact_captures(captures: list[Capture], mask: Sequence[str] = (), *, apart: bool = False) -> Redaction:
+    """Give each secret one stand-in in all the captures. A transaction that holds none stays the same object.
+
+    `apart` numbers each capture's stand-ins by themselves, oldest capture first, so that one more renumbers no others.
+    """
     detector = Detector()
     show_captures(detector, captures)
     replacer = Replacer(detector.findings(), Masks(captures, mask).needles())
     redactor = Redactor(replacer)
-    redacted = [
-        replace(
-            capture,
-            transactions=[redactor.transaction(each) for each in capture.transactions],
-            scenario=redactor.scenario(capture.scenario),
-        )
-        for capture in captures
-    ]
+    redacted, order = list(captures), list(enumerate(captures))
+    for at, capture in sorted(order, key=lambda each: _began(each[1])) if apart else order:
+        if apart and capture.transactions:
+            replacer.count_from(capture.transactions[0].capture)
+        transactions = [redactor.transaction(each) for each in capture.transactions]
+        redacted[at] = replace(capture, transactions=transactions, scenario=redactor.scenario(capture.scenario))
     return Redaction(redacted, replacer.stand_ins)
+
+
+def _began(capture: Capture) -> float:
+    return next((each.started for each in capture.transactions if each.started), 0)
 
 
 def show_captures(detector: Detector, captures: Iterable[Capture]) -> None:

@@ -52,6 +52,9 @@ class Replacer:
         """How many different credentials have been replaced so far."""
         return len(self._stand_ins.given)
 
+    def count_from(self, source: str) -> None:
+        self._stand_ins.count_from(source)
+
     def field(self, name: str, value: str) -> str:
         """The value of a header, a cookie or a parameter, whose name shows where a weak secret is one."""
         if role_of(name) is not Role.NONE:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import zlib
 from collections.abc import Container
 
 MARKER = re.compile(r"\[REDACTED(?::[^\]\s]{1,200})?\]")
@@ -16,6 +17,7 @@ ANY_STAND_IN = re.compile(
     rf"|(?i:{_HEX_MARK}[0-9a-f]{{4,}})|(?<!\d)9999\d{{6}}(?!\d)|{MARKER.pattern}"
 )
 _LONGEST = 64
+_BLOCKS, _BLOCK = 900, 1000
 _YEAR_2100 = 4102444800
 
 
@@ -31,13 +33,19 @@ class StandIns:
         self.given: dict[str, str] = {}
         self._taken = taken
         self._count = 0
+        self._spelled: set[str] = set()
+
+    def count_from(self, source: str) -> None:
+        """Number the next ones from a point that only the name of their source decides."""
+        self._count = zlib.crc32(source.encode(errors="replace")) % _BLOCKS * _BLOCK
 
     def of(self, secret: str, *, keep_form: bool) -> str:
         """A password's length is part of the secret, so only issued values keep their form."""
         while secret not in self.given:
             self._count += 1
             stand_in = _spell(secret, self._count, keep_form)
-            if stand_in not in self._taken:
+            if stand_in not in self._taken and stand_in not in self._spelled:
+                self._spelled.add(stand_in)
                 self.given[secret] = stand_in
         return self.given[secret]
 
@@ -54,7 +62,8 @@ def _spell(secret: str, number: int, keep_form: bool) -> str:
     if UUID.fullmatch(secret):
         return f"{_HEX_MARK}00-0000-4000-8000-{number:012x}"
     if _HEX.fullmatch(secret):
-        digits = f"{_HEX_MARK}{number:0{len(secret) - len(_HEX_MARK)}x}"
+        room = len(secret) - len(_HEX_MARK)
+        digits = f"{_HEX_MARK}{number % 16**room:0{room}x}"
         return digits.upper() if secret.isupper() else digits
     return plain.ljust(min(len(secret), _LONGEST), "x")
 

@@ -14,7 +14,8 @@ def list_changes(schema: Schema, base: State, layer: Layer) -> dict[str, list[Js
     """The net changes of `layer`: an entity that was created and then deleted, or changed back, is not listed."""
     before, after = (StateWorld(schema, base, each, {}) for each in (Layer(base.layer), Layer(layer)))
     changes: dict[str, list[JsonObject]] = {"created": [], "changed": [], "deleted": []}
-    for ref in sorted((ref for held in layer.records.values() for ref in held), key=lambda ref: ref.id):
+    refs = (ref for held in layer.records.values() for ref in held)
+    for ref in sorted(refs, key=lambda ref: (max(ref.id, base.made_from - 1), ref)):
         old, new = base.layer.record(ref), layer.record(ref)
         if old is None and new is not None:
             changes["created"].append(_described(after, ref, _fields(after, ref)))

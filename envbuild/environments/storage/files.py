@@ -12,7 +12,7 @@ from envbuild import decimals
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.engine.state import load_state
+from envbuild.environments.engine.state import State, load_state
 from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.model.soundness import first_flaw, pages_of
 from envbuild.environments.storage.recordings import BODIES as BODIES
@@ -26,21 +26,31 @@ from envbuild.safe_yaml import load_yaml
 from envbuild.wording import closest
 
 MODEL, STATE, RECORDINGS, FLOWS = "model.yaml", "state.json", "recordings.json", "flows.json"
+SEED = "seed.json"
 
 
-def load(folder: str | Path) -> Environment:
-    """Load the environment that `learn` wrote to `folder`."""
+def load(folder: str | Path, *, seeded: bool = True) -> Environment:
+    """Load the environment that `learn` wrote to `folder`. It starts with its seed, if it has one and is `seeded`."""
     path = Path(folder)
     path = path.parent if path.name == MODEL and path.is_file() else path
     model = load_model(path)
-    state = load_state(read_json(path / STATE), model, str(path / STATE))
-    return Environment(model, state, _load_recordings(path), path, _tapes(path / REPLAY, model))
+    learned = load_state(read_json(path / STATE), model, str(path / STATE), trusted=True)
+    start = _load_seed(path / SEED, model) if seeded and (path / SEED).exists() else learned
+    return Environment(model, start, _load_recordings(path), path, _tapes(path / REPLAY, model, learned))
 
 
-def _tapes(path: Path, model: Model) -> Callable[[], Tapes]:
+def _load_seed(path: Path, model: Model) -> State:
+    try:
+        return load_state(read_json(path), model, str(path))
+    except EnvbuildError as error:
+        advice = "" if error.help == RELEARN else f"{error.help}; or "
+        raise EnvbuildError(error.message, f"{advice}run `envbuild seed` again with --force, or --clear") from None
+
+
+def _tapes(path: Path, model: Model, learned: State) -> Callable[[], Tapes]:
     """The file is read now, while it belongs to this model, and parsed when it is needed. It may have been removed."""
     try:
-        return partial(load_tapes, path.read_bytes(), path, model) if path.exists() else Tapes
+        return partial(load_tapes, path.read_bytes(), path, model, learned) if path.exists() else Tapes
     except OSError as error:
         raise EnvbuildError(f"cannot read {path}: {error.strerror}", RELEARN) from None
 

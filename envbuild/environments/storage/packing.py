@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, SEED, STATE
 from envbuild.environments.storage.tapes import REPLAY
 from envbuild.environments.storage.templates import corrected_files
 from envbuild.errors import EnvbuildError
 
-PARTS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES, "overrides.yaml")
+PARTS = (MODEL, STATE, SEED, RECORDINGS, REPLAY, FLOWS, BODIES, "overrides.yaml")
 
 
 def pack(environment: Environment) -> dict[str, bytes]:

@@ -12,7 +12,7 @@ import yaml
 
 from envbuild import decimals
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.engine.state import dump_state
+from envbuild.environments.engine.state import dump_state, name_entities
 from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
 from envbuild.environments.storage.overrides import OVERRIDES, OVERRIDES_FOLDER
@@ -63,6 +63,10 @@ def model_text(model: Model) -> str:
     return _HEADING + str(yaml.dump(data, Dumper=_Dumper, allow_unicode=True, width=100_000, sort_keys=False))
 
 
+def state_text(state: JsonObject) -> str:
+    return _lines(state, 3) + "\n"
+
+
 def require_replaceable(folder: Path) -> None:
     """Refuse a folder that envbuild did not write. One that holds only corrections is the user's start on one."""
     corrections = (OVERRIDES, OVERRIDES_FOLDER)
@@ -103,12 +107,14 @@ def _swap(draft: Path, folder: Path, retired: Path) -> None:
 
 def _write_files(environment: Environment, folder: Path, flows: Json) -> None:
     recordings = [dump_recording(recording, folder) for recording in environment.recordings]
-    write_tapes(environment.tapes(), folder, {each.body() for each in environment.recordings})
+    start = environment.tapes().start or environment.start
+    names = name_entities(start.layer, environment.model)
+    write_tapes(environment.tapes(), folder, {each.body() for each in environment.recordings}, names)
     texts = {
         MODEL: model_text(environment.model),
-        STATE: _lines(dump_state(environment.start, environment.model), 3),
+        STATE: state_text(dump_state(start, environment.model)),
         RECORDINGS: _lines({"envbuild": FORMAT, "recordings": recordings}, 2),
-        FLOWS: _lines({"envbuild": FORMAT, "flows": flows}, 2),
+        FLOWS: _lines({"envbuild": FORMAT, "flows": flows}, 3),
     }
     texts |= {f"{PAGES}/{name}.html": text for name, text in environment.model.templates.items()}
     for name, text in texts.items():

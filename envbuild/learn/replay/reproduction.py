@@ -35,7 +35,10 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
     course, taped = environment.front.player.course, environment.tapes().calls
     real, state = {each.cite: each for each in (*application.transactions, *application.unheeded)}, course.before(0)
     running, found = Layer(state.layer), Reproduction(len(taped))
-    tried = min(_MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS // state.made_from)
+    entities = {ref for held in state.layer.records.values() for ref in held}.union(
+        *(each.facts.records for each in taped)
+    )
+    tried = min(_MOST_TRIED, _MOST_ENTITIES_TIMES_CALLS // (len(entities) + 1))
     misplayed = _misplayed(environment, real, tried)
     for moment, call in enumerate(taped):
         recorded = real[call.answer.evidence]

@@ -13,9 +13,9 @@ from envbuild.environments.engine.access import presented
 from envbuild.environments.engine.http.retries import RETRY
 from envbuild.environments.engine.http.variants import facet
 from envbuild.environments.engine.recordings import ANY_WRITE, TOUCHED, UNEXPLAINED, WRITTEN_BY_TAPE
-from envbuild.environments.engine.replay.tapes import Facts, Tape, TapedCall, Tapes, fingerprint
+from envbuild.environments.engine.replay.tapes import Facts, Tape, TapedCall, Tapes, fingerprint, region_mark
 from envbuild.environments.engine.routing import ACCEPT
-from envbuild.environments.engine.state import State
+from envbuild.environments.engine.state import State, name_entities
 from envbuild.environments.model import Model
 from envbuild.learn.exchanges import Exchange
 from envbuild.learn.http.retries import find_retries
@@ -54,6 +54,10 @@ def make_tapes(
         # The recordings are true of the end of the captures, so they are stale wherever a write is still to come.
         written = {TOUCHED + topic: WRITTEN_BY_TAPE for call in calls for topic in call.answer.touches}
         opening = Facts(whole, first.layer.counters | written).followed_by(opening)
+    names = name_entities(start.layer, model)
+    for name, regions in sorted(start.complete.items()):
+        unheld = (each for each in regions if not all(names.term(name, term, reading=False) for term in each))
+        opening.counters |= dict.fromkeys(sorted(region_mark(name, each) for each in unheld), 1)
     own: dict[str, list[Transaction]] = defaultdict(list)
     for each in application.transactions:
         own[each.capture].append(each)

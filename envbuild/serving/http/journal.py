@@ -17,7 +17,7 @@ from envbuild import decimals
 from envbuild.atomic import write_atomically
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.sandbox import Sandbox
-from envbuild.environments.engine.state import State, dump_entity, dump_state, load_state
+from envbuild.environments.engine.state import State, dump_entity, dump_numbered, load_state
 from envbuild.environments.engine.store import Layer
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
@@ -36,7 +36,7 @@ class Journal:
     def __init__(self, path: Path, sandboxes: Sandboxes) -> None:
         self._path, self._sandboxes = path, sandboxes
         self._environment = environment = sandboxes.default.environment
-        start = decimals.dumps(dump_state(environment.start, environment.model), sort_keys=True, default=repr)
+        start = decimals.dumps(dump_numbered(environment.start, environment.model), sort_keys=True, default=repr)
         digest = hashlib.sha256(start.encode()).hexdigest()[:16]
         self._heading = {"envbuild_journal": FORMAT, "environment": environment.name, "start": digest}
         self._file = -1
@@ -69,7 +69,7 @@ class Journal:
 
     def _start(self, name: str, base: State) -> JsonObject:
         own = base is self._environment.start
-        return {"sandbox": name, "start": None if own else dump_state(base, self._environment.model)}
+        return {"sandbox": name, "start": None if own else dump_numbered(base, self._environment.model)}
 
     def _append(self, entry: JsonObject) -> None:
         line = _line(entry)
@@ -139,7 +139,7 @@ class Journal:
         sandbox = self._sandboxes.held.setdefault(name, self._sandboxes.blank())
         if "change" in entry:
             change = entry["change"]
-            written = load_state(change, self._environment.model).layer.records
+            written = load_state(change, self._environment.model, trusted=True).layer.records
             for type_name, held in written.items():
                 for ref, record in held.items():
                     sandbox.layer.put(ref, record)
@@ -149,7 +149,7 @@ class Journal:
             for note, value in change.get("notes", {}).items():
                 sandbox.layer.set_note(note, value)
         elif entry["start"] is not None:
-            sandbox.load_state(entry["start"])
+            sandbox._start_from(load_state(entry["start"], self._environment.model, trusted=True))
         else:
             sandbox.reset()
             if name != DEFAULT:  # It is as good as new, and is made again on its next use.

@@ -8,11 +8,12 @@ from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.effects import delete_entity
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.engine.recordings import TOUCHED, WRITTEN_BY_TAPE
-from envbuild.environments.engine.replay.tapes import Facts, TapedCall, Tapes
-from envbuild.environments.engine.state import State
+from envbuild.environments.engine.replay.tapes import Facts, TapedCall, Tapes, marked_region
+from envbuild.environments.engine.sequences import sequence_of
+from envbuild.environments.engine.state import NEXT_ENTITY, State
 from envbuild.environments.engine.store import Layer, Record
-from envbuild.environments.engine.world import StateWorld, sequence_within
-from envbuild.rules.expressions import Call, Const
+from envbuild.environments.engine.world import StateWorld
+from envbuild.rules.expressions import Call
 from envbuild.rules.scope import Scope
 from envbuild.rules.tokens import serial_in
 from envbuild.rules.values import UNKNOWN, Ref
@@ -23,11 +24,18 @@ class Course:
 
     def __init__(self, engine: Engine, start: State, tapes: Tapes) -> None:
         self._engine, self._tapes = engine, tapes
+        start = tapes.start or start
+        complete = {name: set(regions) for name, regions in start.complete.items()}
+        for name, region in filter(None, map(marked_region, tapes.opening.counters)):
+            complete.setdefault(name, set()).add(region)
         # A starting state from after the captures holds nothing that is true of their beginning.
         ground = start.layer if engine.model.start == "first" else Layer()
-        self._first = State(Layer(ground), start.complete, start.made_from)
+        self._first = State(Layer(ground), complete, start.made_from)
         self._generators = _generators(engine)
         self._enter(tapes.opening, self._first.layer)
+        counters = self._first.layer.counters
+        self._first.layer.counters = {name: count for name, count in counters.items() if not marked_region(name)}
+        self._first.layer.counters[NEXT_ENTITY] = start.layer.counter(NEXT_ENTITY, start.made_from)
         self._running = Layer(self._first.layer)
         self._changes: list[Layer | None] = []
         self._lock = threading.Lock()
@@ -114,7 +122,7 @@ class Course:
             drawn = self._generators.get((ref.type, name), ())
             own = [f"{ref.type}.{name}"] if draft.counter(f"{ref.type}.{name}") else []
             if (drawn or own) and (number := serial_in(record.get(name))) is not None:
-                for sequence in (*own, *filter(None, (_sequence(each, ref, record) for each in drawn))):
+                for sequence in (*own, *filter(None, (sequence_of(each, ref, record) for each in drawn))):
                     draft.counters[sequence] = max(draft.counter(sequence), number + 1)
 
 
@@ -126,11 +134,3 @@ def _generators(engine: Engine) -> dict[tuple[str, str], set[Call]]:
             calls = (node for node in rule.rule.walk() if isinstance(node, Call))
             found[effect.type, name].update(each for each in calls if each.name in ("next", "next_within"))
     return found
-
-
-def _sequence(generator: Call, ref: Ref, record: Record) -> str | None:
-    names = [each.value for each in generator.arguments if isinstance(each, Const)]
-    if generator.name == "next":
-        return str(names[0]) if names else None
-    parent = record.get(names[1]) if len(names) > 1 else None
-    return sequence_within(ref.type, names[0], names[1], parent) if isinstance(parent, Ref) else None

@@ -1,6 +1,7 @@
 """Every recorded call in one order, with what the captures show of the state after it. A tape is one capture's part."""
 
 import hashlib
+import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -13,11 +14,14 @@ from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.messages import Request
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replies import WITHHELD
+from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Record
 from envbuild.errors import EnvbuildError
 from envbuild.rules.values import Ref
 from envbuild.wire import Pairs, first
 from envbuild.wording import near_match, some
+
+_REGION = ".complete in "
 
 
 @dataclass(slots=True)
@@ -76,6 +80,7 @@ class Tapes:
     tapes: list[Tape] = field(default_factory=list)
     calls: list[TapedCall] = field(default_factory=list)  # a call's position here is its moment
     opening: Facts = field(default_factory=Facts)  # from the starting state to the one before the first call
+    start: State | None = None  # the learned starting state, where the environment begins with another
 
     @cached_property
     def moments(self) -> dict[str, list[int]]:
@@ -114,6 +119,16 @@ class Tapes:
                 for name in (path.name, *stems):
                     found[name].append((path.parts[:-1], tape))
         return dict(found)
+
+
+def region_mark(type_name: str, region: Iterable[str]) -> str:
+    """The opening's counter for a complete region under an entity that only the tapes hold."""
+    return f"{type_name}{_REGION}{json.dumps(sorted(region))}"
+
+
+def marked_region(counter: str) -> tuple[str, frozenset[str]] | None:
+    type_name, found, terms = counter.partition(_REGION + "[")
+    return (type_name, frozenset(json.loads(f"[{terms}"))) if found and " " not in type_name else None
 
 
 def _end_alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
