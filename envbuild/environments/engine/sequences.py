@@ -25,11 +25,6 @@ def draws(model: Model) -> Iterator[tuple[str, str, Call]]:
 def keep_ahead(layer: Layer, model: Model, added_from: int) -> None:
     """A counter also says which numbers nothing has, so one is begun only for entities from `added_from` on."""
     counters = layer.counters
-    for type_name, held in layer.records.items():
-        for name in model.types[type_name].keys:
-            if (sequence := f"{type_name}.{name}") in counters:
-                numbers = (serial_in(record.get(name)) or 0 for record in held.values() if record)
-                counters[sequence] = max(counters[sequence], max(numbers, default=-1) + 1)
     for type_name, name, draw in dict.fromkeys(draws(model)):
         records = {ref: record for ref, record in layer.records.get(type_name, {}).items() if record}
         added = any(ref.id >= added_from and name in record for ref, record in records.items())
