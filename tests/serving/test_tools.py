@@ -1,6 +1,7 @@
 """What an agent is told of its tools, and what it can reach with them."""
 
 import json
+import shutil
 from pathlib import Path
 
 import httpx2
@@ -11,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from envbuild.environments.model import Guard, Input, Operation
 from envbuild.environments.storage.files import load
+from envbuild.rules.syntax import parse
 from envbuild.serving.mcp.catalog import build_catalog
 from envbuild.serving.mcp.server import environment_server
 from envbuild.serving.toolbox import toolbox_server
@@ -66,10 +68,24 @@ def test_a_name_says_what_differs_and_the_operations_name_still_works(original, 
     assert tools[original].operation.name == original
 
 
-def test_a_written_description_wins():
-    written = BY_TITLE | {"name": "get_note_titled", "description": "Look a note up."}
-    tool = list(build_catalog(changed(("get_note", written)).model).values())[-1]
-    assert (tool.name, tool.description) == ("get_note_titled", "Look a note up.")
+async def test_an_overrides_name_and_description_win(folder, tmp_path):
+    source = shutil.copytree(folder, tmp_path / "notes")
+    (source / "overrides.yaml").write_text(
+        "operations:\n"
+        "- {route: 'GET /notes/{id}/score', name: get_note_2}\n"
+        "- {route: GET /notes, description: Look through them.}\n"
+    )
+    environment = load(source)
+    environment.model.operations[3].find[0].by = [{"score": parse("{path.id}")}]  # It would be `get_note_by_score`.
+    async with connected(environment.sandbox()) as client:
+        described = {tool.name: tool.description for tool in (await client.list_tools()).tools}
+    assert (described["list_notes"], "get_note_2" in described) == ("Look through them.", True)
+
+
+async def test_a_guess_is_named(gitea):
+    arguments = {"org": "harborlight", "repo": "tide-tables", "name": "a", "color": "#ff0000", "novel": 1}
+    async with connected(gitea.sandbox(guess=True)) as client:
+        assert (await client.call_tool("create_label", arguments)).structured_content["guessed"]
 
 
 def test_a_real_catalog_tells_its_tools_and_their_parameters_apart(gitea):

@@ -107,7 +107,7 @@ def _as_sent(value: Json) -> Json:
 
 
 class Catalog(dict[str, Tool]):
-    """Tools by their listed names. Each also answers to its operation's name."""
+    """Tools by their listed names. Some also answer to another."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -136,7 +136,7 @@ def build_catalog(model: Model, start: State | None = None) -> Catalog:
     for operation in served:
         routes.setdefault(operation.label, []).append(operation)
     tools = Catalog()
-    tools.aliases = {own: name for name, own in names}
+    tools.aliases = {other: name for name, other in names}
     for depth, typed in ((_FULL_DEPTH, True), (_FULL_DEPTH, False), (1, False), (0, False)):
         for (name, _), operation, signature in zip(names, served, signatures, strict=True):
             schema, places = _arguments(signature, depth)

@@ -25,23 +25,22 @@ def free_name(wanted: str, taken: Container[str]) -> str:
 
 
 def tool_names(model: Model, operations: list[Operation]) -> list[tuple[str, str]]:
-    """For each operation, the name to list and the operation's own. No name stands for two of them."""
+    """For each operation, the name to list and another that it answers to. No name stands for two of them."""
     own: dict[str, Operation] = {}
     for operation in operations:
         own[free_name(operation.name, own)] = operation
     taken, by_name, names = set(own), {each.name: each for each in model.operations}, []
     for name, operation in own.items():
         offers = (free_name(each, ()) for each in _clearer(operation, by_name))
-        names.append((next((each for each in offers if each == name or each not in taken), name), name))
-        taken.add(names[-1][0])
+        clear = next((each for each in offers if each == name or each not in taken), name)
+        taken.add(clear)
+        names.append((name, clear) if operation.corrected or operation.description else (clear, name))
     return names
 
 
 def _clearer(operation: Operation, by_name: dict[str, Operation]) -> Iterator[str]:
-    """Better names, shortest first. There are none for a name that a person chose."""
+    """Better names, shortest first."""
     page = operation.reply.page if operation.reply else None
-    if operation.description:
-        return
     if page and operation.name == f"show_{page.template}":
         yield f"show_{_page_words(f'{operation.path}/{operation.variant}')}_page"
     elif plain := _namesake(operation, by_name):

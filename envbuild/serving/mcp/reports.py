@@ -1,10 +1,12 @@
 """What a tool gives: an answer as one JSON object, and the schema of that."""
 
 import json
+from urllib.parse import unquote
 
 from envbuild import decimals
 from envbuild.codecs.bodies import decode_body
 from envbuild.environments.engine.messages import Answer
+from envbuild.environments.engine.request_log import GUESSED
 from envbuild.environments.model import Operation
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import Const
@@ -44,8 +46,8 @@ def report_of(answer: Answer, body_schema: JsonObject) -> JsonObject:
     telling = ("location", "link", "total", "count", "page", "retry-after")
     if headers := {name: value for name, value in answer.headers if any(word in name for word in telling)}:
         report["headers"] = headers
-    if guessed := answer.header("x-envbuild-guessed"):
-        report["guessed"] = [each.strip() for each in guessed.split(",")][:_MOST_POINTERS]
+    if guessed := answer.header(GUESSED):
+        report["guessed"] = [unquote(each.strip()) for each in guessed.split(",")][:_MOST_POINTERS]
     return report | ({"withheld": list(answer.withheld[:_MOST_POINTERS])} if answer.withheld else {})
 
 

@@ -52,7 +52,8 @@ def environment_server(
 
     instructions = (
         f"Each tool is one call to a stand-in for the application {model.name}. A result has the HTTP `status` and "
-        "`body`. Fields that `withheld` lists are null because they are not known."
+        "`body`. Fields that `withheld` lists are null "
+        "because they are not known, and those that `guessed` lists may be wrong."
     )
     if left_out := sum(map(is_offered, model.operations)) - len(tools):
         instructions += f" {left_out} rarely recorded operations are left out, to keep this catalog small."

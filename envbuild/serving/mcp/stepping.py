@@ -39,7 +39,8 @@ class Run:
         self._course, self.done = course, False
         self._sandbox = course.environment.sandbox(task=None if task is None else str(task))
         started = self._sandbox.task
-        self.task, self.instruction = (started.name, started.instruction) if started else (None, "")
+        self.task = started.name if started else None
+        self.instruction = started.instruction if started else ""
 
     def step(self, name: str, arguments: JsonObject) -> tuple[JsonObject, float]:
         """The tool's report and the step's reward. An episode's rewards add up to its task's."""
