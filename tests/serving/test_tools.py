@@ -1,7 +1,6 @@
 """What an agent is told of its tools, and what it can reach with them."""
 
 import json
-import shutil
 from pathlib import Path
 
 import httpx2
@@ -12,7 +11,6 @@ from mcp.client.streamable_http import streamable_http_client
 
 from envbuild.environments.model import Guard, Input, Operation
 from envbuild.environments.storage.files import load
-from envbuild.rules.syntax import parse
 from envbuild.serving.mcp.catalog import build_catalog
 from envbuild.serving.mcp.server import environment_server
 from envbuild.serving.toolbox import toolbox_server
@@ -68,18 +66,16 @@ def test_a_name_says_what_differs_and_the_operations_name_still_works(original, 
     assert tools[original].operation.name == original
 
 
-async def test_an_overrides_name_and_description_win(folder, tmp_path):
-    source = shutil.copytree(folder, tmp_path / "notes")
-    (source / "overrides.yaml").write_text(
-        "operations:\n"
-        "- {route: 'GET /notes/{id}/score', name: get_note_2}\n"
-        "- {route: GET /notes, description: Look through them.}\n"
-    )
-    environment = load(source)
-    environment.model.operations[3].find[0].by = [{"score": parse("{path.id}")}]  # It would be `get_note_by_score`.
-    async with connected(environment.sandbox()) as client:
-        described = {tool.name: tool.description for tool in (await client.list_tools()).tools}
-    assert (described["list_notes"], "get_note_2" in described) == ("Look through them.", True)
+@pytest.mark.parametrize(
+    ("written", "description"),
+    [
+        ({"corrected": True}, "Read a note, found by its title. GET /titled/{title}"),
+        ({"description": "Find."}, "Find."),
+    ],
+)
+def test_an_overrides_name_and_description_win(written, description):
+    tools = build_catalog(changed(("get_note", BY_TITLE | written | {"name": "get_note_titled"})).model)
+    assert (list(tools)[-1], tools["get_note_by_title"].description) == ("get_note_titled", description)
 
 
 async def test_a_guess_is_named(gitea):

@@ -1,6 +1,6 @@
 import anyio
 import pytest
-from mcp import Client
+from mcp import Client, MCPError
 
 from envbuild.errors import EnvbuildError
 from envbuild.workflows.mcp import workflow_server
@@ -39,7 +39,6 @@ def test_calls_made_together_share_one_sign_in(tools, app):
     [
         ("add-item", {"name": "a", "count": "many", "note": ""}, "count must be a whole number"),
         ("add-item", {"name": "a", "count": 1, "note": "", "url": "http://127.0.0.1:1"}, "no parameter 'url'"),
-        ("add-items", {}, "did you mean add-item?"),
         ("add-item", {"name": "a", "count": 1, "note": ""}, "may have been made: create_item"),
     ],
 )
@@ -47,6 +46,14 @@ def test_a_failure_is_a_tool_error(tools, app, name, arguments, message):
     app.trouble["POST /api/items"] = 503
     result = talk(workflow_server(tools / "api", app.url), lambda client: client.call_tool(name, arguments))
     assert (result.is_error, message in result.content[-1].text) == (True, True)
+
+
+def test_an_unknown_tool_is_a_protocol_error(tools):
+    async def call(client):
+        with pytest.raises(MCPError, match="did you mean add-item"):
+            await client.call_tool("add-items", {})
+
+    talk(workflow_server(tools / "api", None), call)
 
 
 def test_a_second_call_gives_the_code_to_the_same_sign_in(tools, guarded_app):
