@@ -223,8 +223,9 @@ class Stage:
         held = after.get(subject, asked.field)
         if holds_unknown(held) or is_blank(held) or (asked.target and asked.target not in as_list(held)):
             raise Unfit
-        if not asked.target:
-            return after.shown(held)
+        if not asked.target:  # Where a day was asked for, the hour that one route adds to it is not expected.
+            fitting = (each for each in asked.sent.values() if after.has(subject, asked.field, each))
+            return next(fitting, after.shown(held)) if type(held) is str else after.shown(held)
         links = [self.namer.written(each, after) for each in as_list(held)]
         return links if isinstance(held, list) else links[0]
 
