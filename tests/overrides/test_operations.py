@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 import envbuild
+from envbuild.environments.seeding.run import seed
 from tests.review.library import documented, run
 
 TRACKER = Path(__file__).parents[1] / "compatibility/format_1/environments/tracker"
@@ -50,6 +51,14 @@ def test_a_new_type_is_created_listed_and_deleted(written):
     assert [sandbox.call("DELETE", f"/api/folders/11/notes/{at}").status for at in (1, 1, 2)] == [204, 404, 404]
     assert sandbox.call("GET", "/api/folders/11/notes").json() == [notes[2]]
     sandbox.load_state(sandbox.state())
+
+
+def test_a_written_type_can_be_seeded(folder, written):
+    written(documented("Types"))
+    seed(folder, {"note": 3}, 1)
+    environment = envbuild.load(folder)
+    assert len(environment.sandbox().state()["entities"]["note"]) == 3
+    assert environment.sandbox(at="library.har").call("GET", "/api/folders/11/notes").json() == []
 
 
 @pytest.mark.parametrize(

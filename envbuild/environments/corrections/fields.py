@@ -7,7 +7,7 @@ from envbuild.environments.corrections.reading import FieldCorrection
 from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.shown_fields import field_at
-from envbuild.environments.engine.state import State, dump_state, load_state
+from envbuild.environments.engine.state import State, dump_numbered, load_state
 from envbuild.environments.lookup import find_operations
 from envbuild.environments.model import Effect, EntityType, Input, Model, Operation, Rule
 from envbuild.environments.survey import Survey
@@ -58,7 +58,8 @@ def correct_field(environment: Environment, correction: FieldCorrection) -> tupl
 
 
 def copied_start(environment: Environment) -> State:
-    return load_state(dump_state(environment.start, environment.model), environment.model)
+    """Its entities keep their numbers, by which the tapes know them."""
+    return load_state(dump_numbered(environment.start, environment.model), environment.model, trusted=True)
 
 
 def make_stored(before: Environment, model: Model, start: State, type_name: str, name: str) -> None:

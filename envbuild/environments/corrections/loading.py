@@ -10,6 +10,7 @@ from envbuild.environments.corrections.reading import Corrections, read_correcti
 from envbuild.environments.corrections.renaming import rename_type
 from envbuild.environments.corrections.stale import Stale, stale_warning
 from envbuild.environments.corrections.types import add_types
+from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.storage.overrides import OVERRIDES, unapplied_notice
 
@@ -23,7 +24,11 @@ class Overridden(Environment):
         self.learned, self.corrections = learned, corrections
         self.stale: list[Diagnostic] = []
         result = self._with_written(self._with_edits(learned))
-        super().__init__(result.model, result.start, result.recordings, learned.path, result.tapes)
+
+        def tapes() -> Tapes:
+            return replace(result.tapes(), start=result.start)
+
+        super().__init__(result.model, result.start, result.recordings, learned.path, tapes)
 
     def _with_edits(self, environment: Environment) -> Environment:
         renamed = {each.old: each.new for each in self.corrections.renames}

@@ -11,7 +11,7 @@ from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.recordings import TOUCHED, Recording
 from envbuild.environments.engine.replay.tapes import Facts, Tapes
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.engine.state import dump_state, load_state
+from envbuild.environments.engine.state import dump_numbered, load_state
 from envbuild.environments.engine.world import untold
 from envbuild.environments.model import Model
 from envbuild.rules.expressions import Call, Const, Expr
@@ -36,7 +36,7 @@ def rename_type(environment: Environment, old: str, new: str) -> Environment:
         name = re.sub(rf"(?<=_){re.escape(old)}(?=(_\d+)?$)", new, operation.name)
         if operation.type == new and name not in taken:
             operation.name = name
-    state = dump_state(environment.start, environment.model)
+    state = dump_numbered(environment.start, environment.model)
     state["entities"] = {names.get(name, name): held for name, held in state["entities"].items()}
     state["counters"] = {_sequence(name, names): number for name, number in state["counters"].items()}
     state["complete"] = {
@@ -44,7 +44,8 @@ def rename_type(environment: Environment, old: str, new: str) -> Environment:
         for name, regions in state["complete"].items()
     }
     recordings = [_with_topic(each, old, new) for each in environment.recordings]
-    return Environment(model, load_state(state, model), recordings, tapes=lambda: _tapes(environment.tapes(), old, new))
+    start = load_state(state, model, trusted=True)
+    return Environment(model, start, recordings, tapes=lambda: _tapes(environment.tapes(), old, new))
 
 
 def _with_topic(recording: Recording, old: str, new: str) -> Recording:

@@ -3,7 +3,7 @@
 import json
 import re
 from functools import lru_cache
-from itertools import takewhile
+from typing import TypeAlias
 
 from envbuild import pointers
 from envbuild.environments.engine.calls import Call, is_noise
@@ -20,6 +20,7 @@ _HEADING = f"# For overrides.yaml. Put what the application does in place of any
 _REPLY = f"{{status: {BLANK}, body: {BLANK}}}"
 _MOST_INPUTS, _MOST_FIELDS, _LONGEST_NAME, _KEPT = 40, 8, 200, 512
 _POSITION = re.compile(r"/\d+(?=/|$)")
+_Tree: TypeAlias = dict[str, "_Tree"]  # of the segments of routes
 
 # The engine's reasons that an override can settle.
 _MISSING = re.compile(r"the answer for a missing (\w+) is not known")
@@ -37,9 +38,12 @@ class Settler:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._operations = {each.name: each for each in model.operations}
-        self._paths = [each.split("/")[1:] for each in dict.fromkeys(each.path for each in model.operations)]
+        self._paths: _Tree = {}
+        for operation in model.operations:
+            tree = self._paths
+            for part in operation.path.split("/")[1:]:
+                tree = tree.setdefault(part, {})
         self._field = lru_cache(_KEPT)(self._shown_field)
-        self._template = lru_cache(_KEPT)(self._likely_template)
 
     def with_override(self, refusal: Answer, call: Call) -> Answer:
         """Add `override` to what `replies.refused` gave, if there is one that settles it."""
@@ -59,7 +63,7 @@ class Settler:
             path = "/".join(call.segments)
             if len(path) > 10 * _LONGEST_NAME or "?" in path or not path.isprintable():
                 return ""  # No route can be written so.
-            route = f"{call.method} {self._template(tuple(call.segments))}"
+            route = f"{call.method} {self._template(call.segments)}"
             return _entry(route, call.variant, *_whole_behaviour(call))
         if found := _FIELDS.match(reason):
             fields = self._fields(operation.name, tuple(found[1].split(", ")))
@@ -88,25 +92,29 @@ class Settler:
             return f"{_quoted(f'{type_name}.{field}')}: {{rule: {BLANK}, in: {where}}}"
         return ""
 
-    def _likely_template(self, segments: tuple[str, ...]) -> str:
-        """The path, with the parameters of the learned route that begins most like it."""
+    def _template(self, segments: list[str]) -> str:
+        """The path, with the parameters of the learned route that begins most like it. A number is a parameter too."""
+        begun: list[str] = []
+        fitting = [(begun, self._paths)]
+        for segment in segments:
+            literal = escape_segment(segment)
+            fitting = [
+                ([*parts, part], below)
+                for parts, tree in fitting
+                for part, below in tree.items()
+                if part == literal or (part[:1] == "{" and segment and segment.endswith(part.partition("}")[2]))
+            ]
+            begun = max([begun, *(parts for parts, _ in fitting)], key=_likeness)
+        rest = enumerate(segments[len(begun) :], len(begun))
+        return "/".join(
+            ["", *begun, *(f"{{id_{at}}}" if each.isdecimal() else escape_segment(each) for at, each in rest)]
+        )
 
-        def shared(parts: list[str]) -> list[str]:
-            pairs = takewhile(lambda pair: _fits(*pair), zip(parts, segments, strict=False))
-            return [part for part, _ in pairs]
 
-        def likeness(parts: list[str]) -> tuple[int, int]:
-            literals = sum(not each.startswith("{") for each in parts)
-            return literals, len(parts) if literals else -len(parts)
-
-        begun = max([[], *map(shared, self._paths)], key=likeness)
-        return "/" + "/".join([*begun, *map(escape_segment, segments[len(begun) :])])
-
-
-def _fits(part: str, segment: str) -> bool:
-    if part.startswith("{"):
-        return bool(segment) and segment.endswith(part.partition("}")[2])
-    return part == escape_segment(segment)
+def _likeness(parts: list[str]) -> tuple[int, int]:
+    """A route of parameters alone is like any path, so it says nothing."""
+    literals = sum(not each.startswith("{") for each in parts)
+    return literals, len(parts) if literals else -len(parts)
 
 
 def _entry(route: str, variant: str, *lines: str) -> str:
