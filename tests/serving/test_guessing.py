@@ -131,6 +131,10 @@ def test_a_refusal_whose_answer_is_not_known_has_no_candidate():
     assert sandbox.state() == before
 
 
+def test_an_operation_that_a_reviewer_withholds_is_not_guessed():
+    assert create(notes(create_note={"withheld": "it is wrong", "corrected": True}).sandbox(guess=True)).status == 501
+
+
 def test_a_guess_does_not_let_a_stranger_in():
     assert notes().sandbox(guess=True, auth=True).call("POST", "/notes", json=UNUSUAL).status == 401
 

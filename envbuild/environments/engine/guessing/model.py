@@ -23,7 +23,7 @@ def settled(model: Model) -> Model:
 
 def _operation(operation: Operation, model: Model) -> Operation:
     has_no_subject = operation.kind in ("read", "update", "delete") and not operation.find
-    if operation.reply is None or (operation.withheld and has_no_subject):
+    if operation.reply is None or (operation.withheld and (has_no_subject or operation.corrected)):
         return operation
     return changed(
         operation,
@@ -51,7 +51,7 @@ def _guard(guard: Guard, operation: Operation, model: Model) -> Guard | None:
         (each for each in model.operations if each.type == operation.type), key=lambda at: at is not operation
     )
     namesakes = (each.reply for peer in peers for each in peer.guards if each.name == guard.name)
-    reply = guard.reply or next(filter(None, namesakes), None)
+    reply = guard.reply or (None if guard.corrected else next(filter(None, namesakes), None))
     keys = model.types[operation.type].keys if operation.type in model.types else []
     if guard.suspected and reply is None and not _keeps_apart(guard.when, keys):
         return None
