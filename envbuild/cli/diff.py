@@ -23,7 +23,7 @@ _LONGEST = 200
 @click.option("--json", "as_json", is_flag=True, help="Print the changes as JSON, in full.")
 def command(old: Path, new: Path, as_json: bool) -> None:
     """List how NEW's operations, rules and withheld fields differ from OLD's. Exits with 1 if they do."""
-    changes = compare(load_with_notice(old), load_with_notice(new))
+    changes = compare(load_with_notice(old, seeded=False), load_with_notice(new, seeded=False))
     if as_json:
         click.echo(json.dumps({"changes": [{"kind": each.kind, **asdict(each)} for each in changes]}, indent=2))
     else:

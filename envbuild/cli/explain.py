@@ -19,7 +19,7 @@ from envbuild.wording import printable
 @click.argument("subject", metavar="TYPE.FIELD|OPERATION|TEMPLATE", nargs=-1, required=True)
 def command(folder: Path, subject: tuple[str, ...]) -> None:
     """Give the rule of a field, an operation such as "POST /notes" or a template in pages/, with its evidence."""
-    survey, text = Survey(load_with_notice(folder)), " ".join(subject)
+    survey, text = Survey(load_with_notice(folder, seeded=False)), " ".join(subject)
     suggestions = rank_suggestions(survey)
     if text in survey.fields:
         sections = [each for entry in survey.fields[text].values() for each in explain_field(survey, entry)]

@@ -22,7 +22,7 @@ from envbuild.review.page import render_page
 )
 def command(folder: Path, output: Path) -> None:
     """Write one HTML page, which works offline, of what ENV learned and why."""
-    environment = load_with_notice(folder)
+    environment = load_with_notice(folder, seeded=False)
     require_not_an_input(output, environment)
     write_atomically(output, render_page(environment))
     say(f"wrote {output}")

@@ -62,7 +62,7 @@ def command(
         raise click.UsageError("--after brings its own start_url, so it cannot be given with --origin")
     if not output and (after or headers or origin):
         raise click.UsageError("--after, --header and --origin shape the scenario: name its file with -o")
-    survey = Survey(load_with_notice(folder))
+    survey = Survey(load_with_notice(folder, seeded=False))
     wanted = [require_type(survey.model, each) for each in types]
     suggestions = [each for each in rank_suggestions(survey) if not wanted or each.type in wanted]
     plan = None

@@ -10,6 +10,7 @@ import yaml
 
 import envbuild
 from envbuild.capture.read import read_capture
+from envbuild.environments.engine.state import dump_numbered
 from envbuild.environments.storage.overrides import unapplied_notice
 from envbuild.environments.storage.writer import model_text
 from envbuild.serving.http.journal import Journal
@@ -57,7 +58,7 @@ def test_nothing_of_an_environment_is_dropped(folder):
     recordings = json.loads((folder / "recordings.json").read_bytes())["recordings"]
 
     assert yaml.safe_load(model_text(environment.model)) == yaml.safe_load((folder / "model.yaml").read_bytes())
-    assert environment.sandbox().state() == json.loads((folder / "state.json").read_bytes())
+    assert dump_numbered(environment.start, environment.model) == json.loads((folder / "state.json").read_bytes())
     assert [each.key for each in environment.recordings] == [each["key"] for each in recordings]
 
 
@@ -80,8 +81,15 @@ def test_a_saved_state_loads():
     sandbox, state = envbuild.load(TRACKER).sandbox(), json.loads((FOLDER / "state.json").read_bytes())
     sandbox.load_state(state)
 
-    assert sandbox.state() == state
+    assert dump_numbered(sandbox.base, sandbox.environment.model) == state
     assert_answers(sandbox, "journal-default")
+
+
+@each_environment
+def test_an_environment_answers_the_same_from_its_state_written_anew(folder):
+    sandbox = envbuild.load(folder).sandbox()
+    sandbox.load_state(sandbox.state())
+    assert_answers(sandbox, folder.name)
 
 
 def test_a_journal_restores_every_sandbox(tmp_path):

@@ -50,6 +50,7 @@ def test_changes_are_net(sandbox):
 def test_editing_a_state_that_was_handed_out_or_in_changes_no_sandbox(environment, sandbox):
     state = sandbox.state()
     state["entities"]["note"][0]["fields"]["title"] = ["a"]
+    state["entities"]["note"][0]["unchecked"] = ["title"]
     sandbox.load_state(state)
     state["entities"]["note"][0]["fields"]["title"].append("b")
     sandbox.state()["entities"]["note"][0]["fields"]["title"].append("c")

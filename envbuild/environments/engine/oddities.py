@@ -16,6 +16,7 @@ _WORDS = {
     "array": "a list",
     "object": "an object",
     "time": "a time",
+    "link": "one id",
 }
 
 
@@ -31,6 +32,7 @@ def oddities(
 ) -> Iterator[Oddity]:
     """Among the entities of one type. `scopes` has the links within which each key is unique."""
     kinds = {name: each.kind for name, each in entity_type.fields.items() if each.kind in _WORDS}
+    kinds |= {name: "array" if each.many else "link" for name, each in entity_type.fields.items() if each.link}
     holders: dict[tuple[Json, ...], Ref] = {}
     for ref, record in records.items():
         for name, value in record.items():

@@ -11,7 +11,7 @@ from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import EntityType, Model
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.rules.values import ABSENT, Ref, as_list, as_text
+from envbuild.rules.values import ABSENT, Ref, as_key, as_list
 from envbuild.wording import near_match
 
 NUMBERED, NAMED = 1, 2  # the formats: entities go by the engine's numbers, or by the application's ids
@@ -57,7 +57,7 @@ def dump_state(state: State, model: Model, layer: Layer | None = None) -> JsonOb
     names, entities = name_entities(top, model), {}
     for name, entity_type in model.types.items():
         records = records_of(top, name)
-        dumped = {
+        dumped: dict[Ref, JsonObject] = {
             ref: dump_entity(ref, record, names) | ({"recorded": True} if ref.id < state.made_from else {})
             for ref, record in records.items()
         }
@@ -218,7 +218,9 @@ class _Reader:
             self.names.add(ref, entity["id"])
             keys, fields = self.names.scopes[ref.type], self.model.types[ref.type].fields
             key = next((key for key, links in keys.items() if not links), None)
-            if key and not (entity.get("recorded") or fields[key].computed or MADE_UP in str(entity["id"])):
+            is_composed = MADE_UP in str(entity["id"]) or ("/" in str(entity["id"]) and any(keys.values()))
+            # A person may give the application's id once, beside the fields.
+            if key and not (entity.get("recorded") or fields[key].computed or is_composed):
                 record = record if key in record or entity["id"] in record.values() else {key: entity["id"], **record}
         return record
 
@@ -238,7 +240,15 @@ class _Reader:
                         raise self.error(f"{pointer}/fields/{name}", cause, f"use an `id` from /entities/{link.link}")
 
     def linked(self, type_name: str, name: Json) -> Ref | None:
-        return self.names.find(type_name, as_text(name)) if type(name) in (str, int) else None
+        """The entity with that `id`, or else the only one with that key."""
+        if type(name) not in (str, int):
+            return None
+        if (ref := self.names.find(type_name, name)) or self.is_numbered():
+            return ref
+        found = {
+            ref for key in self.names.scopes[type_name] for ref in self.state.layer.lookup(type_name, key, as_key(name))
+        }
+        return found.pop() if len(found) == 1 else None
 
     def check_values(self, only_keys: set[tuple[str, str]] | None = None) -> None:
         for name in self.data["entities"]:

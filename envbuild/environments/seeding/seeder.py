@@ -10,8 +10,9 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import State, records_of
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, StateWorld
-from envbuild.environments.model import Model, Reply
+from envbuild.environments.model import Model
 from envbuild.environments.seeding.recipes import Inputs, Recipe, Sample, Slot, Steps, recipes_of
+from envbuild.environments.seeding.shortcuts import SCRATCH, SERVED, with_shortcuts
 from envbuild.environments.seeding.values import DAY, Maker, Values
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
@@ -23,7 +24,6 @@ _ATTEMPTS = 40
 _RICH_ATTEMPTS, _VARIED_ATTEMPTS, _ATTEMPTS_UNDER_HELD = 4, 16, 8  # after so many, a call is made simpler in some way
 _TRIALS = 8
 _ADDED_INPUTS, _UPDATED = 0.45, 0.4  # the chances of an input that the sample lacks, and of an update after a create
-_SERVED = 200
 
 
 @dataclass(slots=True)
@@ -41,11 +41,11 @@ class _UnmadeError(Exception):
 class Seeder:
     def __init__(self, environment: Environment, seed: int) -> None:
         self._model, self._start = environment.model, environment.start
-        self._engine = Engine(_without_replies(self._model))
         self._recipes, self._values = recipes_of(environment), Values(seed)
         self._random, self._parents = self._values.random, _parent_links(self._model)
         self.layer = Layer()
         self.layer.take(self._start.layer)
+        self._engine = Engine(with_shortcuts(self._model, self.layer))
         self._state = State(self.layer, self._start.complete, self._start.made_from)
         self._world = StateWorld(self._engine.schema, self._state, self.layer, {})
         self._members = {name: sorted(self.layer.members(name)) for name in self._model.types}
@@ -66,6 +66,7 @@ class Seeder:
                 progress = f" after {counted(self.made[name], 'entity', 'entities')}" * bool(self.made[name])
                 advice = f"record a few creates of a {name}, each with a read after it, or add one in overrides.yaml"
                 raise EnvbuildError(f"cannot make a {name}{progress}: {error}", advice) from None
+        self.layer.counters = {name: at for name, at in self.layer.counters.items() if not name.startswith(SCRATCH)}
 
     def _ancestors(self, type_name: str) -> set[str]:
         found, waiting = {type_name}, [type_name]
@@ -255,7 +256,7 @@ class Seeder:
         answer = self._engine.answer_call(recipe.call(sample, inputs), sample.headers, "", self._state, draft)
         if answer.source == "withheld":
             raise _UnmadeError(f"{label} is withheld: {answer.json()['reason']}")
-        if answer.status != _SERVED:
+        if answer.status != SERVED:
             raise _UnmadeError(f"{label} is answered {answer.status}")
         return draft
 
@@ -282,19 +283,6 @@ def _row(steps: Steps) -> Steps:
 
 def _does(recipe: Recipe, action: str, type_name: str) -> bool:
     return any(each.do == action and each.type == type_name for each in recipe.operation.effects)
-
-
-def _without_replies(model: Model) -> Model:
-    """Nobody reads the answers, and one that counts its siblings would take longer with each entity."""
-    operations = [
-        each.model_copy(update={"reply": Reply(status=_SERVED)}) if each.reply else each for each in model.operations
-    ]
-    for each in operations:
-        each.guards = [
-            guard.model_copy(update={"reply": Reply(status=max(guard.reply.status, 400))}) if guard.reply else guard
-            for guard in each.guards
-        ]
-    return model.model_copy(update={"operations": operations, "templates": {}})
 
 
 def _parent_links(model: Model) -> dict[str, dict[str, str]]:

@@ -135,10 +135,10 @@ class Values:
         if not self._person:
             first, last = self._faker.first_name(), self._faker.last_name()
             self._person = {"first": first, "last": last, "login": f"{first}{last}".lower()}
-        return self._faker.parse(re.sub(r"\{(first|last|login)\}", lambda at: self._person[at[1]], template))
+        return str(self._faker.parse(re.sub(r"\{(first|last|login)\}", lambda at: self._person[at[1]], template)))
 
     def _prose(self, most: int) -> str:
-        return self._faker.parse(" ".join(self.random.sample(_SENTENCES, self.random.randint(1, most))))
+        return str(self._faker.parse(" ".join(self.random.sample(_SENTENCES, self.random.randint(1, most)))))
 
     def _titled(self) -> str:
         if not self._title:
