@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from envbuild.environments.corrections.checking import correction_warnings
+from envbuild.environments.corrections.loading import Overridden
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE, load
 from envbuild.environments.storage.overrides import LOCK, OVERRIDES, OVERRIDES_FOLDER, unapplied_notice
@@ -23,6 +23,10 @@ def load_with_notice(folder: Path, *, seeded: bool = True) -> Environment:
     environment = load(folder, seeded=seeded)
     if environment.path and (notice := unapplied_notice(environment.path)):
         click.echo(printable(f"warning: {environment.path}: {notice}"), err=True)
+    if not isinstance(environment, Overridden):
+        return environment
+    from envbuild.environments.corrections.checking import correction_warnings  # It is slow to import.
+
     for each in correction_warnings(environment):
         click.echo(printable(f"warning[{each.code}] {each.file}: {each.message}"), err=True)
         click.echo(printable(f"  help: {each.help}"), err=True)

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeAlias
-
-import networkx
+from typing import TYPE_CHECKING, TypeAlias
 
 from envbuild.capture.transaction import Transaction
 from envbuild.graph.coincidence import (
@@ -19,6 +17,9 @@ from envbuild.graph.coincidence import (
     names_agree,
 )
 from envbuild.graph.places import Place, consumed, produced
+
+if TYPE_CHECKING:
+    import networkx
 
 TransactionGraph: TypeAlias = "networkx.MultiDiGraph[str]"
 
@@ -63,6 +64,8 @@ def build_graph(transactions: Iterable[Transaction]) -> TransactionGraph:
     linked only where the two places are named for the same thing, or the same two places also carried another value.
     """
     ordered = list(transactions)
+    import networkx  # `serve` checks overrides with this package's other parts, and must not wait for it.
+
     graph: TransactionGraph = networkx.MultiDiGraph()
     for order, transaction in enumerate(ordered):
         identity = {"capture": transaction.capture, "entry": transaction.entry, "order": order}

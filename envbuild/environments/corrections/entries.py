@@ -71,6 +71,8 @@ def read_type(name: str, written: Written) -> TypeEntry:
 
 def _part(kind: type[_Part], written: Written) -> _Part:
     members = written.members(kind.model_fields)
+    if "description" in members and members["description"].data is None:
+        del members["description"]
     given = {name: _value(kind.model_fields[name].annotation, each, name) for name, each in members.items()}
     try:
         valid = kind.model_validate(INFERRED.get(kind, {}) | given)

@@ -50,7 +50,11 @@ def add_operation(model: Model, entry: Entry) -> list[Operation]:
         cause = f"no operation was learned for `{own.label}`, and a new one needs a `reply`"
         raise entry.written.at("route").error(cause, near_match(own.label, labels))
     if not chosen:
-        chosen = [Operation(route=(on_route or [own])[0].route, variant=own.variant, name="", kind="other")]
+        # OpenAPI allows a path only one set of names for its parameters.
+        path = next(
+            (each.path for each in model.operations if route_shape(each.path) == route_shape(own.path)), own.path
+        )
+        chosen = [Operation(route=f"{own.method} {path}", variant=own.variant, name="", kind="other")]
         model.operations.insert(model.operations.index(learned[0]) if learned else len(model.operations), chosen[0])
     for operation in chosen:
         _Addition(model, entry, operation).make(names_it=operation is chosen[0])
@@ -76,7 +80,8 @@ class _Addition:
         self._model, self._written, self._operation = model, entry.written, operation
         self._learned = operation.model_copy(deep=True)
         names = parameter_names(entry.operation.path), parameter_names(operation.path)
-        self._own: Operation = inference.with_parameters(entry.operation, dict(zip(*names, strict=True)))
+        self._parameters = dict(zip(*names, strict=True))
+        self._own: Operation = inference.with_parameters(entry.operation, self._parameters)
         self._is_new = operation.reply is None  # A withheld operation has no rules to add to.
         self._unchanged = set(rules_of(self._learned))
 
@@ -85,6 +90,8 @@ class _Addition:
         for key in own.model_fields_set - _MERGED:
             setattr(operation, key, getattr(own, key))
         operation.corrected = True
+        if isinstance(sent := own.example.get("path"), dict):
+            operation.example["path"] = {self._parameters.get(name, name): value for name, value in sent.items()}
         if own.type:
             with blaming(self._written, "type"):
                 require_type(self._model, own.type)
