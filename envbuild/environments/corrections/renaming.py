@@ -11,7 +11,7 @@ from envbuild.environments.corrections.stale import Stale
 from envbuild.environments.engine.recordings import TOUCHED, Recording
 from envbuild.environments.engine.replay.tapes import Facts, Tapes
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.engine.state import dump_state, load_state
+from envbuild.environments.engine.state import dump_numbered, load_state
 from envbuild.environments.engine.world import untold
 from envbuild.environments.model import Model
 from envbuild.rules.expressions import Call, Const, Expr
@@ -19,7 +19,7 @@ from envbuild.rules.functions import FUNCTIONS
 from envbuild.rules.values import Ref
 from envbuild.wording import near_match
 
-_TAKING_A_TYPE = [name for name, each in FUNCTIONS.items() if re.match(r"\w+\(type\b", each.signature)]
+TAKING_A_TYPE = [name for name, each in FUNCTIONS.items() if re.match(r"\w+\(type\b", each.signature)]
 
 
 def rename_type(environment: Environment, old: str, new: str) -> Environment:
@@ -36,7 +36,7 @@ def rename_type(environment: Environment, old: str, new: str) -> Environment:
         name = re.sub(rf"(?<=_){re.escape(old)}(?=(_\d+)?$)", new, operation.name)
         if operation.type == new and name not in taken:
             operation.name = name
-    state = dump_state(environment.start, environment.model)
+    state = dump_numbered(environment.start, environment.model)
     state["entities"] = {names.get(name, name): held for name, held in state["entities"].items()}
     state["counters"] = {_sequence(name, names): number for name, number in state["counters"].items()}
     state["complete"] = {
@@ -44,7 +44,8 @@ def rename_type(environment: Environment, old: str, new: str) -> Environment:
         for name, regions in state["complete"].items()
     }
     recordings = [_with_topic(each, old, new) for each in environment.recordings]
-    return Environment(model, load_state(state, model), recordings, tapes=lambda: _tapes(environment.tapes(), old, new))
+    start = load_state(state, model, trusted=True)
+    return Environment(model, start, recordings, tapes=lambda: _tapes(environment.tapes(), old, new))
 
 
 def _with_topic(recording: Recording, old: str, new: str) -> Recording:
@@ -77,18 +78,13 @@ def _tapes(tapes: Tapes, old: str, new: str) -> Tapes:
 def with_types_renamed(expr: Expr, names: Mapping[str, str]) -> Expr:
     def change(node: Expr) -> Expr:
         match node:
-            case Call(name=function, arguments=(Const(value=str() as name), *rest)) if function in _TAKING_A_TYPE:
+            case Call(name=function, arguments=(Const(value=str() as name), *rest)) if function in TAKING_A_TYPE:
                 return Call(function, (Const(names.get(name, name)), *rest))
             case Call(name="next", arguments=(Const(value=str() as name),)):
                 return Call("next", (Const(_sequence(name, names)),))
         return node
 
     return expr.map(change)
-
-
-def named_types(expr: Expr) -> list[str]:
-    calls = (node for node in expr.walk() if isinstance(node, Call) and node.name in _TAKING_A_TYPE)
-    return [str(first.value) for node in calls if isinstance(first := node.arguments[0], Const)]
 
 
 def _sequence(name: str, names: Mapping[str, str]) -> str:
@@ -98,7 +94,7 @@ def _sequence(name: str, names: Mapping[str, str]) -> str:
 
 def _term(term: str, old: str, new: str) -> str:
     """A region's term holds the text of a filter."""
-    return re.sub(rf"\b({'|'.join(_TAKING_A_TYPE)})\('{re.escape(old)}'", rf"\1('{new}'", term)
+    return re.sub(rf"\b({'|'.join(TAKING_A_TYPE)})\('{re.escape(old)}'", rf"\1('{new}'", term)
 
 
 def _renamed(part: Any, names: Mapping[str, str]) -> Any:

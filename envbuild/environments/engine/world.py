@@ -14,7 +14,8 @@ from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_text
 
-WRITES_MADE = "writes"
+WRITES_MADE, TOKENS_DRAWN = "writes", "tokens"
+RETIRED = "retired "
 _TICK = 1.013127  # over a second, so that whole-second clocks move too
 _MOST_TERMS = 8
 
@@ -125,7 +126,7 @@ class StateWorld:
             self._worked_out = outer
 
     def entropy(self) -> bytes:
-        seed = f"{self.schema.model.name} {self.schema.model.clock} {self._count('tokens', 0)}"
+        seed = f"{self.schema.model.name} {self.schema.model.clock} {self._count(TOKENS_DRAWN, 0)}"
         return hashlib.sha256(seed.encode(errors="replace")).digest()
 
     def advance(self, sequence: str) -> Json:
@@ -153,7 +154,7 @@ def sequence_within(type_name: str, field: str, link: str, parent: Ref) -> str:
 
 def retired_key(type_name: str, field: str, value: Json) -> str:
     """The counter that marks a key as given up by a delete or a rename."""
-    return f"retired {type_name}.{field}={as_key(value)}"
+    return f"{RETIRED}{type_name}.{field}={as_key(value)}"
 
 
 def _gathered(rule: Expr) -> Iterator[tuple[str, str]]:

@@ -114,6 +114,7 @@ class Guard(Part):
     reply: Reply | None = None
     withheld: str | None = None
     suspected: bool = False  # no refusal stands behind it, so a call passes where the condition is unknown
+    corrected: bool = False  # it comes from overrides.yaml, so it is tried before anything else answers
 
 
 class Effect(Part):
@@ -187,6 +188,7 @@ class Operation(Part):
     route: str  # `POST /folders/{uid}`
     variant: str = ""  # the operation that a shared route is asked for, such as a GraphQL name
     name: str
+    description: str = ""  # for people and agents; only an override gives one
     kind: Kind
     type: str | None = None
     withheld: str | None = None  # why it is not served from state; its recordings still are
@@ -206,6 +208,7 @@ class Operation(Part):
     denied: Reply | None = None
     asked: dict[str, str] = {}  # request headers that choose among the application's answers, as they were recorded
     headers: Headers = Headers()  # of its successful answers, beside those in `http`
+    corrected: bool = False  # overrides.yaml gives it, or adds to it
 
     @property
     def method(self) -> str:
