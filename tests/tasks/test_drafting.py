@@ -10,6 +10,9 @@ from click.testing import CliRunner
 import envbuild
 from envbuild.cli import main
 from envbuild.environments.storage.writer import save
+from envbuild.rules.expressions import Path as RulePath
+from envbuild.rules.values import ABSENT
+from envbuild.workflows.drafting.moves import Blank
 
 GITEA = Path(__file__).parents[2] / "environments/gitea"
 
@@ -86,3 +89,11 @@ def test_check_names_each_task_that_fails(environment, tmp_path):
     assert "stuck.yaml, line 2: no call changes post.board" in passed.stdout
     assert "vague.yaml, line 2: any of 2 entities would do" in passed.stdout
     assert "wrong.yaml, line 3: the solution earns 0.00 (missing: deleted post, unasked: deleted post)" in failed.stdout
+
+
+def test_a_body_that_is_one_input_can_be_left_out(environment):
+    blank = Blank(environment.model.operations[0], {"path": {}, "query": {}, "body": {"name": "News"}})
+
+    blank.put(RulePath("body"), ABSENT)
+
+    assert blank.call() == {"method": "POST", "path": "/boards"}

@@ -63,7 +63,7 @@ class Blank:
 
     def call(self) -> JsonObject:
         """As a task's file holds it."""
-        values, query, body = self.sent["path"], self.sent["query"], self.sent["body"]
+        values, query, body = self.sent["path"], self.sent["query"], self.sent.get("body", ABSENT)
         path = re.sub(r"\{([^{}]+)\}", lambda at: quote(as_text(values.get(at[1], "")), safe=""), self.operation.path)
         pairs = [(name, as_text(each)) for name, value in query.items() for each in as_list(value)]
         call: JsonObject = {"method": self.operation.method, "path": path + (f"?{urlencode(pairs)}" if pairs else "")}

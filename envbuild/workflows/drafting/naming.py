@@ -28,7 +28,8 @@ def spoken(name: str) -> str:
 
 
 def quoted(value: Json) -> str:
-    return f'"{value}"' if type(value) is str else decimals.dumps(value, ensure_ascii=False)
+    """As JSON, so that a quote or a line break inside a text cannot be taken for its end."""
+    return decimals.dumps(value, ensure_ascii=False)
 
 
 def with_article(noun: str) -> str:
