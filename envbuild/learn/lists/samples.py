@@ -143,8 +143,6 @@ def _is_unsure(history: History, entity: Entity, t: int) -> bool:
     if t < entity.first_seen:
         unexplained = entity.born is None and not entity.dated and history.has_unexplained_write(t, entity.first_seen)
         return unexplained or entity.doubtful or entity.last_seen < 0
-    if entity.last_seen < 0 and entity.birth is None:
-        return True  # A request named it, but no answer ever showed that there was such a thing.
     return entity.last_seen < t and history.has_unexplained_write(max(entity.last_seen, entity.first_seen), t)
 
 

@@ -185,6 +185,15 @@ class History:
     def begin_eras_at(self, restores: list[int]) -> None:
         self.eras = list(pairwise([-math.inf, *(each - 0.5 for each in restores), math.inf]))
 
+    def in_the_first_era(self, value: Json) -> Json:
+        """A link to a held entity is the same link in each era that began alike."""
+        if not self.twins or type(value) not in (Ref, list):
+            return value
+        if type(value) is list:
+            return list(map(self.in_the_first_era, value))
+        entity = self.entity(value)
+        return self.twins.get((entity.era, self.eras[0]), {}).get(entity, entity).ref
+
     def entity(self, ref: Ref) -> Entity:
         return self.types[ref[0]].entities[ref[1]]
 

@@ -143,8 +143,9 @@ class ValueTask:
 
     @cached_property
     def steady(self) -> bool:
-        first = next(iter(self.targets.values()))
-        return all(same(value, first) for value in self.targets.values())
+        values = map(self.history.in_the_first_era, self.targets.values())
+        first = next(values)
+        return all(same(value, first) for value in values)
 
     @cached_property
     def untimed(self) -> bool:

@@ -222,8 +222,9 @@ class _Alignment:
         if not (form.startswith("hex:") and len(texts[0]) >= 32 and self.is_address and type_ and type_.ids):
             return made
         ids, digest = self.task.table.column(own(type_.ids[0])), rf"\b[0-9a-f]{{{len(texts[0])}}}\b"
-        rows = [*self.task.targets.items()][:_MOST_DIGESTS]
-        earliest = {str(ids[row]): found[0] for row, target in rows[::-1] if (found := re.search(digest, target))}
+        created = [each for each in type_.entities if each.birth][:_MOST_DIGESTS]
+        firsts = ((each.keys.get(type_.ids[0]), str(each.values(self.task.name)[:1])) for each in reversed(created))
+        earliest = {str(key): found[0] for key, first in firsts if (found := re.search(digest, first))}
         recorded = call("entry", dict(sorted(earliest.items())), call("text", own(type_.ids[0])))
         is_counted = type(ids[self.examples[0]]) is int
         return Logic("or", (recorded, made)) if self.task.mode == "create" and is_counted else made
