@@ -46,7 +46,9 @@ def givers(samples: list[Sample], name: str) -> dict[Sample, tuple[Sample, int]]
     for rows_before in (_before_the_envelopes, _before_a_rows):
         found = {}
         for at, text in (each for each in sent.items() if any(map(str.isalnum, each[1]))):
-            pages = ((each, rows_before(text, each)) for each in reversed(samples[:at]) if each.rows)
+            # A link to the next page also repeats what its own call sent.
+            others = (each for each in reversed(samples[:at]) if each.rows and as_text(each.terms.get(name)) != text)
+            pages = ((each, rows_before(text, each)) for each in others)
             found[samples[at]] = next((each for each in pages if each[1]), None)
         if any(found.values()):
             return {sample: giver for sample, giver in found.items() if giver}
