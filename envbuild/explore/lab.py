@@ -61,6 +61,7 @@ class Lab:
         self._making: list[str] = []
         self._failed: Counter[Example] = Counter()  # ordinary creates in a row
         self._refused: Counter[str] = Counter()  # calls of operations that have not worked once
+        self._crashes: Counter[str] = Counter()  # server errors of an operation in a row
         self._removed: Counter[str] = Counter()
         self._worked: set[str] = set()
         self._without_borrowed: set[Example] = set()
@@ -72,6 +73,8 @@ class Lab:
         if self.application.calls_left <= (owed if self.may_make else 0):
             raise Spent
         answer = self.application.send(call, self.why)
+        has_crashed = answer is not None and answer.status >= 500
+        self._crashes[call.example.label] = self._crashes[call.example.label] + 1 if has_crashed else 0
         if answer and succeeded(answer, call.example):
             self._worked.add(call.example.label)
         elif not (answer and answer.status == 404):
@@ -88,6 +91,7 @@ class Lab:
     def call(self, example: Example, this: Thing | None = None, using: Using | None = None) -> Call | None:
         """`using` gives, by type, the entities that the call is to name."""
         is_hopeless = self._refused[example.label] >= _MOST_FAILED and example.label not in self._worked
+        is_hopeless |= self._crashes[example.label] >= _MOST_FAILED and not example.removes
         if is_hopeless or self._failed[example] >= _MOST_FAILED:
             return None
         call = fill(self.model, self.inventor, self._supply, example, this, using or {})

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from statistics import mode
 from urllib.parse import quote
 
 from envbuild.jsontypes import Json
@@ -222,10 +223,11 @@ class _Alignment:
         if not (form.startswith("hex:") and len(texts[0]) >= 32 and self.is_address and type_ and type_.ids):
             return made
         ids, digest = self.task.table.column(own(type_.ids[0])), rf"\b[0-9a-f]{{{len(texts[0])}}}\b"
-        created = [each for each in type_.entities if each.birth][:_MOST_DIGESTS]
-        firsts = ((each.keys.get(type_.ids[0]), str(each.values(self.task.name)[:1])) for each in reversed(created))
-        earliest = {str(key): found[0] for key, first in firsts if (found := re.search(digest, first))}
-        recorded = call("entry", dict(sorted(earliest.items())), call("text", own(type_.ids[0])))
+        seen: dict[str, list[str]] = defaultdict(list)
+        for entity in (each for each in type_.entities if each.birth):
+            seen[str(entity.keys.get(type_.ids[0]))] += re.findall(digest, str(entity.values(self.task.name)[:1]))
+        usual = {key: mode(digests) for key, digests in [*seen.items()][:_MOST_DIGESTS] if digests}
+        recorded = call("entry", dict(sorted(usual.items())), call("text", own(type_.ids[0])))
         is_counted = type(ids[self.examples[0]]) is int
         return Logic("or", (recorded, made)) if self.task.mode == "create" and is_counted else made
 
