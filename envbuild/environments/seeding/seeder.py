@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from envbuild.environments.engine.answering import Engine
+from envbuild.environments.engine.effects import apply_effects
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import State, records_of
@@ -12,10 +14,19 @@ from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, StateWorld
 from envbuild.environments.model import Model
 from envbuild.environments.seeding.recipes import Inputs, Recipe, Sample, Slot, Steps, recipes_of
-from envbuild.environments.seeding.shortcuts import SCRATCH, SERVED, with_shortcuts
+from envbuild.environments.seeding.shortcuts import (
+    SCRATCH,
+    SERVED,
+    crowding_inputs,
+    only_forgets,
+    reads_siblings,
+    with_shortcuts,
+)
 from envbuild.environments.seeding.values import DAY, Maker, Values
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
+from envbuild.rules.expressions import call
+from envbuild.rules.scope import Scope
 from envbuild.rules.values import Ref, as_list, as_text
 from envbuild.wording import counted
 
@@ -23,6 +34,7 @@ SPAN = 90 * DAY  # about how far the clock moves
 _ATTEMPTS = 40
 _RICH_ATTEMPTS, _VARIED_ATTEMPTS, _ATTEMPTS_UNDER_HELD = 4, 16, 8  # after so many, a call is made simpler in some way
 _TRIALS = 8
+_CROWD = 100  # the entities under one parent, where each create works through its siblings
 _ADDED_INPUTS, _UPDATED = 0.45, 0.4  # the chances of an input that the sample lacks, and of an update after a create
 
 
@@ -53,6 +65,9 @@ class Seeder:
         self._plans: dict[str, _Plan] = {}
         self._making: list[str] = []
         self._pause = 1
+        self._crowding = {each: crowding_inputs(each.operation) for each in self._recipes}
+        self._spreading = {each for each in self._recipes if reads_siblings(each.operation)}
+        self._sent: dict[Recipe, None] = {}
         self.made: Counter[str] = Counter()
 
     def fill(self, counts: Mapping[str, int]) -> None:
@@ -66,6 +81,9 @@ class Seeder:
                 progress = f" after {counted(self.made[name], 'entity', 'entities')}" * bool(self.made[name])
                 advice = f"record a few creates of a {name}, each with a read after it, or add one in overrides.yaml"
                 raise EnvbuildError(f"cannot make a {name}{progress}: {error}", advice) from None
+        for effect in (each for recipe in self._sent for each in recipe.operation.effects if only_forgets(each)):
+            whole = effect.model_copy(update={"target": call("every", effect.type), "when": None, "each": None})
+            apply_effects([whole], self._world, Scope(self._world, None, {"found": {}}))
         self.layer.counters = {name: at for name, at in self.layer.counters.items() if not name.startswith(SCRATCH)}
 
     def _ancestors(self, type_name: str) -> set[str]:
@@ -82,6 +100,10 @@ class Seeder:
         self._making.append(type_name)
         try:
             plan = self._plans.get(type_name) or self._plans.setdefault(type_name, self._plan(type_name))
+            for parent in self._parents[type_name].values() if self._spreading.intersection(plan.creates) else ():
+                if self.made[type_name] > _CROWD * len(self._members[parent]):
+                    with suppress(_UnmadeError):
+                        self._make(parent)
             ref = self._create(type_name, plan.creates)
             if plan.updates and self._random.random() < _UPDATED:
                 self._update(ref, *self._random.choice(plan.updates))
@@ -112,6 +134,9 @@ class Seeder:
         elif attempt % 2:
             slots = ((steps, recipe.slots[steps]) for steps in inputs)
             inputs = {at: inputs[at] for at, slot in slots if _is_needed(slot) or not (slot.fills or slot.names)}
+        if crowding := self._crowding[recipe]:
+            left = (at for at in inputs if _is_needed(recipe.slots[at]) or ".".join(map(str, at)) not in crowding)
+            inputs = {at: inputs[at] for at in left}
         draft = self._send(recipe, sample, self._filled(recipe, inputs, {}, attempt))
         made = (ref for ref, kept in draft.records.get(type_name, {}).items() if kept and not self.layer.record(ref))
         if ref := next(made, None):
@@ -258,6 +283,7 @@ class Seeder:
             raise _UnmadeError(f"{label} is withheld: {answer.json()['reason']}")
         if answer.status != SERVED:
             raise _UnmadeError(f"{label} is answered {answer.status}")
+        self._sent[recipe] = None
         return draft
 
     def _commit(self, draft: Layer) -> None:
