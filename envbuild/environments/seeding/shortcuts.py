@@ -16,6 +16,8 @@ def with_shortcuts(model: Model, layer: Layer) -> Model:
     for operation in model.operations:
         # Nobody reads the answers, and one may count its siblings.
         operation.reply = operation.reply and Reply(status=SERVED)
+        for locator in operation.find:
+            locator.loose = False  # A new name is no other spelling of a held one, so they need not all be compared.
         for guard in operation.guards:
             guard.reply = guard.reply and Reply(status=max(guard.reply.status, 400))
         operation.effects = [each for each in operation.effects if not only_forgets(each)]
