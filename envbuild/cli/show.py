@@ -32,7 +32,7 @@ _LONGEST_LABEL = 90
 @click.option("--json", "as_json", is_flag=True, help="Print the overview as JSON.")
 def command(folder: Path, type_name: str | None, as_json: bool) -> None:
     """Print what ENV serves and withholds; with TYPE, that type's fields, rules and operations."""
-    survey = Survey(load(folder))
+    survey = Survey(load(folder, seeded=False))
     survey.model.warnings += [
         replace(each, file=OVERRIDES).to_json() for each in correction_warnings(survey.environment)
     ]

@@ -7,6 +7,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, spread
 from envbuild.learn.operations.assembly import is_denial
 from envbuild.learn.operations.replies import ReplyFitter
+from envbuild.learn.schemes import find_schemes
 from envbuild.learn.structure.callers import credentials_of
 from envbuild.learn.structure.history import Entity, History
 from envbuild.learn.synthesis.spellings import Spellings
@@ -49,7 +50,10 @@ def learn_access(history: History, spellings: Spellings, operations: list[Operat
         each: _reference(owner) if owner is not usual and owner in at_home.values() else None
         for each, owner in owners.items()
     }
-    return Access(caller=_reference(usual), credentials=credentials, hidden=hidden, denied=denial(denials))
+    schemes = find_schemes(history.exchanges)
+    return Access(
+        caller=_reference(usual), credentials=credentials, schemes=schemes, hidden=hidden, denied=denial(denials)
+    )
 
 
 def _hides(exchange: Exchange) -> bool:

@@ -13,6 +13,7 @@ from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.transaction import Capture
 from envbuild.collector import collector_paused
 from envbuild.diagnostic import Diagnostic
+from envbuild.environments.corrections.loading import with_overrides
 from envbuild.environments.corrections.reading import Corrections, read_corrections
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Source
@@ -75,6 +76,7 @@ def learn(
             environment.name: reproduction_of(environment, application)
             for environment, application in zip(environments, applications, strict=True)
         }
+    environments = list(map(with_overrides, environments))
     captures_read = [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted]
     return Report(environments, captures_read, warnings + _twins(applications, folders, redacted), reproduced)
 

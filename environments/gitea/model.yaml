@@ -9,6 +9,7 @@ clock: 1798194292.0
 access:
   caller: "{find('user', 'id', 1)}"
   credentials: {5ec2e70000000004: null, 5ec2e70000000000000000000000000000000006: null}
+  schemes: [authorization token, cookie i_like_gitea]
 http:
   headers:
     fixed: {x-frame-options: SAMEORIGIN, cache-control: 'max-age=0, private, must-revalidate, no-transform'}
@@ -215,6 +216,8 @@ types:
         pull_request: "{pull_request}"
         repository: "{view(repository, 'embedded')}"
         pin_order: "{pin_order}"
+      harborlight_tide_tables_issues_one_issue: "{unknown if unlike(this, {'original_author': '', 'original_author_id': 0, 'ref': '', 'assets': [], 'state': 'open', 'is_locked': false, 'closed_at': null, 'due_date': null, 'time_estimate': 0, 'pull_request': null, 'repository.id': 1, 'pin_order': 0}) else {'id': number, 'page_shown': number + ' - ' + title, 'title': title, 'content': this.body, 'notification_count_shown': unknown, 'time_desc_datetime_shown': created_at, 'time_desc_shown': time(created_at, '%Y-%m-%d %H:%M:%S +00:00; from=local,utc'), 'time_desc_href_shown': agreed(user.login, user.username), 'time_desc_shown_2': unknown, 'timeline_item_id': id, 'tw_align_middle_src_shown': text(user.email, 'md5; unseen=capitals,padding'), 'tw_align_middle_title_shown': user.full_name, 'tooltip_content_shown': unknown, 'basic_shown': unknown, 'has_divider': agreed(not user.language, not user.is_admin), 'label_ids': unknown, 'checked_class_shown': unknown, 'muted_class_shown': unknown, 'label_style_shown': unknown, 'label_style_shown_2': unknown, 'label_title_shown': unknown, 'gt_ellipsis_shown': unknown, 'milestone_id': milestone.id if milestone else 0, 'item_shown': milestone.title, 'assignee_ids': unknown, 'empty_list_class_shown': unknown, 'has_item': agreed(not not assignee, not not assignees), 'has_tw_flex': agreed(not not user.language, not not user.is_admin), 'left_links_shown': unknown, 'left_links_shown_2': unknown}}"
+      harborlight_tide_tables_issues_issues: "{unknown if unlike(this, {'original_author': '', 'original_author_id': 0, 'ref': '', 'assets': [], 'state': 'open', 'is_locked': false, 'closed_at': null, 'due_date': null, 'time_estimate': 0, 'pull_request': null, 'repository.id': 1, 'pin_order': 0}) else {'id': number, 'timeline_item_id': id, 'title': title, 'time_desc_datetime_shown': created_at, 'time_desc_shown': time(created_at, '%Y-%m-%d %H:%M:%S +00:00; from=local,utc'), 'flex_item_body_href_shown': agreed(user.login, user.username), 'has_flex_text_inline': not not milestone, 'milestone_id_2': milestone.id, 'gt_ellipsis_shown_3': milestone.title, 'has_flex_item_trailing': unknown, 'has_text': agreed(not not assignee, not not assignees), 'tw_no_underline_href_shown': unknown, 'tw_align_middle_src_shown_4': unknown, 'tw_align_middle_title_shown_4': unknown, 'tw_no_underline_shown': comments, 'labels': view(labels, 'harborlight_tide_tables_issues_issues_labels')}}"
   label:
     keys: [id]
     fields:
@@ -265,6 +268,7 @@ types:
         color: "{color}"
         description: "{description}"
         url: "{url}"
+      harborlight_tide_tables_issues_issues_labels: "{unknown if unlike(this, {'exclusive': false, 'is_archived': false}) else {'id': id, 'label_style_shown_5': unknown, 'label_style_shown_6': '#' + color, 'label_title_shown_3': description, 'gt_ellipsis_shown_4': name}}"
   milestone:
     keys: [id]
     fields:
@@ -334,6 +338,11 @@ types:
         updated_at: "{updated_at}"
         closed_at: "{closed_at}"
         due_on: "{due_on}"
+      harborlight_tide_tables_issues_one_issue_milestones: {id: "{id}", title: "{title}"}
+      harborlight_tide_tables_issues_milestones: {id: "{id}", title: "{title}"}
+      harborlight_tide_tables_issues_milestones_2: {id: "{id}", title: "{title}"}
+      harborlight_tide_tables_milestones_milestones: "{unknown if unlike(this, {'state': 'open', 'closed_at': null}) else {'id': id, 'title': title, 'tw_items_center_shown': unknown, 'flex_text_block_shown': open_issues, 'flex_text_block_shown_2': closed_issues, 'flex_text_block_datetime_shown': updated_at, 'flex_text_block_shown_3': time(updated_at, '%Y-%m-%d %H:%M:%S +00:00; from=local,utc'), 'has_octicon_calendar': not due_on, 'has_flex_text_inline_2': not not due_on, 'flex_text_inline_date_shown': time(due_on, '%Y-%m-%dT%H:%M:%SZ; at=00:00:00 from=local,utc'), 'deadline': time(due_on, '%Y-%m-%d; from=local,utc'), 'has_render_content': not not description, 'content': description}}"
+      harborlight_tide_tables_issues_new_milestones: {id: "{id}", title: "{title}"}
   org:
     keys: [id, name]
     fields:
@@ -641,7 +650,6 @@ types:
       internal_tracker.enable_time_tracker: {kind: boolean}
       internal_tracker.allow_only_contributors_to_track_time: {kind: boolean}
       internal_tracker.enable_issue_dependencies: {kind: boolean}
-      owner_in_row: {}
       owner_in_embedded:
         kind: link
         link: org
@@ -649,6 +657,7 @@ types:
           rule: "{owner}"
           support: 3
           evidence: [02-api.har.gz#16, 02-api.har.gz#131, 02-api.har.gz#136, 02-api.har.gz#147]
+      owner_in_row: {}
       name_in_row: {kind: string}
       description_in_row: {kind: string}
       size_in_row: {kind: number}
@@ -2506,6 +2515,7 @@ operations:
     status: 200
     headers: {content-type: application/json;charset=utf-8}
     body: {redirect: "{repo.link_in_row}/milestones"}
+    message: {template: delete_milestone_message}
     evidence: [01-ui.har.gz#65]
   reply_first: true
   example:
@@ -2556,6 +2566,13 @@ operations:
   reply:
     status: 303
     headers: {location: "{repo.link_in_row}/milestones"}
+    message:
+      template: create_milestone_new_message
+      slots:
+        positive:
+          rule: "{agreed(title, body.title or '')}"
+          support: 3
+          evidence: [01-ui.har.gz#54, 01-ui.har.gz#57, 01-ui.har.gz#60]
     evidence: [01-ui.har.gz#54, 01-ui.har.gz#57]
   example:
     path: {org: harborlight, repo: tide-tables}
@@ -2613,6 +2630,10 @@ operations:
   reply:
     status: 303
     headers: {location: "{repo.link_in_row}/milestones"}
+    message:
+      template: update_milestone_edit_message
+      slots:
+        positive: {rule: "{agreed(title, body.title or '')}", support: 1, evidence: [01-ui.har.gz#63]}
     evidence: [01-ui.har.gz#63]
   example:
     path: {org: harborlight, repo: tide-tables, milestone: '7'}
@@ -3541,15 +3562,6 @@ operations:
   withheld: its answers show no entity, so only the recorded calls are answered
   calls: 2
   evidence: [01-ui.har.gz#10, 02-api.har.gz#0]
-- route: POST /-/fetch-redirect
-  name: post_fetch_redirect
-  kind: other
-  withheld: its answers show no entity, so only the recorded calls are answered
-  calls: 4
-  evidence: [01-ui.har.gz#66, 01-ui.har.gz#71, 01-ui.har.gz#77]
-  example:
-    body: {redirect: /harborlight/tide-tables/milestones}
-    encoding: form
 - route: GET /notifications/new
   name: get_notification_new
   kind: other
@@ -3592,44 +3604,12 @@ operations:
   evidence: [01-ui.har.gz#34]
   example:
     path: {org: harborlight, repo: tide-tables}
-- route: "GET /{org}/{repo}/issues"
-  name: get_issue_3
-  kind: other
-  withheld: its answers show no entity, so only the recorded calls are answered
-  calls: 5
-  evidence: [01-ui.har.gz#44, 01-ui.har.gz#68, 01-ui.har.gz#74]
-  example:
-    path: {org: harborlight, repo: tide-tables}
-- route: "GET /{org}/{repo}/issues/new"
-  name: get_issue_new
-  kind: other
-  withheld: its answers show no entity, so only the recorded calls are answered
-  calls: 3
-  evidence: [01-ui.har.gz#69, 01-ui.har.gz#75, 01-ui.har.gz#81]
-  example:
-    path: {org: harborlight, repo: tide-tables}
-- route: "GET /{org}/{repo}/issues/{issue}"
-  name: get_issue_2
-  kind: other
-  withheld: its answers show no entity, so only the recorded calls are answered
-  calls: 7
-  evidence: [01-ui.har.gz#47, 01-ui.har.gz#49, 01-ui.har.gz#72]
-  example:
-    path: {org: harborlight, repo: tide-tables, issue: '1'}
 - route: "GET /{org}/{repo}/labels"
   name: get_label_2
   kind: other
   withheld: its answers show no entity, so only the recorded calls are answered
   calls: 1
   evidence: [01-ui.har.gz#51]
-  example:
-    path: {org: harborlight, repo: tide-tables}
-- route: "GET /{org}/{repo}/milestones"
-  name: get_milestone_2
-  kind: other
-  withheld: its answers show no entity, so only the recorded calls are answered
-  calls: 6
-  evidence: [01-ui.har.gz#52, 01-ui.har.gz#55, 01-ui.har.gz#58]
   example:
     path: {org: harborlight, repo: tide-tables}
 - route: "GET /{org}/{repo}/milestones/new"
@@ -3648,6 +3628,291 @@ operations:
   evidence: [01-ui.har.gz#62]
   example:
     path: {org: harborlight, repo: tide-tables, milestone: '7'}
+- route: "GET /{org}/{repo}/issues/{issue}"
+  name: show_harborlight_tide_tables_issues_one_issue
+  kind: read
+  type: issue
+  calls: 7
+  evidence: [01-ui.har.gz#47, 01-ui.har.gz#49, 01-ui.har.gz#72]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  - {name: this, type: issue, by: [{number: "{path.issue}", repository: "{found.repo}"}]}
+  when: "{path.org == 'harborlight' and path.repo == 'tide-tables'}"
+  guards:
+  - name: fixed_repo
+    when: "{unlike(find('repo', 'id', 1), {'id': 1, 'full_name': 'harborlight/tide-tables', 'link_in_row': '/harborlight/tide-tables', 'name': 'tide-tables', 'default_branch': 'main', 'projects_mode': 'all'})}"
+    withheld: the page names a repo in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_label
+    when: "{unlike(find('label', 'id', 1), {'id': 1, 'name': 'bug', 'description': 'Something is broken'}) or unlike(find('label', 'id', 3), {'id': 3, 'name': 'docs'}) or unlike(find('label', 'id', 2), {'id': 2, 'name': 'feature', 'description': 'New behaviour'}) or unlike(find('label', 'id', 5), {'id': 5, 'name': 'performance', 'description': 'Too slow'}) or unlike(find('label', 'id', 4), {'id': 4, 'name': 'question', 'description': 'Needs an answer'}) or unlike(find('label', 'id', 6), {'id': 6, 'name': 'wontfix'}) or length(every('label')) != 8}"
+    withheld: the page names a label in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_org
+    when: "{unlike(find('org', 'id', 4), {'id': 4, 'name': 'harborlight', 'avatar_url': 'http://127.0.0.1:18101/avatars/65132e422fb16ccce3b2c6139a6db63d', 'username': 'harborlight', 'login': 'harborlight'})}"
+    withheld: the page names a org in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_user
+    when: "{unlike(find('user', 'id', 1), {'id': 1, 'login': 'marit', 'full_name': 'Marit Ostrander', 'language': 'en-US', 'username': 'marit'}) or unlike(find('user', 'id', 3), {'id': 3, 'login': 'ilsabet', 'full_name': 'Ilsabet Corrow', 'username': 'ilsabet'}) or unlike(find('user', 'id', 2), {'id': 2, 'login': 'tobiah', 'full_name': 'Tobiah Wrenfield', 'username': 'tobiah'}) or length(every('user')) != 3}"
+    withheld: the page names a user in its fixed text, and that may have changed
+    suspected: true
+  reply:
+    status: 200
+    headers: {content-type: text/html; charset=utf-8}
+    body: {issue: "{view(this, 'harborlight_tide_tables_issues_one_issue')}"}
+    page:
+      template: harborlight_tide_tables_issues_one_issue
+      entity: issue
+      lists:
+        issues: "/__envbuild/lists/harborlight_tide_tables_issues_one_issue/issues/{issue}/issues"
+        milestones: /__envbuild/lists/harborlight_tide_tables_issues_one_issue/milestones
+      slots:
+        has_page:
+          rule: "{true if this.body else false}"
+          support: 7
+          evidence: [01-ui.har.gz#47, 01-ui.har.gz#49, 01-ui.har.gz#72, 01-ui.har.gz#89]
+        small:
+          rule: "{agreed(length(where(related('issue', 'repository', found.repo), 'state', 'open')), length(where(related('issue', 'repository', found.repo), 'closed_at', null)))}"
+          support: 7
+          evidence: [01-ui.har.gz#47, 01-ui.har.gz#49, 01-ui.har.gz#72, 01-ui.har.gz#89]
+        has_no_content:
+          rule: "{false if this.body else true}"
+          support: 7
+          evidence: [01-ui.har.gz#47, 01-ui.har.gz#49, 01-ui.har.gz#72, 01-ui.har.gz#89]
+        empty_list_class: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 7}
+        has_item_2:
+          rule: "{true if comments else false}"
+          support: 7
+          evidence: [01-ui.har.gz#47, 01-ui.har.gz#49, 01-ui.har.gz#72, 01-ui.har.gz#89]
+        text: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 7}
+  example:
+    path: {org: harborlight, repo: tide-tables, issue: '1'}
+    query: {}
+  asked:
+    accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/jxl,image/avif,image/webp,image/apng,*/*;q=0.8,application/signed-exchange;v=b3;q=0.7
+- route: GET /__envbuild/lists/harborlight_tide_tables_issues_one_issue/milestones
+  name: show_harborlight_tide_tables_issues_one_issue_milestones
+  kind: list
+  type: milestone
+  calls: 7
+  evidence: [01-ui.har.gz#47, 01-ui.har.gz#49, 01-ui.har.gz#72]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  listing:
+    within: {repo: "{found.repo}"}
+    order: ['-closed_at!,#', '-closed_at!,-#']
+  reply:
+    status: 200
+    body: {milestones: "{view(page.rows, 'harborlight_tide_tables_issues_one_issue_milestones')}"}
+- route: "GET /{org}/{repo}/issues"
+  name: show_harborlight_tide_tables_issues
+  kind: list
+  type: issue
+  calls: 5
+  evidence: [01-ui.har.gz#44, 01-ui.har.gz#68, 01-ui.har.gz#74]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  when: "{path.org == 'harborlight' and path.repo == 'tide-tables'}"
+  guards:
+  - name: other_issue
+    when: "{length(unlike(related('issue', 'repository', found.repo), {'original_author': '', 'original_author_id': 0, 'ref': '', 'assets': [], 'state': 'open', 'is_locked': false, 'closed_at': null, 'due_date': null, 'time_estimate': 0, 'pull_request': null, 'repository.id': 1, 'pin_order': 0})) != 2}"
+    withheld: no page was recorded with a change to a issue that is unlike those that it lists
+  - name: fixed_repo
+    when: "{unlike(find('repo', 'id', 1), {'id': 1, 'html_url': 'http://127.0.0.1:18101/harborlight/tide-tables', 'link_in_row': '/harborlight/tide-tables', 'name': 'tide-tables', 'description': 'Tide predictions for small harbours', 'default_branch': 'main', 'projects_mode': 'all'})}"
+    withheld: the page names a repo in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_label
+    when: "{unlike(find('label', 'id', 1), {'id': 1, 'name': 'bug', 'description': 'Something is broken'}) or unlike(find('label', 'id', 3), {'id': 3, 'name': 'docs'}) or unlike(find('label', 'id', 2), {'id': 2, 'name': 'feature', 'description': 'New behaviour'}) or unlike(find('label', 'id', 5), {'id': 5, 'name': 'performance', 'description': 'Too slow'}) or unlike(find('label', 'id', 4), {'id': 4, 'name': 'question', 'description': 'Needs an answer'}) or unlike(find('label', 'id', 6), {'id': 6, 'name': 'wontfix'}) or length(every('label')) != 8}"
+    withheld: the page names a label in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_org
+    when: "{unlike(find('org', 'id', 4), {'id': 4, 'name': 'harborlight', 'avatar_url': 'http://127.0.0.1:18101/avatars/65132e422fb16ccce3b2c6139a6db63d', 'username': 'harborlight', 'login': 'harborlight'})}"
+    withheld: the page names a org in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_user
+    when: "{unlike(find('user', 'id', 1), {'id': 1, 'login': 'marit', 'full_name': 'Marit Ostrander', 'language': 'en-US', 'username': 'marit'}) or unlike(find('user', 'id', 3), {'id': 3, 'login': 'ilsabet', 'full_name': 'Ilsabet Corrow', 'username': 'ilsabet'}) or unlike(find('user', 'id', 2), {'id': 2, 'login': 'tobiah', 'full_name': 'Tobiah Wrenfield', 'username': 'tobiah'}) or length(every('user')) != 3}"
+    withheld: the page names a user in its fixed text, and that may have changed
+    suspected: true
+  listing:
+    within: {repository: "{found.repo}"}
+    parameters:
+      (always):
+        role: filter
+        rule: "{agreed(matches(state, 'open'), matches(not not closed_at, false))}"
+        default: true
+        overridable: true
+        evidence: [01-ui.har.gz#44, 01-ui.har.gz#68]
+    order: [-#]
+    ties: ['#', -#, ~#]
+  reply:
+    status: 200
+    headers: {content-type: text/html; charset=utf-8}
+    body: {issues: "{view(page.rows, 'harborlight_tide_tables_issues_issues')}"}
+    page:
+      template: harborlight_tide_tables_issues
+      lists:
+        milestones: /__envbuild/lists/harborlight_tide_tables_issues/milestones
+        milestones_2: /__envbuild/lists/harborlight_tide_tables_issues/milestones_2
+      slots:
+        notification_count: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 5}
+        small:
+          rule: "{page.total}"
+          support: 5
+          evidence: [01-ui.har.gz#44, 01-ui.har.gz#68, 01-ui.har.gz#74, 01-ui.har.gz#91]
+        left_links: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 5}
+        left_links_2: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 5}
+  example:
+    path: {org: harborlight, repo: tide-tables}
+    query: {}
+  asked:
+    accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/jxl,image/avif,image/webp,image/apng,*/*;q=0.8,application/signed-exchange;v=b3;q=0.7
+- route: GET /__envbuild/lists/harborlight_tide_tables_issues/milestones
+  name: show_harborlight_tide_tables_issues_milestones
+  kind: list
+  type: milestone
+  calls: 5
+  evidence: [01-ui.har.gz#44, 01-ui.har.gz#68, 01-ui.har.gz#74]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  listing:
+    within: {repo: "{found.repo}"}
+    order: ['-closed_at!,#', '-closed_at!,-#']
+  reply:
+    status: 200
+    body: {milestones: "{view(page.rows, 'harborlight_tide_tables_issues_milestones')}"}
+- route: GET /__envbuild/lists/harborlight_tide_tables_issues/milestones_2
+  name: show_harborlight_tide_tables_issues_milestones_2
+  kind: list
+  type: milestone
+  calls: 5
+  evidence: [01-ui.har.gz#44, 01-ui.har.gz#68, 01-ui.har.gz#74]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  listing:
+    within: {repo: "{found.repo}"}
+    order: ['-closed_at!,#', '-closed_at!,-#']
+  reply:
+    status: 200
+    body: {milestones_2: "{view(page.rows, 'harborlight_tide_tables_issues_milestones_2')}"}
+- route: "GET /{org}/{repo}/milestones"
+  name: show_harborlight_tide_tables_milestones
+  kind: list
+  type: milestone
+  calls: 6
+  evidence: [01-ui.har.gz#52, 01-ui.har.gz#55, 01-ui.har.gz#58]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  when: "{path.org == 'harborlight' and path.repo == 'tide-tables'}"
+  guards:
+  - name: other_milestone
+    when: "{length(unlike(related('milestone', 'repo', found.repo), {'state': 'open', 'closed_at': null})) != 1}"
+    withheld: no page was recorded with a change to a milestone that is unlike those that it lists
+  - name: fixed_repo
+    when: "{unlike(find('repo', 'id', 1), {'id': 1, 'html_url': 'http://127.0.0.1:18101/harborlight/tide-tables', 'link_in_row': '/harborlight/tide-tables', 'name': 'tide-tables', 'description': 'Tide predictions for small harbours', 'default_branch': 'main'})}"
+    withheld: the page names a repo in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_org
+    when: "{unlike(find('org', 'id', 4), {'id': 4, 'name': 'harborlight', 'avatar_url': 'http://127.0.0.1:18101/avatars/65132e422fb16ccce3b2c6139a6db63d', 'username': 'harborlight', 'login': 'harborlight'})}"
+    withheld: the page names a org in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_user
+    when: "{unlike(find('user', 'id', 1), {'id': 1, 'login': 'marit', 'full_name': 'Marit Ostrander', 'language': 'en-US', 'username': 'marit'})}"
+    withheld: the page names a user in its fixed text, and that may have changed
+    suspected: true
+  listing:
+    within: {repo: "{found.repo}"}
+    parameters:
+      (always):
+        role: filter
+        rule: "{agreed(matches(state, 'open'), matches(not not closed_at, false))}"
+        default: true
+        overridable: true
+        evidence: [01-ui.har.gz#52, 01-ui.har.gz#55]
+    order: ['due_on,title,#', 'due_on,title,-#']
+    collations: [bytes, lower]
+  reply:
+    status: 200
+    headers: {content-type: text/html; charset=utf-8}
+    body: {milestones: "{view(page.rows, 'harborlight_tide_tables_milestones_milestones')}"}
+    page:
+      template: harborlight_tide_tables_milestones
+      slots:
+        flex_text_inline:
+          rule: "{page.total}"
+          support: 6
+          evidence: [01-ui.har.gz#52, 01-ui.har.gz#55, 01-ui.har.gz#58, 01-ui.har.gz#67]
+        left_links: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 6}
+        left_links_2: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 6}
+  example:
+    path: {org: harborlight, repo: tide-tables}
+    query: {}
+  asked:
+    accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/jxl,image/avif,image/webp,image/apng,*/*;q=0.8,application/signed-exchange;v=b3;q=0.7
+- route: "GET /{org}/{repo}/issues/new"
+  name: show_harborlight_tide_tables_issues_new
+  kind: read
+  calls: 3
+  evidence: [01-ui.har.gz#69, 01-ui.har.gz#75, 01-ui.har.gz#81]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  when: "{path.org == 'harborlight' and path.repo == 'tide-tables'}"
+  guards:
+  - name: fixed_repo
+    when: "{unlike(find('repo', 'id', 1), {'id': 1, 'html_url': 'http://127.0.0.1:18101/harborlight/tide-tables', 'link_in_row': '/harborlight/tide-tables', 'name': 'tide-tables', 'description': 'Tide predictions for small harbours', 'default_branch': 'main', 'projects_mode': 'all'})}"
+    withheld: the page names a repo in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_label
+    when: "{unlike(find('label', 'id', 1), {'id': 1, 'name': 'bug', 'description': 'Something is broken'}) or unlike(find('label', 'id', 3), {'id': 3, 'name': 'docs'}) or unlike(find('label', 'id', 2), {'id': 2, 'name': 'feature', 'description': 'New behaviour'}) or unlike(find('label', 'id', 5), {'id': 5, 'name': 'performance', 'description': 'Too slow'}) or unlike(find('label', 'id', 4), {'id': 4, 'name': 'question', 'description': 'Needs an answer'}) or unlike(find('label', 'id', 6), {'id': 6, 'name': 'wontfix'}) or length(every('label')) != 8}"
+    withheld: the page names a label in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_org
+    when: "{unlike(find('org', 'id', 4), {'id': 4, 'name': 'harborlight', 'avatar_url': 'http://127.0.0.1:18101/avatars/65132e422fb16ccce3b2c6139a6db63d', 'username': 'harborlight', 'login': 'harborlight'})}"
+    withheld: the page names a org in its fixed text, and that may have changed
+    suspected: true
+  - name: fixed_user
+    when: "{unlike(find('user', 'id', 1), {'id': 1, 'login': 'marit', 'full_name': 'Marit Ostrander', 'language': 'en-US', 'username': 'marit'}) or unlike(find('user', 'id', 3), {'id': 3, 'login': 'ilsabet', 'full_name': 'Ilsabet Corrow', 'username': 'ilsabet'}) or unlike(find('user', 'id', 2), {'id': 2, 'login': 'tobiah', 'full_name': 'Tobiah Wrenfield', 'username': 'tobiah'}) or length(every('user')) != 3}"
+    withheld: the page names a user in its fixed text, and that may have changed
+    suspected: true
+  reply:
+    status: 200
+    headers: {content-type: text/html; charset=utf-8}
+    page:
+      template: harborlight_tide_tables_issues_new
+      lists: {milestones: /__envbuild/lists/harborlight_tide_tables_issues_new/milestones}
+      slots:
+        small:
+          rule: "{agreed(length(where(related('issue', 'repository', found.repo), 'state', 'open')), length(where(related('issue', 'repository', found.repo), 'closed_at', null)))}"
+          support: 3
+          evidence: [01-ui.har.gz#69, 01-ui.har.gz#75, 01-ui.har.gz#81]
+        left_links: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 3}
+        left_links_2: {rule: "{unknown}", withheld: no rule explains what the page shows there, support: 3}
+  example:
+    path: {org: harborlight, repo: tide-tables}
+    query: {}
+  asked:
+    accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/jxl,image/avif,image/webp,image/apng,*/*;q=0.8,application/signed-exchange;v=b3;q=0.7
+- route: GET /__envbuild/lists/harborlight_tide_tables_issues_new/milestones
+  name: show_harborlight_tide_tables_issues_new_milestones
+  kind: list
+  type: milestone
+  calls: 3
+  evidence: [01-ui.har.gz#69, 01-ui.har.gz#75, 01-ui.har.gz#81]
+  find:
+  - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
+  listing:
+    within: {repo: "{found.repo}"}
+    order: ['-closed_at!,#', '-closed_at!,-#']
+  reply:
+    status: 200
+    body: {milestones: "{view(page.rows, 'harborlight_tide_tables_issues_new_milestones')}"}
+- route: POST /-/fetch-redirect
+  name: relay
+  kind: other
+  evidence: [01-ui.har.gz#83]
+  inputs:
+    body.redirect: {kinds: [string], required: true, form: '/(?![/\\])[^\s]*'}
+  reply:
+    status: 303
+    headers: {location: "{body.redirect}"}
 warnings:
 - code: personal-data
   message: e-mail addresses in `email`
@@ -3655,7 +3920,7 @@ warnings:
   pointers: [/email, /*/user/email, /*/assignee/email, /*/assignees/*/email, /user/email, /assignee/email, /assignees/*/email, /*/last_commit/author/email, /*/last_commit/commiter/email, /last_commit/author/email, /last_commit/commiter/email]
   help: give `--mask FIELD` to `envbuild learn` or `envbuild scrub` to replace a field's values
 - code: pages-as-recorded
-  message: 'pages are served only as recorded: the captures have more answers with data (187) than pages'
+  message: "some pages are served only as recorded, since the API's answers do not explain them: /harborlight/tide-tables/milestones/{milestone}/edit, /"
   file: 01-ui.har.gz
   pointers: []
-  help: to get pages that follow the state, learn the browser's captures by themselves
+  help: record each with two entities that the API shows too, or learn the browser's captures by themselves

@@ -173,7 +173,7 @@ class Engine:
             if outcome and operation.when:
                 outcome = _decided(operation.when.evaluate(scope), "which of the route's behaviours applies")
             if outcome:
-                world.names["header"] = dict(headers) if operation.effects else {}
+                world.names["header"] = dict(headers) if operation.effects or operation.corrected else {}
                 return operation, scope, None
         raise Refusal("the call is like none of the route's recorded calls", "this call, and a read after it")
 

@@ -228,6 +228,7 @@ class Access(Part):
 
     caller: Expression | None = None  # when the call's credentials say nothing else
     credentials: dict[str, Expression | None] = {}  # each one that is accepted, and whose it is
+    schemes: list[str] = []  # how they were sent: `authorization SCHEME`, `header NAME`, `cookie NAME`, `query NAME`
     hidden: bool = False  # the captures kept no credential values, so any is accepted
     denied: Reply | None = None
 

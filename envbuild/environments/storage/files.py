@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from envbuild import decimals
+from envbuild.environments.corrections.loading import with_overrides
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replay.tapes import Tapes
 from envbuild.environments.engine.sandbox import Environment
@@ -35,8 +36,11 @@ def load(folder: str | Path, *, seeded: bool = True) -> Environment:
     path = path.parent if path.name == MODEL and path.is_file() else path
     model = load_model(path)
     learned = load_state(read_json(path / STATE), model, str(path / STATE), trusted=True)
-    start = _load_seed(path / SEED, model) if seeded and (path / SEED).exists() else learned
-    return Environment(model, start, _load_recordings(path), path, _tapes(path / REPLAY, model, learned))
+    tapes = _tapes(path / REPLAY, model, learned)
+    environment = with_overrides(Environment(model, learned, _load_recordings(path), path, tapes))
+    if seeded and (path / SEED).exists():  # It may hold the types and fields of the overrides.
+        environment.start = _load_seed(path / SEED, environment.model)
+    return environment
 
 
 def _load_seed(path: Path, model: Model) -> State:

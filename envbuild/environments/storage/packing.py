@@ -4,11 +4,12 @@ from pathlib import Path
 
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, SEED, STATE
+from envbuild.environments.storage.overrides import LOCK, OVERRIDES
 from envbuild.environments.storage.tapes import REPLAY
 from envbuild.environments.storage.templates import corrected_files
 from envbuild.errors import EnvbuildError
 
-PARTS = (MODEL, STATE, SEED, RECORDINGS, REPLAY, FLOWS, BODIES, "overrides.yaml")
+PARTS = (MODEL, STATE, SEED, RECORDINGS, REPLAY, FLOWS, BODIES, OVERRIDES, LOCK)
 
 
 def pack(environment: Environment) -> dict[str, bytes]:

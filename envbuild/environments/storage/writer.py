@@ -69,7 +69,7 @@ def state_text(state: JsonObject) -> str:
 
 def require_replaceable(folder: Path) -> None:
     """Refuse a folder that envbuild did not write. One that holds only corrections is the user's start on one."""
-    corrections = (OVERRIDES, OVERRIDES_FOLDER)
+    corrections = (OVERRIDES, OVERRIDES_FOLDER, "tasks")
     if not folder.exists() or (folder.is_dir() and all(each.name in corrections for each in folder.iterdir())):
         return
     model = folder / MODEL

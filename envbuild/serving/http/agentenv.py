@@ -17,6 +17,7 @@ from envbuild.limits import MAX_STATE_BYTES
 from envbuild.rules.values import ABSENT
 from envbuild.serving.http.answers import Rejected, json_answer
 from envbuild.serving.http.asgi import Message, Receive, Send, read_body, request_of, send_answer
+from envbuild.serving.http.control import require_open
 from envbuild.serving.http.sandboxes import DEFAULT, HEADER
 from envbuild.serving.http.service import Service, too_large
 from envbuild.serving.mcp.catalog import build_catalog
@@ -61,6 +62,7 @@ class AgentEnvRoutes:
         reply: JsonObject = {"jsonrpc": "2.0", "id": None}
         try:
             self._service.trust.require_control(headers)
+            require_open(self._service.sandboxes)
             message = _message(await read_body(receive, MAX_STATE_BYTES))
             reply["id"] = message.get("id")
             reply["result"] = await self._run(self._service.sandboxes.get(first(headers, HEADER) or DEFAULT), message)

@@ -18,10 +18,14 @@ PREFIX = "/__envbuild/"
 _FAULT_MEMBERS = ("operation", "status", "delay", "times", "body", "headers")
 
 
-def control(sandboxes: Sandboxes, name: str, request: Request) -> Answer:
-    """Answer a control request about the sandbox `name`. Raises `Rejected`."""
+def require_open(sandboxes: Sandboxes) -> None:
     if not sandboxes.default.control:
         raise Rejected(403, "the control routes are closed", "use the application's own routes")
+
+
+def control(sandboxes: Sandboxes, name: str, request: Request) -> Answer:
+    """Answer a control request about the sandbox `name`. Raises `Rejected`."""
+    require_open(sandboxes)
     route, _, rest = request.target.partition("?")[0].removeprefix(PREFIX).partition("/")
     method = "GET" if request.method == "HEAD" else request.method
     try:
