@@ -1,5 +1,6 @@
 """Check `--url`. Only its origin is used, so nothing else in it may be dropped unnoticed."""
 
+import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
@@ -27,3 +28,10 @@ def check_path(url: str, recorded: Iterable[str]) -> None:
             "no recorded call lies under the path of --url, and explore calls the paths as they were recorded",
             f"give --url {origin_of(url)} if they are the same there; else record the application where it runs now",
         )
+
+
+def at_other_origin(raw: bytes, old: str, new: str) -> bytes:
+    """With each address under the old origin moved, also where JSON escapes its slashes."""
+    spellings = {old: new, old.replace("/", "\\/"): new.replace("/", "\\/")}
+    pattern = f"(?:{'|'.join(map(re.escape, spellings))})(?![\\w-]|[.:]\\w)".encode()
+    return re.sub(pattern, lambda found: spellings[found[0].decode()].encode(), raw)

@@ -4,15 +4,18 @@ import time
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote, urljoin, urlsplit
 
 from envbuild.capture.browsing.hosts import host_of, is_loopback
 from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.standins import ANY_STAND_IN
 from envbuild.capture.transaction import Transaction
+from envbuild.codecs.bodies import decode_body
 from envbuild.environments.engine.router import escape_segment
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.verify.replay import routed
+from envbuild.explore.address import at_other_origin
 from envbuild.explore.client import Client, Stopped
 from envbuild.explore.credentials import Credentials
 from envbuild.explore.drafts import ENCODINGS, Draft, name_of
@@ -126,6 +129,15 @@ class Live:
         reads = only_reads(operations[0]) if operations else call.method == "GET"
         return self._with_credentials(_as_recorded(issuer)) if reads and issuer.request_body.kind in ENCODINGS else None
 
+    def _at_home(self, answer: Transaction) -> Transaction:
+        """The stand-in that predicts an answer writes the recorded origin."""
+        if self.client.origin == self.home:
+            return answer
+        moved, body = partial(at_other_origin, old=self.client.origin, new=self.home), answer.response_body
+        headers = tuple((name, moved(value.encode()).decode()) for name, value in answer.response_headers)
+        body = decode_body(moved(body.raw), body.media_type) if body.kind in ("json", "text") else body
+        return replace(answer, response_headers=headers, response_body=body)
+
     def send(self, call: Call, why: str) -> Transaction | None:
         draft, way = call.draft, _way_in(call.draft)
         if self._is_barred(way):
@@ -149,7 +161,7 @@ class Live:
         sent = draft.transaction(self.home)
         self.log.append(
             replace(
-                answer,
+                self._at_home(answer),
                 origin=self.home,
                 request_headers=sent.request_headers,
                 request_body=sent.request_body,

@@ -1,10 +1,10 @@
 """The captures that explore starts from, and the models that it learns from them as it goes."""
 
 import json
-import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from envbuild.atomic import write_atomically
@@ -21,14 +21,17 @@ from envbuild.capture.secrets.redact import body_text
 from envbuild.capture.transaction import Capture
 from envbuild.collector import collector_paused
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.verify.replay import replay
+from envbuild.explore.address import at_other_origin
 from envbuild.explore.client import Client
 from envbuild.explore.drafts import leaves, name_of
-from envbuild.learn.exchanges import spread
+from envbuild.graph.places import is_html
 from envbuild.learn.pipeline import learn_application
 from envbuild.learn.rounds import Round
 
 _EXPLORED = "(explored)"
-_MOST_REPLAYED = 400
+_MOST_REPLAYED = 1000
+_LOSSES = {"agree": 0, "withheld": 3, "wrong": 5}  # where an answer with withheld fields loses 1
 
 
 @dataclass(frozen=True)
@@ -51,21 +54,25 @@ class Subject:
 
     def learn(self, entries: Container[int] = ()) -> Learned:
         """From the captures and these of the explored calls. Its state is that after them all."""
-        losses: dict[str, int] = defaultdict(int)
-
-        def replay_the_captures(learned: Round) -> None:
-            losses.clear()
-            for each in spread([each for each in learned.exchanges if each.cite in self.raw], _MOST_REPLAYED):
-                type_name = self._types.setdefault(each.cite, each.route.type.name if each.route.type else "")
-                losses[type_name] += learned.miss(each)
-
+        rounds: list[Round] = []
         with collector_paused():
             calls = [each for each in self._all.transactions if each.capture != _EXPLORED or each.entry in entries]
             origins = sorted(self._all.origins, key=lambda each: each != self.home)
             application = replace(self._all, transactions=calls, origins=origins)
-            return Learned(
-                learn_application(application, application.name, "last", inspect=replay_the_captures), losses
+            environment = learn_application(application, application.name, "last", inspect=rounds.append)
+            rules_alone = Environment(rounds[-1].environment.model, rounds[-1].beginning())
+            return Learned(environment, self._losses(rules_alone))
+
+    def _losses(self, environment: Environment) -> dict[str, int]:
+        losses: Counter[str] = Counter()
+        calls = [each for each in self.calls if not is_html(each.response_body)][:_MOST_REPLAYED]
+        for verdict in replay(environment, calls):
+            named = (verdict.operation and verdict.operation.type) or ""
+            is_partly = verdict.outcome == "withheld" and verdict.differences
+            losses[self._types.setdefault(verdict.transaction.cite, named)] += (
+                1 if is_partly else _LOSSES[verdict.outcome]
             )
+        return losses
 
     def mentions(self, text: str) -> bool:
         return any(text in (each.path + body_text(each.response_body)).lower() for each in self.calls)
@@ -99,11 +106,7 @@ def _moved(call: Call, old: str, new: str) -> Call:
     """The call as it would have been at the other origin."""
     if old == new:
         return call
-    spellings = {old: new, old.replace("/", "\\/"): new.replace("/", "\\/")}
-    pattern = re.compile(f"(?:{'|'.join(map(re.escape, spellings))})(?![\\w-]|[.:]\\w)".encode())
-
-    def moved(raw: bytes) -> bytes:
-        return pattern.sub(lambda found: spellings[found[0].decode()].encode(), raw)
+    moved = partial(at_other_origin, old=old, new=new)
 
     def message(headers: Headers, body: bytes | None) -> tuple[Headers, bytes | None]:
         ours = {b"host": new.partition("://")[2].encode()}

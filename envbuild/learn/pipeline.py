@@ -27,6 +27,7 @@ from envbuild.learn.files.downloads import learn_downloads
 from envbuild.learn.files.owners import find_owners
 from envbuild.learn.files.routes import find_file_routes
 from envbuild.learn.files.transfers import assets_among_files
+from envbuild.learn.http.batches import Batches
 from envbuild.learn.http.conduct import learn_http, repeat_rpc_ids
 from envbuild.learn.http.retries import find_retries
 from envbuild.learn.http.variants import limit_to_recorded_variants, minor_variants
@@ -92,9 +93,12 @@ def learn_application(
     aside |= minor | retries
     calls = in_order([each for each in application.transactions if not aside or each.cite not in aside])
 
+    batches = Batches(calls)
+
     def learn_with(site: Website | None) -> Round:
         others = aside | site.aside(calls) if site else aside
         data = list(site.as_data([each for each in calls if each.cite not in others])) if site else calls
+        data = batches.opened(data)
         routes = [*templates, *(site.templates if site else ())]
         recorder = partial(Recorder, transactions=application.transactions, others=others - retries, minor=minor)
 
@@ -103,9 +107,12 @@ def learn_application(
             history = group_routes(data, routes, site.choosers if site else None)
             history.origins, history.choices = application.origins, choices
             history.start = START if start == "first" else len(history.exchanges)
+            batches.quieten(history)
             for route in history.routes:
                 route.failure = choices.failures.get(route.identity) or choices.failures.get(EVERY_ROUTE, "")
-            return _learn_round(application, history, name, start, recorder, site, progress)
+            learned = _learn_round(application, history, name, start, recorder, site, progress)
+            batches.state(learned.environment.model, history)
+            return learned
 
         inspect(learned := learn_in_rounds(learn))
         return learned
@@ -189,16 +196,16 @@ def _learn_round(
         answer = answer_to(engine, exchange, state)
         return answer.source == "state" and not answer.withheld
 
-    def miss(exchange: Exchange) -> int:
-        answer = answer_to(engine, exchange, snapshots.before(exchange.t))
-        refused = answer.source == "withheld" and exchange.data is not UNKNOWN  # No rule would make HTML known.
-        return _LOST if refused or differences(history, exchange, answer) else bool(answer.withheld)
-
     def misses() -> Counter[str]:
         found: Counter[str] = Counter()
         for exchange in (each for route in history.routes for each in spread(route.successes, _REPLAYED)):
-            missed = miss(exchange)
-            found[exchange.route.identity if missed == _LOST else ""] += missed  # A field is no case for a rival.
+            answer = answer_to(engine, exchange, snapshots.before(exchange.t))
+            # No meaning of a route would make a page of HTML known, and a withheld field is no case for a rival.
+            refused = answer.source == "withheld" and exchange.data is not UNKNOWN
+            if refused or differences(history, exchange, answer):
+                found[exchange.route.identity] += _LOST
+            else:
+                found[""] += bool(answer.withheld)
         return found
 
     recordings = recorder.choose(start, answered)
@@ -207,7 +214,7 @@ def _learn_round(
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recordings, tapes=tapes)
     attach = partial(with_attached_pages, environment, snapshots, recorder.variants)
-    return Round(environment, len(history.exchanges), misses, attach, history.exchanges, miss)
+    return Round(environment, len(history.exchanges), misses, attach, partial(snapshots.starting_state, "first"))
 
 
 def _find_entities(history: History) -> None:

@@ -2,13 +2,14 @@
 
 import traceback
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import State
 from envbuild.errors import EnvbuildError
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, Route
@@ -29,8 +30,7 @@ class Round:
     calls: int
     misses: Callable[[], Counter[str]]  # how badly the rules answer each route's calls; withheld fields go under ""
     attach: Callable[[Website], Environment]  # the environment, with those pages that can read its types
-    exchanges: Sequence[Exchange] = ()
-    miss: Callable[[Exchange], int] = lambda exchange: 0  # how badly the rules answer one of them, at its moment
+    beginning: Callable[[], State] = State  # the state before the first call, whichever the environment starts from
 
 
 def learn_in_rounds(learn: Callable[[Choices], Round]) -> Round:

@@ -68,6 +68,7 @@ def test_each_round_is_judged_on_the_same_fresh_sessions(explored):
     assert calls[0] == 0
     assert {each["agreement"]["calls"] for each in rounds} == {final["calls"]}
     assert rounds[0]["agreement"]["agree"] < rounds[-1]["agreement"]["agree"] == final["agree"]
+    assert final["wrong"] <= final["calls"] / 20  # Its addresses are under another origin than the model's.
     assert calls[-1] + final["calls"] <= explored[1]["calls"]
 
 

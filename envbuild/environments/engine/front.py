@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from envbuild.environments.engine import access, replies
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
-from envbuild.environments.engine.http import oauth, rpc, tags
+from envbuild.environments.engine.http import batches, oauth, rpc, tags
 from envbuild.environments.engine.http.charsets import with_true_charset
 from envbuild.environments.engine.http.headers import UsualHeaders
 from envbuild.environments.engine.http.integrity import Pins
@@ -139,6 +139,8 @@ class _Turn:
     def _by_rules(self, taped: bool) -> Answer:
         call, headers, layer = self.call, self.request.headers, self.layer
         writes = layer.counter(WRITES_MADE) if taped else 0
+        if self.front.http.batches and (batched := self._batched()):
+            return batched
         answer = self._from_engine(self._as_get() if taped or call.method == "HEAD" else call)
         if answer.source == "withheld" and call.method == "HEAD":
             recorded = self._from_engine(replace(call))
@@ -164,6 +166,28 @@ class _Turn:
             if not turn._is_admitted():
                 return None
         return shell.answer(self.call)
+
+    def _batched(self) -> Answer | None:
+        """The answer to a batch, which changes the state wholly or not at all."""
+        http, draft = self.front.http, Layer(self.layer)
+        if self.call.method != "POST" or self.call.path not in http.batches:
+            if http.batched_only and any(each.route in http.batched_only for each in self._operations()):
+                raise Refusal("it was only recorded inside a batch", "this call by itself")
+            return None
+        if not self._is_admitted():
+            return None
+
+        def answer_one(request: Request) -> Answer:
+            return self.engine.answer(request, self.state, draft, self.strict, self.auth)
+
+        answer = batches.answer_batch(http.batches[self.call.path], self.request, self.call.body, answer_one)
+        if self.strict and answer.withheld:
+            raise Refusal("some members of the answers in a batch are not known")
+        if answer.source == "withheld":
+            return answer
+        draft.commit()
+        answer.operation = next((each.name for each in self._operations()), "")
+        return self._with_headers(answer)
 
     def _one_by_one(self, batch: list[Json]) -> Answer:
         draft, whole = Layer(self.layer), self.request

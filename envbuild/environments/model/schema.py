@@ -168,6 +168,23 @@ class Headers(Part):
     etag: str | None = None  # how its tag is written, with `*` for a digest of the entity
 
 
+class Batch(Part):
+    """A route that carries other calls. Its keys name members of the body, and are empty where there is none."""
+
+    calls: str = ""  # lists the calls
+    method: str
+    target: str
+    body: str = ""
+    prefix: str = ""  # stands before each target
+    answers: str = ""  # lists their answers
+    result: str  # holds the body of one
+    status: str = ""
+    repeats: list[str] = []  # members of a call that its answer has too
+    withheld: list[str] = []  # members of an answer whose values are not known
+    carries_on: bool = False  # a call that failed was seen to leave the others as they were
+    code: int = 200  # the status of the whole
+
+
 class Http(Part):
     """How the application speaks HTTP, apart from its types and operations."""
 
@@ -180,6 +197,8 @@ class Http(Part):
     oauth_states: list[str] = []  # the `state` of each recorded OAuth sign-in
     elsewhere: list[str] = []  # the site's hosts that have the same paths, and environments of their own
     shells: dict[str, str | None] = {}  # by path: the recorded document that navigations there and below get, or none
+    batches: dict[str, Batch] = {}  # by path
+    batched_only: list[str] = []  # routes that no capture calls by themselves
 
 
 class Operation(Part):

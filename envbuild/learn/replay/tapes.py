@@ -42,10 +42,14 @@ def make_tapes(
     first = start if model.start == "first" else snapshots.starting_state("first")
     facts, maker = find_facts(history, snapshots, first, recorder.culprits), _Maker(history, recorder, model)
     for part in (each for each in history.exchanges if each.transaction.resource_type == PART and each.t in facts):
-        facts[part.t + 1] = facts.pop(part.t).followed_by(facts.get(part.t + 1, Facts()))  # Its page comes next.
+        facts[part.t + 1] = facts.pop(part.t).followed_by(facts.get(part.t + 1, Facts()))  # Its whole comes next.
     calls, retries = [], find_retries(application.transactions)[1]
+    carried: dict[str, list[str]] = defaultdict(list)  # what the calls in each batch write
+    for part in (each for each in history.exchanges if each.transaction.resource_type == PART):
+        carried[part.cite] += written_topics(part)
     for real, exchange in _in_one_order(application, history):
         calls.append(maker.taped(real, exchange))
+        calls[-1].answer.touches = list(dict.fromkeys([*calls[-1].answer.touches, *carried[real.cite]]))
         calls[-1].answer.asked += RETRY if real.cite in retries else ()
         calls[-1].facts = facts.get(exchange.t, calls[-1].facts) if exchange else calls[-1].facts
     opening = facts.get(OPENING, Facts())
