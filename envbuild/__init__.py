@@ -9,12 +9,13 @@ from envbuild.moved import FormerPaths
 if TYPE_CHECKING:
     from envbuild.environments.engine.messages import Answer, Request
     from envbuild.environments.engine.sandbox import Environment, Sandbox
+    from envbuild.environments.seeding.run import seed
     from envbuild.environments.storage.files import load
     from envbuild.errors import EnvbuildError
     from envbuild.learn.report import Report
     from envbuild.learn.run import learn
 
-__all__ = ["Answer", "EnvbuildError", "Environment", "Report", "Request", "Sandbox", "learn", "load"]
+__all__ = ["Answer", "EnvbuildError", "Environment", "Report", "Request", "Sandbox", "learn", "load", "seed"]
 
 # It goes first, or the modules of a moved package would be loaded a second time under their former names.
 sys.meta_path.insert(0, FormerPaths())
@@ -27,6 +28,7 @@ _HOMES = {
     "Request": "environments.engine.messages",
     "Sandbox": "environments.engine.sandbox",
     "load": "environments.storage.files",
+    "seed": "environments.seeding.run",
 }
 
 

@@ -10,7 +10,7 @@ from envbuild.cli.reviewing import environment_argument, print_table, require_no
 from envbuild.environments.seeding.run import clear_seed, seed
 from envbuild.environments.storage.files import SEED, load
 from envbuild.errors import EnvbuildError
-from envbuild.wording import some
+from envbuild.wording import printable, some
 
 
 @click.command()
@@ -43,11 +43,18 @@ def command(
     seeded = seed(folder, _counts(asked), number, output=output, force=force)
     path = output or (folder if folder.is_dir() else folder.parent) / SEED
     if as_json:
-        click.echo(json.dumps({"file": str(path), "made": seeded.made}))
+        click.echo(json.dumps({"file": str(path), "made": seeded.made, "outgrown": seeded.outgrown}))
         return
     held = seeded.state["entities"]
     print_table([(name, f"{made:,} made", f"{len(held[name]):,} in all") for name, made in seeded.made.items()], "")
     say(f"wrote {path}; " + ("load it with PUT /__envbuild/state" if output else "the environment now starts with it"))
+    if seeded.outgrown:
+        lines = [
+            "warning: these lists are now longer than any recorded, so a call that names no page size may be withheld:",
+            *(f"  {route}" for route in seeded.outgrown),
+            "help: in overrides.yaml, give each `listing: {size: N}`, or `{longest: 1000000}` if it has no pages",
+        ]
+        click.echo("\n".join(map(printable, lines)), err=True)
 
 
 def _counts(asked: tuple[str, ...]) -> dict[str, int]:

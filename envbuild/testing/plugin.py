@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from envbuild.environments.engine.watching import watching
 from envbuild.testing.gaps import Gap, Gaps, sections
 from envbuild.wording import near_match, some
 
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 _MET = pytest.StashKey[Gaps]()
 _LOADED = pytest.StashKey["dict[Path, Environment]"]()
 _REPORTED = "envbuild_gaps"
-_MARK_ARGUMENTS = ("strict", "auth", "guess", "fail_withheld", "at", "any_body")
+_MARK_ARGUMENTS = ("strict", "auth", "guess", "fail_withheld", "at", "any_body", "task")
 _SWITCHES = {
     "guess": "give the best candidate where the rules withhold",
     "fail_withheld": "fail a test that met a withheld call or field",
@@ -116,7 +115,7 @@ def envbuild_replay(request: pytest.FixtureRequest, envbuild_sandbox: "Sandbox")
         r"""[<>?%*:|"'/\\]""", "-", f"{request.cls.__name__}.{request.node.name}" if request.cls else request.node.name
     )
     cassette = f"{request.path.stem}/{name}"
-    if "at" not in options and envbuild_sandbox.environment.tapes().fitting(cassette):
+    if options.keys().isdisjoint(("at", "task")) and envbuild_sandbox.environment.tapes().fitting(cassette):
         envbuild_sandbox.reset(cassette, any_body=options["any_body"])
     with intercept(envbuild_sandbox):
         yield envbuild_sandbox
@@ -158,6 +157,8 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     """Every sandbox of the process is watched, since a test may name, make or reset its own."""
     if not _uses_envbuild(item):
         return (yield)
+    from envbuild.environments.engine.watching import watching
+
     met = item.stash[_MET] = Gaps()
     try:
         with watching(met.add):

@@ -9,6 +9,7 @@ import yaml
 
 import envbuild
 from envbuild.serving.http.service import Service
+from tests.review.library import run
 
 REPLY = ["418", "{said: so}"]
 NEW = {"title": "Blue Door"}
@@ -51,6 +52,15 @@ def test_an_unknown_route_keeps_the_parameters_of_its_neighbours(folder, written
     override = envbuild.load(folder).sandbox().call("PUT", "/api/folders/11").json()["override"]
     sandbox = written(filled(override, "200", '"{id}"'))
     assert (sandbox.call("PUT", "/api/folders/12").json(), sandbox.call("GET", "/api/folders/11").status) == (12, 200)
+
+
+def test_a_list_that_a_seed_outgrows_is_named_and_settled(folder, written):
+    written("operations: [{route: GET /api/folders, listing: {size: null, longest: 9}}]")
+    assert envbuild.seed(folder, {"folder": 1}).outgrown == []
+    assert "  GET /api/folders\n" in run("seed", folder, "--count", "folder=9").stderr
+
+    override = envbuild.load(folder).sandbox().call("GET", "/api/folders").json()["override"]
+    assert written(filled(override, "4")).call("GET", "/api/folders").json()["total"] == 15
 
 
 def test_a_withheld_guard_is_lifted(folder, written):

@@ -121,7 +121,7 @@ def test_serving_loads_neither_the_learner_nor_heavy_libraries(tmp_path):
 
 
 def test_the_public_names_are_held():
-    names = ["Answer", "EnvbuildError", "Environment", "Report", "Request", "Sandbox", "learn", "load"]
+    names = ["Answer", "EnvbuildError", "Environment", "Report", "Request", "Sandbox", "learn", "load", "seed"]
 
     assert envbuild.__all__ == names
     assert [name for name in names if not callable(getattr(envbuild, name))] == []

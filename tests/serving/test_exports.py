@@ -102,3 +102,10 @@ def test_exporting_a_bundle_again_keeps_its_tasks(folder, tmp_path):
     (tmp_path / "envs" / "notes" / "stale").write_text("")
     assert export(folder, "agentenv", tmp_path).exit_code == 0
     assert ((tmp_path / "tasks" / "mine.json").exists(), (tmp_path / "envs/notes/stale").exists()) == (True, False)
+
+
+def test_the_schema_of_a_withheld_answer_has_the_optional_override(document, sandbox):
+    schema = document["components"]["responses"]["withheld"]["content"]["application/json"]["schema"]
+    said = sandbox.call("GET", "/nowhere").json()
+    assert said.keys() == schema["properties"].keys()
+    assert said.keys() - set(schema["required"]) == {"override"}

@@ -239,3 +239,20 @@ def test_a_kept_state_keeps_its_guesses_and_is_not_served_as_sure(tmp_path):
         assert httpx.get(f"{url}/notes/3", trust_env=False).headers[GUESSED] == "/score"
     result = CliRunner().invoke(main, ["serve", *options, "--port", "0"])
     assert (result.exit_code, "it holds guesses" in result.stderr) == (2, True)
+
+
+def test_a_list_inside_another_answer_is_named_after_a_guessed_delete():
+    data = yaml.safe_load(MODEL)
+    held = {"kind": "link", "link": "note", "many": True, "computed": {"rule": "{related('note', 'folder')}"}}
+    data["types"]["folder"]["fields"]["notes"] = held
+    data["types"]["note"]["views"]["item"]["beside"] = "{get(folder.notes, 'title')}"
+    model = Model.model_validate(data)
+    environment = Environment(model, load_state(notes().sandbox().state(), model))
+    sandbox, copy, sure = (environment.sandbox(guess=True) for _ in range(3))
+    assert sandbox.call("DELETE", "/notes/1?force=1").header(GUESSED) == "/*"
+    assert sure.call("DELETE", "/notes/1").status == 204
+    copy.load_state(sandbox.state())
+
+    for each, named in ((sandbox, "/beside"), (copy, "/beside"), (sure, None)):
+        answer = each.call("GET", "/notes/2")
+        assert (answer.json()["beside"], answer.header(GUESSED)) == (["Jam"], named)

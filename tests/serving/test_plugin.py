@@ -14,8 +14,9 @@ def test_fresh(envbuild_client, envbuild_sandbox, envbuild_url, number):
     assert b"Milk" in urllib.request.urlopen(envbuild_url + "/notes/3").read()
     assert len(envbuild_sandbox.changes()["created"]) == 1
 
-@pytest.mark.envbuild(auth=True)
-def test_marked(envbuild_client):
+@pytest.mark.envbuild(auth=True, task="shopping")
+def test_marked(envbuild_client, envbuild_sandbox):
+    assert envbuild_sandbox.reward()["task"] == "shopping"
     assert envbuild_client.get("/notes").status_code == 401
 
 def test_withheld(envbuild_client):

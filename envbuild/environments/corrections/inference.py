@@ -1,4 +1,4 @@
-"""What a written operation need not say: the entities in its path, its kind, its name and its content type."""
+"""What a written operation need not say: the entities in its path, its kind and name, a new key, its content type."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,12 @@ from typing import Any
 
 from envbuild.environments.engine.router import parameter_names
 from envbuild.environments.lookup import route_shape
-from envbuild.environments.model import EntityType, Kind, Locator, Model, Operation, Part, Reply
+from envbuild.environments.model import EntityType, Kind, Locator, Model, Operation, Part, Reply, Rule
 from envbuild.environments.topics import route_nouns
 from envbuild.names import words
 from envbuild.pointers import Steps
-from envbuild.rules.expressions import Concat, Const, Expr, Path
+from envbuild.rules.expressions import Call, Choice, Concat, Const, Expr, Path, own
+from envbuild.rules.functions.generators import GENERATORS
 from envbuild.rules.values import ABSENT
 
 _VERBS = {"read": "get", "sign-in": "sign_in"}
@@ -23,10 +24,10 @@ def locators(model: Model, path: str, type_name: str | None) -> list[Locator]:
 
     def addressed(operation: Operation) -> list[Locator]:
         """Its locators, if it shares all its parameters with the path and they read nothing else."""
-        own = route_shape(operation.path)
-        shared = re.sub(r"(?<=\{\})(/[^{]*)$", "", own) + "/"
+        theirs = route_shape(operation.path)
+        shared = re.sub(r"(?<=\{\})(/[^{]*)$", "", theirs) + "/"
         roots = {each.root for locator in operation.find for rule in rules_of(locator.by) for each in rule.paths()}
-        by_path = "{}" in own and shape.startswith(shared) and roots <= {"path", "found"}
+        by_path = "{}" in theirs and shape.startswith(shared) and roots <= {"path", "found"}
         return operation.find if by_path and not any(each.optional or each.entity for each in operation.find) else []
 
     def merit(operation: Operation) -> tuple[int, bool, bool]:
@@ -82,6 +83,24 @@ def placed_rules(part: Any, steps: Steps = ()) -> Iterator[tuple[Steps, Expr]]:
 
 def rules_of(part: Any) -> list[Expr]:
     return [rule for _, rule in placed_rules(part)]
+
+
+def drawn_keys(model: Model, type_name: str) -> dict[str, Rule]:
+    """The keys that the type's creates all draw alike, whatever was sent."""
+    effects = (effect for operation in model.operations for effect in operation.effects)
+    creates = [each for each in effects if each.do == "create" and each.type == type_name]
+    drawn = {}
+    for key in model.types[type_name].keys:
+        rules = {each.set[key].rule for each in creates if key in each.set}
+        if len(rules) == 1 and not (rule := rules.pop()).paths() and rule.calls(*GENERATORS):
+            drawn[key] = Rule(rule=rule, corrected=True)
+    return drawn
+
+
+def kept_unless_sent(field: str, rule: Expr) -> Expr:
+    """For an update: a rule that is only an input leaves the field alone where the call lacks it."""
+    is_input = isinstance(rule, Path) and rule.root in ("body", "query") and rule.parts
+    return Choice(condition=Call("has", (rule,)), then=rule, otherwise=own(field)) if is_input else rule
 
 
 def kind_of(operation: Operation) -> Kind:

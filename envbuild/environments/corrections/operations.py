@@ -164,10 +164,14 @@ class _Addition:
                 with blaming(self._written.at("effects", at, "set").key(name)):
                     require_field(self._model, effect.type, name)
                 rule.corrected = True
+                if isinstance((written := self._written.at("effects", at, "set", name)).data, str):
+                    rule.rule = self._in_full(effect, name, rule.rule, written)
             if same:
                 learned.remove(same)
                 same.set |= rules
             else:
+                if effect.do == "create":
+                    effect.set = inference.drawn_keys(self._model, effect.type) | effect.set
                 operation.effects.append(effect)
             if rules and (same or effect.do == "create"):
                 with blaming(self._written, "effects", at):
@@ -176,6 +180,16 @@ class _Addition:
             operation.type = operation.type or operation.effects[0].type
             if "reply_first" not in self._own.model_fields_set:
                 operation.reply_first = operation.effects[0].do == "delete"
+
+    def _in_full(self, effect: Effect, name: str, rule: Expr, written: Written) -> Expr:
+        """What a rule without `rule:` stands for."""
+        if effect.do == "update":
+            return inference.kept_unless_sent(name, rule)
+        if Path("this", (name,)) in rule.paths():
+            others = [f"`found.{each.name}.{name}`" for each in self._operation.find if each.type == effect.type]
+            advice = f"did you mean {' or '.join([*others, f'`body.{name}`'])}?"
+            raise written.error(f"in a create, `this` is the new {effect.type}, which has no `{name}` yet", advice)
+        return rule
 
     def _complete(self, effect: Effect, at: int) -> None:
         operation, written = self._operation, self._written.at("effects", at)

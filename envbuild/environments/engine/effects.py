@@ -6,8 +6,9 @@ from envbuild.environments.engine.store import Record
 from envbuild.environments.engine.world import StateWorld, lost_link, retired_key, untold
 from envbuild.environments.model import Effect
 from envbuild.jsontypes import Json
+from envbuild.rules.functions.entities import find
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import UNKNOWN, Ref, as_list, holds_unknown, same
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, holds_unknown, same
 
 
 def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> None:
@@ -72,6 +73,8 @@ def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> No
     for name, rule in effect.set.items():
         known = recorded and recorded.get(name, UNKNOWN) is not UNKNOWN
         value = recorded[name] if recorded and known else rule.rule.evaluate(scope)
+        if rule.corrected and name in fields and (linked := fields[name].link) and not holds_unknown(value):
+            value = _entities(world, scope, linked, value)
         if type(value) is str or not holds_unknown(value):
             record[name] = value
         elif name in keys and (name in record or effect.do == "create"):
@@ -82,6 +85,17 @@ def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> No
             if name in fields and fields[name].link:
                 world.layer.counters[lost_link(effect.type, name)] = 1
         world.layer.drop_index(effect.type, name)
+
+
+def _entities(world: StateWorld, scope: Scope, type_name: str, value: Json) -> Json:
+    """A person who sets a link gives a key as often as an entity. It is taken for the first key of its kind."""
+    if type(value) is list:
+        return [found for each in value if (found := _entities(world, scope, type_name, each)) not in (None, ABSENT)]
+    if type(value) is Ref or value is None or value is ABSENT:
+        return value
+    entity_type, kind = world.schema.model.types[type_name], "number" if as_text(value).isdecimal() else "string"
+    keys = sorted(entity_type.keys, key=lambda key: entity_type.fields[key].kind != kind)
+    return find(scope, type_name, keys[0], value) if keys else UNKNOWN
 
 
 def _forget_recorded_results(world: StateWorld, ref: Ref, record: Record, changed: set[str]) -> None:

@@ -19,6 +19,7 @@ from envbuild.rules.syntax import to_text
 from envbuild.rules.values import UNKNOWN, Ref, as_list, as_text
 
 ANY_FIELD = Path("this", ("*",))
+OUTGROWN = "the list is longer than any recorded, and may be cut into pages"
 
 
 @dataclass(slots=True)
@@ -239,7 +240,7 @@ def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref], doubtfu
     """The rows of the page that was asked for. A cursor becomes `plan.offset`."""
     skipped = plan.offset if plan.number is None else 0
     if plan.size is None and listing.longest is not None and len(rows) - skipped > listing.longest:
-        raise Refusal("the list is longer than any recorded, and may be cut into pages", "a longer list")
+        raise Refusal(OUTGROWN, "a longer list")
     rivals = arrangements(scope, rows, plan.orders, listing.ties, listing.collations) if len(rows) > 1 else [rows]
     if not rivals:
         raise Refusal("the order of the list is not known", "this list after a create and after an update")

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from envbuild import pointers
 from envbuild.environments.engine.calls import Call, is_noise
 from envbuild.environments.engine.inputs import sent_inputs
+from envbuild.environments.engine.listing import OUTGROWN
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.router import escape_segment
 from envbuild.environments.engine.shown_fields import fields_at
@@ -140,6 +141,9 @@ def _lacking(reason: str, operation: Operation, call: Call) -> list[str]:
                 "    # If the application accepts such a call, write `when: false` and no reply.",
                 f"    reply: {_REPLY}",
             ]
+    if operation.listing and reason.startswith(OUTGROWN):
+        paging = "# The rows on a page. If the list has no pages, write `longest: 1000000` in place of `size`."
+        return [paging, f"listing: {{size: {BLANK}}}"]
     if found := _MISSING.match(reason):
         lacking = (each.name for each in operation.find if each.type == found[1] and each.missing is None)
         return ["find:", *(f"  - {{name: {_quoted(name)}, missing: {_REPLY}}}" for name in lacking)]

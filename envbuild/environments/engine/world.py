@@ -28,12 +28,14 @@ class Schema:
         self.computed: dict[str, dict[str, Expr]] = {}
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
         self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
+        self.doubts: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that a guess deleted one
         for name, entity_type in model.types.items():
             fields = entity_type.fields.items()
             self.computed[name] = {each: field.computed.rule for each, field in fields if field.computed}
             for each, rule in self.computed[name].items():
                 if marks := [lost_link(*pair) for pair in _gathered(rule)]:
                     self.gathers[name, each] = marks
+                    self.doubts[name, each] = [guessed_away(type_name) for type_name, _ in _gathered(rule)]
             for each, field in fields:
                 if field.link and not field.computed:
                     self.referrers.setdefault(field.link, []).append((name, each))
@@ -61,6 +63,8 @@ class StateWorld:
     def get(self, ref: Ref, field: str) -> Json:
         rule = self.schema.computed[ref[0]].get(field)
         if rule is not None:
+            if (doubts := self.schema.doubts.get((ref[0], field))) and any(map(self.layer.counter, doubts)):
+                return UNKNOWN
             if (known := self._worked_out) is None:
                 value = rule.evaluate(Scope(self, ref, self.names))
             elif (ref, field) in known:
@@ -168,6 +172,11 @@ def _gathered(rule: Expr) -> Iterator[tuple[str, str]]:
 
 def lost_link(type_name: str, link: str) -> str:
     return f"lost {type_name}.{link}"
+
+
+def guessed_away(type_name: str) -> str:
+    """The counter that marks a guessed delete, after which the type may have an entity that the state lacks."""
+    return f"guessed away {type_name}"
 
 
 def untold(type_name: str, under: Ref | str = "") -> str:

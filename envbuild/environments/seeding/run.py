@@ -11,6 +11,7 @@ from envbuild.collector import collector_paused
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state
+from envbuild.environments.seeding.outgrown import outgrown_lists
 from envbuild.environments.storage.files import SEED, load, read_json
 from envbuild.environments.storage.writer import state_text
 from envbuild.errors import EnvbuildError
@@ -26,6 +27,7 @@ class Seeded:
 
     state: JsonObject
     made: dict[str, int]
+    outgrown: list[str]  # the routes of lists that may now be withheld for their length
 
 
 def seed_state(environment: Environment, counts: Mapping[str, int], seed: int = 0) -> Seeded:
@@ -41,7 +43,8 @@ def seed_state(environment: Environment, counts: Mapping[str, int], seed: int = 
         seeder = Seeder(environment, seed)
         seeder.fill(counts)
         state = dump_state(environment.start, environment.model, seeder.layer)
-    return Seeded(decimals.loads(decimals.dumps(state)), dict(sorted(seeder.made.items())))
+    state, made = decimals.loads(decimals.dumps(state)), dict(sorted(seeder.made.items()))
+    return Seeded(state, made, outgrown_lists(environment.model, state, made))
 
 
 def seed(

@@ -23,11 +23,11 @@ _METHODS = ("GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE")
 _MEDIA_TYPES = {"json": "application/json", "form": FORM, "multipart": "multipart/form-data", "text": "text/plain"}
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _PARAMETER = re.compile(r"\{\w+\}")
+_SAID = ["error", "call", "reason", "record"]
+_REFUSAL = schema_of_value(dict.fromkeys([*_SAID, "override"], "")) | {"required": _SAID}
 _WITHHELD = {
     "description": "The stand-in does not know the answer. The real application never sends this.",
-    "content": {
-        "application/json": {"schema": schema_of_value({"error": "", "call": "", "reason": "", "record": ""})},
-    },
+    "content": {"application/json": {"schema": _REFUSAL}},
 }
 
 

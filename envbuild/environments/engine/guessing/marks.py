@@ -4,7 +4,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from envbuild.environments.engine.store import Layer, Record
-from envbuild.environments.engine.world import RETIRED, Schema, lost_link, untold
+from envbuild.environments.engine.world import RETIRED, Schema, guessed_away, lost_link, untold
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_list, same
 
 ANY_GUESS = "guessed"
@@ -88,6 +88,7 @@ def mark(draft: Layer, sure: Layer, before: WithoutGuesses, schema: Schema) -> N
                 _doubt_lists(draft, ref, known)
         elif known is not None and before.record(ref) is not None:
             _doubt_lists(draft, ref, known)
+            draft.counters[guessed_away(ref.type)] = 1
 
 
 def _written(*drafts: Layer) -> list[Ref]:
