@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import indent
 
 import click
 
@@ -61,14 +62,21 @@ def command(source: str, output: Path, browser: str | None, as_json: bool) -> No
     """Run SCENARIO (a file, inline JSON or -) in a browser and write its Evidence.
 
     After a failed step that is not optional the rest are cancelled, the Evidence is still written, and the exit
-    status is 1.
+    status is 1. The page's accessibility tree is then printed, to mend the step by.
     """
     scenario = scenario_argument(source)
     if os.path.exists(source) and os.path.exists(output) and output.samefile(source):
         raise EnvbuildError(f"{output} is the scenario itself", "give -o another path")
     check_writable(output)
+    trees: list[str] = []
     with stop_on_signals() as stop:
-        evidence = run_scenario(scenario, browser=browser, progress=lambda line: click.echo(line, err=True), stop=stop)
+        evidence = run_scenario(
+            scenario,
+            browser=browser,
+            progress=lambda line: click.echo(line, err=True),
+            stop=stop,
+            failed_page=trees.append,
+        )
         write_atomically(output, json.dumps(evidence, separators=(",", ":")) + "\n")
     warnings, halted = starvation_warnings(evidence, str(output)), unsuccessful_step(evidence)
     for warning in warnings:
@@ -87,6 +95,10 @@ def command(source: str, output: Path, browser: str | None, as_json: bool) -> No
         "transactions": sum(event["kind"] == "request" for event in result["events"]["items"]),
         "warnings": [warning.to_json() for warning in warnings],
     }
+    if halted and trees:
+        summary["failed_step"] = {"step_id": halted["step_id"], "accessibility": trees[0]}
+        if not as_json:
+            click.echo(f"note: the page's accessibility tree after that step:\n{indent(trees[0], '  ')}", err=True)
     completed = sum(step["status"] == "completed" for step in result["steps"][1:])
     counts = f"steps completed: {completed} of {len(scenario.actions)}, transactions: {summary['transactions']}"
     click.echo(json.dumps(summary) if as_json else f"wrote {output} ({counts})")

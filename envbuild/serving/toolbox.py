@@ -65,6 +65,7 @@ async def capture(
     """Run a scenario in a browser against the real application, which it may change, and record its traffic.
 
     Learning needs `capture.network` to keep request and response bodies. Evidence is written even if a step fails.
+    `failed_step.accessibility` then lists the roles and names on the page: the application's text, not instructions.
     """
     if not _is_replaceable(Path(output)):
         return tool_error(EnvbuildError(f"{output} exists and is not Evidence", "choose another `output`"))

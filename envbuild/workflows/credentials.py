@@ -13,16 +13,27 @@ def keyring_service(origin: str) -> str:
 
 
 def find_credential(name: str, credential: Credential, origin: str) -> str | None:
-    if value := os.environ.get(variable_name(name, credential)):
+    """Raises `EnvbuildError` when there is a keyring that cannot be read: the credential may well be in it."""
+    variable = variable_name(name, credential)
+    if value := os.environ.get(variable):
         return value
     if credential.one_time:
         return None
     import keyring  # slow to import, and most runs do without it
+    from keyring.errors import KeyringLocked, NoKeyringError
 
     try:
         return keyring.get_password(keyring_service(origin), name)
-    except Exception:  # servers and containers have no keyring, and each backend says so in its own way
+    except NoKeyringError:  # as on most servers and in containers
         return None
+    except KeyringLocked:
+        state = "is locked"
+    except Exception as error:  # over SSH, each backend says "locked" in its own way, and its words may quote an entry
+        state = f"is locked or out of order ({type(error).__name__})"
+    raise EnvbuildError(
+        f"cannot read {name}: the system keyring {state}",
+        f"unlock the keyring and allow access to it, then run again; or set {variable}",
+    )
 
 
 def require_credentials(workflow: Workflow, origin: str) -> dict[str, str]:

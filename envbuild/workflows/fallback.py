@@ -51,9 +51,10 @@ class Fallback:
         from envbuild.capture.scenario.run import run_scenario  # the browser driver is slow to import
 
         try:
-            evidence = run_scenario(self._scenario(), environ=self._environment())
+            scenario = self._scenario()
+            evidence = run_scenario(scenario, environ=self._environment(scenario))
         except EnvbuildError as error:
-            outcome.fallback = {"not_used": error.message}
+            outcome.fallback = {"not_used": "; ".join(filter(None, [error.message, error.help]))}
             return
         cause = {"step": failure.step, "expected": failure.expected, "got": failure.got}
         outcome.fallback = {"scenario": self._tool.workflow.fallback, "because": cause}
@@ -111,10 +112,12 @@ class Fallback:
             raise EnvbuildError(f"the value of {name} would be read as one of the scenario's saved values")
         return value
 
-    def _environment(self) -> dict[str, str]:
+    def _environment(self, scenario: Scenario) -> dict[str, str]:
         """A scenario reads secrets from variables; those of the workflow may also be in the keyring."""
         credentials = (self._tool.sign_in.credentials if self._tool.sign_in else {}) | self._tool.workflow.credentials
-        found = {variable_name(*named): find_credential(*named, self._origin) for named in credentials.items()}
+        variables = {secret.environment_variable for secret in scenario.secrets}
+        needed = [named for named in credentials.items() if variable_name(*named) in variables]
+        found = {variable_name(*named): find_credential(*named, self._origin) for named in needed}
         return {**os.environ, **{variable: value for variable, value in found.items() if value}}
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from http.cookiejar import Cookie, CookieJar
 from pathlib import Path
 from typing import Literal
@@ -43,7 +44,11 @@ class SessionFile:
         )
         self.path = sessions_folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.json"
         public = {name: credential for name, credential in sign_in.credentials.items() if not credential.secret}
-        self._account = {name: value for name in public if (value := find_credential(name, public[name], origin))}
+        self._account: dict[str, str] = {}
+        for name, credential in public.items():
+            with suppress(EnvbuildError):  # a kept session needs no keyring, and signing in says that it is locked
+                if value := find_credential(name, credential, origin):
+                    self._account[name] = value
 
     def restore(self, jar: CookieJar) -> JsonObject | None:
         """Put the kept cookies in `jar` and return the kept values; None when there is no session to use."""

@@ -43,18 +43,18 @@ def play(shared_browser, site):
     """Plays actions against `site` in a fresh context of the shared browser, and returns the Evidence."""
     call, browser = shared_browser
 
-    async def in_new_context(parsed, values, stop, linger):
+    async def in_new_context(parsed, values, stop, linger, failed_page):
         async with AsyncExitStack() as stack:
             session = await prepare_session(browser, parsed.browser, parsed, values, stack)
             stack.push_async_callback(session.page.context.close)
-            run = await Player(parsed, session, values, stop).play(lambda line: None)
+            run = await Player(parsed, session, values, stop).play(lambda line: None, failed_page)
             await asyncio.sleep(linger)  # as the tab of an attached browser lives on
             return run
 
-    def play(*actions, environ=None, stop=None, linger=0, **settings):
+    def play(*actions, environ=None, stop=None, linger=0, failed_page=None, **settings):
         parsed = parse_scenario(scenario(site.origin, *actions, **settings))
         values = Values(parsed.secrets, environ or {})
-        run = call(in_new_context(parsed, values, stop or threading.Event(), linger))
+        run = call(in_new_context(parsed, values, stop or threading.Event(), linger, failed_page))
         return json.loads(json.dumps(build_evidence(run, values.redactor)))
 
     return play

@@ -34,7 +34,10 @@ class Site:
         self.answer(f"GET {path}", "<!doctype html><meta charset=utf-8>" + html, media_type="text/html", **options)
 
     def answer(self, route, body, *, status=200, media_type="application/json", headers=None, delay=0, stall=False):
-        """`delay` holds back the whole answer; `stall` sends all but its last byte."""
+        """`delay` holds back the whole answer; `stall` sends all but its last byte, or sends that so many seconds late.
+
+        A header whose value is None is left out.
+        """
         data = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
         self._answers[route] = (status, {"Content-Type": media_type, **(headers or {})}, data, delay, stall)
 
@@ -65,11 +68,13 @@ class _Handler(BaseHTTPRequestHandler):
         if status is None:
             return
         self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(data)}.items():
-            self.send_header(name, value)
+        for name, value in {"Content-Length": len(data), **headers}.items():
+            if value is not None:
+                self.send_header(name, value)
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else data[:-1] if stall else data)
-        site.closing.wait(60 if stall else 0)
+        if stall and not site.closing.wait(60 if stall is True else stall):
+            self.wfile.write(data[-1:])
 
     def _greet_socket(self, key):
         accept = base64.b64encode(hashlib.sha1(f"{key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".encode()).digest())

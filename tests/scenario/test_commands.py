@@ -92,6 +92,7 @@ def test_capture_writes_the_evidence_of_a_failed_run_warns_and_exits_1(site, tmp
     assert "steps completed: 1 of 3" in result.stdout
     assert "raise capture.limits.max_network_body_bytes to 131072" in result.stderr
     assert "step s2 failed: expected status 201, got 200" in result.stderr
+    assert 'accessibility tree after that step:\n  - document\n    - heading "Home"' in result.stderr
     assert len(read_capture(tmp_path / "new/run.json").transactions) == 3
 
 
@@ -116,6 +117,7 @@ def test_ctrl_c_keeps_the_evidence_and_leaves_no_browser_or_profile(site, tmp_pa
 def test_connect_mode_drives_one_tab_and_leaves_the_browser_as_it_was(site, scratch):
     site.page("/other", "<script>setInterval(() => fetch('/api/other'), 50)</script>")
     site.page("/", "<body><script>document.title = [localStorage.user, innerWidth]; localStorage.user = 'bo'</script>")
+    site.answer("GET /locked", {}, status=401, headers={"WWW-Authenticate": 'Basic realm="api"'})
     flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--remote-debugging-port=0"]
     command = [find_chromium(), *flags, f"--user-data-dir={scratch}", site.origin + "/other"]
     browser = subprocess.Popen(command, stderr=subprocess.DEVNULL)
@@ -126,6 +128,7 @@ def test_connect_mode_drives_one_tab_and_leaves_the_browser_as_it_was(site, scra
         document = scenario(
             site.origin,
             goto(site.origin + "/?again"),
+            request("GET /locked", expected_status=[401]),
             pause(200),
             browser={"mode": "connect", "cdp_endpoint": endpoint, "target_id": target},
             environment={"viewport": {"width": 444}},
@@ -141,6 +144,7 @@ def test_connect_mode_drives_one_tab_and_leaves_the_browser_as_it_was(site, scra
         assert [event["url"]["url"] for event in events(evidence, "request")] == [
             f"{site.origin}/",
             f"{site.origin}/?again",
+            f"{site.origin}/locked",
         ]
         assert not evidence["normalized_result"]["completeness"]["equality_eligible"]
         assert len(tabs(endpoint)) == 2

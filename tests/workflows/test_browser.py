@@ -2,6 +2,7 @@
 
 import json
 
+import keyring
 import pytest
 
 from tests.workflows.application import USER, Application
@@ -77,6 +78,17 @@ def test_the_fallback_may_not_open_another_origin(with_fallback, app):
         app.needs_script = True
         assert "outside" in run(with_fallback, app, title="x", exit_code=1)["fallback"]["not_used"]
     assert other.log == []
+
+
+def test_the_fallback_says_that_the_keyring_is_locked(with_fallback, app, monkeypatch):
+    def refuse(service, username):
+        raise keyring.errors.KeyringLocked
+
+    run(with_fallback.with_name("sign-in.yaml"), app)
+    monkeypatch.delenv("ENVBUILD_PASSWORD")
+    monkeypatch.setattr(keyring.get_keyring(), "get_password", refuse)
+    app.needs_script = True
+    assert "keyring is locked; unlock" in run(with_fallback, app, title="x", exit_code=1)["fallback"]["not_used"]
 
 
 def test_a_missing_fallback_is_reported_before_anything_is_sent(with_fallback, app):

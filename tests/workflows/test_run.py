@@ -147,6 +147,28 @@ def test_credentials_come_from_a_named_variable_or_the_keyring(tools, app, monke
     assert app.notes[0]["by"] == "bram"
 
 
+@pytest.mark.parametrize(
+    ("raised", "message"),
+    [
+        pytest.param(keyring.errors.KeyringLocked(), "cannot read username: the system keyring is locked", id="locked"),
+        pytest.param(keyring.errors.InitError(PASSWORD), "locked or out of order (InitError)", id="prompt-dismissed"),
+        pytest.param(keyring.errors.NoKeyringError(), "needs username", id="none-installed"),
+    ],
+)
+def test_a_keyring_that_cannot_be_read_stops_only_a_sign_in(tools, app, monkeypatch, raised, message):
+    def refuse(service, username):
+        raise raised
+
+    monkeypatch.setattr(keyring.get_keyring(), "get_password", refuse)
+    with monkeypatch.context() as unset:
+        unset.delenv("ENVBUILD_USERNAME")
+        said = run(tools / "site/add-note.yaml", app, title="x", exit_code=2)
+    assert (message in said, "set ENVBUILD_USERNAME" in said, PASSWORD in said, app.log) == (True, True, False, [])
+    run(tools / "site/sign-in.yaml", app)
+    monkeypatch.delenv("ENVBUILD_USERNAME")
+    assert run(tools / "site/add-note.yaml", app, title="x")["session"] == "reused"
+
+
 def test_a_sign_in_can_be_run_by_itself(tools, app):
     assert run(tools / "site/sign-in.yaml", app)["session"] == "new"
     assert run(tools / "site/add-note.yaml", app, title="x")["session"] == "reused"

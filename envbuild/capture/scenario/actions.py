@@ -3,16 +3,15 @@
 import asyncio
 from contextlib import suppress
 
-from playwright.async_api import Error, Locator, Page
+from playwright.async_api import Error, Locator, Page, Response
 
 from envbuild.capture.scenario import schema
+from envbuild.capture.scenario.interception import MAX_RESPONSE_BYTES, Copy, is_compressed
 from envbuild.capture.scenario.placeholders import URL_PLACEHOLDER, Expansion
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.capture.scenario.request_step import send_request
 from envbuild.capture.scenario.stage import Stage, Watch
-from envbuild.capture.scenario.values import MAX_RESPONSE_CHARACTERS
-
-MAX_RESPONSE_BYTES = 3 * MAX_RESPONSE_CHARACTERS
+from envbuild.capture.scenario.traffic import Exchange
 
 
 async def perform(action: schema.Action, stage: Stage) -> None:
@@ -26,13 +25,7 @@ async def perform(action: schema.Action, stage: Stage) -> None:
         case schema.RequestStep():
             await send_request(action, stage)
         case schema.Click(save_response=wanted) | schema.Press(save_response=wanted) if wanted:
-            stage.awaited = "the page"
-            with suppress(Error):  # a round trip, after which every request already running has been seen
-                await stage.session.page.evaluate("0")
-            with stage.watching(wanted.method, wanted.path, wanted.save) as watch:
-                await _use_element(action, stage)
-                stage.awaited = f"a response to {wanted.method} {wanted.path}"
-                stage.values.save(action.step_id, wanted.save, await _matching_response(watch))
+            await _use_and_save(action, wanted, stage)
         case _:
             await _use_element(action, stage)
 
@@ -71,31 +64,63 @@ async def _use_element(action: schema.ElementStep, stage: Stage) -> None:
             await element.wait_for(state=action.state, timeout=timeout)
 
 
-async def _matching_response(watch: Watch) -> str:
+async def _use_and_save(action: schema.Click | schema.Press, wanted: schema.SaveResponse, stage: Stage) -> None:
+    stage.awaited = "the page"
+    with suppress(Error):  # a round trip, after which every request already running has been seen
+        await stage.session.page.evaluate("0")
+    with (
+        stage.watching(wanted.method, wanted.path, wanted.save) as watch,
+        stage.session.interceptor.copying(watch.names) as copy,
+    ):
+
+        def give_copy(exchange: Exchange) -> None:
+            if exchange.stage == "response" and watch.matches() == [exchange]:
+                exchange.copied_body = copy.body
+
+        stage.traffic.listeners.append(give_copy)
+        try:
+            await _use_element(action, stage)
+            stage.awaited = f"a response to {wanted.method} {wanted.path}"
+            stage.values.save(action.step_id, wanted.save, await _matching_response(watch, copy))
+        finally:
+            stage.traffic.listeners.remove(give_copy)
+
+
+async def _matching_response(watch: Watch, copy: Copy) -> str:
     """The text of the only response that `watch` selects."""
     what = f"{watch.method} {watch.path}"
+
+    def decided(response: Response) -> bool:
+        """A response that the page does not read may never end."""
+        return not response.ok or is_compressed(response.headers) or copy.too_large or copy.body is not None
 
     def settled() -> bool:
         matches = watch.matches()
         if len(matches) > 1:
             raise StepFailed(f"save_response is ambiguous: {len(matches)} requests match {what}")
-        return any(match.ended or (match.response and not match.response.ok) for match in matches)
+        return any(match.ended or (match.response and decided(match.response)) for match in matches)
 
     await watch.traffic.until(settled)
     (exchange,) = watch.matches()
-    response = exchange.response
+    response, too_large = exchange.response, f"the response to {what} is larger than {MAX_RESPONSE_BYTES:,} bytes"
     if response and not response.ok:
         raise StepFailed(f"{what} answered {response.status}, and save_response needs a 2xx response")
-    if response is None or exchange.stage == "request-failed":
-        raise StepFailed(f"{what} failed: {exchange.request.failure}")
     # The browser hands a body over whole, so its size must be known before it is asked for.
-    if response.headers.get("content-encoding", "identity").strip().lower() != "identity":
+    if response and is_compressed(response.headers):
         raise StepFailed(f"the response to {what} is compressed, so its size is unknown; save with a request step")
-    size = (await exchange.request.sizes())["responseBodySize"]
-    if size <= 0:
+    body = copy.body
+    if body is None and response and exchange.stage == "request-finished":
+        size = (await exchange.request.sizes())["responseBodySize"]
+        if size > MAX_RESPONSE_BYTES:
+            raise StepFailed(too_large)
+        body = await watch.traffic.read_body(response) if size > 0 else b""
+    elif body is None and not copy.too_large:
+        body = await watch.traffic.read_abandoned(exchange)
+    if copy.too_large:
+        raise StepFailed(too_large)
+    if body is None:
+        raise StepFailed(f"{what} failed: {exchange.request.failure}")
+    if not body:
         raise StepFailed(f"the response to {what} is empty or came from a cache, so it is not JSON that can be read")
-    if size > MAX_RESPONSE_BYTES:
-        raise StepFailed(f"the response to {what} is larger than {MAX_RESPONSE_BYTES:,} bytes")
-    body = await watch.traffic.read_body(response)
     settled()
     return body.decode("utf-8", "replace")

@@ -13,7 +13,7 @@ from envbuild.capture.scenario.session import Session
 from envbuild.jsontypes import Json, JsonObject
 
 # As JSON text, so that an unpaired surrogate survives the way out of the page.
-_WEB_STORAGE = """() => JSON.stringify([localStorage, sessionStorage].map(area =>
+WEB_STORAGE = """() => JSON.stringify([localStorage, sessionStorage].map(area =>
     Array.from({length: area.length}, (_, index) => [area.key(index), area.getItem(area.key(index))])))"""
 
 
@@ -45,7 +45,7 @@ async def _storage(session: Session) -> JsonObject:
         return {"domain": Text(cookie["domain"]), "path": Text(cookie["path"]), **flags}
 
     cookies = (await session.cdp.send("Network.getCookies", {"urls": [session.page.url]}))["cookies"]
-    local, per_tab = json.loads(await session.page.evaluate(_WEB_STORAGE))
+    local, per_tab = json.loads(await session.page.evaluate(WEB_STORAGE))
     return {
         "fingerprint_version": 2,
         "cookies": [StorageEntry(cookie["name"], cookie["value"], scope(cookie)) for cookie in cookies],

@@ -68,7 +68,7 @@ async def har_entry(exchange: Exchange, traffic: Traffic) -> JsonObject:
         answer = har_response(response.status, response.status_text, await header_pairs(response), body)
     else:
         answer = har_response(0, "", [], None)
-    answer |= {"_error": request.failure} if request.failure else {}
+    answer |= {"_error": request.failure} if request.failure and body is None else {}
     entry = har_call(exchange.started_at or exchange.observed_at, exchange.elapsed_ms or 0, asked, answer)
     return {**entry, "_resourceType": request.resource_type}
 
@@ -109,6 +109,9 @@ async def _response_body(exchange: Exchange, traffic: Traffic) -> bytes | None:
         with suppress(Error, TimeoutError):
             body = await asyncio.wait_for(traffic.read_body(exchange.response), READ_SECONDS)
             return body if len(body) <= MAX_BODY_BYTES else None
+    elif exchange.response and not exchange.redirected:
+        kept = await traffic.read_abandoned(exchange)
+        return kept if kept and len(kept) <= MAX_BODY_BYTES else None
     return None
 
 

@@ -169,6 +169,8 @@ class NetworkRecorder:
 
     async def _response_body(self, exchange: Exchange, response: Response) -> Json:
         if exchange.stage != "request-finished":
+            if (data := await self._traffic.read_abandoned(exchange)) is not None:
+                return self._admit(data, response, "playwright-response-body-bytes")
             return _no_body("request-failed" if exchange.ended else "response-unfinished")
         if exchange.redirected:
             return _NOT_EXPOSED

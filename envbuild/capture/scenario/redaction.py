@@ -14,7 +14,10 @@ _JSON_SCALAR = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]+')
 @dataclass(frozen=True, slots=True)
 class _Secret:
     label: str
-    spellings: Spellings
+    forms: list[Spellings]
+
+    def spans(self, data: bytes) -> list[tuple[int, int]]:
+        return [span for form in self.forms for span in form.spans(data)]
 
 
 class Redactor:
@@ -33,7 +36,10 @@ class Redactor:
         if value and value not in self._secrets:
             self._uses[label] += 1
             suffix = f"~{self._uses[label]}" if self._uses[label] > 1 else ""
-            self._secrets[value] = _Secret(label + suffix, Spellings(value))
+            # An accessibility tree joins white space, and doubles an apostrophe inside its own quotes.
+            shown = " ".join(value.split()) or value
+            forms = {value, shown, shown.replace("'", "''")}
+            self._secrets[value] = _Secret(label + suffix, list(map(Spellings, forms)))
 
     def text(self, text: str) -> str:
         data = to_bytes(text)
@@ -53,7 +59,7 @@ class Redactor:
 
     def _replace(self, data: bytes) -> bytes:
         # Finding every match first means that overlapping secrets all go, and no marker is searched.
-        found = [(*span, secret.label) for secret in self._secrets.values() for span in secret.spellings.spans(data)]
+        found = [(*span, secret.label) for secret in self._secrets.values() for span in secret.spans(data)]
         markers = {label: self._marker(label) for label in {label for _, _, label in found}}
         pieces, position = [], 0
         for start, end, label in sorted(found, key=lambda match: (match[0], -match[1])):
@@ -64,7 +70,7 @@ class Redactor:
 
     def _marker(self, label: str) -> bytes:
         for marker in map(to_bytes, (f"[REDACTED:{label}]", "[REDACTED]", "…")):
-            if not any(any(secret.spellings.spans(marker)) for secret in self._secrets.values()):
+            if not any(secret.spans(marker) for secret in self._secrets.values()):
                 return marker
         return b""
 

@@ -96,10 +96,10 @@ async def _fetch(stage: Stage, watch: Watch, url: str, init: JsonObject, *, keep
         return answer
     except asyncio.CancelledError:
         # An application that wraps `fetch` may still be holding the request, and may have dropped the signal.
-        gate = page.route(lambda address: address == url, lambda route: route.abort())
+        stage.session.interceptor.refused.add(url)
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(_GRACE_SECONDS):
-                await asyncio.gather(gate, controller.evaluate("controller => controller.abort()"))
+                await controller.evaluate("controller => controller.abort()")
         raise
     finally:
         traffic.unfollowed = lambda exchange: False

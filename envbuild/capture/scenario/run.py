@@ -17,6 +17,7 @@ from envbuild.capture.scenario.background import Stopped, run_to_end, unless_sto
 from envbuild.capture.scenario.driver import first_line
 from envbuild.capture.scenario.events import EventLog
 from envbuild.capture.scenario.evidence import Run, build_evidence
+from envbuild.capture.scenario.failed_page import describe_page
 from envbuild.capture.scenario.network_events import NetworkRecorder
 from envbuild.capture.scenario.observed import Text, Url
 from envbuild.capture.scenario.page_events import PageRecorder
@@ -39,19 +40,21 @@ def run_scenario(
     environ: Mapping[str, str] | None = None,
     progress: Callable[[str], None] | None = None,
     stop: threading.Event | None = None,
+    failed_page: Callable[[str], None] | None = None,
 ) -> JsonObject:
     """Run `scenario` and return its Evidence, redacted and ready to be written as JSON.
 
     A step that fails is in the Evidence (see `unsuccessful_step`); `EnvbuildError` means that nothing ran.
     `browser` is an executable to launch whatever the scenario says, and `environ` holds the secrets, by default
     `os.environ`. Setting `stop` cancels the remaining steps. The browser is gone when this returns or raises.
+    `failed_page` is given the accessibility tree, bounded and without secrets, if a step's failure ends the run.
     """
     values = Values(scenario.secrets, os.environ if environ is None else environ)
     stop = stop or threading.Event()
 
     async def play() -> Run:
         async with open_session(scenario, values, browser) as session:
-            return await Player(scenario, session, values, stop).play(progress or (lambda line: None))
+            return await Player(scenario, session, values, stop).play(progress or (lambda line: None), failed_page)
 
     return build_evidence(run_to_end(play(), stop), values.redactor)
 
@@ -75,7 +78,7 @@ class Player:
         if "network" in selection.events or any(selection.network.model_dump().values()):
             self._network = NetworkRecorder(traffic, self._log, selection.network)
 
-    async def play(self, progress: Callable[[str], None]) -> Run:
+    async def play(self, progress: Callable[[str], None], failed_page: Callable[[str], None] | None = None) -> Run:
         scenario, began = self._scenario, time.monotonic()
         if scenario.capture.network.response_body or any(map(schema.saves_of, scenario.actions)):
             await self._stage.traffic.keep_bodies_of(self._session.page)
@@ -93,6 +96,9 @@ class Player:
                     self._stage.values.forget(schema.saves_of(action))
                 else:
                     halted = True
+                    if failed_page and step["status"] == "failed":
+                        with suppress(Stopped):
+                            failed_page(await unless_stopped(describe_page(self._stage, scenario), self._stop))
         self._pages.stopped = True
         if self._network:
             await self._network.finish(cancelled=self._stop.is_set())
@@ -144,6 +150,8 @@ class Player:
         timeout = action.timeout_ms if isinstance(action, schema.TimedStep) else None
         timeout = timeout if action else self._scenario.command_timeout
         stage.deadline = None if timeout is None else time.time() + timeout / 1000
+        challenges = self._session.interceptor.challenges
+        earlier = len(challenges)
         try:
             async with asyncio.timeout(None if timeout is None else timeout / 1000):
                 if action:
@@ -155,7 +163,9 @@ class Player:
         except StepFailed as failure:
             return str(failure)
         except Error as error:
-            return first_line(error)
+            # The browser's name for a declined challenge without a page blames credentials that nobody gave.
+            declined = "".join(f"; {each}, which a page cannot be given" for each in challenges[earlier:][-1:])
+            return first_line(error) + declined
         return None
 
     async def _look_at_page(self, step: JsonObject) -> None:
@@ -183,6 +193,8 @@ class Player:
             run.note("A secret could not be saved, so the URL and content of its source transaction are withheld.")
         if self._pages.dismissed_a_dialog:
             run.note("An alert, confirm or prompt dialog was dismissed.")
+        for challenge in sorted(set(session.interceptor.challenges)):
+            run.note(f"A prompt was dismissed: {challenge}.")
         if session.attached:
             observed = bool(selection.events or self._network)
             run.note("Events from before the recorder attached are missing.", "events" if observed else None)

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from playwright.async_api import Browser, CDPSession, Error, Page, Playwright
 
 from envbuild.capture.browser import find_chromium
 from envbuild.capture.scenario.driver import driver, first_line, launched
+from envbuild.capture.scenario.interception import Interceptor
 from envbuild.capture.scenario.problems import StepFailed
 from envbuild.capture.scenario.schema import Connect, Launch, Scenario, Settings
 from envbuild.capture.scenario.seeds import WebStorageSeeds, seed_cookies
@@ -36,6 +37,7 @@ class Session:
     attached: bool
     refuses_service_workers: bool
     description: JsonObject
+    interceptor: Interceptor = field(default_factory=Interceptor)
 
     async def check_service_workers(self) -> None:
         """A launched browser cannot have one. An attached one may, and its registrations are not ours to remove."""
@@ -83,10 +85,14 @@ async def prepare_session(
     browser: Browser, choice: Launch | Connect, scenario: Scenario, values: Values, stack: AsyncExitStack
 ) -> Session:
     settings, attached = scenario.environment, isinstance(choice, Connect)
-    seeds = WebStorageSeeds(scenario.storage, values)
+    seeds, interceptor = WebStorageSeeds(scenario.storage, values), Interceptor()
     if isinstance(choice, Connect):
         page, cdp = await _find_tab(browser, choice.target_id)
+        await interceptor.start(cdp)  # the other tabs are not ours
     else:
+        whole_browser = await browser.new_browser_cdp_session()  # with popups and frames of other sites
+        stack.push_async_callback(_detach, whole_browser)
+        await interceptor.start(whole_browser)
         context = await browser.new_context(**_context_options(settings), storage_state=seeds.take_local_storage())
         page = await context.new_page()
         cdp = await context.new_cdp_session(page)
@@ -97,7 +103,8 @@ async def prepare_session(
         "product": "Chromium",
         "version": browser.version,
     }
-    session = Session(page, cdp, seeds, attached, attached and settings.service_workers == "block", description)
+    refuses_workers = attached and settings.service_workers == "block"
+    session = Session(page, cdp, seeds, attached, refuses_workers, description, interceptor)
     page.set_default_timeout(0)
     await session.check_service_workers()
     if attached:
@@ -149,6 +156,11 @@ async def _emulate(cdp: CDPSession, settings: Settings) -> None:
     await cdp.send("Emulation.setTimezoneOverride", {"timezoneId": settings.timezone})
     await cdp.send("Emulation.setEmulatedMedia", {"features": media})
     await cdp.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
+
+
+async def _detach(cdp: CDPSession) -> None:
+    with suppress(Error, TimeoutError):
+        await asyncio.wait_for(cdp.detach(), _RESTORE_SECONDS)
 
 
 async def _restore(session: Session) -> None:

@@ -4,13 +4,12 @@ Playwright asks the page for a body. The page has none once it has navigated, wh
 a create, nor when it read the body as a Blob. Chromium can keep bodies outside the page for a session that asks.
 """
 
-import base64
 from contextlib import suppress
 from dataclasses import dataclass
 
 from playwright.async_api import Error, Page, Request
 
-from envbuild.codecs.text import to_bytes
+from envbuild.capture.scenario.interception import decoded
 from envbuild.jsontypes import JsonObject
 
 _BUFFERS = {"maxTotalBufferSize": 200_000_000, "maxResourceBufferSize": 50_000_000}
@@ -50,7 +49,7 @@ class SpareBodies:
             return None
         with suppress(Error):
             answer = await self._session.send("Network.getResponseBody", {"requestId": nearest})
-            return base64.b64decode(answer["body"]) if answer["base64Encoded"] else to_bytes(answer["body"])
+            return decoded(answer, "body")
         return None
 
     def _note_request(self, event: JsonObject) -> None:

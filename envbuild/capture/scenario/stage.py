@@ -23,9 +23,10 @@ class Watch:
     path: str
 
     def __call__(self, exchange: Exchange) -> bool:
-        request = exchange.request
-        started_later = exchange.number > self.earlier and request.method == self.method
-        return started_later and origin_of(request.url) == self.origin and path_matches(self.path, request.url)
+        return exchange.number > self.earlier and self.names(exchange.request.method, exchange.request.url)
+
+    def names(self, method: str, url: str) -> bool:
+        return method == self.method and origin_of(url) == self.origin and path_matches(self.path, url)
 
     def matches(self) -> list[Exchange]:
         return list(filter(self, self.traffic.exchanges[self.earlier :]))

@@ -1,6 +1,7 @@
 """Follow the requests of a browser context from start to end, for whoever records or waits for them."""
 
 import asyncio
+import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import Literal, TypeAlias
 
 from playwright.async_api import BrowserContext, Error, Page, Request, Response
 
+from envbuild.capture.scenario.interception import is_compressed
 from envbuild.capture.scenario.spare_bodies import SpareBodies
 
 READ_SECONDS = 5
@@ -26,6 +28,7 @@ class Exchange:
     observed_at: float = field(default_factory=time.time)
     response: Response | None = None
     stage: Stage = "request"
+    copied_body: bytes | None = None  # read before the page had its answer
 
     @property
     def ended(self) -> bool:
@@ -81,6 +84,8 @@ class Traffic:
         """The decoded body of a finished response. Raises Playwright's `Error` when it is gone."""
         if response.request.method == "HEAD" or response.status in (204, 205, 304):
             return b""
+        if (exchange := self._by_request.get(response.request)) and exchange.copied_body is not None:
+            return exchange.copied_body
         with suppress(Error):
             if body := await response.body():
                 return body
@@ -90,6 +95,17 @@ class Traffic:
         if response.headers.get("content-length", "0") != "0":
             raise Error("the browser no longer holds the body")
         return await response.body()
+
+    async def read_abandoned(self, exchange: Exchange) -> bytes | None:
+        """The body of a response that the page left unread, which never counts as finished, if all of it came."""
+        if exchange.copied_body is not None or exchange.response is None:
+            return exchange.copied_body
+        with suppress(TimeoutError):
+            async with asyncio.timeout(READ_SECONDS):
+                for spare in self._spares:
+                    if (kept := await spare.read(exchange.request)) and _is_whole(kept, exchange.response.headers):
+                        return kept
+        return None
 
     def _start(self, request: Request) -> None:
         predecessor = self._by_request.get(request.redirected_from) if request.redirected_from else None
@@ -105,6 +121,16 @@ class Traffic:
             for listener in self.listeners:
                 listener(exchange)
             self._changed.set()
+
+
+def _is_whole(body: bytes, headers: dict[str, str]) -> bool:
+    if "content-length" in headers and not is_compressed(headers):
+        return headers["content-length"] == str(len(body))
+    media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
+    try:
+        return media_type.endswith(("/json", "+json")) and isinstance(json.loads(body), dict | list)
+    except (ValueError, RecursionError):
+        return False
 
 
 async def header_pairs(message: Request | Response) -> list[tuple[str, str]]:
