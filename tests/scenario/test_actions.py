@@ -125,6 +125,7 @@ def test_settings_and_seeds_are_in_place_before_the_first_script_and_seeded_once
         },
         capture={"at_end": ["storage", "screenshot"]},
     )
+    assert error(evidence) is None
     first, second = (json.loads(each.body) for each in site.requests("/seen"))
     assert first == ["ada", "one", 1, 500, 2, "de-DE", "Asia/Tokyo", True, True]
     assert second[:3] == ["", None, 0]

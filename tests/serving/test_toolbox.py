@@ -35,22 +35,21 @@ async def test_an_agent_records_and_learns_an_application(tmp_path):
     async with Client(StdioServerParameters(command=ENVBUILD[0], args=[*ENVBUILD[1:], "mcp"], cwd=tmp_path)) as client:
         with started([sys.executable, TODO]) as (_, url):
             await result("capture", scenario=scenario(url), output="-todo.json")
-            absent = {
-                "step_id": "go",
-                "action": "click",
-                "locator": {"kind": "css", "selector": "#no"},
-                "timeout_ms": 1,
-            }
-            failed = await client.call_tool(
-                "capture", {"scenario": scenario(url) | {"actions": [absent]}, "output": "f"}
-            )
         listed = await result("inspect", path="-todo.json", match="GET /api")
         learned = await result("learn", captures=["-todo.json"], name="todo")
         assert await result("lint", paths=["-todo.json"]) == {"warnings": []}
-    assert failed.is_error
-    assert "- textbox" in failed.structured_content["failed_step"]["accessibility"]
     assert [row["url"] for row in listed["transactions"]] == [f"{url}/api/todos"]
     assert len(load(tmp_path / learned["environments"][0]["path"]).sandbox().call("GET", "/api/todos").json()) == 4
+
+
+async def test_an_agent_is_shown_the_page_on_which_a_step_failed(tmp_path):
+    absent = {"step_id": "go", "action": "click", "locator": {"kind": "css", "selector": "#no"}, "timeout_ms": 1}
+    async with Client(toolbox_server()) as client:
+        with started([sys.executable, TODO]) as (_, url):
+            arguments = {"scenario": scenario(url) | {"actions": [absent]}, "output": str(tmp_path / "run.json")}
+            failed = await client.call_tool("capture", arguments)
+    assert (failed.is_error, failed.structured_content["failed_step"]["step_id"]) == (True, "go")
+    assert "- textbox" in failed.structured_content["failed_step"]["accessibility"]
 
 
 async def test_findings_are_results_and_failures_are_errors(tmp_path):
