@@ -43,7 +43,7 @@ def command(folder: Path, subject: tuple[str, ...]) -> None:
     if suggestions:
         say()
         say("To settle it, record", bold=True)
-        print_table((each.record,) for each in suggestions)
+        print_table((each.record, f"settles {each.settles}") for each in suggestions)
 
 
 def _print_section(section: Section) -> None:

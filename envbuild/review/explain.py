@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from envbuild.environments.model import Input, Listing, Operation
-from envbuild.environments.openness import is_assumed, open_spellings, tied_rivals
+from envbuild.environments.model import Input, Listing, Operation, Reply
+from envbuild.environments.openness import has_unknown, is_assumed, open_spellings
 from envbuild.environments.shown import Shown
 from envbuild.environments.survey import FieldEntry, PlacedRule, Survey
+from envbuild.review.citations import borrowed
+from envbuild.review.reasons import why_not_served, why_unknown, why_unsettled
+from envbuild.review.rivals import Tie, ties_of_filter, ties_of_rule
 from envbuild.review.wording import gloss, reply_text, rule_text, value_text
 from envbuild.wording import clipped, counted, some
 
 _LONGEST_REPLY = 600
+_WRITTEN = "Set in overrides.yaml."
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Fact:
     field: FieldEntry | None = None  # where to read more
     operation: Operation | None = None
     page: Shown | None = None
+    rule: PlacedRule | None = None
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,7 @@ def main_rule(entry: FieldEntry) -> PlacedRule | None:
 def why_open(entry: FieldEntry) -> str:
     """Why a field is not always served."""
     placed = min(entry.live_rules, key=lambda each: ("withheld", "partly", "served").index(each.status))
-    if placed.rule.withheld:
-        return placed.rule.withheld
-    if placed.rule.against:
-        return f"its rule is served, but {some(placed.rule.against, 2)} speak against it"
-    spellings = open_spellings(placed.rule.rule)
-    return f"not known for text with {some(spellings, 3)}" if spellings else "known only where its rival rules agree"
+    return why_unsettled(placed.rule)
 
 
 def explain_field(survey: Survey, entry: FieldEntry) -> list[Section]:
@@ -74,27 +74,53 @@ def explain_field(survey: Survey, entry: FieldEntry) -> list[Section]:
         operation = placed.operation
         title = f"on {operation.label}" if operation else "on each read"
         status = "withheld" if operation and operation.withheld else placed.status
-        sections.append(Section(title, status, list(_rule_facts(placed))))
+        sections.append(Section(title, status, list(_rule_facts(survey, entry, placed))))
     return sections
 
 
-def _rule_facts(placed: PlacedRule) -> Iterator[Fact]:
+def _rule_facts(survey: Survey, entry: FieldEntry, placed: PlacedRule) -> Iterator[Fact]:
     rule = placed.rule
-    yield Fact("rule", rule_text(rule.rule), "Set in overrides.yaml." if rule.corrected else gloss(rule.rule))
+    yield Fact("rule", rule_text(rule.rule), _WRITTEN if rule.corrected else gloss(rule.rule))
     if reason := rule.withheld or (placed.operation and placed.operation.withheld):
         yield Fact("withheld", note=reason)
+    elif has_unknown(rule.rule):
+        yield Fact("withheld", note=why_unknown(rule))
     if spellings := open_spellings(rule.rule):
         yield Fact("withheld", note=f"for text with {some(spellings, 12)}")
     if example := rule.example or _copy_example(placed):
         yield Fact("example", example)
-    for rival in tied_rivals(rule.rule):
-        yield Fact("tied", rule_text(rival))
+    yield from tie_facts(ties_of_rule(survey, entry.type, rule, placed.operation))
     for text in rule.rivals:
         yield Fact(_fate_of_rivals(placed), text)
     support = f"borne out by {counted(rule.support, 'write or entity', 'writes or entities')}" if rule.support else ""
     unsupported = "none: it is assumed from how other fields behave" if is_assumed(rule) else "none"
-    yield Fact("for", ", ".join(rule.evidence), support or ("" if rule.evidence else unsupported))
+    lenders = borrowed(survey.environment, placed.operation, rule.evidence)
+    own = [cite for cite in rule.evidence if not any(cite in cites for cites in lenders.values())]
+    if lenders and not own:
+        support = "; ".join(filter(None, ["no call of this route is cited", support]))
+    yield Fact("for", ", ".join(own), support or ("" if own else unsupported))
+    yield from _borrowed_facts(survey, lenders, "recorded on")
     yield Fact("against", ", ".join(rule.against), "" if rule.against else "none")
+
+
+def _borrowed_facts(survey: Survey, lenders: dict[str, list[str]], lead: str) -> Iterator[Fact]:
+    for label, cites in lenders.items():
+        lender = next(each for each in survey.model.operations if each.label == label)
+        yield Fact("borrowed", ", ".join(cites), f"{lead} another route, {label}", operation=lender)
+
+
+def _lent_reply(survey: Survey, operation: Operation, reply: Reply | None) -> Iterator[Fact]:
+    if reply:
+        lenders = borrowed(survey.environment, operation, reply.evidence)
+        yield from _borrowed_facts(survey, lenders, f"this {reply.status} was recorded on")
+
+
+def tie_facts(ties: list[Tie]) -> Iterator[Fact]:
+    for tie in ties:
+        yield from (
+            Fact("tied", rule_text(rival), given and f"gives {given} in the case below") for rival, given in tie.rivals
+        )
+        yield Fact("tell apart", note=tie.case)
 
 
 def _fate_of_rivals(placed: PlacedRule) -> str:
@@ -119,8 +145,12 @@ def explain_operation(survey: Survey, operation: Operation) -> Section:
 def _operation_facts(survey: Survey, operation: Operation) -> Iterator[Fact]:
     does = f"{operation.kind} {operation.type}" if operation.type else operation.kind
     yield Fact("name", operation.name, f"{does}; {counted(operation.calls, 'recorded call')}")
-    if operation.withheld:
-        yield Fact("withheld", note=operation.withheld)
+    if operation.corrected:
+        yield Fact("written", note=f"overrides.yaml {'adds to' if operation.calls else 'gives'} this operation.")
+    if operation.description:
+        yield Fact("described", note=operation.description)
+    if reason := why_not_served(survey, operation):
+        yield Fact(survey.status(operation), note=reason)
     if operation.when:
         yield Fact("applies if", rule_text(operation.when))
     for locator in operation.find:
@@ -129,27 +159,36 @@ def _operation_facts(survey: Survey, operation: Operation) -> Iterator[Fact]:
         outcome = "the route's next behaviour applies" if locator.optional else f"the call {missing}"
         way = rule_text(locator.entity) if locator.entity else " or ".join(keys)
         yield Fact("finds", f"{locator.type}: {way}", f"if there is none, {outcome}")
+        yield from _lent_reply(survey, operation, locator.missing)
+        for rival in locator.rivals:
+            other = ", ".join(f"{name} = {rule_text(rule)}" for name, rule in rival.items())
+            yield Fact("tied", f"{locator.type}: {other}", "a call that only this would find one for is withheld")
+            yield Fact("tell apart", note=f"send the {' and '.join(rival)} of one in which that differs from its key")
     for name, known in operation.inputs.items():
         yield Fact("takes", name, input_text(known))
     for guard in operation.guards:
         outcome = f"answers {guard.reply.status}" if guard.reply else f"withheld: {guard.withheld or 'never seen'}"
-        yield Fact("refuses if", rule_text(guard.when), f"{guard.name}; {outcome}")
+        yield Fact("refuses if", rule_text(guard.when), f"{guard.name}; {outcome}" + f". {_WRITTEN}" * guard.corrected)
+        yield from _lent_reply(survey, operation, guard.reply)
     for effect in operation.effects:
         target = effect.target or effect.each
         yield Fact(f"{effect.do}s", f"{effect.type} {rule_text(target)}" if target else effect.type)
     for entry, placed in survey.written_by(operation):
-        note = "" if placed.status == "served" else placed.rule.withheld or "not settled for every value"
-        yield Fact("sets", f"{entry.label} = {rule_text(placed.rule.rule)}", note, entry)
+        note = _WRITTEN if placed.rule.corrected else why_unsettled(placed.rule)
+        yield Fact("sets", f"{entry.label} = {rule_text(placed.rule.rule)}", note, entry, rule=placed)
         yield from (Fact(_fate_of_rivals(placed), rival) for rival in placed.rule.rivals)
     if operation.listing:
-        yield from _listing_facts(operation.listing)
+        yield from _listing_facts(survey, operation.type or "", operation.listing)
     if operation.reply:
         yield Fact("answers", clipped(reply_text(operation.reply), _LONGEST_REPLY))
     for shown in survey.pages.get(operation.name, ()):
         yield Fact("shows", survey.template_file(shown.page.template), f"its {shown.occasion}", page=shown)
     if sent := {name: operation.example[name] for name in ("path", "query", "body") if operation.example.get(name)}:
         yield Fact("example", value_text(sent, _LONGEST_REPLY))
-    yield Fact("for", ", ".join(operation.evidence), "" if operation.evidence else "none")
+    lenders = borrowed(survey.environment, operation, operation.evidence)
+    own = [cite for cite in operation.evidence if not any(cite in cites for cites in lenders.values())]
+    yield Fact("for", ", ".join(own), "" if own else "none")
+    yield from _borrowed_facts(survey, lenders, "recorded on")
     yield Fact("against", ", ".join(operation.against), "" if operation.against else "none")
 
 
@@ -159,15 +198,21 @@ def input_text(known: Input) -> str:
     return "; ".join(filter(None, notes)) or "any value"
 
 
-def _listing_facts(listing: Listing) -> Iterator[Fact]:
+def _listing_facts(survey: Survey, type_name: str, listing: Listing) -> Iterator[Fact]:
     for link, rule in listing.within.items():
         yield Fact("within", f"{link} = {rule_text(rule)}")
     for name, parameter in listing.parameters.items():
         notes = [parameter.role, *([f"default {value_text(parameter.default)}"] * (parameter.default is not None))]
         notes += [f"only {value_text(parameter.only)}"] * (parameter.only is not None)
         yield Fact("takes", f"{name}: {rule_text(parameter.rule)}" if parameter.rule else name, "; ".join(notes))
+        if parameter.rule and type_name:
+            yield from tie_facts(ties_of_filter(survey, type_name, name, parameter.rule))
     tied = "tied: a list is answered where they agree" if len(listing.order) > 1 else ""
     yield Fact("order", " | ".join(listing.order), tied if listing.order else "not known")
+    if tied:
+        yield Fact(
+            "tell apart", note=f"list two rows that {listing.order[0]} and {listing.order[1]} put in opposite orders"
+        )
     known = (
         f"not known; lists of up to {counted(listing.longest, 'row')} are answered" if listing.longest else "all rows"
     )

@@ -9,6 +9,7 @@ from envbuild.environments.model import WRITES, Listing, Operation
 from envbuild.environments.openness import has_unknown, open_spellings, tied_rivals
 from envbuild.environments.shown import Shown, is_for_pages
 from envbuild.environments.survey import FieldEntry, PlacedRule, Survey
+from envbuild.review.reasons import why_unknown, why_unsettled
 from envbuild.rules.values import UNKNOWN, Ref
 from envbuild.wording import counted, some
 
@@ -84,7 +85,7 @@ def _of_page(survey: Survey, shown: Shown) -> Iterator[Gap]:
     """These have no type, since no experiment on one would settle them."""
     for source in shown.sources:
         if source.rule and source.status != "served":
-            reason = source.withheld or "several rules fit equally well"
+            reason = source.withheld or why_unsettled(source.rule)
             yield Gap("slot", None, shown.operation, source.name, reason, 0.2 if source.status == "withheld" else 0.05)
         elif source.operation and is_for_pages(source.operation) and shown.occasion == "page":
             # Only the page can be recorded, and it sends its lists no parameters.
@@ -102,7 +103,7 @@ def _of_rule(entry: FieldEntry, placed: PlacedRule, operation: Operation | None)
     if rule.corrected:
         return
     if rule.withheld or has_unknown(rule.rule):
-        yield gap("again", rule.withheld or "no rule is known", 0.8 if placed.status == "withheld" else 0.2)
+        yield gap("again", rule.withheld or why_unknown(rule), 0.8 if placed.status == "withheld" else 0.2)
     elif rule.against:
         yield gap("again", "recorded answers speak against its rule", 0.4)
     elif rivals := tied_rivals(rule.rule):

@@ -3,16 +3,20 @@
 import base64
 import hashlib
 from importlib.resources import files
+from urllib.parse import unquote
 
 import jinja2
 from markupsafe import Markup
 
 from envbuild.environments.engine.sandbox import Environment
-from envbuild.environments.survey import Survey
-from envbuild.review import diagram, explain, slots, wording
+from envbuild.environments.model import Operation
+from envbuild.environments.survey import STATUSES, Survey
+from envbuild.review import diagram, explain, reasons, slots, trust, wording
+from envbuild.review.addresses import Addresses, address
 from envbuild.review.coverage import Coverage
-from envbuild.review.flows import read_flows
+from envbuild.review.flows import End, read_flows
 from envbuild.review.suggest.ranking import rank_suggestions
+from envbuild.review.written import Written
 from envbuild.wording import counted, some
 
 
@@ -23,17 +27,22 @@ def render_page(environment: Environment) -> str:
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     flows = read_flows(environment.path)
-    # Captured names stay out of ids and links.
-    anchors = {("type", name): f"t{number}" for number, name in enumerate(survey.fields)}
-    anchors |= {("field", each.label): f"f{number}" for number, each in enumerate(survey.all_fields())}
-    anchors |= {("operation", each.name): f"o{number}" for number, each in enumerate(survey.model.operations)}
-    anchors |= {("page", each.key): f"p{number}" for number, each in enumerate(survey.all_pages())}
+    written = Written(survey)
+
+    def operation_of(end: End) -> Operation | None:
+        segments = [unquote(each) for each in end.path.split("/")[1:]]
+        return next(iter(environment.engine.router.match(end.method, segments, "")[0]), None)
+
     return templates.from_string(_asset("page.html")).render(
         counted=counted,
         some=some,
         survey=survey,
         model=survey.model,
         coverage=Coverage(survey),
+        statuses=STATUSES,
+        written=written,
+        doubts=trust.DOUBTS,
+        doubted={each.label: trust.doubts_of(survey, each) for each in survey.all_fields()},
         warnings=survey.warnings(),
         unsettled=sorted(
             (each for each in survey.all_fields() if each.status != "served"),
@@ -46,9 +55,15 @@ def render_page(environment: Environment) -> str:
         suggestions=rank_suggestions(survey),
         layout=diagram.lay_out(survey.model),
         box_size=(diagram.WIDTH, diagram.HEIGHT),
-        flows=sorted(flows.flows, key=lambda each: each.producer.part == "client"),
+        flows=sorted(
+            (each for each in flows.flows if not each.is_noise), key=lambda each: (not each.thing, each.thing)
+        ),
         omitted_flows=flows.omitted_flows,
-        anchors=anchors,
+        traced=flows.traced,
+        operation_of=operation_of,
+        at=Addresses(survey).of,
+        address=address,
+        reasons=reasons,
         explain=explain,
         slots=slots,
         pages=survey.all_pages(),

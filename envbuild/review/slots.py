@@ -1,9 +1,10 @@
 """A page or a message as labelled facts: each name in its template, and where the value comes from."""
 
-from envbuild.environments.openness import open_spellings, tied_rivals
 from envbuild.environments.shown import Shown, Source
 from envbuild.environments.survey import Survey
-from envbuild.review.explain import Fact, Section, why_open
+from envbuild.review.explain import Fact, Section, tie_facts, why_open
+from envbuild.review.reasons import why_unsettled
+from envbuild.review.rivals import untried_ties
 from envbuild.review.wording import rule_text
 from envbuild.rules.expressions import Path
 from envbuild.wording import counted, some
@@ -11,7 +12,8 @@ from envbuild.wording import counted, some
 
 def explain_page(survey: Survey, shown: Shown) -> Section:
     facts = [Fact("shown by", shown.operation.label, f"its {shown.occasion}", operation=shown.operation)]
-    facts += [_fact(survey, each) for each in shown.sources]
+    for source in shown.sources:
+        facts += [_fact(survey, source), *tie_facts(untried_ties(source.expr) if source.rule else [])]
     return Section(survey.template_file(shown.page.template), shown.status, facts)
 
 
@@ -37,8 +39,8 @@ def _fact(survey: Survey, source: Source) -> Fact:
         notes.append(f"{entry.label} is {entry.status.replace('partly', 'partly withheld')}: {why_open(entry)}")
     if source.withheld:
         notes.append(f"withheld{' for some calls' * (source.status == 'partly')}: {source.withheld}")
-    elif source.rule and (tied_rivals(source.expr) or open_spellings(source.expr)):
-        notes.append("known only where its rival rules agree")
+    elif source.rule and (reason := why_unsettled(source.rule)):
+        notes.append(reason)
     if source.rule and source.rule.support:
         cited = f": {', '.join(source.rule.evidence)}" if source.rule.evidence else ""
         notes.append(f"seen in {counted(source.rule.support, 'page')}{cited}")

@@ -23,6 +23,15 @@ _ADVICE: dict[Remedy, str] = {
     "slot": "with other inputs, before and after other writes",
     "other": "with other inputs, between reads of what it concerns",
 }
+_SETTLES: dict[Remedy, str] = {
+    "spelling": "the spelling of {}",
+    "refusal": "its answer in the case {}",
+    "omit": "whether it needs {}",
+    "vary": "what other values of {} do",
+    "filter": "what is tested by {}",
+    "held": "the unseen fields of {}",
+    "slot": "what the page shows as {}",
+}
 _MOST_REASONS = 3
 # Many small gaps in rare cases must not outrank a field that every call lacks.
 _MOST_SHARE: dict[Remedy, float] = {"omit": 0.2, "vary": 0.1, "refusal": 0.3, "missing": 0.2, "spelling": 0.5}
@@ -55,6 +64,21 @@ class Suggestion:
         if self.remedy == "unrecorded":
             return f"a call that {self.gaps[0].subject}s a {self.type}"
         return f"{self.operation.label if self.operation else f'a write of a {self.type}'} {_ADVICE[self.remedy]}"
+
+    @property
+    def settles(self) -> str:
+        """What would be known after that recording."""
+        if self.remedy == "unrecorded":
+            return f"how to {self.gaps[0].subject} a {self.type}"
+        if self.remedy == "missing":
+            return "its answer for something that is not there"
+        subjects = [gap.subject for gap in sorted(self.gaps, key=lambda each: -each.share)]
+        if self.remedy in ("whole", "order") and all(subjects):
+            lists = some([each for each in subjects if each not in ("its rows", "its order")], 4) or "the list"
+            return f"{'the order' if self.remedy == 'order' else 'the full contents'} of {lists}"
+        if not all(subjects):
+            return "how to answer calls other than the recorded ones"
+        return _SETTLES.get(self.remedy, "{}").format(some(subjects, 4))
 
     @property
     def reasons(self) -> list[str]:
