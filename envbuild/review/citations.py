@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.routing import Routes
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Operation
 from envbuild.environments.shown import is_for_pages
@@ -22,7 +23,7 @@ def borrowed(environment: Environment, operation: Operation | None, cites: list[
 
 class _Citations:
     def __init__(self, environment: Environment) -> None:
-        self._engine = environment.engine
+        self._engine, self._routes = environment.engine, Routes(environment.model)
         self._taped = {call.answer.evidence: call for call in environment.tapes().calls}
         self._labels: dict[str, list[str]] = defaultdict(list)
         self._looked_up: set[str] = set()
@@ -46,7 +47,7 @@ class _Citations:
             return []
         if call.path in self._engine.model.http.batches:  # It carries calls of any route.
             return []
-        return [each.label for each in self._engine.router.of(call, request.headers)[0]]
+        return [each.label for each in self._routes.of(call, request.headers)[0]]
 
 
 _citations = lru_cache(maxsize=1)(_Citations)

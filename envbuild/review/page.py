@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import jinja2
 from markupsafe import Markup
 
+from envbuild.environments.engine.routing import Routes
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Operation
 from envbuild.environments.survey import STATUSES, Survey
@@ -27,11 +28,11 @@ def render_page(environment: Environment) -> str:
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     flows = read_flows(environment.path)
-    written = Written(survey)
+    written, routes = Written(survey), Routes(survey.model)
 
     def operation_of(end: End) -> Operation | None:
         segments = [unquote(each) for each in end.path.split("/")[1:]]
-        return next(iter(environment.engine.router.match(end.method, segments, "")[0]), None)
+        return next(iter(routes.match(end.method, segments, "")[0]), None)
 
     return templates.from_string(_asset("page.html")).render(
         counted=counted,

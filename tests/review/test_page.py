@@ -142,21 +142,19 @@ def test_addresses_survive_learning_again(page, library, tmp_path):
     assert before.items() <= after.items()
 
 
-@pytest.mark.parametrize(
-    ("address", "focused"),
-    [
-        pytest.param("operation/GET/api/folders/:key", "GET /api/folders/{", id="operation"),
-        pytest.param("field/folder.code", "folder.code", id="field"),
-        pytest.param("rule/folder.title/POST/api/folders", "on POST /api/folders", id="rule"),
-        pytest.param("operation/POST/api/folders;create", "POST /api/folders", id="no-longer-one-of-two"),
-        pytest.param("rule/folder.title/PUT/gone", "folder.title", id="a-lost-rule-gives-its-field"),
-        pytest.param("field/folder.gone", "This model has no field/folder.gone", id="gone"),
-    ],
-)
-def test_a_shared_address_opens_its_row(page, library, tmp_path, address, focused):
-    show(page, envbuild.load(library), tmp_path, f"#{address}")
-    expect(page.locator(":focus")).to_contain_text(focused)
-    expect(page.locator(":focus")).to_be_in_viewport()
+def test_a_shared_address_opens_its_row(page, library, tmp_path):
+    show(page, envbuild.load(library), tmp_path, "#field/folder.code")
+    expect(page.locator(":focus")).to_contain_text("folder.code")
+    for address, focused in {
+        "operation/GET/api/folders/:key": "GET /api/folders/{",
+        "rule/folder.title/POST/api/folders": "folder.title on POST /api/folders",
+        "operation/POST/api/folders;create": "POST /api/folders",  # it was one of two behaviours
+        "rule/folder.title/PUT/gone": "folder.title",
+        "field/folder.gone": "This model has no field/folder.gone",
+    }.items():
+        page.evaluate("address => { location.hash = address }", address)
+        expect(page.locator(":focus")).to_contain_text(focused)
+        expect(page.locator(":focus")).to_be_in_viewport()
 
 
 def test_back_restores_the_search_and_the_focus(page, library, tmp_path):
@@ -172,16 +170,14 @@ def test_back_restores_the_search_and_the_focus(page, library, tmp_path):
     expect(page.locator(".item:visible")).to_have_count(1)
 
 
-@pytest.mark.parametrize(
-    ("sought", "first"),
-    [("folder.title", "folder.title"), ("slug", "folder.slug"), ("patch /api/folders/19", "PATCH /api/folders/{")],
-)
-def test_an_exact_match_comes_first(page, library, tmp_path, sought, first):
+def test_an_exact_match_comes_first(page, library, tmp_path):
     open_review(page, library, tmp_path)
     order = page.locator(".item").evaluate_all("rows => rows.map(row => row.id)")
-    page.get_by_role("searchbox").fill(sought)
-    expect(page.locator(".item:visible .name").first).to_contain_text(first)
-    assert page.locator(".item:visible").count() > 1
+    firsts = {"folder.title": "folder.title", "slug": "folder.slug", "patch /api/folders/19": "PATCH /api/folders/{"}
+    for sought, first in firsts.items():
+        page.get_by_role("searchbox").fill(sought)
+        expect(page.locator(".item:visible .name").first).to_contain_text(first)
+        assert page.locator(".item:visible").count() > 1
     page.keyboard.press("Escape")
     assert page.locator(".item").evaluate_all("rows => rows.map(row => row.id)") == order
 

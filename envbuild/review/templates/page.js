@@ -150,6 +150,5 @@ document.addEventListener("click", (event) => {
   show();
 });
 history.scrollRestoration = "manual";
-addEventListener("popstate", show);
-// Not sooner: while it loads, the browser goes to the address itself, and drops the focus.
-addEventListener("load", show);
+// Not on `popstate`, nor while loading: the browser then goes to the address itself, and drops the focus.
+for (const type of ["hashchange", "load"]) addEventListener(type, show);
