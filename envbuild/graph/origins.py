@@ -105,7 +105,10 @@ class _Tracer:
                 continue
             end = End(order, place)
             if self._wanted[value] or (is_subject and not value.isdecimal()):
-                self._first.setdefault(value, (key.spoken or key.thing if key else "", end))
+                named = key.spoken or key.thing if key else "", end
+                thing, first = self._first.setdefault(value, named)
+                if key and not thing and first.order == order:  # The body says what `Location` does not.
+                    self._first[value] = named
             if key is None:
                 continue
             known = self._keys[value]

@@ -62,6 +62,17 @@ def traced(transactions):
             [("note", 0, [1])],
             id="a-redirect",
         ),
+        pytest.param(
+            [
+                (
+                    "POST /tags",
+                    {"response_headers": (("location", f"/{TOKEN}"),), "response_body": data({"id": TOKEN})},
+                ),
+                sends(f"GET /tags/{TOKEN}"),
+            ],
+            [("tag", 0, [1])],
+            id="in-location-and-in-the-body",
+        ),
         pytest.param([gives("GET /notes/4", {"id": 4}), sends("GET /notes/4")], [], id="an-echo-gives-nothing"),
         pytest.param(
             [gives("GET /", {"t": "redacted000002xxxx"}), sends("GET /use/redacted000002xxxx")], [], id="a-credential"
