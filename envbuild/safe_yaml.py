@@ -11,11 +11,13 @@ import yaml
 from envbuild.decimals import LongDecimal, parse_decimal
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.limits import MAX_NESTING, MAX_YAML_ALIAS_BYTES, MAX_YAML_ALIAS_VALUES, in_mib
+from envbuild.limits import MAX_NESTING, MAX_YAML_ALIAS_BYTES, MAX_YAML_ALIAS_VALUES, MIB, in_mib
 
 # A document's own structure stands above the deepest JSON value that it may hold.
 _MAX_DEPTH = MAX_NESTING + 32
 _MAX_STRICT_DEPTH = 64
+# The values and the characters that aliases may add. An environment's texts are rules, which cost far more than data.
+_MANY_ALIASES, FEW_ALIASES = (MAX_YAML_ALIAS_VALUES, MAX_YAML_ALIAS_BYTES), (100_000, MIB)
 _STRICT_SCALARS = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
@@ -104,25 +106,27 @@ for _kind, _pattern in _STRICT_SCALARS.items():
     _StrictLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(rf"(?:{_pattern})\Z"), None)
 
 
-def load_yaml(text: str, name: str, *, drop_tags: bool = False) -> Json:
+def load_yaml(text: str, name: str, *, drop_tags: bool = False, aliases: tuple[int, int] = _MANY_ALIASES) -> Json:
     """The one document in `text`. Raises `EnvbuildError`, naming `name` and the line and quoting nothing."""
-    return _guarded(text, name, lambda: yaml.load(text, _TagDroppingLoader if drop_tags else _PlainLoader))
+    return _guarded(text, name, lambda: yaml.load(text, _TagDroppingLoader if drop_tags else _PlainLoader), aliases)
 
 
 def load_strict_yaml(text: str | bytes, name: str) -> Json:
     """As `load_yaml`, for the values of JSON alone: no tag, alias or repeated key, and `no` and `012` are text."""
-    return _guarded(text, name, lambda: yaml.load(text, _StrictLoader), strict=True)
+    return _guarded(text, name, lambda: yaml.load(text, _StrictLoader), _MANY_ALIASES, strict=True)
 
 
-def compose_yaml(text: str, name: str) -> yaml.Node | None:
+def compose_yaml(text: str, name: str, *, aliases: tuple[int, int] = _MANY_ALIASES) -> yaml.Node | None:
     """The document's nodes, which know their line and column, under the same limits as `load_yaml`."""
-    node: yaml.Node | None = _guarded(text, name, lambda: yaml.compose(text, _PlainLoader))
+    node: yaml.Node | None = _guarded(text, name, lambda: yaml.compose(text, _PlainLoader), aliases)
     return node
 
 
-def _guarded(text: str | bytes, name: str, build: Callable[[], Any], strict: bool = False) -> Any:
+def _guarded(
+    text: str | bytes, name: str, build: Callable[[], Any], aliases: tuple[int, int], strict: bool = False
+) -> Any:
     try:
-        _check_limits(text, name, strict)
+        _check_limits(text, name, strict, *aliases)
         return build()
     except yaml.MarkedYAMLError as error:
         line, column = (mark.line + 1, mark.column + 1) if (mark := error.problem_mark) else (1, 1)
@@ -145,7 +149,7 @@ class _Extent:
     anchor: str | None = None
 
 
-def _check_limits(text: str | bytes, name: str, strict: bool) -> None:
+def _check_limits(text: str | bytes, name: str, strict: bool, most_values: int, most_characters: int) -> None:
     anchors: dict[str, _Extent] = {}
     open_nodes = [_Extent()]
     added = _Extent(values=0)
@@ -172,8 +176,8 @@ def _check_limits(text: str | bytes, name: str, strict: bool) -> None:
             node = anchors[event.anchor]
             added.values += node.values
             added.characters += node.characters
-            if added.values > MAX_YAML_ALIAS_VALUES or added.characters > MAX_YAML_ALIAS_BYTES:
-                limit = f"{MAX_YAML_ALIAS_VALUES:,} values or {in_mib(MAX_YAML_ALIAS_BYTES)}"
+            if added.values > most_values or added.characters > most_characters:
+                limit = f"{most_values:,} values or {in_mib(most_characters)}"
                 raise refuse(f"its aliases expand past the limit of {limit}", event)
             if len(open_nodes) + node.depth > _MAX_DEPTH + 1:
                 raise refuse(f"its aliases nest more than {_MAX_DEPTH} levels deep", event)

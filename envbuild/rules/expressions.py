@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from envbuild import effort
 from envbuild.jsontypes import Json
 from envbuild.rules.functions import FUNCTIONS
 from envbuild.rules.scope import ROOTS, Scope, World
 from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, as_list, as_text, same
+
+_LONG = 10_000  # items or characters, past which a result is checked against the limits
 
 
 class Expr:
@@ -101,6 +104,7 @@ def follow(world: World, value: Json, parts: tuple[str, ...]) -> Json:
         elif type(value) is list and parts[0].isdecimal():
             value = value[int(parts[0])] if int(parts[0]) < len(value) else ABSENT
         elif type(value) is list:
+            effort.step()
             values = [follow(world, item, parts) for item in value]
             return UNKNOWN if any(item is UNKNOWN for item in values) else values
         else:
@@ -122,9 +126,12 @@ class Call(Expr):
         if not known:
             return UNKNOWN
         try:
-            return FUNCTIONS[self.name].run(scope, *values)
+            result = FUNCTIONS[self.name].run(scope, *values)
         except (TypeError, ValueError, AttributeError, OverflowError):
             return UNKNOWN  # an input of a kind that the rule never met
+        if type(result) in (str, list) and len(result) > _LONG:
+            effort.made(result)
+        return result
 
     def children(self) -> tuple[Expr, ...]:
         return self.arguments
@@ -144,6 +151,10 @@ class Concat(Expr):
             if type(value) is not str and type(value) not in NUMBERS:
                 return UNKNOWN
             text += as_text(value)
+            if len(text) > effort.MAX_CHARACTERS:
+                raise effort.too_large()
+        if len(text) > _LONG:
+            effort.made(text)
         return text
 
     def children(self) -> tuple[Expr, ...]:

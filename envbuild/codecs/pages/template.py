@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from envbuild import pointers
+from envbuild import effort, pointers
 from envbuild.codecs.pages.contexts import as_code_points, in_string, runs_code
 from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Section, Slot
 from envbuild.jsontypes import Json
@@ -131,25 +131,33 @@ class _Filling:
     message: str
     texts: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
+    size: int = 0
 
     def add(self, parts: list[str | _Tag], data: ChainMap[str, Json], pointer: str) -> None:
+        effort.step()
         for part in parts:
             if isinstance(part, str):
-                self.texts.append(part)
+                self._write(part)
             elif part.sign == ">":
-                self.texts.append(self.message)
+                self._write(self.message)
             elif lacking := [each for each in part.reads if each not in data or not self.is_known(data[each])]:
                 self.unknown += [f"{pointer * (each in data.maps[0])}/{each}" for each in lacking]
-                self.texts.append(part.escape(""))
+                self._write(part.escape(""))
             else:
                 self._add_known(part, data, pointer)
+
+    def _write(self, text: str) -> None:
+        self.texts.append(text)
+        self.size += len(text)
+        if self.size > effort.MAX_CHARACTERS:
+            raise effort.too_large()
 
     def _add_known(self, part: _Tag, data: ChainMap[str, Json], pointer: str) -> None:
         value = data[part.name]
         if part.escape is _ESCAPES["json"]:
-            self.texts.append(part.escape(json.dumps(self._plain(value, f"/{part.name}"))))
+            self._write(part.escape(json.dumps(self._plain(value, f"/{part.name}"))))
         elif not part.sign:
-            self.texts.append(part.escape(_text(value)))
+            self._write(part.escape(_text(value)))
         elif part.sign == "^":
             self.add([] if value else part.inner, data, pointer)
         elif part.equals is not None:

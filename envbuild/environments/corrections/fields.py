@@ -2,6 +2,7 @@
 
 from graphlib import CycleError, TopologicalSorter
 
+from envbuild import effort
 from envbuild.environments.corrections.names import require_field, require_known_names
 from envbuild.environments.corrections.reading import FieldCorrection
 from envbuild.environments.corrections.stale import Stale
@@ -62,6 +63,7 @@ def copied_start(environment: Environment) -> State:
     return load_state(dump_numbered(environment.start, environment.model), environment.model, trusted=True)
 
 
+@effort.limited
 def make_stored(before: Environment, model: Model, start: State, type_name: str, name: str) -> None:
     """A computed field that a write sets is stored from now on, so held entities keep the values that they have."""
     field = model.types[type_name].fields[name]

@@ -11,10 +11,11 @@ from rapidfuzz import fuzz
 from envbuild.environments.corrections.document import Written
 from envbuild.environments.corrections.entries import Entry, TypeEntry, read_operation, read_type
 from envbuild.environments.engine.router import parameter_names
+from envbuild.environments.storage.confinement import inside
 from envbuild.environments.storage.overrides import OVERRIDES, read_overrides
 from envbuild.environments.storage.templates import corrected_templates
 from envbuild.rules.expressions import NOT_KNOWN, Expr
-from envbuild.safe_yaml import compose_yaml, load_yaml
+from envbuild.safe_yaml import FEW_ALIASES, compose_yaml, load_yaml
 
 _FORMAT = 1
 _ALIKE = 75
@@ -68,8 +69,10 @@ class Corrections:
 
 
 def read_corrections(folder: Path) -> Corrections:
-    corrections = Corrections(folder / OVERRIDES, read_overrides(folder), templates=corrected_templates(folder))
-    root, data = (read(corrections.text, str(corrections.path)) for read in (compose_yaml, load_yaml))
+    corrections = Corrections(inside(folder, OVERRIDES), read_overrides(folder), templates=corrected_templates(folder))
+    root, data = (
+        read(corrections.text, str(corrections.path), aliases=FEW_ALIASES) for read in (compose_yaml, load_yaml)
+    )
     if root is None:
         return corrections
     sections = Written(corrections.path, root, data).members(_SECTIONS)

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from rapidfuzz import process
 
+from envbuild import effort
 from envbuild.codecs.bodies import decode_body, parse_pairs
 from envbuild.environments.engine import access, inputs, replies
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
@@ -230,6 +231,7 @@ class Engine:
             return replies.render(reply, scope, operation.name)
 
         def read(path: str) -> Answer:
+            effort.step()
             return self.answer(Request("GET", path), world.state, Layer(world.layer))
 
         return self._pages.answer(reply, reply.page, scope, operation.name, world.layer, read)

@@ -2,6 +2,7 @@
 
 import copy
 
+from envbuild import effort
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer, Record
@@ -10,6 +11,7 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, holds_unknown, same
 
 
+@effort.limited
 def list_changes(schema: Schema, base: State, layer: Layer) -> dict[str, list[JsonObject]]:
     """The net changes of `layer`: an entity that was created and then deleted, or changed back, is not listed."""
     before, after = (StateWorld(schema, base, each, {}) for each in (Layer(base.layer), Layer(layer)))

@@ -1,5 +1,6 @@
 """Carry out an operation's effects on a draft of the state."""
 
+from envbuild import effort
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import NEXT_ENTITY
 from envbuild.environments.engine.store import Record
@@ -18,6 +19,7 @@ def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> Non
     for effect in sorted(effects, key=lambda each: not each.first):
         values = as_list(effect.each.evaluate(scope)) if effect.each else [None]
         for value in values:
+            effort.step()
             scope.names["value"] = value
             found["subject"] = scope.this
             if effect.when and not _applies(effect, effect.when.evaluate(scope), world, scope.this):
@@ -68,11 +70,14 @@ def _update(effect: Effect, world: StateWorld, scope: Scope, ref: Ref) -> None:
 
 def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> None:
     """Set the fields of a record that is already in the draft, so that later rules read the earlier ones."""
+    effort.step()
     keys, fields = world.keys(effect.type), world.schema.model.types[effect.type].fields
     recorded = world.recorded.get(scope.this) if world.recorded and scope.this else None
     for name, rule in effect.set.items():
         known = recorded and recorded.get(name, UNKNOWN) is not UNKNOWN
         value = recorded[name] if recorded and known else rule.rule.evaluate(scope)
+        if type(value) is list or type(value) is dict:
+            effort.require_small(value)
         if rule.corrected and name in fields and (linked := fields[name].link) and not holds_unknown(value):
             value = _entities(world, scope, linked, value)
         if type(value) is str or not holds_unknown(value):

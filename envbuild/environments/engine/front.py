@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from envbuild import effort
 from envbuild.environments.engine import access, replies
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.calls import Call
@@ -63,6 +64,7 @@ class Front:
             self._player = self._player or Player(self.engine, self._start, self._tapes())
         return self._player
 
+    @effort.limited
     def answer(
         self, request: Request, call: Call | None, state: State, layer: Layer, strict: bool, auth: bool
     ) -> Answer:
@@ -72,6 +74,8 @@ class Front:
             answer = _Turn(self, request, call, state, layer, strict, auth).answer()
         except Refusal as refusal:
             return replies.refused(refusal, call.method, call.path)
+        except effort.TooCostlyError as error:
+            return replies.refused(Refusal(error.message), call.method, call.path)
         if request.origin and self.engine.origins and answer.source != "withheld":
             return with_true_charset(self._pins.relocate(answer, request.origin))
         return answer

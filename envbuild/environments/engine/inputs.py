@@ -1,6 +1,5 @@
 """Refuse a call that sends something whose effect was never seen."""
 
-import re
 from collections.abc import Iterator
 
 from envbuild.environments.engine.calls import Call, is_noise
@@ -8,6 +7,7 @@ from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Input, Operation
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.names import words
+from envbuild.rules import patterns
 from envbuild.rules.expressions import own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, as_text, kind_of, same
@@ -105,4 +105,4 @@ def _is_like_the_recorded(known: Input, value: Json) -> bool:
     size = len(value) if type(value) is str else value
     if known.within and type(size) in (int, float) and not known.within[0] <= size <= known.within[1]:
         return False
-    return not (known.form and value and type(value) is str) or bool(re.fullmatch(known.form or "", value))
+    return not (known.form and value and type(value) is str) or patterns.fullmatch(known.form or "", value)

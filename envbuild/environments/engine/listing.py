@@ -12,6 +12,7 @@ from envbuild.environments.engine.ordering import Order, SortKey, arrangements, 
 from envbuild.environments.engine.queries import field_named, is_descending, sort_words, value_named
 from envbuild.environments.model import Listing, Parameter
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules import patterns
 from envbuild.rules.expressions import Call, Expr, Path, own
 from envbuild.rules.functions.entities import strays
 from envbuild.rules.scope import Scope, World
@@ -19,6 +20,7 @@ from envbuild.rules.syntax import to_text
 from envbuild.rules.values import UNKNOWN, Ref, as_list, as_text
 
 ANY_FIELD = Path("this", ("*",))
+_LONGEST_NAME = 1000  # A field before an operator takes quadratic time to match.
 OUTGROWN = "the list is longer than any recorded, and may be cut into pages"
 
 
@@ -73,7 +75,7 @@ def parameter_for(name: str, parameters: Mapping[str, Parameter], fields: Collec
     if name in parameters:
         return parameters[name]
     for pattern, parameter in parameters.items():
-        found = _name_pattern(pattern).fullmatch(name) if "*" in pattern else None
+        found = _name_pattern(pattern).fullmatch(name) if "*" in pattern and len(name) <= _LONGEST_NAME else None
         if not found or not (named := field_named(found["field"], fields)):
             continue
         if "?" not in pattern:
@@ -111,7 +113,7 @@ def _answers(parameter: Parameter, value: Json) -> bool:
     if parameter.only is not None and text not in map(as_text, parameter.only):
         return False
     items = as_list(value) if parameter.form and text not in parameter.values else ()
-    fitting = all(re.fullmatch(parameter.form or "", as_text(item), re.DOTALL) for item in items)
+    fitting = all(patterns.fullmatch(parameter.form or "", as_text(item), re.DOTALL) for item in items)
     return fitting and text not in map(as_text, parameter.never)
 
 

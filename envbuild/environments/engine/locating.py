@@ -1,12 +1,11 @@
 """Find the entities that a call addresses. "Not found" is answered only where that is known."""
 
-import re
-
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.engine.world import StateWorld
 from envbuild.environments.model import Locator, Operation, Reply
 from envbuild.jsontypes import Json
+from envbuild.rules import patterns
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_key, as_list, as_text
 
@@ -89,7 +88,7 @@ def located(locator: Locator, scope: Scope) -> Ref | None:
 
 def _require_known_missing(locator: Locator, wanted: dict[str, Json], world: StateWorld) -> None:
     (field, key), *others = wanted.items()
-    if type(key) not in (str, int) or (locator.form and not re.fullmatch(locator.form, as_text(key))):
+    if type(key) not in (str, int) or (locator.form and not patterns.fullmatch(locator.form, as_text(key))):
         raise Refusal(f"the call has no {field} of the recorded form", "this call")
     links = {link: target for link, target in others if isinstance(target, Ref)}
     held = world.lookup(locator.type, field, key)

@@ -60,7 +60,10 @@ class Pages:
 def _rows(answer: Answer) -> Json:
     if answer.source != "state" or answer.status != 200:
         return UNKNOWN
-    data = answer.json()
+    try:
+        data = answer.json()
+    except ValueError:  # The path is that of a page or a file.
+        return UNKNOWN
     for *steps, last in map(pointers.split, answer.withheld):
         if type(holder := pointers.resolve(data, pointers.join(steps))) is dict:
             holder[last] = UNKNOWN

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import orjson
 from jsonpointer import escape
 
-from envbuild import decimals
+from envbuild import decimals, effort
 from envbuild.codecs.xml.layout import Layout
 from envbuild.codecs.xml.writing import write
 from envbuild.environments.engine.echoes import is_markup, text_of
@@ -24,6 +24,7 @@ from envbuild.wire import first
 SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
 WITHHELD_HEADERS = "x-envbuild-withheld-headers"
 _LONGEST_POINTER_HEADER = 6000  # some clients refuse a header line over 8 KB
+_MANY_STEPS = 1000  # Measuring every answer would slow the ordinary ones.
 _ESSENTIAL_HEADER = re.compile(r"location|.*(total|count|pages?).*")
 _NAMES_A_NAMESPACE = re.compile(rb"""(?:xmlns[\w:.-]*|[nN]amespace)=["']\Z""")
 _UNSAFE_IN_HEADER = re.compile(r"[^\t\x20-\x7e]+")
@@ -51,6 +52,8 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
         headers.append((WITHHELD_HEADERS, ", ".join(unknown)))
     content_type = first(tuple(headers), "content-type") or ""
     data = text_of(reply.body, scope, content_type) if reply.text and not reply.file else reply.body.evaluate(scope)
+    if effort.steps_taken() > _MANY_STEPS:
+        effort.require_small(data)
     pointers: tuple[str, ...] = ()
     if reply.file:
         if (content := bytes_of(data)) is None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Generic, TypeVar
 
+from envbuild import effort
+
 Target = TypeVar("Target")
 _PARAMETER = re.compile(r"\{(\w+)\}(.*)")
 _DEEPEST = 64
@@ -74,6 +76,8 @@ class Router(Generic[Target]):
             return end
         for suffix, child in node.parameters.items():
             for until in range(at + 1, min(len(segments), at + _DEEPEST) + 1) if child.deep else (at + 1,):
+                if child.deep:
+                    effort.step()
                 taken = "/".join(segments[at:until]) if child.deep else segment
                 if len(taken) > len(suffix) and taken.endswith(suffix):
                     values.append(taken.removesuffix(suffix))

@@ -286,7 +286,9 @@ class Sandbox:
 
 def _unanswered(request: Request, error: Exception) -> Answer:
     """A bug of ours is a withheld call: a 500 would pass for the application's own. Its draft was never committed."""
-    if not isinstance(error, Refusal):
+    if isinstance(error, EnvbuildError):
+        error = Refusal(error.message)
+    elif not isinstance(error, Refusal):
         logging.getLogger("envbuild").error("a call met a bug in envbuild, and was withheld", exc_info=error)
         error = Refusal(f"envbuild failed on this call ({type(error).__name__}); please report it")
     return replies.refused(error, request.method, request.target.partition("?")[0])

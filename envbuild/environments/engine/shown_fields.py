@@ -1,6 +1,6 @@
 """Which field of which type stands at a place in an answer, as far as the rules tell without a state."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from envbuild.environments.model import EntityType, Model
 from envbuild.rules.expressions import Array, Call, Choice, Const, Expr, Object, Path
@@ -35,6 +35,15 @@ def fields_at(
     model: Model, rule: Expr, steps: list[str], this: str | None, found: Mapping[str, str]
 ) -> Iterator[tuple[str, str]]:
     """The types and fields that a body's rule shows at a pointer's steps, which leave out the positions in lists."""
+    return _fields_at(model, rule, steps, this, found, set())
+
+
+def _fields_at(
+    model: Model, rule: Expr, steps: list[str], this: str | None, found: Mapping[str, str], seen: set[Hashable]
+) -> Iterator[tuple[str, str]]:
+    if (visit := (id(rule), len(steps), this)) in seen:  # Views may show each other, many times or in a circle.
+        return
+    seen.add(visit)
     inner: list[Expr] = []
     match rule:
         case Object(members=members) if steps:
@@ -53,4 +62,4 @@ def fields_at(
         case Array() | Call():
             inner = list(rule.children())
     for each in inner:
-        yield from fields_at(model, each, steps, this, found)
+        yield from _fields_at(model, each, steps, this, found, seen)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations
 
+from envbuild import effort
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import ALL_KEYS, State, link_term
 from envbuild.environments.engine.store import Layer, Record
@@ -66,16 +67,23 @@ class StateWorld:
             if (doubts := self.schema.doubts.get((ref[0], field))) and any(map(self.layer.counter, doubts)):
                 return UNKNOWN
             if (known := self._worked_out) is None:
-                value = rule.evaluate(Scope(self, ref, self.names))
+                value = self.work_out(rule, ref)
             elif (ref, field) in known:
                 value = known[ref, field]
             else:
-                value = known[ref, field] = rule.evaluate(Scope(self, ref, self.names))
+                value = known[ref, field] = self.work_out(rule, ref)
             if value is not UNKNOWN or any(map(self.layer.counter, self.schema.gathers.get((ref[0], field), ()))):
                 return value
         # A computed field keeps its recorded value for as long as its inputs are unknown and untouched.
         record = self.layer.record(ref)
         return UNKNOWN if record is None else record.get(field, UNKNOWN)
+
+    def work_out(self, rule: Expr, ref: Ref) -> Json:
+        effort.step()
+        value = rule.evaluate(Scope(self, ref, self.names))
+        if type(value) is list or type(value) is dict:
+            effort.require_small(value)
+        return value
 
     def rank(self, ref: Ref) -> float:
         return ref.id
@@ -122,6 +130,7 @@ class StateWorld:
         view = self.schema.model.types[ref[0]].views.get(name)
         if view is None:
             return UNKNOWN
+        effort.step()
         # Computed fields build on each other, so working each out anew takes exponential time.
         outer, self._worked_out = self._worked_out, self._worked_out or {}
         try:

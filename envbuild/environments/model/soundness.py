@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from envbuild.environments.engine.router import parameter_names
 from envbuild.environments.model import Headers, Model, Operation, Page, Reply
+from envbuild.rules import patterns
 from envbuild.rules.tokens import generate
 from envbuild.wire import HEADER_NAME
 
@@ -19,6 +20,9 @@ def pages_of(model: Model) -> Iterator[Page]:
 
 
 def _flaws(model: Model) -> Iterator[str]:
+    for position, origin in enumerate(model.origins):
+        if origin.strip() in ("", "*", "null"):  # Any page can send `null`, from a sandboxed frame.
+            yield f"/origins/{position}: write a scheme and a host; only `serve --allow-origin` lets other pages call"
     for name, entity_type in model.types.items():
         for field_name, field in entity_type.fields.items():
             if field.link and field.link not in model.types:
@@ -47,20 +51,14 @@ def operation_flaws(operation: Operation, model: Model) -> Iterator[str]:
         if not all(locator.by) or not (locator.by or locator.entity):
             yield "find: give `by` a field, or give `entity`"
     forms = [("find", each.form) for each in operation.find]
-    for place, form in [*forms, *(("inputs", each.form) for each in operation.inputs.values())]:
-        try:
-            re.compile(form or "")
-        except re.error:
-            yield f"{place}: `form` is not a regular expression"
+    forms += [("inputs", each.form) for each in operation.inputs.values()]
+    if operation.listing:
+        forms += [("listing/parameters", each.form) for each in operation.listing.parameters.values()]
+    yield from (f"{place}: `form` {flaw}" for place, form in forms if form and (flaw := patterns.flaw(form)))
     if rules := operation.listing:
         orders = [order for each in rules.parameters.values() if each.role == "sort" for order in each.values.values()]
         if not all(isinstance(rivals, list) and all(isinstance(each, str) for each in rivals) for rivals in orders):
             yield "listing/parameters: each sort word stands for a list of orders"
-        try:
-            for each in rules.parameters.values():
-                re.compile(each.form or "")
-        except re.error:
-            yield "listing/parameters: `form` is not a regular expression"
     guarded = [guard.reply for guard in operation.guards] + [locator.missing for locator in operation.find]
     for reply in (operation.reply, operation.denied, rules.beyond if rules else None, *guarded):
         yield from _reply_flaws(reply)

@@ -16,14 +16,17 @@ from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import State, load_state
 from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.model.soundness import first_flaw, pages_of
+from envbuild.environments.storage.confinement import inside
+from envbuild.environments.storage.overrides import LOCK, OVERRIDES
 from envbuild.environments.storage.recordings import BODIES as BODIES
 from envbuild.environments.storage.recordings import RELEARN, load_recording
 from envbuild.environments.storage.tapes import REPLAY, load_tapes
 from envbuild.environments.storage.templates import PAGES as PAGES
 from envbuild.environments.storage.templates import checked, corrected_templates
+from envbuild.environments.tasks.folder import TASKS
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json
-from envbuild.safe_yaml import load_yaml
+from envbuild.safe_yaml import FEW_ALIASES, load_yaml
 from envbuild.wording import closest
 
 MODEL, STATE, RECORDINGS, FLOWS = "model.yaml", "state.json", "recordings.json", "flows.json"
@@ -35,6 +38,8 @@ def load(folder: str | Path, *, seeded: bool = True) -> Environment:
     path = Path(folder)
     path = path.parent if path.name == MODEL and path.is_file() else path
     model = load_model(path)
+    for name in (STATE, SEED, RECORDINGS, REPLAY, FLOWS, BODIES, OVERRIDES, LOCK, TASKS):
+        inside(path, name)
     learned = load_state(read_json(path / STATE), model, str(path / STATE), trusted=True)
     tapes = _tapes(path / REPLAY, model, learned)
     environment = with_overrides(Environment(model, learned, _load_recordings(path), path, tapes))
@@ -60,10 +65,10 @@ def _tapes(path: Path, model: Model, learned: State) -> Callable[[], Tapes]:
 
 
 def load_model(folder: Path) -> Model:
-    path = folder / MODEL
+    path = inside(folder, MODEL)
     if not path.is_file():
         raise _not_an_environment(folder)
-    data = load_yaml(_read(path), str(path))
+    data = load_yaml(_read(path), str(path), aliases=FEW_ALIASES)
     version = data.get("envbuild") if isinstance(data, dict) else None
     if type(version) is not int:
         raise EnvbuildError(f"cannot read {path}: it has no `envbuild` format version", RELEARN)
@@ -84,9 +89,9 @@ def load_model(folder: Path) -> Model:
 
 
 def _template(folder: Path, name: str) -> str:
-    path = folder / PAGES / f"{name}.html"
-    if not re.fullmatch(r"\w+", name) or path.is_symlink() or path.parent.is_symlink():
+    if not re.fullmatch(r"\w+", name):
         raise EnvbuildError(f"cannot read {folder / MODEL}: a template is not a plain file in {PAGES}/", RELEARN)
+    path = inside(folder, PAGES, f"{name}.html")
     return checked(_read(path), path, "correct it there, or run `envbuild learn` again")
 
 

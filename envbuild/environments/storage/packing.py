@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.storage.confinement import inside
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, SEED, STATE
 from envbuild.environments.storage.overrides import LOCK, OVERRIDES
 from envbuild.environments.storage.tapes import REPLAY
@@ -18,17 +19,16 @@ def pack(environment: Environment) -> dict[str, bytes]:
     if folder is None:
         raise EnvbuildError(f"{environment.name} has no folder", "use an environment that `envbuild.load` gave")
     paths = [
-        *(folder / name for name in PARTS),
-        *sorted((folder / BODIES).glob("*")),
-        *sorted(folder.glob(f"{PAGES}/*.html")),
+        *(inside(folder, name) for name in PARTS),
+        *(inside(folder, BODIES, each.name) for each in sorted(inside(folder, BODIES).glob("*"))),
+        *(inside(folder, PAGES, each.name) for each in sorted(inside(folder, PAGES).glob("*.html"))),
         *corrected_files(folder).values(),
     ]
-    plain = (path for path in paths if path.parent == folder or not (path.is_symlink() or path.parent.is_symlink()))
-    kept = filter(Path.is_file, plain)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in kept}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 
 def unpack(files: dict[str, bytes], folder: Path) -> None:
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+        path = inside(folder, *name.split("/"))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)

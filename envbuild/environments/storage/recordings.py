@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from envbuild.environments.engine.recordings import Recording
+from envbuild.environments.storage.confinement import inside
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.wire import Pairs, first
@@ -58,7 +59,16 @@ def load_pairs(data: Json) -> Pairs:
 def load_body(data: Json, source: Path) -> Callable[[], bytes]:
     if "file" not in data:
         return partial(bytes, data.get("text", "").encode())
-    file = source.parent / BODIES / data["file"]
-    if not re.fullmatch(r"[0-9a-f]+\.\w+", data["file"]) or file.is_symlink() or not file.is_file():
+    folder, name = source.parent, data["file"]
+    if not re.fullmatch(r"[0-9a-f]+\.\w+", name) or not inside(folder, BODIES, name).is_file():
         raise EnvbuildError(f"cannot read {source}: a body is missing from {BODIES}/", RELEARN)
-    return cache(file.read_bytes)
+    return cache(partial(_read_body, folder, name))
+
+
+def _read_body(folder: Path, name: str) -> bytes:
+    """It is read when it is first asked for, and by then the folder may have changed."""
+    try:
+        return inside(folder, BODIES, name).read_bytes()
+    except OSError as error:
+        cause = f"cannot read {BODIES}/{name}: {error.strerror}; if the environment was learned again, load it again"
+        raise EnvbuildError(cause, "restart the server") from None

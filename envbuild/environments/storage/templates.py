@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from envbuild.codecs.pages.template import Template
+from envbuild.environments.storage.confinement import inside
 from envbuild.environments.storage.overrides import OVERRIDES_FOLDER, read_correction
 from envbuild.errors import EnvbuildError
 
@@ -45,11 +46,9 @@ def _placed(cause: str, text: str) -> str:
 
 def corrected_files(folder: Path) -> dict[str, Path]:
     """By the template's name. Hidden files are an editor's."""
-    home = folder / CORRECTED_PAGES
-    paths = [path for path in sorted(home.glob("*.html")) if not path.name.startswith(".")]
-    for path in paths:
-        if link := next((each for each in (home.parent, home, path) if each.is_symlink()), None):
-            raise EnvbuildError(f"cannot read {link}: it is a symbolic link", "put a copy in its place")
+    home = (OVERRIDES_FOLDER, PAGES)
+    names = sorted(path.name for path in inside(folder, *home).glob("*.html") if not path.name.startswith("."))
+    paths = [inside(folder, *home, name) for name in names]
     return {path.stem: path for path in paths if path.is_file()}
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from envbuild.environments.model import Model
+from envbuild.environments.storage.confinement import inside
 from envbuild.environments.storage.overrides import read_correction
 from envbuild.environments.tasks.reading import read_task
 from envbuild.environments.tasks.task import Task
@@ -18,7 +19,7 @@ _TASKS_KEPT = 4096
 
 def task_files(folder: Path | None) -> dict[str, Path]:
     """The task files of an environment's folder by the tasks' names, in order."""
-    if folder is None or not (folder / TASKS).is_dir():
+    if folder is None or not inside(folder, TASKS).is_dir():
         return {}
     try:
         paths = sorted((folder / TASKS).iterdir())
@@ -29,7 +30,7 @@ def task_files(folder: Path | None) -> dict[str, Path]:
         is_task = path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
         if is_task and (other := found.setdefault(unicodedata.normalize("NFC", path.stem), path)) is not path:
             raise EnvbuildError(f"{other} and {path.name} are tasks of the same name", "rename one")
-    return found
+    return {name: inside(folder, TASKS, path.name) for name, path in found.items()}
 
 
 class TaskFolder:
@@ -50,7 +51,8 @@ class TaskFolder:
         if name not in files:
             advice = near_match(name, files) if files else f"write {TASKS}/NAME.yaml, or run `envbuild tasks`"
             raise EnvbuildError(f"{self._model.name} has no task `{clipped(name, 80)}`", advice)
-        return self._parsed(name, files[name], read_correction(files[name]))
+        path = inside(files[name].parent.parent, TASKS, files[name].name)  # It may have changed since it was listed.
+        return self._parsed(name, path, read_correction(path))
 
     def _parse(self, name: str, path: Path, text: str) -> Task:
         return read_task(name, text, str(path), self._model)

@@ -12,7 +12,7 @@ from envbuild.environments.tasks.task import CHANGES, Change, Expectation, Step,
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT, as_list, as_text
-from envbuild.safe_yaml import YamlSyntaxError, compose_yaml, load_strict_yaml, load_yaml
+from envbuild.safe_yaml import FEW_ALIASES, YamlSyntaxError, compose_yaml, load_strict_yaml, load_yaml
 from envbuild.wording import near_match
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -67,7 +67,7 @@ class _Part:
 
 
 def read_task(name: str, text: str, file: str, model: Model) -> Task:
-    whole = _Part(_data(text, file), compose_yaml(text, file), file, 1, "a task")
+    whole = _Part(_data(text, file), compose_yaml(text, file, aliases=FEW_ALIASES), file, 1, "a task")
     parts = whole.members(("instruction", "setup", "expect", "solution"), ("instruction", "expect"))
     listed = parts["expect"].members(CHANGES)
     expect = [_expectation(kind, each, model) for kind in CHANGES if kind in listed for each in listed[kind].items()]
@@ -84,7 +84,7 @@ def _data(text: str, file: str) -> Json:
     except YamlSyntaxError as error:
         if "aliases" not in error.problem:
             raise
-        return load_yaml(text, file)
+        return load_yaml(text, file, aliases=FEW_ALIASES)
 
 
 def _step(part: _Part) -> Step:

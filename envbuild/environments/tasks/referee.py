@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
+from envbuild import effort
 from envbuild.environments.engine.front import Front
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.state import State
@@ -31,6 +32,7 @@ class Referee:
         """The state after the task's setup. Raises `EnvbuildError` if the task cannot be played."""
         return self._prepared(task)[0]
 
+    @effort.limited
     def _set_up(self, task: Task) -> tuple[State, list[Goal]]:
         layer = Layer(self._start.layer)
         for step in task.setup:
@@ -74,6 +76,7 @@ class Referee:
         prepared, goals = self._prepared(task)
         return goals if state is prepared else goals_of(task, self.moment(state), self._front.engine.model)
 
+    @effort.limited
     def reward(self, task: Task, state: State, layer: Layer) -> JsonObject:
         judged = reward_of(self.goals(task, state), self.side_effects, self.moment(state), self.moment(state, layer))
         return {"reward": judged["reward"], "task": task.name} | judged

@@ -1,6 +1,8 @@
 """Lists, and lists of `{key, value}` read as maps."""
 
+from envbuild import effort
 from envbuild.jsontypes import Json
+from envbuild.limits import MAX_JSON_VALUES
 from envbuild.rules.functions.registry import function
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list
@@ -54,17 +56,22 @@ def only(scope: Scope, items: Json) -> Json:
     return items[0] if len(items) == 1 else UNKNOWN
 
 
+def _is_among(item: Json, items: list[Json]) -> bool:
+    effort.step()
+    return item in items
+
+
 @function
 def append(scope: Scope, items: Json, more: Json) -> Json:
     """The items, then those of `more` that were not among them."""
     held = as_list(items)
-    return held + [item for item in as_list(more) if item not in held]
+    return held + [item for item in as_list(more) if not _is_among(item, held)]
 
 
 @function
 def without(scope: Scope, items: Json, unwanted: Json, key: str = "") -> Json:
     """The items that are not unwanted, or whose `key` is not."""
-    return [item for item in as_list(items) if (item.get(key) if key else item) not in as_list(unwanted)]
+    return [item for item in as_list(items) if not _is_among(item.get(key) if key else item, as_list(unwanted))]
 
 
 @function
@@ -86,6 +93,8 @@ def entry(scope: Scope, items: Json, name: Json) -> Json:
 def merge(scope: Scope, base: Json, changes: Json) -> Json:
     """An object, or each of a list of them, laid over `base`."""
     if type(changes) is list:
+        if changes and len(base) * len(changes) > MAX_JSON_VALUES:
+            raise effort.too_large()
         return [{**base, **each} for each in changes]
     return {**(base or {}), **changes}
 
@@ -107,6 +116,7 @@ def pick(scope: Scope, shown: Json, names: Json, *always: str) -> Json:
         return shown
     if type(shown) is list:
         return [pick(scope, each, names, *always) for each in shown]
+    effort.step()
     wanted = names.split(",") if type(names) is str else names
     if any("." in name or "*" in name for name in wanted):
         return UNKNOWN

@@ -17,6 +17,7 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, as_text, same
 
 _FLAGS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+_MOST_PAGES = 100_000
 
 
 def _known(result: Json) -> Json:
@@ -105,7 +106,7 @@ def same_query(scope: Scope, changes: Json, order: str = "kept", blanks: bool = 
 @function
 def page_numbers(scope: Scope, count: Json, shown: Json) -> Json:
     """A row for each page of a list: its number as `id`, and `which`, which is `this` or `other`."""
-    if type(count) is not int:
+    if type(count) is not int or count > _MOST_PAGES:
         return UNKNOWN
     return [{"id": each, "which": "this" if each == shown else "other"} for each in range(1, count + 1)]
 
@@ -166,6 +167,8 @@ def plus(scope: Scope, value: Json, amount: Json) -> Json:
 @function
 def times(scope: Scope, value: Json, factor: float) -> Json:
     """The product of two numbers, rounded if the first is whole."""
-    if type(value) is LongDecimal:
+    if type(value) in (LongDecimal, str, list) or type(factor) in (str, list):  # Python would repeat a text or list.
+        return UNKNOWN
+    if type(value) is int and not math.isfinite(float(value) * factor):  # Whole numbers would grow without end.
         return UNKNOWN
     return round(value * factor) if type(value) is int else round(value * factor, 9) if value is not None else None

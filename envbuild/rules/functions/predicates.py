@@ -6,13 +6,13 @@ from collections import Counter
 
 from envbuild.decimals import parse_decimal
 from envbuild.jsontypes import Json
-from envbuild.rules import clock
+from envbuild.rules import clock, patterns
 from envbuild.rules.functions.registry import function
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, as_list, as_text, kind_of
 
 _TRUTHS = {"True": "true", "False": "false", "1": "true", "0": "false"}
-# A client's regular expression runs in the server's thread, so it is kept from backtracking at length.
+# Applications' engines differ on intricate patterns, and those are the ones that backtrack.
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
 _MOST_REPEATS, _LONGEST_SEARCHED = 2, 500
 
@@ -86,7 +86,16 @@ def like(scope: Scope, held: Json, pattern: Json, wildcard: str = "%", case: str
     fold = str.lower if case == "any" else str
     escaped = re.sub(r"[*?\[]", r"[\g<0>]", fold(pattern.replace(wildcard, "%")))
     texts = (fold(each) for each in as_list(_named(scope, held)) if type(each) is str)
-    return any(fnmatch.fnmatchcase(each, escaped.replace("%", "*").replace("_", "?")) for each in texts)
+    return any(_fits_wildcards(each, escaped.replace("%", "*").replace("_", "?")) for each in texts)
+
+
+def _fits_wildcards(text: str, pattern: str) -> bool:
+    """`fnmatch` takes up to the product of their lengths, so only long ones need the time limit."""
+    if len(pattern) <= _LONGEST_SEARCHED and len(pattern) * len(text) <= 1_000_000:
+        return fnmatch.fnmatchcase(text, pattern)
+    if len(pattern) > patterns.MAX_SIZE:
+        raise ValueError("the pattern is too long")
+    return patterns.fullmatch(fnmatch.translate(pattern), text)
 
 
 @function
@@ -119,16 +128,15 @@ def mentions(scope: Scope, texts: Json, wanted: Json, by: str = "phrase") -> Jso
 @function
 def finds(scope: Scope, held: Json, pattern: Json, case: str = "same") -> Json:
     """Whether a sent regular expression is found in the text; unknown for one that could take long."""
-    if _REPEATED_GROUP.search(pattern) or len(re.findall(r"[*+?{|]", pattern)) > _MOST_REPEATS:
+    if len(pattern) > _LONGEST_SEARCHED or _REPEATED_GROUP.search(pattern):
         return UNKNOWN
-    try:
-        compiled = re.compile(
-            re.sub(r"\\Q(.*?)\\E", lambda found: re.escape(found[1]), pattern), re.I * (case == "any")
-        )
-    except re.error:
+    plain = re.sub(r"\\Q(.*?)\\E", lambda found: re.escape(found[1]), pattern)
+    if len(re.findall(r"[*+?{|]", pattern)) > _MOST_REPEATS or patterns.flaw(plain):
         return UNKNOWN
     texts = [each for each in as_list(held) if type(each) is str]
-    return UNKNOWN if any(len(each) > _LONGEST_SEARCHED for each in texts) else any(map(compiled.search, texts))
+    if any(len(each) > _LONGEST_SEARCHED for each in texts):
+        return UNKNOWN
+    return any(patterns.search(plain, each, re.I * (case == "any")) for each in texts)
 
 
 @function
@@ -160,8 +168,8 @@ def add_up(scope: Scope, values: Json) -> Json:
 def fits(scope: Scope, value: Json, pattern: str) -> Json:
     """Whether the whole text fits a regular expression."""
     try:
-        return type(value) is str and bool(re.fullmatch(pattern, value, re.DOTALL))
-    except re.error:
+        return type(value) is str and patterns.fullmatch(pattern, value, re.DOTALL)
+    except ValueError:
         return UNKNOWN
 
 

@@ -15,6 +15,7 @@ from envbuild.rules.slug.characters import JOINTS, PARENTS, UNKNOWN, classes_in,
 from envbuild.rules.slug.dialects import DEFAULT_DIALECT, DIALECTS
 from envbuild.rules.slug.speller import SETTINGS, TREATMENTS, Options, Speller, speller_for
 
+_MOST_SPELLINGS = 4096
 _WORD = re.compile(r"(?:word|join):\w+(?:-\w+)*")
 
 
@@ -75,6 +76,8 @@ def _read_style(style: str) -> tuple[list[Speller], frozenset[str]]:
         if "unseen" in options:
             unseen |= set(options.pop("unseen").split(","))
         for values in product(*(value.split(",") for value in options.values())):
+            if len(spellers) >= _MOST_SPELLINGS:
+                raise ValueError(f"a slug style stands for more than {_MOST_SPELLINGS:,} ways to spell")
             spellers.append(Variant(dialect, frozenset(zip(options, values, strict=True))).speller)
     return spellers, unseen
 

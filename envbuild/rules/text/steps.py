@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from envbuild import effort
 from envbuild.rules.near_match import unknown_word
 from envbuild.rules.text import encodings, excerpts, markup
 
@@ -105,5 +106,8 @@ def run(pipeline: Pipeline, text: str) -> str | None:
         result = step.run(text)
         if result is None:
             return None
+        if len(result) > effort.MAX_CHARACTERS:
+            raise effort.too_large()
+        effort.step(slow=len(result) > 10_000)
         text = result
     return text

@@ -7,6 +7,7 @@ from pathlib import Path
 import networkx as nx
 
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.storage.confinement import inside
 from envbuild.environments.storage.files import FLOWS, read_json
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
@@ -18,7 +19,7 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 def graphml_document(environment: Environment) -> bytes:
     graph = _Graph(environment)
     graph.add_model()
-    if environment.path and (path := environment.path / FLOWS).is_file():
+    if environment.path and (path := inside(environment.path, FLOWS)).is_file():
         try:
             graph.add_flows(_flows(path))
         except (LookupError, TypeError, AttributeError):

@@ -2,6 +2,7 @@
 
 import re
 
+from envbuild import effort
 from envbuild.environments.engine.router import parameter_names
 from envbuild.environments.model import Operation
 from envbuild.jsontypes import JsonObject
@@ -12,6 +13,7 @@ Target = tuple[Operation, str, str]  # an operation, with its `operationId` and 
 Supply = dict[tuple[str, str], str]  # the runtime expression for each type and field
 
 
+@effort.limited
 def links_from(source: Operation, template: str, targets: list[Target], outputs: Outputs) -> JsonObject:
     """Links to the operations on the entity that `source` made, changed or read, and on what lies under it."""
     subject = Subject.of(source)
@@ -19,8 +21,11 @@ def links_from(source: Operation, template: str, targets: list[Target], outputs:
         return {}
     shown: Supply = {}
     keys = () if source.reply.page else outputs.keys_shown(source.reply.body, subject)  # No pointer leads into HTML.
-    for type_name, field, pointer in sorted(keys, key=lambda found: found[2].count("/")):
-        shown.setdefault((type_name, field), f"$response.body#{pointer}")
+    for type_name, field, pointer in keys:
+        effort.step()
+        nearest = shown.setdefault((type_name, field), f"$response.body#{pointer}")
+        if pointer.count("/") < nearest.count("/"):
+            shown[type_name, field] = f"$response.body#{pointer}"
     supply = _sent_keys(source, template) | shown
     links = {}
     for target, identifier, target_template in targets:

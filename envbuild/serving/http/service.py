@@ -25,13 +25,13 @@ class Service:
     @classmethod
     def in_process(cls, sandbox: Sandbox) -> "Service":
         """For a caller in this process, who needs no token whatever host it names."""
-        return cls(Sandboxes(sandbox), Trust(origins=frozenset("*")))
+        return cls(Sandboxes(sandbox), Trust(origins=frozenset("*"), controlling=frozenset("*")))
 
     def respond(self, request: Request) -> tuple[Answer, float]:
         """The answer, and the seconds by which a fault delays it."""
         sent = dict(request.headers)
         page = sent.get("origin")
-        allowed = page is not None and (page == request.origin or self.trust.allows_origin(page))
+        allowed = page is not None and (page == request.origin or self._allows(page, request))
         if page and allowed and request.method == "OPTIONS" and "access-control-request-method" in sent:
             return browsers.preflight(page, sent), 0
         try:
@@ -50,6 +50,10 @@ class Service:
         if answer.status in _BODILESS:
             answer.body = b""
         return answer, delay
+
+    def _allows(self, page: str, request: Request) -> bool:
+        is_control = request.target.startswith(PREFIX)
+        return self.trust.allows_control_from(page) if is_control else self.trust.allows_origin(page)
 
     def _routed(self, request: Request, sent: dict[str, str]) -> tuple[Answer, float]:
         name = sent.get(HEADER, DEFAULT)

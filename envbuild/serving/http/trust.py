@@ -18,10 +18,14 @@ _GIVE_A_TOKEN = f"start the server with {TOKEN_VARIABLE} set, and send it as `Au
 class Trust:
     token: str | None = None
     exposed: bool = False  # the server listens beyond loopback
-    origins: frozenset[str] = frozenset()  # allowed besides loopback; `*` allows any
+    origins: frozenset[str] = frozenset()  # whose pages may call the application, besides loopback; `*` allows any
+    controlling: frozenset[str] = frozenset()  # the same for the control routes; an environment never chooses these
 
     def allows_origin(self, origin: str) -> bool:
-        return "*" in self.origins or origin in self.origins or is_loopback(_host_of(origin))
+        return _is_among(origin, self.origins)
+
+    def allows_control_from(self, origin: str) -> bool:
+        return _is_among(origin, self.controlling) or (bool(self.token) and self.allows_origin(origin))
 
     def require_control(self, headers: Pairs) -> None:
         if self.token:
@@ -32,16 +36,25 @@ class Trust:
         elif self.exposed:
             raise Rejected(403, "beyond loopback the control routes need a token, and none is set", _GIVE_A_TOKEN)
         else:
-            self.require_no_foreign_page(headers)
+            if (origin := first(headers, "origin")) is not None and not self.allows_control_from(origin):
+                raise _foreign_page()
             # A page whose name was pointed at loopback sends no Origin with a GET, but its Host gives it away.
             host = first(headers, "host")
-            if host and not any(self.allows_origin(f"{scheme}://{host}") for scheme in ("http", "https")):
+            if host and not any(self.allows_control_from(f"{scheme}://{host}") for scheme in ("http", "https")):
                 raise Rejected(403, "under this Host the control routes need a token", _GIVE_A_TOKEN)
 
     def require_no_foreign_page(self, headers: Pairs) -> None:
         origin = first(headers, "origin")
         if origin is not None and not self.allows_origin(origin):
-            raise Rejected(403, "pages of this Origin are not allowed", "name it with --allow-origin")
+            raise _foreign_page()
+
+
+def _foreign_page() -> Rejected:
+    return Rejected(403, "pages of this Origin are not allowed", "name it with --allow-origin")
+
+
+def _is_among(origin: str, allowed: frozenset[str]) -> bool:
+    return "*" in allowed or origin in allowed or is_loopback(_host_of(origin))
 
 
 def is_loopback(host: str) -> bool:

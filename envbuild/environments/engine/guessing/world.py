@@ -12,7 +12,6 @@ from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import TOKENS_DRAWN, Schema, StateWorld
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
-from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, holds_unknown
 
 _SURE_TOKENS = "tokens drawn without guessing"
@@ -59,7 +58,7 @@ class GuessingWorld(StateWorld):
     def get(self, ref: Ref, field: str) -> Json:
         value = self._learned.get(ref, field)
         if holds_unknown(value) and (rule := self._candidates.computed.get((ref.type, field))):
-            value = rule.evaluate(Scope(self, ref, self.names))
+            value = self.work_out(rule, ref)
         return self._candidates.usual(ref.type, field) if value is UNKNOWN else value
 
     def entropy(self) -> bytes:

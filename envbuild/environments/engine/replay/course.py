@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from contextlib import suppress
 
+from envbuild import effort
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.effects import delete_entity
 from envbuild.environments.engine.messages import Answer, Refusal
@@ -73,6 +74,7 @@ class Course:
         draft.commit()
         return draft
 
+    @effort.limited
     def _by_rules(self, call: TapedCall, moment: int) -> Layer:
         draft = Layer(self._running)
         shown = {ref: record for ref, record in call.facts.records.items() if record is not None}
@@ -85,6 +87,7 @@ class Course:
                 self.made_up[moment] = answer
         return draft
 
+    @effort.limited
     def _enter(self, facts: Facts, draft: Layer) -> None:
         world = StateWorld(self._engine.schema, self._first, draft, {})
         ruled = {ref for held in draft.records.values() for ref in held}
