@@ -25,10 +25,9 @@ class TooCostlyError(EnvbuildError):
 
 
 class _Meter:
-    __slots__ = ("deadline", "made", "steps")
-
-    def __init__(self) -> None:
-        self.deadline, self.made, self.steps = 0.0, 0, 0
+    deadline = 0.0
+    made = 0
+    steps = 0
 
 
 class _Running(threading.local):

@@ -129,7 +129,7 @@ class Call(Expr):
             result = FUNCTIONS[self.name].run(scope, *values)
         except (TypeError, ValueError, AttributeError, OverflowError):
             return UNKNOWN  # an input of a kind that the rule never met
-        if type(result) in (str, list) and len(result) > _LONG:
+        if (type(result) is str or type(result) is list) and len(result) > _LONG:
             effort.made(result)
         return result
 

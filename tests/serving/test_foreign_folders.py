@@ -238,6 +238,13 @@ def test_changes_that_would_not_end_are_an_error(folder):
         sandbox.changes()
 
 
+def test_an_export_of_endlessly_nested_views_is_an_error(folder):
+    views = {f"v{n}": {"next": f"{{view(this, 'v{n + 1}')}}"} for n in range(900)}
+    edit(folder, views=views, reply={"body": "{view(this, 'v0')}"})
+    with pytest.raises(EnvbuildError, match="too many levels deep"):
+        document(envbuild.load(folder), "openapi")
+
+
 @pytest.mark.parametrize("name", ["model.yaml", "overrides.yaml", "tasks/job.yaml"])
 def test_aliases_cannot_multiply_rules(folder, name):
     (folder / name).write_text(f"a: &a '{'{id}' * 1000}'\nb: [{'*a, ' * 1000}]")

@@ -76,7 +76,7 @@ def _fill(effect: Effect, world: StateWorld, scope: Scope, record: Record) -> No
     for name, rule in effect.set.items():
         known = recorded and recorded.get(name, UNKNOWN) is not UNKNOWN
         value = recorded[name] if recorded and known else rule.rule.evaluate(scope)
-        if type(value) is list or type(value) is dict:
+        if (type(value) is list or type(value) is dict) and value:
             effort.require_small(value)
         if rule.corrected and name in fields and (linked := fields[name].link) and not holds_unknown(value):
             value = _entities(world, scope, linked, value)

@@ -81,7 +81,7 @@ class StateWorld:
     def work_out(self, rule: Expr, ref: Ref) -> Json:
         effort.step()
         value = rule.evaluate(Scope(self, ref, self.names))
-        if type(value) is list or type(value) is dict:
+        if (type(value) is list or type(value) is dict) and value:
             effort.require_small(value)
         return value
 

@@ -19,7 +19,7 @@ def inside(folder: Path, *names: str) -> Path:
         path = path / name
         try:
             found = path.lstat()
-            if stat.S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", 0):  # the latter for a junction
+            if stat.S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", None):  # the latter for a junction
                 _require_own_target(folder, path)
                 found = path.stat()
         except OSError:

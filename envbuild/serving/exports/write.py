@@ -45,7 +45,11 @@ def document(environment: Environment, format_: str, *, as_yaml: bool = False) -
         return graphml_document(environment)
     from envbuild.serving.exports.openapi import openapi_document
 
-    text = json.dumps(openapi_document(environment), indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
+    try:
+        text = json.dumps(openapi_document(environment), indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
+    except RecursionError:
+        cause = f"cannot export {environment.name}: its views show each other too many levels deep"
+        raise EnvbuildError(cause, "shorten the chain in model.yaml") from None
     return yaml.safe_dump(json.loads(text), sort_keys=False, allow_unicode=True).encode() if as_yaml else text
 
 
