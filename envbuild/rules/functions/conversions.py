@@ -165,7 +165,7 @@ def plus(scope: Scope, value: Json, amount: Json) -> Json:
 
 
 @function
-def times(scope: Scope, value: Json, factor: float) -> Json:
+def times(scope: Scope, value: Json, factor: Json) -> Json:
     """The product of two numbers, rounded if the first is whole."""
     if type(value) in (LongDecimal, str, list) or type(factor) in (str, list):  # Python would repeat a text or list.
         return UNKNOWN

@@ -64,7 +64,7 @@ def _read_style(style: str) -> tuple[list[Speller], frozenset[str]]:
     survivors, _, shared = style.partition(";")
     common = _read_options(shared.split())
     unseen: frozenset[str] = frozenset()
-    spellers = []
+    spellers: list[Speller] = []
     for survivor in survivors.split("|"):
         words = survivor.split()
         if not words and "|" in survivors:
