@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 from envbuild.errors import EnvbuildError
+from envbuild.locks import patiently
 
 
 def write_atomically(path: Path, content: bytes | str, *, mode: int = 0o666) -> None:
@@ -16,7 +17,7 @@ def write_atomically(path: Path, content: bytes | str, *, mode: int = 0o666) -> 
         try:
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 file.write(data)
-            draft.replace(path)
+            patiently(draft.replace, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

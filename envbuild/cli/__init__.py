@@ -1,6 +1,7 @@
 """The command line. Each command's module is imported only when it runs, which keeps start-up short."""
 
 import importlib
+import io
 import sys
 from typing import Any
 
@@ -38,6 +39,13 @@ COMMANDS = {
 
 class LazyGroup(click.Group):
     """Finds `command` in `envbuild.cli.NAME`, and prints an `EnvbuildError` in place of a traceback."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # Windows gives a pipe or a file its ANSI code page, which lacks most letters and is wrong for JSON.
+                stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+        return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

@@ -1,4 +1,9 @@
-"""The pytest plugin. It is loaded by every pytest run, so the engine is imported only inside the fixtures."""
+"""The pytest plugin. It is loaded by every pytest run, so the engine is imported only inside the fixtures.
+
+For the same reason it uses only what pytest 6.2 and pluggy 0.13 have: no stash, and no `wrapper=True`.
+"""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Generator, Iterator
@@ -15,12 +20,12 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     import httpx
+    from pluggy import Result
 
     from envbuild.environments.engine.sandbox import Environment, Sandbox
     from envbuild.errors import EnvbuildError
 
-_MET = pytest.StashKey[Gaps]()
-_LOADED = pytest.StashKey["dict[Path, Environment]"]()
+_MET: dict[pytest.Item, Gaps] = {}  # of the tests that are running
 _REPORTED = "envbuild_gaps"
 _MARK_ARGUMENTS = ("strict", "auth", "guess", "fail_withheld", "at", "any_body", "task")
 _SWITCHES = {
@@ -53,12 +58,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def envbuild_environment(request: pytest.FixtureRequest) -> "Environment":
+def envbuild_environment(request: pytest.FixtureRequest, _envbuild_loaded: dict[Path, Environment]) -> Environment:
     """The environment that the `envbuild` mark, --envbuild or `envbuild_environment` names. It is loaded once."""
     from envbuild.environments.storage.files import load
     from envbuild.errors import EnvbuildError
 
-    folder, loaded = _folder(request), request.config.stash.setdefault(_LOADED, {})
+    folder, loaded = _folder(request), _envbuild_loaded
     if folder not in loaded:
         try:
             loaded[folder] = load(folder)
@@ -67,7 +72,12 @@ def envbuild_environment(request: pytest.FixtureRequest) -> "Environment":
     return loaded[folder]
 
 
-def _failure(error: "EnvbuildError") -> BaseException:
+@pytest.fixture(scope="session")
+def _envbuild_loaded() -> dict[Path, Environment]:
+    return {}
+
+
+def _failure(error: EnvbuildError) -> BaseException:
     return pytest.fail.Exception(f"{error.message}\nhelp: {error.help}", pytrace=False)
 
 
@@ -84,7 +94,7 @@ def _folder(request: pytest.FixtureRequest) -> Path:
 
 
 @pytest.fixture
-def envbuild_sandbox(request: pytest.FixtureRequest, envbuild_environment: "Environment") -> "Sandbox":
+def envbuild_sandbox(request: pytest.FixtureRequest, envbuild_environment: Environment) -> Sandbox:
     """A fresh sandbox, which no other test shares."""
     from envbuild.errors import EnvbuildError
 
@@ -105,7 +115,7 @@ def _marked(item: pytest.Item) -> dict[str, Any]:
 
 
 @pytest.fixture
-def envbuild_replay(request: pytest.FixtureRequest, envbuild_sandbox: "Sandbox") -> "Iterator[Sandbox]":
+def envbuild_replay(request: pytest.FixtureRequest, envbuild_sandbox: Sandbox) -> Iterator[Sandbox]:
     """The sandbox answers every httpx and requests client, starting at the test's own cassette if it has one."""
     from envbuild.testing.interception import intercept
 
@@ -114,7 +124,8 @@ def envbuild_replay(request: pytest.FixtureRequest, envbuild_sandbox: "Sandbox")
     name = re.sub(
         r"""[<>?%*:|"'/\\]""", "-", f"{request.cls.__name__}.{request.node.name}" if request.cls else request.node.name
     )
-    cassette = f"{request.path.stem}/{name}"
+    module = Path(getattr(request, "path", None) or request.node.fspath)
+    cassette = f"{module.stem}/{name}"
     if options.keys().isdisjoint(("at", "task")) and envbuild_sandbox.environment.tapes().fitting(cassette):
         envbuild_sandbox.reset(cassette, any_body=options["any_body"])
     with intercept(envbuild_sandbox):
@@ -122,7 +133,7 @@ def envbuild_replay(request: pytest.FixtureRequest, envbuild_sandbox: "Sandbox")
 
 
 @pytest.fixture
-def envbuild_client(envbuild_sandbox: "Sandbox") -> "Iterator[httpx.Client]":
+def envbuild_client(envbuild_sandbox: Sandbox) -> Iterator[httpx.Client]:
     """An httpx client that the test's sandbox answers in process."""
     import httpx
 
@@ -134,7 +145,7 @@ def envbuild_client(envbuild_sandbox: "Sandbox") -> "Iterator[httpx.Client]":
 
 
 @pytest.fixture
-def envbuild_url(envbuild_sandbox: "Sandbox", _envbuild_closer: "Executor") -> Iterator[str]:
+def envbuild_url(envbuild_sandbox: Sandbox, _envbuild_closer: Executor) -> Iterator[str]:
     """The address of a server for the test's sandbox. It has a port of its own, so a client needs no header."""
     from envbuild.testing.background import serve
 
@@ -144,7 +155,7 @@ def envbuild_url(envbuild_sandbox: "Sandbox", _envbuild_closer: "Executor") -> I
 
 
 @pytest.fixture(scope="session")
-def _envbuild_closer() -> "Iterator[Executor]":
+def _envbuild_closer() -> Iterator[Executor]:
     """A server takes a fifth of a second to stop, which the next test need not wait for."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -152,19 +163,20 @@ def _envbuild_closer() -> "Iterator[Executor]":
         yield executor
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, None]:
     """Every sandbox of the process is watched, since a test may name, make or reset its own."""
     if not _uses_envbuild(item):
-        return (yield)
+        yield
+        return
     from envbuild.environments.engine.watching import watching
 
-    met = item.stash[_MET] = Gaps()
+    met = _MET[item] = Gaps()
     try:
         with watching(met.add):
-            return (yield)
+            yield
     finally:
-        del item.stash[_MET]  # pytest keeps every item to the end of the run.
+        del _MET[item]
 
 
 def _uses_envbuild(item: pytest.Item) -> bool:
@@ -183,33 +195,39 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         pytest.fail(f"the envbuild mark has no `{strange}`\nhelp: {near_match(strange, _MARK_ARGUMENTS)}", False)
 
 
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    yield
-    _fail_if_withheld(item)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Result[None], None]:
+    _fail_if_withheld(item, (yield))
 
 
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
-    if met := item.stash.get(_MET, None):
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, Result[None], None]:
+    if met := _MET.get(item):
         met.take_withheld()  # A test that has failed or skipped does not fail again for these.
-    yield
-    _fail_if_withheld(item)
+    _fail_if_withheld(item, (yield))
 
 
-def _fail_if_withheld(item: pytest.Item) -> None:
-    met = item.stash.get(_MET, None)
+def _fail_if_withheld(item: pytest.Item, outcome: Result[None]) -> None:
+    if outcome.excinfo:
+        return
+    met = _MET.get(item)
     calls = met.take_withheld() if met else []
     if calls and _marked(item).get("fail_withheld", _is_set(item.config, "fail_withheld")):
-        pytest.fail(f"envbuild withheld an answer, or part of one: {some(calls, 3)}", pytrace=False)
+        failure = pytest.fail.Exception(f"envbuild withheld an answer, or part of one: {some(calls, 3)}", pytrace=False)
+        if not hasattr(outcome, "force_exception"):  # before pluggy 1.1
+            raise failure
+        outcome.force_exception(failure)
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    gaps = met.all() if (met := item.stash.get(_MET, None)) else []
+) -> Generator[None, Result[pytest.TestReport], None]:
+    outcome = yield
+    if outcome.excinfo:
+        return
+    report = outcome.get_result()
+    gaps = met.all() if (met := _MET.get(item)) else []
     for title, lines in sections({gap: [] for gap in gaps}, whole=False) if report.failed else ():
         if add_to_traceback := getattr(report.longrepr, "addsection", None):
             add_to_traceback(title, "\n".join(lines))
@@ -217,10 +235,9 @@ def pytest_runtest_makereport(
             report.sections.append((title, "\n".join(lines)))
     if gaps and call.when == "teardown":  # xdist sends a report's attributes along, if they are plain data.
         setattr(report, _REPORTED, [list(gap) for gap in gaps])
-    return report
 
 
-def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter", config: pytest.Config) -> None:
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
     tests: dict[Gap, list[str]] = {}
     for report in (each for reports in terminalreporter.stats.values() for each in reports):
         for gap in getattr(report, _REPORTED, ()):

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ from envbuild.environments.model import FORMAT, Model
 from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
 from envbuild.environments.storage.overrides import OVERRIDES, OVERRIDES_FOLDER
 from envbuild.environments.storage.recordings import dump_recording
+from envbuild.environments.storage.replacing import WORKSHOP, Replacement
 from envbuild.environments.storage.tapes import REPLAY, write_tapes
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
@@ -24,6 +23,7 @@ from envbuild.safe_yaml import represent_decimal
 
 _OURS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES, PAGES)
 _HEADING = "# Written by `envbuild learn`, which replaces it. Corrections go in overrides.yaml.\n"
+_KEEP_LINE_ENDS = b"# These files are served byte for byte, so git must not change their line ends.\n* -text\n"
 _LONGEST_FLOW_NODE = 110
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -69,7 +69,11 @@ def state_text(state: JsonObject) -> str:
 
 def require_replaceable(folder: Path) -> None:
     """Refuse a folder that envbuild did not write. One that holds only corrections is the user's start on one."""
-    corrections = (OVERRIDES, OVERRIDES_FOLDER, "tasks")
+    try:
+        Replacement(folder, _OURS, MODEL).recover()
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
+    corrections = (OVERRIDES, OVERRIDES_FOLDER, "tasks", WORKSHOP)
     if not folder.exists() or (folder.is_dir() and all(each.name in corrections for each in folder.iterdir())):
         return
     model = folder / MODEL
@@ -81,17 +85,17 @@ def save(environment: Environment, folder: Path, flows: Json) -> None:
     """Replace the folder's environment. Any other file in it, such as the corrections, is kept."""
     try:
         require_replaceable(folder)
-        folder = folder.resolve()
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-            draft = Path(scratch, "new")
-            if folder.exists():
-                shutil.copytree(folder, draft, symlinks=True, ignore=lambda at, _: _OURS if at == str(folder) else ())
-            draft.mkdir(exist_ok=True)
+        with Replacement(folder.resolve(), _OURS, MODEL).draft() as draft:
             _write_files(environment, draft, flows)
-            _swap(draft, folder, Path(scratch, "old"))
     except OSError as error:
-        raise EnvbuildError(f"cannot write {folder}: {error.strerror}", "choose another folder with -o") from None
+        raise _cannot_write(folder, error) from None
+
+
+def _cannot_write(folder: Path, error: OSError) -> EnvbuildError:
+    advice = "choose another folder with -o"
+    if isinstance(error, PermissionError) and error.filename and Path(error.filename).is_file():
+        advice = f"close any program that has {error.filename} open, or {advice}"
+    return EnvbuildError(f"cannot write {folder}: {error.strerror}", advice)
 
 
 def _swap(draft: Path, folder: Path, retired: Path) -> None:
@@ -120,6 +124,9 @@ def _write_files(environment: Environment, folder: Path, flows: Json) -> None:
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
+    for name in (BODIES, PAGES):
+        if (folder / name).exists():
+            (folder / name / ".gitattributes").write_bytes(_KEEP_LINE_ENDS)
 
 
 def _lines(data: Json, levels: int, indent: str = "") -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from envbuild.environments.engine.messages import Answer, Request
 from envbuild.limits import MAX_REQUEST_BODY_BYTES, MAX_STATE_BYTES
+from envbuild.serving.http import browsers
 from envbuild.serving.http.answers import Rejected
 from envbuild.serving.http.control import PREFIX
 from envbuild.serving.http.service import Service, too_large
@@ -36,10 +37,15 @@ class Application:
         return self._service.respond(request)[0]
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        request = request_of(scope, self.origin)
+        sent = dict(request.headers)
+        page = sent["origin"] if "origin" in sent and self._service.trust.allows_origin(sent["origin"]) else None
+        granting = _granting(send, page) if page else send  # The service grants its own answers.
         try:
-            if (path := scope["raw_path"].decode("latin-1")) in self._mounts:
-                return await self._mounts[path](scope, receive, send)
-            request = request_of(scope, self.origin)
+            if mounted := self._mounts.get(scope["raw_path"].decode("latin-1")):
+                if page and request.method == "OPTIONS" and "access-control-request-method" in sent:
+                    return await send_answer(browsers.preflight(page, sent), send)
+                return await mounted(scope, receive, granting)
             limit = MAX_REQUEST_BODY_BYTES
             if request.target.startswith(PREFIX) and request.method == "PUT":
                 self._service.trust.require_control(request.headers)  # before a stranger's body is read
@@ -47,10 +53,23 @@ class Application:
             request.body = await read_body(receive, limit)
             answer, delay = self._service.respond(request)
         except Rejected as rejection:
-            answer, delay = rejection.answer(), 0
+            return await send_answer(rejection.answer(), granting)
         if delay:
             await asyncio.sleep(delay)
         return await send_answer(answer, send)
+
+
+def _granting(send: Send, page: str) -> Send:
+    """`send`, with the headers that let a page of this origin read the answer."""
+
+    async def granting(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = tuple((name.decode("latin-1"), value.decode("latin-1")) for name, value in message["headers"])
+            granted = browsers.with_cors(headers, page)
+            message["headers"] = [(name.encode(), value.encode("latin-1", "replace")) for name, value in granted]
+        await send(message)
+
+    return granting
 
 
 def request_of(scope: Message, origin: str = "") -> Request:

@@ -7,7 +7,6 @@ The file is JSON Lines. The first line names the format and the environment. Eac
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,8 +21,9 @@ from envbuild.environments.engine.store import Layer
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MIB
+from envbuild.locks import try_lock
 from envbuild.rules.values import Ref
-from envbuild.serving.http.sandboxes import DEFAULT, Sandboxes
+from envbuild.serving.http.sandboxes import DEFAULT, Sandboxes, key_of
 
 FORMAT = 1
 SLACK_BYTES = 8 * MIB  # the file is rewritten once it is twice its shortest form plus this much
@@ -55,7 +55,8 @@ class Journal:
             self._attach(name, sandbox)
 
     def close(self) -> None:
-        os.close(self._file)
+        if self._file >= 0:
+            os.close(self._file)
         os.close(self._claim)
 
     def _attach(self, name: str, sandbox: Sandbox) -> None:
@@ -77,6 +78,11 @@ class Journal:
             self._rewrite_at += SLACK_BYTES
             with suppress(EnvbuildError):  # The long form is as good, only larger.
                 self._rewrite()
+        if not self._is_in_place():
+            try:
+                self._rewrite()
+            except EnvbuildError as error:
+                raise Refusal(f"the change cannot be saved to the state file: {error.message}") from None
         try:
             os.lseek(self._file, self._size, os.SEEK_SET)
             rest = line
@@ -88,15 +94,24 @@ class Journal:
             raise Refusal(f"the change cannot be saved to the state file: {error.strerror}") from None
         self._size += len(line)
 
+    def _is_in_place(self) -> bool:
+        """Writing to a file that was removed, moved or emptied succeeds, and saves nothing."""
+        try:
+            found = self._path.stat()
+            return os.path.samestat(found, os.fstat(self._file)) and found.st_size >= self._size
+        except OSError:
+            return False
+
     def _rewrite(self) -> None:
         content = b"".join(map(_line, self._entries()))
         if self._file >= 0:
             os.close(self._file)
+            self._file = -1
         try:
             write_atomically(self._path.resolve(), content, mode=0o600)  # Clients may have sent anything.
             self._size, self._rewrite_at = len(content), 2 * len(content) + SLACK_BYTES
         finally:
-            self._file = os.open(self._path, os.O_WRONLY | getattr(os, "O_BINARY", 0)) if self._path.exists() else -1
+            self._file = os.open(self._path, os.O_WRONLY | getattr(os, "O_BINARY", 0)) if self._path.is_file() else -1
 
     def _entries(self) -> Iterator[JsonObject]:
         yield self._heading
@@ -136,6 +151,7 @@ class Journal:
         name = entry["sandbox"]
         if not isinstance(name, str):
             raise TypeError
+        name = key_of(name)
         sandbox = self._sandboxes.held.setdefault(name, self._sandboxes.blank())
         if "change" in entry:
             change = entry["change"]
@@ -188,16 +204,7 @@ def _claim(path: Path) -> int:
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = os.open(path.parent / f".{path.name}.lock", os.O_CREAT | os.O_RDWR, 0o600)
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(lock, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
+    if not try_lock(lock):
         os.close(lock)
-        raise EnvbuildError(f"cannot use {path}: another server is using it", "give each its own --state") from None
+        raise EnvbuildError(f"cannot use {path}: another server is using it", "give each its own --state")
     return lock

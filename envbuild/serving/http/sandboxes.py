@@ -13,6 +13,18 @@ MAX_SANDBOXES = 100_000
 LONGEST_NAME = 256
 
 
+def key_of(name: str) -> str:
+    """Clients send a name as UTF-8 or as Latin-1. Both select one sandbox, held under the first as a header reads."""
+    return name if name.isascii() else _as_typed(name).encode(errors="replace").decode("latin-1")
+
+
+def _as_typed(name: str) -> str:
+    try:
+        return name.encode("latin-1").decode()
+    except UnicodeError:
+        return name
+
+
 class Sandboxes:
     """`default` answers requests that name no sandbox. The others get its options, and are made on first use."""
 
@@ -24,11 +36,11 @@ class Sandboxes:
         self._lock = threading.Lock()
 
     def get(self, name: str) -> Sandbox:
-        return self.held.get(name) or self._make(name)
+        return self.held.get(key := key_of(name)) or self._make(key)
 
     def has_faults(self, headers: Pairs) -> bool:
         """Whether a fault is set in the sandbox that these headers select."""
-        sandbox = self.held.get(dict(headers).get(HEADER, DEFAULT))
+        sandbox = self.held.get(key_of(dict(headers).get(HEADER, DEFAULT)))
         return sandbox is not None and sandbox.has_faults
 
     def blank(self) -> Sandbox:
@@ -36,7 +48,7 @@ class Sandboxes:
         return like.environment.sandbox(strict=like.strict, auth=like.auth, guess=like.guess)
 
     def _make(self, name: str) -> Sandbox:
-        if len(name) > LONGEST_NAME:
+        if len(_as_typed(name)) > LONGEST_NAME:
             raise Rejected(400, f"a sandbox's name has at most {LONGEST_NAME} characters", "choose a shorter one")
         with self._lock:
             if name not in self.held:
@@ -50,10 +62,11 @@ class Sandboxes:
 
     def names(self) -> list[str]:
         with self._lock:
-            return [name for name in self.held if name != DEFAULT]
+            return [_as_typed(name) for name in self.held if name != DEFAULT]
 
     def delete(self, name: str) -> bool:
         """Whether there was such a sandbox. The default one is only reset."""
+        name = key_of(name)
         with self._lock:
             if name not in self.held:
                 return False
