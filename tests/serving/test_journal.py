@@ -110,3 +110,27 @@ def test_an_editors_line_endings_lose_nothing(restart, path, ending):
     path.write_bytes(path.read_bytes().rstrip() + ending)
     with restart() as sandboxes:
         assert sandboxes.default.call("GET", "/notes/1").status == 404
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    [os.unlink, lambda path: path.rename(path.with_name("copy")), lambda path: path.write_bytes(b"")],
+    ids=["removed", "moved", "emptied"],
+)
+def test_a_file_that_is_lost_under_the_server_is_written_again(restart, path, mishap):
+    with restart() as sandboxes:
+        sandboxes.default.call("POST", "/notes", json={"title": "Milk"})
+        mishap(path)
+        sandboxes.default.call("POST", "/notes", json={"title": "Tea"})
+        expected = snapshot(sandboxes)
+    with restart() as sandboxes:
+        assert snapshot(sandboxes) == expected
+
+
+def test_a_change_is_refused_while_a_lost_file_cannot_be_written_again(restart, path):
+    with restart() as sandboxes:
+        path.unlink()
+        path.mkdir()
+        assert sandboxes.default.call("POST", "/notes", json={"title": "Milk"}).source == "withheld"
+        path.rmdir()
+        assert sandboxes.default.call("POST", "/notes", json={"title": "Milk"}).json()["id"] == 3

@@ -162,6 +162,23 @@ def test_settings_switch_guessing_and_failing_on(folder, tmp_path):
     assert "test_field PASSED" in shown
 
 
+OLD_PYTEST = """
+import sys, types, pytest
+
+def hookimpl(*, hookwrapper=False, optionalhook=False, tryfirst=False, trylast=False):
+    return lambda function: function
+
+old = sys.modules["pytest"] = types.ModuleType("pytest")
+old.fixture, old.hookimpl = pytest.fixture, hookimpl
+sys.modules["pluggy"] = types.ModuleType("pluggy")
+import envbuild.testing.plugin
+"""
+
+
+def test_the_plugin_loads_with_only_what_pytest_6_and_its_pluggy_have():
+    subprocess.run([sys.executable, "-c", OLD_PYTEST], check=True)
+
+
 def test_the_plugin_loads_no_part_of_the_engine():
     code = "import sys, envbuild.testing.plugin; print({'pydantic', 'httpx', 'rapidfuzz'} & set(sys.modules))"
 

@@ -7,10 +7,11 @@ tell how far that got, so that whoever comes next can undo the work of a process
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from envbuild.errors import EnvbuildError
 from envbuild.locks import patiently, try_lock
@@ -19,6 +20,7 @@ WORKSHOP = ".envbuild-replacing"
 _LONGEST_WAIT_SECONDS = 120
 _OLD, _NEW, _LOCK = "old", "new", "lock"
 _UNFINISHED, _PLACING = "unfinished", "placing"
+_Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,35 @@ class Replacement:
 
     def recover(self) -> None:
         """Wait for a replacement that is under way, and undo one that was cut short. Raises `OSError`."""
-        if (self._workshop / _UNFINISHED).exists():
+        if os.path.exists(self._workshop / _UNFINISHED):
             with self._alone():
                 pass
+
+    def read_whole(self, read: Callable[[], _Read]) -> _Read:
+        """What `read` makes of the old files or of the new ones, never of some of each."""
+        while True:
+            if (stamp := self._stamp()) is None:
+                try:
+                    self.recover()
+                except OSError as error:
+                    cause = f"its replacement was cut short, and cannot be undone: {error.strerror}"
+                    raise EnvbuildError(f"cannot read {self.folder}: {cause}", "make the folder writable") from None
+                stamp = self._stamp()
+            try:
+                result = read()
+            except (EnvbuildError, OSError):
+                if self._stamp() == stamp:
+                    raise
+            else:
+                if self._stamp() == stamp:
+                    return result
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            found = (self.folder / self.keystone).stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_ctime_ns
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -135,8 +163,9 @@ class Replacement:
         return sorted(found, key=lambda name: str(name) != self.keystone)
 
     def _walk(self, root: Path) -> Iterator[Path]:
+        names = self.names if root == self.folder else None
         for path in sorted(root.iterdir()) if root.is_dir() else ():
-            if path.name != WORKSHOP and (self.names is None or path.name in self.names):
+            if path.name != WORKSHOP and (names is None or path.name in names):
                 yield from _tree(path)
 
 
