@@ -112,7 +112,7 @@ def _service(sandboxes: Sandboxes, listener: Listener, token: str | None, allowe
         closed = f"the control routes are closed, because this address is beyond loopback; set {TOKEN_VARIABLE}"
         click.echo(f"warning: {closed}", err=True)
     origins = frozenset([*allowed, *sandboxes.default.environment.model.origins])
-    return Service(sandboxes, Trust(token or None, listener.exposed, origins))
+    return Service(sandboxes, Trust(token or None, listener.exposed, origins, frozenset(allowed)))
 
 
 def _run(listener: Listener, service: Service, origin: str = "", card_name: str = "", downloads: bool = False) -> None:

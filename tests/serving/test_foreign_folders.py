@@ -62,8 +62,9 @@ def move_out(folder, pattern):
     path.symlink_to(path.rename(folder.parent / "outside"))
 
 
-PARTS = ["model.yaml", "state.json", "seed.json", "recordings.json", "replay.json", "flows.json", "bodies", "bodies/*"]
-PARTS += ["pages", "pages/*", "tasks", "tasks/*", "overrides.yaml", "overrides.lock", "overrides", "overrides/pages/*"]
+PARTS = ["model.yaml", "state.json", "seed.json", "recordings.json", "replay.json", "flows.json", "bodies"]
+PARTS += ["bodies/*.body", "pages", "pages/*.html", "tasks", "tasks/*"]
+PARTS += ["overrides.yaml", "overrides.lock", "overrides", "overrides/pages/*"]
 
 
 @pytest.mark.parametrize("part", PARTS)
@@ -79,7 +80,6 @@ def test_no_link_leads_out(folder, part):
 @pytest.mark.parametrize(
     ("part", "read"),
     [
-        ("bodies/*", lambda environment: environment.recordings[0].body()),
         ("tasks/*", lambda environment: environment.sandbox(task="job")),
         ("flows.json", lambda environment: document(environment, "graphml")),
     ],
@@ -90,6 +90,13 @@ def test_a_link_that_appears_after_loading_is_not_followed(folder, part, read):
     move_out(folder, part)
     with pytest.raises(EnvbuildError, match="symbolic link"):
         read(environment)
+
+
+def test_a_body_that_becomes_a_link_after_loading_is_not_read_again(folder, tmp_path):
+    environment = envbuild.load(folder)
+    move_out(folder, "bodies/*.body")
+    (tmp_path / "outside").write_text("private")
+    assert environment.recordings[0].body() == b"x" * 3000
 
 
 def test_links_to_the_folder_and_within_it_work(folder, tmp_path):
@@ -124,7 +131,7 @@ def test_a_stored_name_does_not_lead_out(folder, tmp_path, start):
     with pytest.raises(EnvbuildError, match="not within it"):
         unpack({f"{start}/abc.html": b""}, folder / "bodies")
     recordings = folder / "recordings.json"
-    recordings.write_text(recordings.read_text().replace(next(folder.glob("bodies/*")).name, f"{start}/abc.html"))
+    recordings.write_text(recordings.read_text().replace(next(folder.glob("bodies/*.body")).name, f"{start}/abc.html"))
     with pytest.raises(EnvbuildError, match="a body is missing"):
         envbuild.load(folder)
     edit(folder, reply={"page": {"template": f"{start}/abc"}})

@@ -43,6 +43,14 @@ def test_beyond_loopback_the_control_routes_are_closed(folder):
         assert client.get("/notes/1").status_code == 404
 
 
+def test_only_an_allowed_origin_reaches_the_control_routes(folder):
+    with serving(folder, "--allow-origin", "https://tests.example") as (_, url):
+        origins = ["https://tests.example", "https://app.notes.example"]
+        answers = [httpx.post(f"{url}/__envbuild/reset", headers={"origin": each}) for each in origins]
+
+    assert [each.status_code for each in answers] == [200, 403]
+
+
 def test_state_survives_a_kill(folder, tmp_path):
     with serving(folder, "--state", tmp_path / "state") as (_, url):
         httpx.post(f"{url}/notes", json={"title": "Milk"}, headers={"x-envbuild-sandbox": "a"})

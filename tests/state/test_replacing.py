@@ -16,6 +16,7 @@ from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.storage.replacing import WORKSHOP, Replacement
 from envbuild.environments.storage.writer import require_replaceable, save
 from envbuild.errors import EnvbuildError
+from envbuild.serving.exports.write import export
 from tests.serving.notes import notes
 
 OLD = {"model.yaml": b"old", "bodies/b": b"b", "pages/gone": b"gone", "overrides.yaml": b"mine"}
@@ -128,12 +129,13 @@ def test_a_kill_at_any_step_even_of_the_recovery_leaves_the_old_files_or_the_new
     assert NEW in outcomes
 
 
-def test_learn_takes_a_folder_whose_replacement_was_killed(tmp_path):
+@pytest.mark.parametrize("command", [require_replaceable, envbuild.load])
+def test_the_next_command_mends_a_folder_whose_replacement_was_killed(tmp_path, command):
     save(notes(), tmp_path, {})
     before = files(tmp_path)
     write(tmp_path / WORKSHOP, {"unfinished": b"", "old/model.yaml": before["model.yaml"]})
     (tmp_path / "model.yaml").unlink()
-    require_replaceable(tmp_path)
+    command(tmp_path)
     assert files(tmp_path) == before
 
 
@@ -191,3 +193,25 @@ def test_git_leaves_bodies_and_pages_as_they_are(tmp_path):
     changed = {name for name, content in files(tmp_path / "clone/app").items() if content != before[name]}
     assert changed == {name for name in before if "/" not in name} != before.keys()
     assert envbuild.load(tmp_path / "clone/app").recordings[0].body() == b"unix\n" * 500
+
+
+def test_a_loaded_environment_keeps_its_bodies_when_the_folder_is_replaced(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "environments/gitea", tmp_path / "gitea")
+    stored, loaded = set(files(folder / "bodies").values()), envbuild.load(folder)
+    save(notes(), folder, {})
+    served = {each.body() for each in (*loaded.recordings, *(call.answer for call in loaded.tapes().calls))}
+    assert not (folder / "bodies").exists()
+    assert served & stored
+
+
+@pytest.mark.parametrize(("format_", "place"), [("agentenv", "envs/notes"), ("openenv", "server")])
+def test_an_export_goes_into_a_folder_in_use(tmp_path, in_use, format_, place):
+    save(notes(), tmp_path / "notes", {})
+    environment, output = envbuild.load(tmp_path / "notes"), tmp_path / "out"
+    output.mkdir()
+    in_use[output / place] = 99
+    export(environment, format_, output)
+    first = files(output)
+    write(output / place, {"stale": b""})
+    export(environment, format_, output)
+    assert files(output) == first

@@ -32,7 +32,7 @@ class Recording:
     call: str  # the method and path, for people
     status: int
     headers: Pairs
-    body: Callable[[], bytes]  # assets can be large, so a body is read when it is first asked for
+    body: Callable[[], bytes]
     evidence: str
     depends: list[str] = field(default_factory=list)  # a write to one of these topics makes it stale
     touches: list[str] = field(default_factory=list)  # the topics that serving it counts as a write to

@@ -11,7 +11,7 @@ from faker import Faker
 from envbuild.environments.seeding.recipes import Slot
 from envbuild.jsontypes import Json
 from envbuild.names import words
-from envbuild.rules import clock
+from envbuild.rules import clock, patterns
 from envbuild.rules.tokens import UUID, form_of, generate, looks_random
 from envbuild.rules.values import as_text
 
@@ -159,7 +159,7 @@ class Values:
         text = make()
         if slot.known.within and len(text) > slot.known.within[1]:
             text = text[: int(slot.known.within[1])].rstrip()
-        if slot.known.form and not re.fullmatch(slot.known.form, text) and not slot.unique:
+        if slot.known.form and not patterns.fullmatch(slot.known.form, text) and not slot.unique:
             return as_text(self.random.choice(slot.recorded))
         if slot.unique:
             given, plain, number = self._given[slot.fills], text, 1

@@ -19,7 +19,8 @@ from envbuild.environments.model.soundness import first_flaw, pages_of
 from envbuild.environments.storage.confinement import inside
 from envbuild.environments.storage.overrides import LOCK, OVERRIDES
 from envbuild.environments.storage.recordings import BODIES as BODIES
-from envbuild.environments.storage.recordings import RELEARN, load_recording
+from envbuild.environments.storage.recordings import RELEARN, Bodies, load_recording, read_bodies
+from envbuild.environments.storage.replacing import Replacement
 from envbuild.environments.storage.tapes import REPLAY, load_tapes
 from envbuild.environments.storage.templates import PAGES as PAGES
 from envbuild.environments.storage.templates import checked, corrected_templates
@@ -33,16 +34,26 @@ MODEL, STATE, RECORDINGS, FLOWS = "model.yaml", "state.json", "recordings.json",
 SEED = "seed.json"
 
 
+def learned_files(folder: Path) -> Replacement:
+    """Those that `learn` replaces."""
+    return Replacement(folder, (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES, PAGES), MODEL)
+
+
 def load(folder: str | Path, *, seeded: bool = True) -> Environment:
     """Load the environment that `learn` wrote to `folder`. It starts with its seed, if it has one and is `seeded`."""
     path = Path(folder)
     path = path.parent if path.name == MODEL and path.is_file() else path
+    return learned_files(path).read_whole(partial(_load, path, seeded))
+
+
+def _load(path: Path, seeded: bool) -> Environment:
     model = load_model(path)
     for name in (STATE, SEED, RECORDINGS, REPLAY, FLOWS, BODIES, OVERRIDES, LOCK, TASKS):
         inside(path, name)
     learned = load_state(read_json(path / STATE), model, str(path / STATE), trusted=True)
-    tapes = _tapes(path / REPLAY, model, learned)
-    environment = with_overrides(Environment(model, learned, _load_recordings(path), path, tapes))
+    bodies = read_bodies(path)
+    tapes = _tapes(path / REPLAY, model, learned, bodies)
+    environment = with_overrides(Environment(model, learned, _load_recordings(path, bodies), path, tapes))
     if seeded and (path / SEED).exists():  # It may hold the types and fields of the overrides.
         environment.start = _load_seed(path / SEED, environment.model)
     return environment
@@ -56,10 +67,10 @@ def _load_seed(path: Path, model: Model) -> State:
         raise EnvbuildError(error.message, f"{advice}run `envbuild seed` again with --force, or --clear") from None
 
 
-def _tapes(path: Path, model: Model, learned: State) -> Callable[[], Tapes]:
+def _tapes(path: Path, model: Model, learned: State, bodies: Bodies) -> Callable[[], Tapes]:
     """The file is read now, while it belongs to this model, and parsed when it is needed. It may have been removed."""
     try:
-        return partial(load_tapes, path.read_bytes(), path, model, learned) if path.exists() else Tapes
+        return partial(load_tapes, path.read_bytes(), path, model, learned, bodies) if path.exists() else Tapes
     except OSError as error:
         raise EnvbuildError(f"cannot read {path}: {error.strerror}", RELEARN) from None
 
@@ -124,9 +135,9 @@ def read_json(path: Path) -> Json:
         raise EnvbuildError(f"cannot read {path}: {place} is not valid JSON", RELEARN) from None
 
 
-def _load_recordings(folder: Path) -> list[Recording]:
+def _load_recordings(folder: Path, bodies: Bodies) -> list[Recording]:
     data = read_json(folder / RECORDINGS)
     try:
-        return [load_recording(each, folder / RECORDINGS) for each in data["recordings"]]
+        return [load_recording(each, folder / RECORDINGS, bodies) for each in data["recordings"]]
     except (LookupError, TypeError, ValueError, AttributeError):
         raise EnvbuildError(f"cannot read {folder / RECORDINGS}: a recording is incomplete", RELEARN) from None

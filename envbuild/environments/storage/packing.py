@@ -22,6 +22,7 @@ def pack(environment: Environment) -> dict[str, bytes]:
         *(inside(folder, name) for name in PARTS),
         *(inside(folder, BODIES, each.name) for each in sorted(inside(folder, BODIES).glob("*"))),
         *(inside(folder, PAGES, each.name) for each in sorted(inside(folder, PAGES).glob("*.html"))),
+        inside(folder, PAGES, ".gitattributes"),
         *corrected_files(folder).values(),
     ]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from envbuild.environments.engine.recordings import Recording
@@ -15,6 +15,8 @@ from envbuild.wire import Pairs, first
 BODIES = "bodies"
 RELEARN = "restore the file, or run `envbuild learn` again"
 LONGEST_INLINE_BODY = 2000
+_BODY_NAME = re.compile(r"[0-9a-f]+\.\w+")
+Bodies = Mapping[str, bytes]  # by the name of the file
 
 
 def dump_recording(recording: Recording, folder: Path, longest: int = LONGEST_INLINE_BODY) -> JsonObject:
@@ -35,14 +37,14 @@ def dump_body(body: bytes, headers: Pairs, folder: Path, longest: int) -> JsonOb
     return {"file": file.name}
 
 
-def load_recording(data: Json, source: Path) -> Recording:
+def load_recording(data: Json, source: Path, bodies: Bodies | None = None) -> Recording:
     """`source` is the file that holds it. Raises what Python does for data of the wrong shape."""
     return Recording(
         key=str(data.get("key", "")),
         call=str(data.get("call", "")),
         status=int(data["status"]),
         headers=load_pairs(data["headers"]),
-        body=load_body(data, source),
+        body=load_body(data, source, bodies),
         evidence=str(data["evidence"]),
         depends=list(map(str, data.get("depends", ()))),
         touches=list(map(str, data.get("touches", ()))),
@@ -56,19 +58,18 @@ def load_pairs(data: Json) -> Pairs:
     return tuple((str(name), str(value)) for name, value in data)
 
 
-def load_body(data: Json, source: Path) -> Callable[[], bytes]:
+def load_body(data: Json, source: Path, bodies: Bodies | None = None) -> Callable[[], bytes]:
     if "file" not in data:
         return partial(bytes, data.get("text", "").encode())
-    folder, name = source.parent, data["file"]
-    if not re.fullmatch(r"[0-9a-f]+\.\w+", name) or not inside(folder, BODIES, name).is_file():
+    if (body := (read_bodies(source.parent) if bodies is None else bodies).get(data["file"])) is None:
         raise EnvbuildError(f"cannot read {source}: a body is missing from {BODIES}/", RELEARN)
-    return cache(partial(_read_body, folder, name))
+    return partial(bytes, body)
 
 
-def _read_body(folder: Path, name: str) -> bytes:
-    """It is read when it is first asked for, and by then the folder may have changed."""
+def read_bodies(folder: Path) -> Bodies:
+    """All at once, because learning again removes them while a server may still need them."""
+    names = (each.name for each in inside(folder, BODIES).glob("*") if _BODY_NAME.fullmatch(each.name))
     try:
-        return inside(folder, BODIES, name).read_bytes()
+        return {name: path.read_bytes() for name in names if (path := inside(folder, BODIES, name)).is_file()}
     except OSError as error:
-        cause = f"cannot read {BODIES}/{name}: {error.strerror}; if the environment was learned again, load it again"
-        raise EnvbuildError(cause, "restart the server") from None
+        raise EnvbuildError(f"cannot read {error.filename}: {error.strerror}", RELEARN) from None

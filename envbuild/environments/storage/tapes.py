@@ -15,6 +15,7 @@ from envbuild.environments.model import Model
 from envbuild.environments.storage.recordings import (
     LONGEST_INLINE_BODY,
     RELEARN,
+    Bodies,
     dump_body,
     dump_recording,
     load_body,
@@ -121,13 +122,15 @@ def _dump_facts(facts: Facts, names: Names | None) -> JsonObject:
     return {name: held for name, held in (("entities", entities), ("counters", counters)) if held}
 
 
-def load_tapes(content: bytes, source: Path, model: Model, start: State | None = None) -> Tapes:
+def load_tapes(
+    content: bytes, source: Path, model: Model, start: State | None = None, bodies: Bodies | None = None
+) -> Tapes:
     """`start` is what the `state.json` beside it holds."""
 
     def loaded(data: Json) -> TapedCall:
         (method, target), sent = data["call"].split(" ", 1), data["sent"]
-        answer, facts = load_recording(data, source), _load_facts(data.get("then", {}), model, names)
-        body = load_body(sent, source) if sent.get("kept", True) else None
+        answer, facts = load_recording(data, source, bodies), _load_facts(data.get("then", {}), model, names)
+        body = load_body(sent, source, bodies) if sent.get("kept", True) else None
         return TapedCall(method, target, load_pairs(sent["headers"]), body, answer, bool(data.get("writes")), facts)
 
     try:

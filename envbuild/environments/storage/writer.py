@@ -1,7 +1,6 @@
 """Write an environment's folder: whole or not at all, and the same bytes for the same environment."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,15 @@ from envbuild import decimals
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.state import dump_state, name_entities
 from envbuild.environments.model import FORMAT, Model
-from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE
+from envbuild.environments.storage.files import BODIES, FLOWS, MODEL, PAGES, RECORDINGS, STATE, learned_files
 from envbuild.environments.storage.overrides import OVERRIDES, OVERRIDES_FOLDER
 from envbuild.environments.storage.recordings import dump_recording
-from envbuild.environments.storage.replacing import WORKSHOP, Replacement
-from envbuild.environments.storage.tapes import REPLAY, write_tapes
+from envbuild.environments.storage.replacing import WORKSHOP
+from envbuild.environments.storage.tapes import write_tapes
 from envbuild.errors import EnvbuildError
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.safe_yaml import represent_decimal
 
-_OURS = (MODEL, STATE, RECORDINGS, REPLAY, FLOWS, BODIES, PAGES)
 _HEADING = "# Written by `envbuild learn`, which replaces it. Corrections go in overrides.yaml.\n"
 _KEEP_LINE_ENDS = b"# These files are served byte for byte, so git must not change their line ends.\n* -text\n"
 _LONGEST_FLOW_NODE = 110
@@ -70,7 +68,7 @@ def state_text(state: JsonObject) -> str:
 def require_replaceable(folder: Path) -> None:
     """Refuse a folder that envbuild did not write. One that holds only corrections is the user's start on one."""
     try:
-        Replacement(folder, _OURS, MODEL).recover()
+        learned_files(folder).recover()
     except OSError as error:
         raise _cannot_write(folder, error) from None
     corrections = (OVERRIDES, OVERRIDES_FOLDER, "tasks", WORKSHOP)
@@ -85,7 +83,7 @@ def save(environment: Environment, folder: Path, flows: Json) -> None:
     """Replace the folder's environment. Any other file in it, such as the corrections, is kept."""
     try:
         require_replaceable(folder)
-        with Replacement(folder.resolve(), _OURS, MODEL).draft() as draft:
+        with learned_files(folder.resolve()).draft() as draft:
             _write_files(environment, draft, flows)
     except OSError as error:
         raise _cannot_write(folder, error) from None
@@ -96,17 +94,6 @@ def _cannot_write(folder: Path, error: OSError) -> EnvbuildError:
     if isinstance(error, PermissionError) and error.filename and Path(error.filename).is_file():
         advice = f"close any program that has {error.filename} open, or {advice}"
     return EnvbuildError(f"cannot write {folder}: {error.strerror}", advice)
-
-
-def _swap(draft: Path, folder: Path, retired: Path) -> None:
-    try:
-        if folder.exists():
-            os.rename(folder, retired)
-        os.rename(draft, folder)
-    except BaseException:
-        if retired.exists() and not folder.exists():
-            os.rename(retired, folder)
-        raise
 
 
 def _write_files(environment: Environment, folder: Path, flows: Json) -> None:

@@ -1,15 +1,16 @@
 """Write an export, whole or not at all, and never over something that is not an earlier export."""
 
 import json
-import tempfile
 from pathlib import Path
 
 import yaml
 
 from envbuild.atomic import write_atomically
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.storage.confinement import inside
+from envbuild.environments.storage.files import MODEL
 from envbuild.environments.storage.packing import PARTS, unpack
-from envbuild.environments.storage.writer import _swap
+from envbuild.environments.storage.replacing import WORKSHOP, Replacement
 from envbuild.environments.tasks.folder import TASKS
 from envbuild.errors import EnvbuildError
 
@@ -56,19 +57,19 @@ def document(environment: Environment, format_: str, *, as_yaml: bool = False) -
 def _write_folder(files: dict[str, bytes], folder: Path, marker: str, replaced: str) -> None:
     """Over an earlier export only the subfolder `replaced` is written, so that what people put beside it stays."""
     try:
-        if folder.exists() and not (folder.is_dir() and ((folder / marker).is_file() or not any(folder.iterdir()))):
+        whole = Replacement(folder.resolve(), {name.partition("/")[0] for name in files}, marker)
+        if not (folder / marker).is_file():
+            whole.recover()
+        if (folder / marker).is_file():
+            with Replacement(inside(whole.folder, *replaced.split("/")), keystone=MODEL).draft() as draft:
+                within = f"{replaced}/"
+                unpack(
+                    {name.removeprefix(within): each for name, each in files.items() if name.startswith(within)}, draft
+                )
+        elif folder.exists() and not (folder.is_dir() and all(each.name == WORKSHOP for each in folder.iterdir())):
             raise EnvbuildError(f"{folder} exists and is not an earlier export of this format", "give -o a new folder")
-        folder = folder.resolve()
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-            draft = Path(scratch, "new")
-            unpack(files, draft)
-            if not (folder / marker).exists():
-                if folder.exists():
-                    folder.rmdir()
-                draft.rename(folder)
-                return
-            (folder / replaced).parent.mkdir(exist_ok=True)
-            _swap(draft / replaced, folder / replaced, Path(scratch, "old"))
+        else:
+            with whole.draft() as draft:
+                unpack(files, draft)
     except OSError as error:
         raise EnvbuildError(f"cannot write {folder}: {error.strerror}", "give -o another folder") from None

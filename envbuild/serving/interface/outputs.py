@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from jsonpointer import escape
 
+from envbuild import effort
 from envbuild.environments.model import Field, Model, Operation
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import Array, Call, Choice, Concat, Const, Expr, Object, Path
@@ -71,6 +72,7 @@ class Outputs:
 
     def keys_shown(self, expr: Expr, subject: Subject, at: str = "", depth: int = 4) -> Iterator[tuple[str, str, str]]:
         """Each type and field that the reply shows outside a list, with its JSON pointer."""
+        effort.step()
         match expr:
             case Object(members=members):
                 for key, member in members:

@@ -129,6 +129,14 @@ def no_such_tool(name: str, names: Collection[str]) -> EnvbuildError:
 
 def build_catalog(model: Model, start: State | None = None) -> Catalog:
     """A catalog that would be too large loses detail, and after that the operations that were recorded least."""
+    try:
+        return _catalog(model, start)
+    except RecursionError:
+        cause = f"cannot make tools of {model.name}: its views show each other too many levels deep"
+        raise EnvbuildError(cause, "shorten the chain in model.yaml") from None
+
+
+def _catalog(model: Model, start: State | None) -> Catalog:
     served = list(filter(is_offered, model.operations))
     names, outputs = tool_names(model, served), Outputs(model)
     signatures = [signature_of(operation, model, start) for operation in served]
