@@ -116,6 +116,8 @@ def _reproduced(found: "Reproduction", whose: str) -> list[str]:
 
 
 def _summary(report: "Report") -> list[str]:
+    from envbuild.capture.secrets.kept import kept_lines
+
     data = report.to_json()
     lines = []
     for each in data["environments"]:
@@ -138,6 +140,7 @@ def _summary(report: "Report") -> list[str]:
         lines.append(f"warning[{warning.code}] {warning.file}: {warning.message}")
         lines += [f"  at {_some(list(warning.pointers))}"] if warning.pointers else []
         lines += [f"  help: {warning.help}"] if warning.help else []
+    lines += kept_lines(report.kept)
     for name, reproduction in report.reproduced.items():
         lines += _reproduced(reproduction, f" of {name}" * (len(report.reproduced) > 1))
     path = shlex.quote(data["environments"][0]["path"])

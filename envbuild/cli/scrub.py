@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from envbuild.capture.scrub import Scrubbed, scrub
+from envbuild.capture.secrets.kept import kept_lines
 from envbuild.capture.secrets.wording import counted, listed
 from envbuild.jsontypes import JsonObject
 from envbuild.wording import printable
@@ -40,7 +41,12 @@ def _as_json(result: Scrubbed) -> JsonObject:
         }
         for path, output, places in result.files
     ]
-    return {"credentials": result.credentials, "captures": files, "left_out": list(map(str, result.left_out))}
+    return {
+        "credentials": result.credentials,
+        "captures": files,
+        "kept": [each.to_json() for each in result.kept],
+        "left_out": list(map(str, result.left_out)),
+    }
 
 
 def _lines(result: Scrubbed) -> list[str]:
@@ -53,4 +59,8 @@ def _lines(result: Scrubbed) -> list[str]:
     if result.left_out:
         lines.append(f"Left out, as they are no captures: {listed(map(str, result.left_out))}")
     advice = "A secret with neither a telling name nor a known form is not found, so look before you share."
-    return [*lines, f"Replaced {counted(result.credentials, 'credential', 'credentials')}. {advice}"]
+    return [
+        *lines,
+        *kept_lines(result.kept),
+        f"Replaced {counted(result.credentials, 'credential', 'credentials')}. {advice}",
+    ]

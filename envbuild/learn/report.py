@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from envbuild.capture.secrets.kept import Kept
 from envbuild.diagnostic import Diagnostic
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.model import Model
@@ -24,6 +25,7 @@ class Report:
     captures: list[CaptureReport]
     warnings: list[Diagnostic] = field(default_factory=list)
     reproduced: dict[str, Reproduction] = field(default_factory=dict)  # by environment
+    kept: list[Kept] = field(default_factory=list)  # what may be secret, and was not replaced
 
     def to_json(self) -> JsonObject:
         return {
@@ -35,6 +37,7 @@ class Report:
                 {"path": str(each.path), "entries": each.entries, "skipped": each.skipped} for each in self.captures
             ],
             "warnings": [each.to_json() for each in self.warnings],
+            "kept": [each.to_json() for each in self.kept],
         }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from envbuild.capture.applications import Application, group_applications, is_asset
 from envbuild.capture.read import read_captures
 from envbuild.capture.secrets import redact_captures
+from envbuild.capture.secrets.kept import kept_places
 from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.transaction import Capture
 from envbuild.collector import collector_paused
@@ -76,9 +77,10 @@ def learn(
             environment.name: reproduction_of(environment, application)
             for environment, application in zip(environments, applications, strict=True)
         }
+        kept = kept_places(each for application in applications for each in application.transactions)
     environments = list(map(with_overrides, environments))
     captures_read = [CaptureReport(each.path, each.entries, dict(each.skipped)) for each in redacted]
-    return Report(environments, captures_read, warnings + _twins(applications, folders, redacted), reproduced)
+    return Report(environments, captures_read, warnings + _twins(applications, folders, redacted), reproduced, kept)
 
 
 def _twins(applications: list[Application], folders: list[Path], captures: list[Capture]) -> list[Diagnostic]:

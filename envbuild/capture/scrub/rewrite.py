@@ -3,17 +3,22 @@
 import base64
 import hashlib
 import posixpath
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
-from envbuild.capture.readers.exchange import as_text
+from envbuild import pointers
+from envbuild.capture.readers.exchange import as_text, header_pairs
 from envbuild.capture.scrub.codings import rewrite_bytes
 from envbuild.capture.scrub.documents import DamagedError, Package
 from envbuild.capture.scrub.walk import Spot, Visit, Walk
+from envbuild.capture.secrets.calls import Call
 from envbuild.capture.secrets.detector import Detector
 from envbuild.capture.secrets.replacer import Replacer
+from envbuild.capture.secrets.saves import objects
 from envbuild.capture.secrets.wording import safe_name, safe_pointer
+from envbuild.codecs.bodies import parse_pairs
 from envbuild.codecs.compression import TooLargeError
 from envbuild.jsontypes import JsonObject
 from envbuild.limits import MAX_BODY_BYTES, in_mib
@@ -54,6 +59,20 @@ def show_package(detector: Detector, package: Package) -> None:
         return text
 
     _walk(package, show)
+    for document in package.documents:
+        for _, entry in objects(pointers.resolve(document.data, "/log/entries")):
+            detector.call(_call_of(entry))
+
+
+def _call_of(entry: JsonObject) -> Call:
+    """A HAR also holds calls that no reader gives, and one that is being recorded has not been read at all."""
+    url, sent, answer = (
+        text if isinstance(text := pointers.resolve(entry, place), str) else ""
+        for place in ("/request/url", "/request/postData/text", "/response/content/text")
+    )
+    address, _, query = url.partition("?")
+    headers = tuple(header_pairs(pointers.resolve(entry, "/response/headers")))
+    return Call(re.sub(r"\A\w+://[^/]*", "", address), parse_pairs(query), sent, answer, headers)
 
 
 def rewrite_package(replacer: Replacer, package: Package) -> list[Place]:

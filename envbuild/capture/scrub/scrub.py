@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from envbuild.atomic import write_atomically
@@ -11,8 +11,9 @@ from envbuild.capture.readers.detect import ACCEPTED, NotACaptureError
 from envbuild.capture.scrub.documents import Package, load_package
 from envbuild.capture.scrub.rewrite import Place, rewrite_package, show_package
 from envbuild.capture.secrets.detector import Detector
+from envbuild.capture.secrets.kept import Kept, kept_places
 from envbuild.capture.secrets.masks import Masks
-from envbuild.capture.secrets.redact import show_captures
+from envbuild.capture.secrets.redact import Redactor, show_captures
 from envbuild.capture.secrets.replacer import Replacer
 from envbuild.capture.transaction import Capture
 from envbuild.errors import EnvbuildError
@@ -24,6 +25,7 @@ class Scrubbed:
     credentials: int
     left_out: list[Path]  # files of a folder that are no captures
     unmatched_masks: list[str]
+    kept: list[Kept] = field(default_factory=list)
 
 
 def scrub(paths: Iterable[Path], output: Path, mask: Sequence[str] = ()) -> Scrubbed:
@@ -38,7 +40,9 @@ def scrub(paths: Iterable[Path], output: Path, mask: Sequence[str] = ()) -> Scru
     files = list(zip((capture.path for capture in captures), targets, places, strict=True))
     inlined = {file for package in packages for file in package.inlined}
     left_out = [file for file in left_out if Path(os.path.abspath(file)) not in inlined]
-    return Scrubbed(files, replacer.replaced, left_out, list(masks.unmatched))
+    replaced, redactor = replacer.replaced, Redactor(replacer)
+    kept = kept_places(redactor.transaction(each) for capture in captures for each in capture.transactions)
+    return Scrubbed(files, replaced, left_out, list(masks.unmatched), kept)
 
 
 def replacer_for(captures: list[Capture], packages: list[Package], masks: Masks | None = None) -> Replacer:

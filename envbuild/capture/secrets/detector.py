@@ -3,8 +3,17 @@
 import re
 from dataclasses import dataclass, field
 
-from envbuild.capture.secrets import procedures
-from envbuild.capture.secrets.judge import Verdict, is_distinctive, is_id_name, judge, judge_cookie, judge_header
+from envbuild.capture.secrets import calls, procedures
+from envbuild.capture.secrets.formats import long_words, tokens_among
+from envbuild.capture.secrets.judge import (
+    Verdict,
+    is_distinctive,
+    is_id_name,
+    judge,
+    judge_cookie,
+    judge_header,
+    may_be_data,
+)
 from envbuild.capture.secrets.names import Role, role_of
 from envbuild.capture.secrets.scan import Mention, Syntax, mentions, next_layer
 from envbuild.capture.secrets.search import Needle, Search
@@ -16,7 +25,6 @@ from envbuild.names import word_set, words_as_written
 from envbuild.wire import Pairs
 
 _DEEPEST = 4
-_OPERATION = ("action", "op", "do", "method", "cmd")
 _SCHEME = re.compile(r"([A-Za-z][\w.-]{1,30}) +(\S.*)", re.DOTALL)
 _KNOWN_SCHEME = re.compile(r"(?i:bearer|basic|token|jwt|api-?key|digest|oauth) +\S+")
 _AUTH_PARAMETER = re.compile(r'([\w-]+)=(?:"([^"]*)"|([^\s,"=][^\s,"]*))')
@@ -26,7 +34,6 @@ _PUBLIC_PARAMETERS = word_set(
 )
 _USER_NAME = re.compile(r"""(?i:user|login|log|mail|name|account)[\w\]%]{0,12}["']?\s*[:=\r]\s*["']?\Z""")
 _MEMBER_NAME = re.compile(r'"([\w.-]+)\\*"\s*:\s*\\*"\Z')
-_ISSUED_VALUE = re.compile(r'\A\s*"?([^\s"]+)"?\s*\Z|"(?:key|sha1|value|result|data|code)"\s*:\s*"([^"\\]+)"')
 
 
 @dataclass(slots=True)
@@ -36,6 +43,8 @@ class Secret:
     verdict: Verdict = Verdict.NO
     is_password: bool = False
     is_user_name: bool = False
+    is_only_in_urls: bool = True
+    word_names: set[str] = field(default_factory=set)  # those under which it may be data
     contexts: dict[tuple[str, str], None] = field(default_factory=dict)  # the text before and after it, in order
 
     @property
@@ -67,6 +76,10 @@ class Detector:
         self._texts: dict[str, bool] = {}
         self._cookies: set[tuple[str, str, bool]] = set()
         self._signing_in = False
+        self._shown: dict[str, set[str]] = {}  # the ordinary words that answers hold, by name
+        self._cursors: set[str] = set()
+        self._given_on_signing_in: set[str] = set()
+        self._sent_headers: dict[str, str] = {}  # the name of each value
 
     def header(self, name: str, value: str, sent: bool) -> None:
         name = name.lower()
@@ -80,6 +93,8 @@ class Detector:
                 self._mention(Mention(name, offered, Syntax.LINK, "", ""), sent)
         elif (verdict := judge_header(name, value)) and not self._is_blank(value):
             self._note(value, verdict, name, f"{name}: ")
+        elif sent and not name.startswith("if-"):
+            self._sent_headers[value.rpartition(" ")[2]] = name
         self.text(value, sent)
 
     def cookie(self, name: str, value: str, http_only: bool = False) -> None:
@@ -124,14 +139,20 @@ class Detector:
                 self.text(layer, sent, depth + 1)
 
     def answer(self, path: str, query: Pairs, text: str) -> None:
-        """The body of an answer. A route such as `/csrf_token` names a value that the body only calls `result`."""
+        """The body of an answer."""
         self.text(text, False)
-        asked = [path.rstrip("/").rpartition("/")[2], *(value for name, value in query if name in _OPERATION)]
-        if any(not name.isdigit() and role_of(name) not in (Role.NONE, Role.IN_URL) for name in asked):
-            for match in _ISSUED_VALUE.finditer(text):
-                value = match[1] or match[2]
-                if not self._is_blank(value) and looks_generated(value, 10):
-                    self._note(value, Verdict.YES)
+        self.call(calls.Call(path, query, "", text))
+
+    def call(self, call: calls.Call) -> None:
+        """What only a request and its answer together tell. Their parts are shown by themselves."""
+        for value in calls.named_results(call):
+            if not self._is_blank(value):
+                self._note(value, Verdict.YES)
+        for name, value in (*calls.issued(call), *calls.stored(call)):
+            if not self._is_blank(value):
+                self._note(value, Verdict.UNLESS_ID, name, f'"{name}":"')
+        self._given_on_signing_in.update(calls.given_on_signing_in(call))
+        self._cursors.update(calls.cursors(call))
 
     def member(self, name: str, value: str, sent: bool) -> None:
         """A decoded member of an object."""
@@ -139,16 +160,34 @@ class Detector:
         self.text(value, sent)
 
     def findings(self) -> Findings:
-        unsure = [secret for secret in self._secrets.values() if secret.verdict is Verdict.UNLESS_ID]
-        ids = self._given_as_ids(unsure) if unsure else set()
-        secrets = [each for each in self._secrets.values() if each.verdict > Verdict.IF_KNOWN and each.value not in ids]
+        self._note_unnamed()
+        unsure = [each for each in self._secrets.values() if Verdict.IF_KNOWN < each.verdict < Verdict.YES]
+        spared = self._given_as_ids(unsure) if unsure else set()
+        spared.update(each.value for each in unsure if self._is_data(each))
+        secrets = [each for each in self._secrets.values() if each.verdict > Verdict.IF_KNOWN]
+        secrets = [each for each in secrets if each.value not in spared]
         return Findings(secrets, self._basic, self._wrapped, frozenset(self._hidden))
+
+    def _note_unnamed(self) -> None:
+        """What a sign-in gave and a header then carried, and what has the format of a known token."""
+        for value, name in self._sent_headers.items():
+            if value in self._given_on_signing_in and not self._is_blank(value):
+                self._note(value, Verdict.UNLESS_ID, name)
+        words = dict.fromkeys(word for text in self._texts for word in long_words(text))
+        for token in tokens_among(word for word in words if word not in self._secrets and not is_stand_in(word)):
+            self._note(token, Verdict.UNLESS_ID)
+
+    def _is_data(self, secret: Secret) -> bool:
+        if secret.verdict is Verdict.UNLESS_DATA:
+            # One `token` in words is more often a test's credential than data.
+            return all(len(self._shown.get(name, ())) > ("token" in name) for name in secret.word_names)
+        return identity(secret.value) in self._cursors and secret.is_only_in_urls
 
     def _procedures(self, text: str, sent: bool) -> None:
         """An answer is shown after its request, so the next result is what a sign-in issued."""
-        if sent and (calls := procedures.calls_in(text)):
-            self._signing_in = any(map(procedures.signs_in, calls))
-            for password in (each for call in calls for each in procedures.passwords_of(call)):
+        if sent and (called := procedures.calls_in(text)):
+            self._signing_in = any(map(procedures.signs_in, called))
+            for password in (each for call in called for each in procedures.passwords_of(call)):
                 if self._mention(password, sent) and self._signing_in and password.value in password.before:
                     self.user_name(password.value)
         elif self._signing_in and not sent and (result := procedures.result_of(text)):
@@ -177,16 +216,23 @@ class Detector:
                 self._cookie_header(value, is_set="set" in words_as_written(name))
                 return False
         verdict = judge(name, value, mention.syntax, sent)
-        self._note(value, verdict, name, mention.before, mention.after)
+        self._note(value, verdict, name, mention.before, mention.after, in_url=mention.syntax is Syntax.PARAMETER)
+        if verdict is Verdict.UNLESS_DATA:
+            self._secrets[identity(value)].word_names.add(_last_words(name))
+        if not sent and mention.syntax is not Syntax.PARAMETER and may_be_data(name, value):
+            self._shown.setdefault(_last_words(name), set()).add(value)
         return verdict > Verdict.IF_KNOWN
 
-    def _note(self, value: str, verdict: Verdict, name: str = "", before: str = "", after: str = "") -> None:
+    def _note(
+        self, value: str, verdict: Verdict, name: str = "", before: str = "", after: str = "", in_url: bool = False
+    ) -> None:
         if not verdict:
             return
         key = identity(value)
         secret = self._secrets.get(key) or self._secrets.setdefault(key, Secret(value))
         secret.verdict = max(secret.verdict, verdict)
         secret.name = secret.name or name
+        secret.is_only_in_urls &= in_url
         secret.is_password |= role_of(name) is Role.PASSWORD
         if before or after:
             secret.contexts[before, after] = None
@@ -244,6 +290,11 @@ class Detector:
             for piece in re.split(r"[^\w+/=-]+", value):
                 if piece != value and looks_generated(piece, 20) and not UUID.fullmatch(piece):
                     self._note(piece, Verdict.NO if self._is_blank(piece) else Verdict.UNLESS_ID)
+
+
+def _last_words(name: str) -> str:
+    """A form's `order[appKey]` is an answer's `app_key`."""
+    return " ".join(words_as_written(re.split(r"[.\[]", name)[-1]))
 
 
 def _is_also_user(text: str, password: Mention) -> bool:

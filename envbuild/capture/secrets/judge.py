@@ -4,18 +4,19 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from envbuild.capture.secrets.names import Role, role_of
+from envbuild.capture.secrets.names import Role, has_other_meanings, is_keyed_header, role_of
 from envbuild.capture.secrets.scan import Syntax
 from envbuild.capture.secrets.standins import UUID
-from envbuild.capture.secrets.values import could_be_token, is_label, is_words, looks_generated
+from envbuild.capture.secrets.values import could_be_token, is_label, is_words, looks_generated, reads_as_words
 from envbuild.names import word_set, words_as_written
 
 
 class Verdict(IntEnum):
     NO = 0
     IF_KNOWN = 1  # reads like a caption, unless the same text is a credential somewhere else
-    UNLESS_ID = 2  # unless the application also gives it as an id, a hash or a cursor
-    YES = 3
+    UNLESS_DATA = 2  # words, unless the application shows words under the same name
+    UNLESS_ID = 3  # unless the application also gives it as an id, a hash or a cursor
+    YES = 4
 
 
 _ID_WORDS = word_set(
@@ -36,8 +37,20 @@ def is_id_name(name: str) -> bool:
     return parts[-1] in _ID_WORDS or parts[-1].endswith("token")
 
 
+def may_be_data(name: str, value: str) -> bool:
+    """Words under a name that has other meanings. Only the traffic can tell whether they are a credential."""
+    return has_other_meanings(name) and reads_as_words(value) and not re.search("(?i)secret|passw|token", value)
+
+
 def judge(name: str, value: str, syntax: Syntax, sent: bool) -> Verdict:
     """`sent` is true of what the client sent, where a password is never a caption."""
+    verdict = _by_name_and_looks(name, value, syntax, sent)
+    if verdict > Verdict.IF_KNOWN and may_be_data(name, value):
+        return Verdict.UNLESS_DATA
+    return verdict
+
+
+def _by_name_and_looks(name: str, value: str, syntax: Syntax, sent: bool) -> Verdict:
     if syntax is Syntax.FORM:
         return Verdict.YES
     if syntax is Syntax.LINK:
@@ -68,14 +81,12 @@ def judge(name: str, value: str, syntax: Syntax, sent: bool) -> Verdict:
 
 def judge_header(name: str, value: str) -> Verdict:
     role = role_of(name)
-    if role is Role.NONE and not name.startswith("x-"):
-        return Verdict.NO
     parts = words_as_written(name)
     if role in (Role.PASSWORD, Role.KEY) or (role is Role.TOKEN and ("token" in parts or could_be_token(value))):
         return Verdict.YES
-    is_keyed = parts[-1:] in (["key"], ["signature"], ["sig"], ["ticket"]) and name.startswith("x-")
-    is_keyed = is_keyed and not {"idempotency", "cache", "request", "partition", "routing"}.intersection(parts)
-    return _unless_id((is_keyed or role is Role.MAYBE) and looks_generated(value))
+    if parts[-1:] in (["key"], ["authentication"]) and (is_keyed_header(name) or role is Role.MAYBE):
+        return _unless_id(len(value) >= 10 and could_be_token(value) and not reads_as_words(value))
+    return _unless_id((role is Role.MAYBE or is_keyed_header(name)) and looks_generated(value))
 
 
 def judge_cookie(name: str, value: str, http_only: bool) -> Verdict:

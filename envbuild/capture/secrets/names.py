@@ -73,12 +73,41 @@ _STEMS = re.compile(
 )
 _QUALIFIERS = "|".join(sorted(word_set(f"{_KEY_KINDS} {_SIGN_IN} {_SECOND_FACTOR} pin basic")))
 _COMPOUND = re.compile(f"(.*?)({_QUALIFIERS})(key|pass|code|pw|otp|auth)")
+_ONLY_CREDENTIALS = re.compile(
+    r"secret|token|jwt|[cx]srf|psk|mnemonic|verifier|signature"
+    r"|(?:api|access|auth|priv|private|signing|encryption|crypto|master|hmac|aes)[\W_]?key",
+    re.IGNORECASE,
+)
+# What stands before `key` when it looks something up, or is meant to be known.
+_OTHER_KEYS = word_set(
+    "idempotency cache request partition routing surrogate websocket public publishable pub site sort primary "
+    "foreign object project row"
+)
 _LONGEST_NAME = 200
 
 
 def is_credential_name(name: str) -> bool:
     """Whether the name says that its value is a credential: `apikey` does, `token_count` does not."""
     return role_of(name) in (Role.PASSWORD, Role.KEY, Role.TOKEN)
+
+
+def has_other_meanings(name: str) -> bool:
+    """Whether ordinary data also goes by this credential's name, as by `authorization`, `license_key` or `pass`."""
+    role = role_of(name)
+    if role is Role.PASSWORD:
+        return words_as_written(name) == ["pass"]
+    return role is Role.TOKEN or (role is Role.KEY and not _ONLY_CREDENTIALS.search(name))
+
+
+def is_keyed_header(name: str) -> bool:
+    """A vendor's header for a key or a signature: `X-Key`, `Acme-Key`, `X-Hub-Signature-256`."""
+    parts = [part for part in words_as_written(name) if not part.isdigit()]
+    return len(parts) > 1 and parts[-1] in ("key", "signature", "sig", "ticket") and _OTHER_KEYS.isdisjoint(parts)
+
+
+def is_attribute(name: str) -> bool:
+    """Whether a member of this name describes the credential that holds it."""
+    return not _ATTRIBUTES.isdisjoint(words_as_written(name)[-1:])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -91,6 +120,12 @@ def role_of(name: str) -> Role:
         role = _role_of_word(before, word)
         if role is not Role.NONE:
             return _role_with_ending(role, word, after)
+    if (
+        parts[-1] == "authentication"
+        or parts in (["access"], ["refresh"])
+        or (name.isupper() and is_keyed_header(name))
+    ):
+        return Role.MAYBE
     return Role.IN_URL if parts[-1] in _IN_URL and len(parts) == 1 else Role.NONE
 
 

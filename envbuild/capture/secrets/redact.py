@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from envbuild import decimals, pointers
+from envbuild.capture.secrets.calls import Call
 from envbuild.capture.secrets.detector import Detector
 from envbuild.capture.secrets.literals import literal_credentials
 from envbuild.capture.secrets.masks import Masks
@@ -61,9 +62,17 @@ def show_captures(detector: Detector, captures: Iterable[Capture]) -> None:
                         if pair not in seen:
                             seen.add(pair)
                             detector.header(*pair, sent)
-            detector.text(body_text(each.request_body), True)
-            if not is_binary_type(each.response_body.media_type) or each.response_body.kind != "binary":
-                detector.answer(each.path, each.query, body_text(each.response_body))
+            request, answer = body_text(each.request_body), _readable(each.response_body)
+            detector.text(request, True)
+            detector.text(answer, False)
+            detector.call(Call(each.path, each.query, request, answer, each.response_headers))
+
+
+def _readable(body: Body) -> str:
+    """A file of settings is often downloaded under a binary type."""
+    is_binary = body.kind == "binary" and is_binary_type(body.media_type)
+    is_download = body.media_type.endswith("octet-stream") and b"\0" not in body.raw[:512]
+    return "" if is_binary and not is_download else body_text(body)
 
 
 def _show_scenario(detector: Detector, capture: Capture) -> None:

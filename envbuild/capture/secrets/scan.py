@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from envbuild.capture.secrets.names import Role, role_of
+from envbuild.capture.secrets.names import Role, is_attribute, is_keyed_header, role_of
 from envbuild.capture.secrets.spellings import is_word_start, unescape_html, unescape_json, unescape_url
-from envbuild.capture.secrets.values import FORM, ISSUED, PRIVATE_KEY
+from envbuild.capture.secrets.values import FORM, ISSUED, PRIVATE_KEY, looks_generated, reads_as_words
 
 
 class Syntax(Enum):
@@ -40,14 +40,14 @@ class Mention(NamedTuple):
 
 _STEMS = (
     "pass pw psw otp cvv cvc secret jwt bearer basic auth authoriz authoris cred mnemonic psk csrf xsrf nonce forgery "
-    "sess sid token cookie pat key code sig ticket hmac saml assertion verifier pin"
+    "sess sid token cookie pat key code sig ticket hmac saml assertion verifier pin access refresh"
 )
 _COMMON_WORDS = "path patch patt author side assign design ping encode decode"
 _KEYWORDS = [word.encode() for word in f"{_STEMS} {_COMMON_WORDS}".split()]
 _STEM_COUNT = len(_STEMS.split())
 _NAMES = BytesAhoCorasick(_KEYWORDS, MatchKind.LeftmostLongest)
 _LINKS = ("reset", "verif", "confirm", "invit", "activat", "magic", "unsubscribe", "/token/", "/services/T")
-_OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", *ISSUED, *_LINKS]
+_OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", " -u ", " --user ", *ISSUED, *_LINKS]
 _FORMS = BytesAhoCorasick([opening.encode() for opening in _OPENINGS])
 _NAME_CHARACTERS = bytes(
     ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-.[]") else 32
@@ -61,17 +61,32 @@ _QUOTED = re.compile(_STRING)
 _GAP = r"[\s+]{0,80}"
 _TIE = re.compile(rf"""(?:%5[BD])*(?P<quote>["'])?\]?{_GAP}(?P<tie>=>|[:=,])(?!=)(?P<gap>{_GAP})""")
 _PAIR_VALUE = re.compile(r"""["']\s*,(?:[^{}\[\]]{0,200}?,)??\s*["']?(?:[vV]alue|val|content)["']?\s*:\s*""")
-_PAIR_NAME = re.compile(r"""(?i:name|key|field|header|id)["']?\s*[:=]\s*["']\Z""")
+_PAIR_NAME = re.compile(r"""(?i:name|key|field|header|id)["']?\s*[:=]\s*["']\Z|"path"\s*:\s*"[\w/\\~-]*/\Z""")
+_VALUE_FIRST = re.compile(r""""(?:[vV]alue|val)"\s*:\s*(?="(?:[^"\\]|\\.)*+"\s*,[^{}\[\]]*\Z)""")
+_PAIR_ON_LINES = re.compile(r"""["']?\r?\n[ \t]*value:[ \t]*["']?([^\s"']+)""")
+_NAMING_ATTRIBUTE = re.compile(
+    r"""<(?!(?i:input|meta|button|option)\b)([\w:.-]+)\s(?:[^<>]*\s)?(?:name|key|id)=["']\Z"""
+)
+_TEXT_OF_TAG = re.compile(r"\s*+(?:<value>|<!\[CDATA\[)?([^<]{1,8192}?)(?:\]\]>)?\s{0,80}</")
+_SETTING = re.compile(r"""=([^\s"'`<>\\;&$%({\[][^\s"'`<>\\;]*+)""")
+_AFTER_WORDS = re.compile(
+    r"""(?: is:?| was|(?P<flag>))(?: +["']?|",\s*")([^\s"'`<>\\-][^\s"'`<>\\]*?)[.,;)]?(?=[\s"'`<\\]|\Z)"""
+)
+_USER_OPTION = re.compile(r""" --?\w+ +["']?[\w.@+-]{1,100}:([^\s"'`<>\\$]{4,200}+)""")
+_LINE_START = re.compile(r"""(?:\A|[\n"])[ \t]*(?:- |export )?\Z""")
+_LINE_VALUE = re.compile(r"""(?:[^\s"'`<>\\(){}\[\]]|(?!))++(?<![,;])(?=[ \t]*(?:[\r\n]|\Z|"\s*[,}\]]| #))""")
+_TOKEN_AS_USER = re.compile(r"://([\w.~-]{16,200}+)(?::(?:x|x-oauth-basic)?)?@(?=[\w\[])")
 _PART = re.compile(r'"\r?\n(?:[\w-]+:[^\n]*\n)*\r?\n(.*?)(?=\r?\n--|\Z)', re.DOTALL)
 _ELEMENT = re.compile(r"(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[)?([^<]{0,8192}?)(?:\]\]>)?\s{0,80}</")
 _OPENS_ELEMENT = re.compile(r"<(?:[\w.-]+:)?\Z")
-_STRUCT_MEMBER = re.compile(r"</name>\s*+<value>(?:\s*+<string>)?([^<]{0,8192}+)</")  # XML-RPC's
+_STRUCT_MEMBER = re.compile(r"</(?:name>\s*+<value>(?:\s*+<string>)?|key>\s*+<string>)([^<]{0,8192}+)</")
 _PARAMETER_VALUE = re.compile(r"[^&#]*")
 _BARE_VALUE = re.compile(r"""(?:[^\s&"'`<>\\;#,()\[\]{}]|\\/)*+""")
 _NOT_A_URL = re.compile(r'[\s"<]')
 _PARAMETER_START = re.compile(r"(?:\A|[?#]|(?<!&)&|&amp;|&#0*38;|\\u0026|%5B)\Z")
 _CONTAINER = re.compile(r"\[[^\[\]]*+|\{[^\[\]{}]*+")
 _MEMBER = re.compile(r'(?:"(?P<key>[^"\\]*)"\s*:\s*)?(?:"(?P<value>(?:[^"\\]|\\.)*+)"|[\w.+{-]+)')
+_CONNECTION_SETTING = re.compile(r"(?i:password|pwd)=|(?:Account|SharedAccess)Key=")
 _INNER_NAMES = ("key", "value", "code", "data", "sha1")
 _SCHEME = re.compile(r"(?:[ +]|%20)([\w.~+/=|:-]{8,}+)", re.ASCII)
 _LINK = re.compile(
@@ -123,6 +138,11 @@ def _by_name(text: str, names: bytes) -> Iterator[Mention]:
         name = text[start:end]
         if name in ("Bearer", "bearer", "Basic") and (scheme := _SCHEME.match(text, end)):
             yield Mention("authorization", f"{name} {scheme[1]}", Syntax.CODE, "", "", start, scheme.end())
+        elif name.lower().endswith("-key") and role_of(name) is Role.NONE and is_keyed_header(name):
+            # The name of a header, as a stored request has it.
+            if name[0].isupper() or name.startswith("x-"):
+                found = _values_of(text, start, end, False)
+                yield from (each._replace(name="api-key") for each in found if not reads_as_words(each.value))
         elif role_of(name) is not Role.NONE or name.lower() in ("pin", "nonces"):
             is_url = not _NOT_A_URL.search(text) if is_url is None else is_url
             for mention in _values_of(text, start, end, is_url):
@@ -138,6 +158,8 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
         written = text[span[0] : span[1]]
         # Only punctuation is searched for in other spellings, so an escaped letter stays as it was written.
         value = written if value != written and _ESCAPED_LETTER.search(written) else value
+        if span[0] < start:
+            return Mention(name, value, syntax, text[max(0, span[0] - 1) : span[0]], text[span[1] : end], *span)
         return Mention(name, value, syntax, text[start : span[0]], after, *span)
 
     def quoted(position: int, syntax: Syntax) -> Iterator[Mention]:
@@ -145,10 +167,22 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
             group = string.lastgroup or ""
             yield mention(string.span(group), unescape_json(string[group]), syntax, text[position])
 
+    is_pair = text[end : end + 1] in "\"'" and _PAIR_NAME.search(text, max(0, start - 80), start)
     if text.endswith(' name="', 0, start) and (part := _PART.match(text, end)):
         yield mention(part.span(1), part[1], Syntax.FIELD, text[part.end() : part.end() + 1])
-    elif _PAIR_NAME.search(text, max(0, start - 14), start) and (pair := _PAIR_VALUE.match(text, end)):
+    elif (held := _in_named_tag(text, start)) is not None:
+        yield mention(held[0], unescape_html(text[slice(*held[0])]), held[1])
+    elif is_pair and (pair := _PAIR_VALUE.match(text, end)):
         yield from quoted(pair.end(), Syntax.FIELD)
+    elif is_pair and (earlier := _VALUE_FIRST.search(text, max(0, start - _LONGEST_SEARCHED_VALUE // 8), start)):
+        yield from quoted(earlier.end(), Syntax.FIELD)
+    elif text.endswith(("name: ", 'name: "'), 0, start) and (pair := _PAIR_ON_LINES.match(text, end)):
+        yield mention(pair.span(1), pair[1], Syntax.CODE)
+    elif not is_url and _is_variable_or_option(text, start, end) and (setting := _SETTING.match(text, end)):
+        yield mention(setting.span(1), setting[1], Syntax.FIELD if role_of(name) is Role.PASSWORD else Syntax.CODE)
+    elif (said := _AFTER_WORDS.match(text, end)) and (said["flag"] is None or name.startswith("--")):
+        if not reads_as_words(said[2]):
+            yield mention(said.span(2), said[2], Syntax.CODE)
     elif _OPENS_ELEMENT.search(text, max(0, start - 32), start) and (element := _ELEMENT.match(text, end)):
         yield mention(element.span(1), unescape_html(element[1]), Syntax.FIELD)
     elif member := _STRUCT_MEMBER.match(text, end):
@@ -165,6 +199,8 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
         elif tie["tie"] == "=" and not tie["quote"] and _PARAMETER_START.search(text, max(0, start - 8), start):
             if bare := (_PARAMETER_VALUE if is_url else _BARE_VALUE).match(text, tie.start("gap")):
                 yield mention(bare.span(), unescape_url(unescape_json(bare[0])), Syntax.PARAMETER)
+        elif syntax is Syntax.CODE and (line := _rest_of_line(text, start, position)):
+            yield mention(line.span(), unescape_url(line[0]), syntax)
         elif (bare := _BARE_VALUE.match(text, position)) and bare[0]:
             if syntax is Syntax.CODE and not _is_whole_line(text, start, bare.end()):
                 syntax = Syntax.BARE
@@ -172,9 +208,39 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
                 yield mention(bare.span(), unescape_url(unescape_json(bare[0])), syntax)
 
 
+def _in_named_tag(text: str, start: int) -> tuple[tuple[int, int], Syntax] | None:
+    """The value of `<property name="password" value="...">`, or the text of `<textarea name="secret">`."""
+    if not text.endswith(('="', "='"), 0, start):
+        return None
+    opening = _NAMING_ATTRIBUTE.search(text, max(0, start - 300), start)
+    if not opening or not (tag := _TAG.match(text, opening.start())):
+        return None
+    for each in _ATTRIBUTE.finditer(text, *tag.span()):
+        if each[1].lower() == "value" and each.lastindex:
+            return each.span(each.lastindex), Syntax.FIELD
+    inner = None if tag[0].endswith("/>") else _TEXT_OF_TAG.match(text, tag.end())
+    is_field = opening[1].lower() in ("textarea", "entry", "property")
+    if not inner or (not is_field and reads_as_words(inner[1])):
+        return None
+    return inner.span(1), Syntax.FIELD if is_field else Syntax.CODE
+
+
+def _is_variable_or_option(text: str, start: int, end: int) -> bool:
+    """`DB_PASSWORD=` or `--password=`, outside a URL."""
+    name = text[start:end]
+    return (name.isupper() or name.startswith(("--", "-D"))) and text[max(0, start - 1) : start] in " \t\n\"'`"
+
+
+def _rest_of_line(text: str, start: int, position: int) -> re.Match[str] | None:
+    """The value of a line of YAML or of an INI file."""
+    is_one_line = "\n" not in text[start:position] and _LINE_START.search(text, max(0, start - 60), start)
+    line = _LINE_VALUE.match(text, position) if is_one_line else None
+    return line if line and not re.search(r"[&;,][\w.-]+=", line[0]) else None
+
+
 def _is_whole_line(text: str, start: int, end: int) -> bool:
     """Or one setting of a connection string."""
-    is_setting = text.endswith(";", 0, start) and text.startswith(("Password=", "Pwd=", "PWD="), start)
+    is_setting = text.endswith(";", 0, start) and _CONNECTION_SETTING.match(text, start) is not None
     return is_setting or (text[start - 1 : start] in "\n" and text[end : end + 1] in "\r\n")
 
 
@@ -182,14 +248,28 @@ def _inside(text: str, position: int, name: str) -> Iterator[Mention]:
     """The strings of `"tokens": [...]`, and the one that matters of `"token": {"value": ...}`."""
     container = _CONTAINER.match(text, position)
     for member in _MEMBER.finditer(text, *container.span()) if container else ():
-        if member["value"] and (member["key"] in (None, *_INNER_NAMES) or "nonce" in name.lower()):
+        if member["value"] and _is_held(name, member["key"], member["value"]):
             before = text[position : member.start("value")][-40:]
             inner_name = "nonce" if name.lower() == "nonces" else name
             yield Mention(inner_name, unescape_json(member["value"]), Syntax.CODE, before, '"', *member.span("value"))
 
 
+def _is_held(name: str, key: str | None, value: str) -> bool:
+    """`"secrets": {"mail": ...}` holds secrets by what they are for, and perhaps what describes them."""
+    if key is None or key in _INNER_NAMES or "nonce" in name.lower():
+        return True
+    if is_attribute(key) or not name.lower().endswith(("secrets", "passwords", "credentials", "tokens", "keys")):
+        return False
+    return looks_generated(value) or (name.lower().endswith(("secrets", "passwords")) and not reads_as_words(value))
+
+
 def _by_form(text: str, start: int, opening: str) -> Mention | None:
+    if opening in (" -u ", " --user "):
+        match = _USER_OPTION.match(text, start) if "curl " in text[max(0, start - 300) : start + 1] else None
+        return match and Mention("password", match[1], Syntax.CODE, "", "", *match.span(1))
     if opening == "://":
+        if (match := _TOKEN_AS_USER.match(text, start)) and looks_generated(match[1]):
+            return Mention("", match[1], Syntax.FORM, "", "", *match.span(1))
         match = _USER_INFO.match(text, start)
         if not match:
             return None

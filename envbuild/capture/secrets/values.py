@@ -35,6 +35,9 @@ _NOT_GENERATED = re.compile(r"\w+://.*|\d{4}-\d\d-\d\d.*|[\w.+-]+@[\w-]+\.[a-z.]
 _HEX = re.compile(r"[0-9a-fA-F]+")
 _RUNS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WORDS = re.compile(r"(?:[^\W\d_]|[ _.:/'’-])+")
+_WORD_OR_NUMBER = re.compile(
+    r"\d{1,4}|(?:[^\W\d_]{1,5}|[A-Z]{6,14}|[^\W\d_][^\W\d_A-Z]{2,15}(?:[A-Z][a-z]{2,15}){0,3})\d{0,2}"
+)
 _LABEL_WORDS = word_set(
     "password passwords pass token secret key string str text required optional invalid incorrect missing empty "
     "blank input field boolean integer number object enabled disabled yes no on off set unset encrypted default "
@@ -82,6 +85,16 @@ def _is_unpronounceable(value: str) -> bool:
 
 def is_words(value: str) -> bool:
     return bool(_WORDS.fullmatch(value))
+
+
+def reads_as_words(value: str) -> bool:
+    """A word, a slug or a short code that a person made up, such as `approved`, `gpl-3.0` or `PhD`."""
+    pieces = re.split(r"[ _./+-]", value)
+    if not all(map(_WORD_OR_NUMBER.fullmatch, pieces)) or not any(map(str.isalpha, value)):
+        return False
+    is_serial = len(pieces) > 2 and len(set(map(len, pieces))) == 1 and len(pieces[0]) > 3
+    is_passphrase = sum(len(piece) > 3 and piece.isalpha() for piece in pieces) > 3
+    return not is_serial and not is_passphrase and not any(map(_is_unpronounceable, pieces))
 
 
 def is_label(value: str) -> bool:
