@@ -53,7 +53,9 @@ def losses(places, folder):
     scrub([folder / "planted.har"], folder / "scrubbed.har")
     before = json.dumps(entries)
     outputs = [(folder / "scrubbed.har").read_text(), json.dumps(redacted_har(copy.deepcopy(entries)))]
-    return [name for name, (value, _) in places.items() if any(out.count(value) < before.count(value) for out in outputs)]
+    return [
+        name for name, (value, _) in places.items() if any(out.count(value) < before.count(value) for out in outputs)
+    ]
 
 
 def main(name="development"):

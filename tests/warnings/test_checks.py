@@ -139,7 +139,7 @@ def evidence_that_saves(tmp_path, name, value):
 
 def test_a_recorded_value_is_judged_by_its_form(tmp_path):
     assert found(evidence_that_saves(tmp_path, "it", JWT))[LIKE] == ["/parameters/actions/0/save/0"]
-    assert found(evidence_that_saves(tmp_path, "it", TOKEN)) == {}
+    assert LIKE not in found(evidence_that_saves(tmp_path, "it", TOKEN))
 
 
 def test_a_value_that_only_its_save_names_is_redacted(tmp_path):

@@ -19,9 +19,9 @@ _NAMED_RESULT = re.compile(r'\A\s*"?([^\s"]+)"?\s*\Z|"(?:key|sha1|value|result|d
 _MEMBER = re.compile(r'"([\w.-]{1,80})"\s*:\s*"((?:[^"\\]|\\.){6,4096}+)"')
 _ISSUED = ("key", "access", "refresh", "ticket", "value", "result", "data", "sha1")
 _STORED = ("value", "data", "encrypted_value", "plaintext", "payload", "new", "old", "current")
-_PAGE_LINK = re.compile(r'"[@\w.-]{0,20}(?i:next|prev)[\w-]{0,12}"\s*:\s*(?:\{\s*"href"\s*:\s*)?"([^"]*\?[^"]*)"')
+_PAGE_LINK = re.compile(r'"[@\w.-]{0,20}(?i:next|prev)[\w-]{0,12}"\s*:\s*(?:\{\s*"href"\s*:\s*)?"([^"?]*+\?[^"]*+)"')
 _PAGE_HEADER = re.compile(r"(?i)link|.*(?:next|prev).*")
-_QUERY = re.compile(r"([^\s<>?]*)\?([^\s<>#]*)")
+_QUERY = re.compile(r"(?<![^\s<>])([^\s<>?]*+)\?([^\s<>#]*)")
 
 
 class Call(NamedTuple):

@@ -120,6 +120,7 @@ def _is_unnamed_token(value: str, shortest: int) -> bool:
 
 def _in_code(role: Role, value: str) -> Verdict:
     is_expression = bool(re.fullmatch(r"[\w$]{1,12}(?:\.[\w$]{1,12})+|.*(?:\|\||[?!]\w+[.:=]|=>|==.).*", value))
+    is_expression = is_expression and not re.search(r"[a-z]\d{3}|\A\d", value)  # no variable is `harbour1234.ab`
     if is_expression or not could_be_token(value) or "..." in value:
         return Verdict.IF_KNOWN
     if role is Role.TOKEN:

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 NAMED, GENERATED = "has a credential's name", "looks generated"
 _PLAIN_HEADERS = re.compile(
-    r"(?:access-control|content|sec|if|accept|cf|x-amz-cf)-.*|.*(?:trace|request|cache|idempotency).*|link|location|referer|user-agent"
+    r"(?:access-control|content|sec|if|accept|cf|x-amz-cf)-.*|.*(?:trace|request|cache|idempotency).*"
+    r"|link|location|referer|user-agent|(?:set-)?cookie"
 )
 _ADDRESS = re.compile(r"\w+://\S*|data:\S*|\A/\S*")
 _HASH = re.compile(r"[0-9a-fA-F]{32,}")

@@ -18,7 +18,10 @@ class Role(Enum):
     NONE = "none"
 
 
-_PASSWORDS = word_set("password passwords passwd passphrase passcode pwd pw pswd psw passwort otp totp hotp cvv cvc")
+_PASSWORDS = word_set(
+    "password passwords passwd passphrase passcode pwd pw pswd psw otp totp hotp cvv cvc "
+    "passwort kennwort wachtwoord contrasena senha motdepasse"
+)
 _KEYS = word_set("secret secrets jwt bearer authorization authorisation credential credentials creds mnemonic psk")
 _FORGERY_GUARDS = word_set("csrf xsrf nonce antiforgery sesskey")
 _TOKENS = word_set("token session sess sessid sid auth cookie cookies pat")

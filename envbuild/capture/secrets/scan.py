@@ -40,13 +40,14 @@ class Mention(NamedTuple):
 
 _STEMS = (
     "pass pw psw otp cvv cvc secret jwt bearer basic auth authoriz authoris cred mnemonic psk csrf xsrf nonce forgery "
-    "sess sid token cookie pat key code sig ticket hmac saml assertion verifier pin access refresh"
+    "sess sid token cookie pat key code sig ticket hmac saml assertion verifier pin access refresh "
+    "kennwort wachtwoord contrasena senha"
 )
 _COMMON_WORDS = "path patch patt author side assign design ping encode decode"
 _KEYWORDS = [word.encode() for word in f"{_STEMS} {_COMMON_WORDS}".split()]
 _STEM_COUNT = len(_STEMS.split())
 _NAMES = BytesAhoCorasick(_KEYWORDS, MatchKind.LeftmostLongest)
-_LINKS = ("reset", "verif", "confirm", "invit", "activat", "magic", "unsubscribe", "/token/", "/services/T")
+_LINKS = ("reset", "verif", "confirm", "invit", "activat", "magic", "unsubscribe", "/token/", "/services/T", "hooks/")
 _OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", " -u ", " --user ", *ISSUED, *_LINKS]
 _FORMS = BytesAhoCorasick([opening.encode() for opening in _OPENINGS])
 _NAME_CHARACTERS = bytes(
@@ -70,7 +71,7 @@ _NAMING_ATTRIBUTE = re.compile(
 _TEXT_OF_TAG = re.compile(r"\s*+(?:<value>|<!\[CDATA\[)?([^<]{1,8192}?)(?:\]\]>)?\s{0,80}</")
 _SETTING = re.compile(r"""=([^\s"'`<>\\;&$%({\[][^\s"'`<>\\;]*+)""")
 _AFTER_WORDS = re.compile(
-    r"""(?: is:?| was|(?P<flag>))(?: +["']?|",\s*")([^\s"'`<>\\-][^\s"'`<>\\]*?)[.,;)]?(?=[\s"'`<\\]|\Z)"""
+    r"""(?: is:?| was|(?= ')|(?P<flag>))(?: +["']?|",\s*")([^\s"'`<>\\-][^\s"'`<>\\]*?)[.,;)]?(?=[\s"'`<\\]|\Z)"""
 )
 _USER_OPTION = re.compile(r""" --?\w+ +["']?[\w.@+-]{1,100}:([^\s"'`<>\\$]{4,200}+)""")
 _LINE_START = re.compile(r"""(?:\A|[\n"])[ \t]*(?:- |export )?\Z""")
@@ -90,7 +91,8 @@ _CONNECTION_SETTING = re.compile(r"(?i:password|pwd)=|(?:Account|SharedAccess)Ke
 _INNER_NAMES = ("key", "value", "code", "data", "sha1")
 _SCHEME = re.compile(r"(?:[ +]|%20)([\w.~+/=|:-]{8,}+)", re.ASCII)
 _LINK = re.compile(
-    r"(?:/token|/services/T\w{1,20}/B\w{1,20}|[a-z_-]{5,30}(?:/\w{1,6})??)/([\w~-]{16,}+)(?!\.\w)", re.ASCII
+    r"(?:/token|/services/T\w{1,20}/B\w{1,20}|hooks/\d{7,20}|[a-z_-]{5,30}(?:/\w{1,6})??)/([\w~-]{16,}+)(?!\.\w)",
+    re.ASCII,
 )
 _USER_INFO = re.compile(r"""://[^\s/:@"'<>\\]{0,200}+:([^\s/@"'<>\\]{1,200}+)@(?=[\w\[])""")
 # `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
