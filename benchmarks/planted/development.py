@@ -1,5 +1,6 @@
 """The places that the detector was built against. A model wrote and labelled them."""
 
+import base64
 import string
 
 from .places import FORM, call, echoed, guid, hexadecimal, page, password, text, token
@@ -98,6 +99,10 @@ ORDINARY = {
         ],
     ),
     "cursor-in-body": (token(), lambda v: call("/logs", {"next": f"/logs?token={v}"})),
+    "cursor-with-a-nonce": (
+        base64.b64encode(f'{{"offset": 12, "nonce": "page-{guid()}"}}'.encode()).decode().replace("=", "%3D"),
+        lambda v: [call("/rows", answered={"Next-Page": f"/rows?_token={v}"}), call(f"/rows?_token={v}")],
+    ),
     "page-token": (token(), lambda v: call("/files", {"nextPageToken": v})),
     "id-on-signing-in": (token(), lambda v: call("/login", {"user_id": v}, SIGN_IN)),
     "id-of-a-key": (guid(), lambda v: call("/keys", [{"id": v}])),

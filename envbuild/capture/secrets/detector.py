@@ -164,6 +164,9 @@ class Detector:
         unsure = [each for each in self._secrets.values() if Verdict.IF_KNOWN < each.verdict < Verdict.YES]
         spared = self._given_as_ids(unsure) if unsure else set()
         spared.update(each.value for each in unsure if self._is_data(each))
+        # The nonce inside a cursor only keeps it from being used twice.
+        inside = (each for cursor in self._cursors for each in mentions(unwrap(cursor) or ""))
+        spared.update(each.value for each in inside if each.name == "nonce")
         secrets = [each for each in self._secrets.values() if each.verdict > Verdict.IF_KNOWN]
         secrets = [each for each in secrets if each.value not in spared]
         return Findings(secrets, self._basic, self._wrapped, frozenset(self._hidden))
