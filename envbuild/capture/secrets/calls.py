@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from envbuild.capture.secrets.judge import is_id_name
-from envbuild.capture.secrets.names import Role, role_of
+from envbuild.capture.secrets.names import Role, is_attribute, is_keyed_header, role_of
 from envbuild.capture.secrets.spellings import unescape_json, unescape_url
 from envbuild.capture.secrets.values import could_be_token, looks_generated, reads_as_words
 from envbuild.wire import Pairs
@@ -19,6 +19,7 @@ _NAMED_RESULT = re.compile(r'\A\s*"?([^\s"]+)"?\s*\Z|"(?:key|sha1|value|result|d
 _MEMBER = re.compile(r'"([\w.-]{1,80})"\s*:\s*"((?:[^"\\]|\\.){6,4096}+)"')
 _ISSUED = ("key", "access", "refresh", "ticket", "value", "result", "data", "sha1")
 _STORED = ("value", "data", "encrypted_value", "plaintext", "payload", "new", "old", "current")
+_DATA = re.compile(r'"(?:data|stringData)"\s*:\s*\{([^{}]*+)\}')
 _PAGE_LINK = re.compile(r'"[@\w.-]{0,20}(?i:next|prev)[\w-]{0,12}"\s*:\s*(?:\{\s*"href"\s*:\s*)?"([^"?]*+\?[^"]*+)"')
 _PAGE_HEADER = re.compile(r"(?i)link|.*(?:next|prev).*")
 _QUERY = re.compile(r"(?<![^\s<>])([^\s<>?]*+)\?([^\s<>#]*)")
@@ -41,7 +42,7 @@ def named_results(call: Call) -> Iterator[str]:
 
 def issued(call: Call) -> Iterator[tuple[str, str]]:
     """The `key` or `access` in the answer to a sign-in, or of a collection of keys, with its name."""
-    if _signs_in(call) or _HOLDS_KEYS.search(call.path):
+    if _signs_in(call) or _holds_keys(call.path):
         yield from ((name, value) for name, value in _generated(call.answer) if name.lower() in _ISSUED)
         if _signs_in(call) and looks_generated(whole := call.answer.strip().strip('"')):
             yield "", whole
@@ -56,9 +57,14 @@ def given_on_signing_in(call: Call) -> Iterator[str]:
 def stored(call: Call) -> Iterator[tuple[str, str]]:
     """The `value` that is written to, or read from, a collection of secrets."""
     if _HOLDS_SECRETS.search(call.path):
-        for name, value in (*_members(call.sent), *_members(call.answer)):
-            if name.lower() in _STORED and could_be_token(value) and not reads_as_words(value):
-                yield name, value
+        for text in (call.sent, call.answer):
+            held = [each for each in _members(text) if each[0].lower() in _STORED]
+            held += [each for data in _DATA.findall(text) for each in _members(data) if not _describes(each[0])]
+            yield from ((name, value) for name, value in held if could_be_token(value) and not reads_as_words(value))
+
+
+def _describes(name: str) -> bool:
+    return is_attribute(name) or is_id_name(name) or bool(re.search("(?i)user|host|login|owner", name))
 
 
 def cursors(call: Call) -> Iterator[str]:
@@ -70,6 +76,12 @@ def cursors(call: Call) -> Iterator[str]:
             values = {unescape_url(pair.partition("=")[2]) for pair in query.split("&")}
             sent = {value.replace(" ", "+") for _, value in call.query}
             yield from (value for value in values - sent if value not in call.sent)
+
+
+def _holds_keys(path: str) -> bool:
+    """`/cache/keys` holds keys of another kind."""
+    found = _HOLDS_KEYS.search(path)
+    return found is not None and is_keyed_header(f"x {path[: found.start()].rpartition('/')[2]} key")
 
 
 def _asked(call: Call) -> list[str]:

@@ -19,6 +19,7 @@ from envbuild.capture.secrets.scan import Mention, Syntax, mentions, next_layer
 from envbuild.capture.secrets.search import Needle, Search
 from envbuild.capture.secrets.spellings import unescape_url
 from envbuild.capture.secrets.standins import JWT, MARKER, UUID, is_stand_in
+from envbuild.capture.secrets.tables import credential_cells
 from envbuild.capture.secrets.values import could_be_token, is_placeholder, is_words, looks_generated
 from envbuild.capture.secrets.wrappers import unwrap, wrapped_texts
 from envbuild.names import word_set, words_as_written
@@ -128,6 +129,8 @@ class Detector:
         if "[REDACTED" in text:
             self._hidden.update(MARKER.findall(text))
         settled = [mention for mention in mentions(text) if self._mention(mention, sent)]
+        for cell in credential_cells(text):
+            self._mention(cell, sent)
         for mention in settled if sent else ():
             if role_of(mention.name) is Role.PASSWORD and _is_also_user(text, mention):
                 self.user_name(mention.value)

@@ -118,6 +118,8 @@ def role_of(name: str) -> Role:
     parts = [part for word in words_as_written(name[-_LONGEST_NAME:]) for part in _split_run_together(word)]
     if not parts or (len(parts) > 1 and parts[0] in _ABOUT and parts[:2] not in _DESPITE_ABOUT):
         return Role.NONE
+    if parts[-2:] == ["security", "answer"] or (name.isupper() and parts[-1] == "pass"):
+        return Role.PASSWORD
     for index in reversed(range(len(parts))):
         before, word, after = parts[index - 1] if index else "", parts[index], parts[index + 1 :]
         role = _role_of_word(before, word)

@@ -41,14 +41,15 @@ class Mention(NamedTuple):
 _STEMS = (
     "pass pw psw otp cvv cvc secret jwt bearer basic auth authoriz authoris cred mnemonic psk csrf xsrf nonce forgery "
     "sess sid token cookie pat key code sig ticket hmac saml assertion verifier pin access refresh "
-    "kennwort wachtwoord contrasena senha"
+    "security kennwort wachtwoord contrasena senha"
 )
 _COMMON_WORDS = "path patch patt author side assign design ping encode decode"
 _KEYWORDS = [word.encode() for word in f"{_STEMS} {_COMMON_WORDS}".split()]
 _STEM_COUNT = len(_STEMS.split())
 _NAMES = BytesAhoCorasick(_KEYWORDS, MatchKind.LeftmostLongest)
 _LINKS = ("reset", "verif", "confirm", "invit", "activat", "magic", "unsubscribe", "/token/", "/services/T", "hooks/")
-_OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", " -u ", " --user ", *ISSUED, *_LINKS]
+_OPTIONS = (" -u ", " --user ", " -p")
+_OPENINGS = ["://", "<input", "<INPUT", "<meta", "<META", "PRIVATE KEY", "eyJ", *_OPTIONS, *ISSUED, *_LINKS]
 _FORMS = BytesAhoCorasick([opening.encode() for opening in _OPENINGS])
 _NAME_CHARACTERS = bytes(
     ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-.[]") else 32
@@ -74,6 +75,11 @@ _AFTER_WORDS = re.compile(
     r"""(?: is:?| was|(?= ')|(?P<flag>))(?: +["']?|",\s*")([^\s"'`<>\\-][^\s"'`<>\\]{0,512}?)[.,;)]?(?=[\s"'`<\\]|\Z)"""
 )
 _USER_OPTION = re.compile(r""" --?\w+ +["']?[\w.@+-]{1,100}:([^\s"'`<>\\$]{4,200}+)""")
+_PASSWORD_OPTION = re.compile(r""" -p["']?([^\s"'`<>\\$]{4,200}+)""")
+_AFTER_LOGIN = re.compile(r"\blogin \S+\s+\Z")
+_NEXT_CELL = re.compile(
+    r":?\s*</(?:th|td|dt|label)>(?:\s*<(?:td|dd|code|span|pre)\b[^<>]*>){1,3}\s*([^\s<]{6,512}+)\s*</"
+)
 _LINE_START = re.compile(r"""(?:\A|[\n"])[ \t]*(?:- |export )?\Z""")
 _LINE_VALUE = re.compile(r"""(?:[^\s"'`<>\\(){}\[\]]|(?!))++(?<![,;])(?=[ \t]*(?:[\r\n]|\Z|"\s*[,}\]]| #))""")
 _TOKEN_AS_USER = re.compile(r"://([\w.~-]{16,200}+)(?::(?:x|x-oauth-basic)?)?@(?=[\w\[])")
@@ -182,7 +188,9 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
         yield mention(pair.span(1), pair[1], Syntax.CODE)
     elif not is_url and _is_variable_or_option(text, start, end) and (setting := _SETTING.match(text, end)):
         yield mention(setting.span(1), setting[1], Syntax.FIELD if role_of(name) is Role.PASSWORD else Syntax.CODE)
-    elif (said := _AFTER_WORDS.match(text, end)) and (said["flag"] is None or name.startswith("--")):
+    elif (cell := _NEXT_CELL.match(text, end)) and not reads_as_words(cell[1]):
+        yield mention(cell.span(1), unescape_html(cell[1]), Syntax.CODE)
+    elif (said := _AFTER_WORDS.match(text, end)) and (said["flag"] is None or _takes_next_word(text, start, said[2])):
         if not reads_as_words(said[2]):
             yield mention(said.span(2), said[2], Syntax.CODE)
     elif _OPENS_ELEMENT.search(text, max(0, start - 32), start) and (element := _ELEMENT.match(text, end)):
@@ -227,6 +235,13 @@ def _in_named_tag(text: str, start: int) -> tuple[tuple[int, int], Syntax] | Non
     return inner.span(1), Syntax.FIELD if is_field else Syntax.CODE
 
 
+def _takes_next_word(text: str, start: int, word: str) -> bool:
+    """An option, a `.netrc` entry, or the first of a pair such as `["X-Api-Key", "..."]`."""
+    if text.endswith('["', 0, start) and looks_generated(word):
+        return True
+    return text.startswith("--", start) or bool(_AFTER_LOGIN.search(text, max(0, start - 100), start))
+
+
 def _is_variable_or_option(text: str, start: int, end: int) -> bool:
     """`DB_PASSWORD=` or `--password=`, outside a URL."""
     name = text[start:end]
@@ -266,8 +281,9 @@ def _is_held(name: str, key: str | None, value: str) -> bool:
 
 
 def _by_form(text: str, start: int, opening: str) -> Mention | None:
-    if opening in (" -u ", " --user "):
-        match = _USER_OPTION.match(text, start) if "curl " in text[max(0, start - 300) : start + 1] else None
+    if opening in _OPTIONS:
+        program, option = ("mysql", _PASSWORD_OPTION) if opening == " -p" else ("curl ", _USER_OPTION)
+        match = option.match(text, start) if program in text[max(0, start - 300) : start + 1] else None
         return match and Mention("password", match[1], Syntax.CODE, "", "", *match.span(1))
     if opening == "://":
         if (match := _TOKEN_AS_USER.match(text, start)) and looks_generated(match[1]):
