@@ -13,8 +13,10 @@ from tests.secrets.traffic import TOKEN, call, redacted
 
 def test_only_credentials_with_no_sign_reach_a_file(tmp_path, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a token was tried against its issuer"))
-    listed = dict.fromkeys(["silent-field", "license-header", "app-id-parameter"], True)
-    assert secret_rates.escapes(development.CREDENTIALS, tmp_path) == listed | {"feed-address": False}
+    listed = ["silent-field", "license-header", "app-id-parameter", "team-header", "vendor-key-field"]
+    unlisted = ["feed-address", "share-link", "community", "copy-button"]
+    expected = dict.fromkeys(listed, True) | dict.fromkeys(unlisted, False)
+    assert secret_rates.escapes(development.CREDENTIALS, tmp_path) == expected
 
 
 def test_only_look_alikes_that_could_be_credentials_are_replaced(tmp_path):

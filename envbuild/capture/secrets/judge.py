@@ -25,6 +25,7 @@ _ID_WORDS = word_set(
 )
 _OPTIONS = word_set("include omit same-origin required optional basic bearer enabled disabled yes no on off")
 _LINK_OR_SENTENCE = re.compile(r"\A(?:/[a-z]*[/?]|https?:)|[a-z]{2}[+ ][a-z]{2,12}[+ ][\w%]")
+_NO_VARIABLE = re.compile(r"(?=.*[A-Za-z]{3})(?=(?:\D*\d){3})[\w!@*.+/~^-]{8,200}")
 _MESSAGE_KEY = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]+)+")
 
 
@@ -69,6 +70,8 @@ def _by_name_and_looks(name: str, value: str, syntax: Syntax, sent: bool) -> Ver
         return _unless_id(syntax is not Syntax.BARE and looks_generated(value))
     if role is Role.NONE:
         return Verdict.NO
+    if syntax is Syntax.BARE and role in (Role.PASSWORD, Role.KEY) and _NO_VARIABLE.fullmatch(value):
+        return Verdict.IF_KNOWN if reads_as_words(value) else _in_code(role, value)
     if syntax is Syntax.BARE:
         is_generated = looks_generated(value) and bool(re.fullmatch(r"(?=(?:\D*\d){2})[\w+/-]+=*", value))
         return Verdict.UNLESS_ID if is_generated else Verdict.IF_KNOWN

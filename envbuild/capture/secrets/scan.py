@@ -62,7 +62,7 @@ _STRING = r'"(?P<double>(?:[^"\\\n]|\\.)*+)"|' + r"'(?P<single>(?:[^'\\\n]|\\.)*
 _QUOTED = re.compile(_STRING)
 _GAP = r"[\s+]{0,80}"
 _TIE = re.compile(rf"""(?:%5[BD])*(?P<quote>["'])?\]?{_GAP}(?P<tie>=>|[:=,])(?!=)(?P<gap>{_GAP})""")
-_PAIR_VALUE = re.compile(r"""["']\s*,(?:[^{}\[\]]{0,200}?,)??\s*["']?(?:[vV]alue|val|content)["']?\s*:\s*""")
+_PAIR_VALUE = re.compile(r"""["']\s*,(?:[^{}\[\]]{0,200}?,)??\s*["']?(?:\w{0,20}Value|value|val|content)["']?\s*:\s*""")
 _PAIR_NAME = re.compile(r"""(?i:name|key|field|header|id)["']?\s*[:=]\s*["']\Z|"path"\s*:\s*"[\w/\\~-]*/\Z""")
 _VALUE_FIRST = re.compile(r""""(?:[vV]alue|val)"\s*:\s*(?="(?:[^"\\]|\\.)*+"\s*,[^{}\[\]]*\Z)""")
 _PAIR_ON_LINES = re.compile(r"""["']?\r?\n[ \t]*value:[ \t]*["']?([^\s"']+)""")
@@ -80,6 +80,7 @@ _AFTER_LOGIN = re.compile(r"\blogin \S+\s+\Z")
 _NEXT_CELL = re.compile(
     r":?\s*</(?:th|td|dt|label)>(?:\s*<(?:td|dd|code|span|pre)\b[^<>]*>){1,3}\s*([^\s<]{6,512}+)\s*</"
 )
+_NEXT_INPUT = re.compile(r':?\s*</label>\s*<input\s[^<>]{0,300}?\bvalue="([^\s"]{6,512}+)"')
 _LINE_START = re.compile(r"""(?:\A|[\n"])[ \t]*(?:- |export )?\Z""")
 _LINE_VALUE = re.compile(r"""(?:[^\s"'`<>\\(){}\[\]]|(?!))++(?<![,;])(?=[ \t]*(?:[\r\n]|\Z|"\s*[,}\]]| #))""")
 _TOKEN_AS_USER = re.compile(r"://([\w.~-]{16,200}+)(?::(?:x|x-oauth-basic)?)?@(?=[\w\[])")
@@ -143,6 +144,8 @@ def _by_name(text: str, names: bytes) -> Iterator[Mention]:
             continue
         if start and text[start - 1] in "%\\":
             start += 2 if text[start - 1] == "%" else 5 if text.startswith("u00", start) else 1
+        if text.endswith(("API ", "Secret ", "Access "), 0, start) and text[start:end].lower() == "key":
+            start = names.rfind(b" ", 0, start - 1) + 1  # a caption of two words
         name = text[start:end]
         if name in ("Bearer", "bearer", "Basic") and (scheme := _SCHEME.match(text, end)):
             yield Mention("authorization", f"{name} {scheme[1]}", Syntax.CODE, "", "", start, scheme.end())
@@ -188,7 +191,7 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
         yield mention(pair.span(1), pair[1], Syntax.CODE)
     elif not is_url and _is_variable_or_option(text, start, end) and (setting := _SETTING.match(text, end)):
         yield mention(setting.span(1), setting[1], Syntax.FIELD if role_of(name) is Role.PASSWORD else Syntax.CODE)
-    elif (cell := _NEXT_CELL.match(text, end)) and not reads_as_words(cell[1]):
+    elif (cell := _NEXT_CELL.match(text, end) or _NEXT_INPUT.match(text, end)) and not reads_as_words(cell[1]):
         yield mention(cell.span(1), unescape_html(cell[1]), Syntax.CODE)
     elif (said := _AFTER_WORDS.match(text, end)) and (said["flag"] is None or _takes_next_word(text, start, said[2])):
         if not reads_as_words(said[2]):
@@ -236,8 +239,8 @@ def _in_named_tag(text: str, start: int) -> tuple[tuple[int, int], Syntax] | Non
 
 
 def _takes_next_word(text: str, start: int, word: str) -> bool:
-    """An option, a `.netrc` entry, or the first of a pair such as `["X-Api-Key", "..."]`."""
-    if text.endswith('["', 0, start) and looks_generated(word):
+    """An option, a `.netrc` entry, a Dockerfile's `ENV`, or the first of a pair such as `["X-Api-Key", "..."]`."""
+    if text.endswith(('["', "ENV "), 0, start) and looks_generated(word):
         return True
     return text.startswith("--", start) or bool(_AFTER_LOGIN.search(text, max(0, start - 100), start))
 
