@@ -22,7 +22,7 @@ from envbuild.environments.seeding.run import renew_seed
 from envbuild.environments.storage.overrides import mark_applied
 from envbuild.environments.storage.writer import require_replaceable, save
 from envbuild.errors import EnvbuildError
-from envbuild.graph import build_graph, value_flows
+from envbuild.graph import key_flows
 from envbuild.learn.corrected import learn_corrected, with_templates
 from envbuild.learn.exchanges import spread
 from envbuild.learn.pipeline import Start
@@ -160,7 +160,7 @@ def _learn_one(
     ]
     tell(Progress(f"{folder.name}: writing {folder}", 0.9))
     calls = spread([each for each in application.transactions if not is_asset(each)], _GRAPHED_CALLS)
-    save(environment, folder, value_flows(build_graph(calls), redacted=True))
+    save(environment, folder, key_flows(calls))
     mark_applied(folder, corrections.text)
     warnings += renew_seed(folder)
     environment.path = folder

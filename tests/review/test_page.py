@@ -71,6 +71,7 @@ def test_a_flow_leads_from_the_create_to_its_reads(page, library, tmp_path):
     open_review(page, library, tmp_path)
     flow = page.locator("#flows .item", has_text="/api/folders/19").locator("li")
     expect(flow).to_contain_text(["POST /api/folders", "GET /api/folders/19", "PATCH /api/folders/19"])
+    expect(page.locator("#flows summary").last).to_contain_text("folder 19 made by POST /api/folders")
 
 
 def test_it_follows_the_colour_scheme_until_told_otherwise(page, library, tmp_path):
