@@ -31,7 +31,7 @@ REACHED = {
     "prefect": (96, 95, 0),
     "reviewboard": (83, 52, 0),
     "roundup": (86, 61, 3),
-    "rt": (85, 29, 1),
+    "rt": (85, 31, 1),
     "synapse": (83, 40, 5),
     "syncthing": (81, 59, 1),
     "unleash": (86, 51, 1),
