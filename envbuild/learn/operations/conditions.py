@@ -295,7 +295,8 @@ def _bad_texts(source: Path, value: str, accepted: list[str], message: str) -> I
     elif all(map(is_word, accepted)):
         few = 2 * len({*accepted}) < len(accepted) or re.search(CHOICES, message)
         if few or (is_word(value) and not odd and not is_name_like(source.name)):
-            yield "is not allowed", Compare("not in", source, Const(sorted({*accepted}))), 0 if few else UNUSUAL
+            if len({*accepted}) <= 2 * MOST_STATES:  # Where so many were accepted, the next new one will be too.
+                yield "is not allowed", Compare("not in", source, Const(sorted({*accepted}))), 0 if few else UNUSUAL
             yield "is not allowed", Compare("==", source, Const(value)), 0 if few else UNUSUAL
     if odd:
         allowed = "".join(sorted(seen | ({"_", r"\-", r"\."} - set(odd))))
