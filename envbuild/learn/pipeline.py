@@ -188,9 +188,9 @@ def _learn_round(
     )
     model.http.shells = recorder.shell_places
     progress(Progress(f"{name}: checking the rules against the captures", 0.8))
-    snapshots = Snapshots(history, lists, operations, start)
+    snapshots = Snapshots(history, lists, operations)
     check_model(history, snapshots, model, assembler.behaviours)
-    state, engine = snapshots.starting_state(start), Engine(model)
+    state, engine = snapshots.starting_state(history.start), Engine(model)
 
     def answered(exchange: Exchange) -> bool:
         answer = answer_to(engine, exchange, state)
@@ -214,7 +214,7 @@ def _learn_round(
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recordings, tapes=tapes)
     attach = partial(with_attached_pages, environment, snapshots, recorder.variants)
-    return Round(environment, len(history.exchanges), misses, attach, partial(snapshots.starting_state, "first"))
+    return Round(environment, len(history.exchanges), misses, attach, partial(snapshots.starting_state, START))
 
 
 def _find_entities(history: History) -> None:

@@ -38,6 +38,7 @@ class Recorder:
 
     def __init__(self, history: History, transactions: list[Transaction], others: set[str], minor: set[str]) -> None:
         self._history, self._marks = history, _marks(history)
+        self._openings = {mark.partition(" ")[0] for mark in self._marks if " " in mark}
         self.culprits = find_culprits(history)
         writes = {each.cite for each in history.exchanges if _has_rules_to_write(each)} if minor else set()
         counts = itertools.accumulate(each.cite in writes for each in transactions)
@@ -177,8 +178,8 @@ class Recorder:
 
     def _types_shown(self, text: str) -> set[str]:
         found = _WORD.findall(text)
-        shown = {*found, *map(" ".join, itertools.pairwise(found))} & self._marks.keys()
-        return {name for mark in shown for name in self._marks[mark]}
+        pairs = (f"{word} {following}" for word, following in itertools.pairwise(found) if word in self._openings)
+        return {name for mark in {*found, *pairs} & self._marks.keys() for name in self._marks[mark]}
 
     def _namesakes(self, exchange: Exchange, repeats: list[Exchange], topics: set[str]) -> set[str]:
         """The types that only share a word with a call: its answer outlasted all their writes, and shows no new one.

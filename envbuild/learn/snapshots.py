@@ -22,13 +22,13 @@ from envbuild.rules.values import UNKNOWN, Ref, holds_unknown
 
 
 class Snapshots:
-    def __init__(self, history: History, lists: Lists, operations: list[Operation], start: str = "first") -> None:
+    def __init__(self, history: History, lists: Lists, operations: list[Operation]) -> None:
         self.history = history
         # Numbered as reading the starting state's file would, so that the tapes fit a copy that is made through it.
         self.entities: dict[Ref, Entity] = {}
         for type_ in history.types.values():
             ordered = sorted(type_.entities, key=lambda each: each.rank)
-            held = (each.alive(self._moment(start)) for each in ordered)
+            held = (each.alive(history.start) for each in ordered)
             self.entities |= zip(numbered(type_.name, held), ordered, strict=True)
         self.refs = {entity.ref: ref for ref, entity in self.entities.items()}
         self.complete: dict[str, set[frozenset[str]]] = defaultdict(set)
@@ -118,11 +118,7 @@ class Snapshots:
             return [self.refs[ref] for ref in value if isinstance(ref, Ref) and self.history.entity(ref).alive(moment)]
         return [] if many else None
 
-    def _moment(self, start: str) -> float:
-        return START if start == "first" else len(self.history.exchanges)
-
-    def starting_state(self, start: str) -> State:
-        moment = self._moment(start)
+    def starting_state(self, moment: float) -> State:
         state = State(
             complete={name: regions for name, regions in self.complete.items() if regions}, made_from=MADE_FROM
         )

@@ -10,7 +10,7 @@ from envbuild import pointers
 from envbuild.capture.secrets.formats import long_words
 from envbuild.capture.secrets.judge import is_id_name
 from envbuild.capture.secrets.names import is_credential_name
-from envbuild.capture.secrets.personal import scalars
+from envbuild.capture.secrets.personal import texts_where
 from envbuild.capture.secrets.scan import Syntax, mentions
 from envbuild.capture.secrets.standins import ANY_STAND_IN
 from envbuild.capture.secrets.values import is_label, is_placeholder, looks_generated
@@ -47,8 +47,8 @@ def kept_places(redacted: "Iterable[Transaction]") -> list[Kept]:
     """The places of redacted calls that deserve a look, those with a credential's name first."""
     places: dict[tuple[str, str], Kept] = {}
     for each in redacted:
-        for place, reason in dict.fromkeys(_suspects(each)):
-            places.setdefault((place, reason), Kept(place, reason, each.capture, each.entry)).count += 1
+        for found in set(_suspects(each)):
+            (places.get(found) or places.setdefault(found, Kept(*found, each.capture, each.entry))).count += 1
     _reason.cache_clear()
     return sorted(places.values(), key=lambda each: (each.reason != NAMED, each.place))
 
@@ -76,17 +76,15 @@ def _suspects(call: "Transaction") -> Iterator[tuple[str, str]]:
         for name, value in headers:
             if len(value) >= 20 and _reason(name, value) == GENERATED and not _PLAIN_HEADERS.fullmatch(name):
                 yield f"{side} header `{safe_name(name)}`", GENERATED
-        yield from ((f"{side} {place}", reason) for place, reason in _in_body(body))
+        for place, reason in _in_body(body) if body.data is not None else ():
+            yield f"{side} {place}", reason
 
 
 def _in_body(body: Body) -> Iterator[tuple[str, str]]:
     if body.kind in ("json", "form", "multipart"):
-        for steps, value in scalars(body.data):
-            if isinstance(value, str) and len(value) > 2:
-                name = next((step for step in reversed(steps) if isinstance(step, str)), "")
-                if reason := _reason(name, value):
-                    general = pointers.join("*" if isinstance(step, int) else safe_name(step) for step in steps)
-                    yield f"field `{general}`" if steps else "body", reason
+        for steps, name, value in texts_where(body.data, _reason):
+            general = pointers.join("*" if isinstance(step, int) else safe_name(step) for step in steps)
+            yield f"field `{general}`" if steps else "body", _reason(name, value)
     elif isinstance(body.data, str) and not body.media_type.endswith(("script", "css")):
         for each in mentions(body.data):
             if each.syntax is not Syntax.BARE and _reason(each.name, each.value) and looks_generated(each.value, 8):

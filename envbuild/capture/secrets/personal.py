@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from envbuild import pointers
@@ -31,6 +31,7 @@ _SELF_EVIDENT = re.compile(
     r"|\(\d{3}\) ?\d{3}-\d{4}|\d{3}-\d{3}-\d{4})(?![\w-]|\.\d)"
 )
 _NOT_A_NUMBER = re.compile(r"\d{4}-\d\d-\d\d|\+?\d+\.\d+")
+_OPENS_JSON = ('{"', '[{"', "{\n", '["')
 
 
 def emails_in(text: str) -> list[str]:
@@ -67,11 +68,31 @@ def fields_of(transaction: "Transaction") -> Iterator[tuple[Steps, Json]]:
 def scalars(data: Json) -> Iterator[tuple[Steps, Json]]:
     """Like `pointers.leaves`, but it also goes into JSON that is held in a string."""
     for steps, value in pointers.leaves(data):
-        inner = _parsed(value) if isinstance(value, str) and value.startswith(('{"', '[{"', "{\n", '["')) else None
+        inner = _parsed(value) if isinstance(value, str) and value.startswith(_OPENS_JSON) else None
         if inner is None:
             yield steps, value
         else:
             yield from (((*steps, *more), each) for more, each in scalars(inner))
+
+
+def texts_where(data: Json, is_wanted: Callable[[str, str], object]) -> Iterator[tuple[Steps, str, str]]:
+    """The texts among `scalars` that are wanted under their nearest name, with steps and name, in no order."""
+    pending: list[tuple[Steps, str, Iterable[tuple[Json, Json]]]] = [((), "", [(None, data)])]
+    while pending:
+        way, outer, members = pending.pop()
+        for step, value in members:
+            name = step if type(step) is str else outer
+            if isinstance(value, str):
+                if value.startswith(_OPENS_JSON) and (inner := _parsed(value)) is not None:
+                    value = inner
+                elif is_wanted(name, value):
+                    yield (*way, step)[1:], name, value
+                else:
+                    continue
+            if isinstance(value, dict):
+                pending.append(((*way, step), name, value.items()))
+            elif isinstance(value, list):
+                pending.append(((*way, step), name, enumerate(value)))
 
 
 def _parsed(text: str) -> Json:

@@ -123,7 +123,7 @@ def mentions(text: str) -> list[Mention]:
 
 def next_layer(text: str, settled: list[Mention]) -> str | None:
     """The text with one level of escapes undone, if it has any. Settled values are left out: they would be cut up."""
-    if not _NESTED.search(text):
+    if not (("\\" in text or "&" in text or "%" in text) and _NESTED.search(text)):
         return None
     kept, position = [], 0
     for mention in sorted(settled, key=lambda each: each.start):
@@ -178,7 +178,7 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
             group = string.lastgroup or ""
             yield mention(string.span(group), unescape_json(string[group]), syntax, text[position])
 
-    is_pair = text[end : end + 1] in "\"'" and _PAIR_NAME.search(text, max(0, start - 80), start)
+    is_pair = text[end : end + 1] in "\"'" and _leads_to_a_pairs_name(text[max(0, start - 80) : start])
     if text.endswith(' name="', 0, start) and (part := _PART.match(text, end)):
         yield mention(part.span(1), part[1], Syntax.FIELD, text[part.end() : part.end() + 1])
     elif (held := _in_named_tag(text, start)) is not None:
@@ -219,6 +219,11 @@ def _values_of(text: str, start: int, end: int, is_url: bool) -> Iterator[Mentio
                 syntax = Syntax.BARE
             if bare[0].isdigit() or syntax is not Syntax.FIELD:
                 yield mention(bare.span(), unescape_url(unescape_json(bare[0])), syntax)
+
+
+def _leads_to_a_pairs_name(before: str) -> bool:
+    # Most names are those of members, and the last characters tell that far sooner than the pattern does.
+    return (before.endswith("/") or before[:-1].rstrip().endswith((":", "="))) and bool(_PAIR_NAME.search(before))
 
 
 def _in_named_tag(text: str, start: int) -> tuple[tuple[int, int], Syntax] | None:

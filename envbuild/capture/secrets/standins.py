@@ -12,9 +12,10 @@ JWT = re.compile(r"eyJ[\w-]{7,}\.[\w-]{2,}\.[\w-]*", re.ASCII)
 
 _HEX = re.compile(r"[0-9a-f]{10,}|[0-9A-F]{10,}")
 _HEX_MARK = "5ec2e7"  # "secret", as near as hexadecimal spells it
+# Each branch begins with a plain character, which lets a search skip all the others.
 ANY_STAND_IN = re.compile(
     rf"eyJ[\w-]+\.[\w-]+\.redacted\d{{6,}}x*|redacted\d{{6,}}x*|{_HEX_MARK}00-0000-4000-8000-[0-9a-f]{{12}}"
-    rf"|(?i:{_HEX_MARK}[0-9a-f]{{4,}})|(?<!\d)9999\d{{6}}(?!\d)|{MARKER.pattern}"
+    rf"|{_HEX_MARK[0]}(?i:{_HEX_MARK[1:]}[0-9a-f]{{4,}})|9(?<!\d9)999\d{{6}}(?!\d)|{MARKER.pattern}"
 )
 _LONGEST = 64
 _BLOCKS, _BLOCK = 900, 1000

@@ -13,8 +13,8 @@ _RUN = re.compile(
     rf"(?:{_QUARTET}[\w+/-]{_QUARTET}[\w+/-]{_QUARTET}|H4sI[\w+/-]{{8}}|eJ[\w+/-]{{14}})[\w+/-]*+={{0,2}}"
 )
 _START = re.compile(rf"(?<![\w+-]){_RUN.pattern}", re.ASCII)
-_ALPHABET_MASK = bytes(ord("a" if re.match(rb"[\w+/-]", bytes([byte])) else " ") for byte in range(256))
-_SHORTEST_RUN = b"a" * 11
+_ALPHABET = bytes(byte if re.match(rb"[\w+/=-]", bytes([byte])) else ord(" ") for byte in range(256))
+_SHORTEST_RUN = 11
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _LARGEST = 32 << 20
 _GZIP, _ZLIB = b"\x1f\x8b", b"\x78\x9c"
@@ -22,13 +22,11 @@ _GZIP, _ZLIB = b"\x1f\x8b", b"\x78\x9c"
 
 def wrapped_texts(text: str) -> Iterator[tuple[str, str]]:
     """Each run of base64 in the text that holds text, and the text that it holds."""
-    # Finding the long runs in a byte mask first is several times faster than trying the pattern everywhere.
-    mask, end = text.encode("ascii", "replace").translate(_ALPHABET_MASK) + b" ", 0
-    while (start := mask.find(_SHORTEST_RUN, end)) >= 0:
-        end = mask.find(b" ", start)
-        for run in _START.findall(text, start, end + 2):
-            if (inner := unwrap(run)) is not None:
-                yield run, inner
+    # Picking out the long words first is several times faster than trying the pattern everywhere.
+    words = dict.fromkeys(text.encode("ascii", "replace").translate(_ALPHABET).split())
+    for run in _START.findall(b" ".join([word for word in words if len(word) >= _SHORTEST_RUN]).decode()):
+        if (inner := unwrap(run)) is not None:
+            yield run, inner
 
 
 def unwrap(run: str) -> str | None:

@@ -93,9 +93,10 @@ def _layout(held: list[Transaction], others: Sequence[Transaction]) -> Batch | N
     calls, answers = _list_in(held[0].request_body.data), _list_in(held[0].response_body.data)
     if calls is None or answers is None or (answers and len(held[0].response_body.data) > 1):
         return None
-    pairs = [pair for each in held for pair in _pairs(each, calls, answers)]
-    if not all(_pairs(each, calls, answers) for each in held):
+    batches = [_pairs(each, calls, answers) for each in held]
+    if not all(batches):
         return None
+    pairs = [pair for each in batches for pair in each]
     sent, got = ([*dict.fromkeys(name for pair in pairs for name in pair[side])] for side in (0, 1))
     method = next((name for name in sent if all(item.get(name) in METHODS for item, _ in pairs)), None)
     target = next((name for name in sent if all(str(item.get(name)).startswith("/") for item, _ in pairs)), None)
@@ -118,13 +119,13 @@ def _layout(held: list[Transaction], others: Sequence[Transaction]) -> Batch | N
         status=status,
         repeats=repeats,
         withheld=["headers"] * ("headers" in got),
-        carries_on=bool(status) and any(_is_mixed(each, calls, answers, status) for each in held),
+        carries_on=bool(status) and any(_is_mixed(each, status) for each in batches),
         code=held[0].status,
     )
 
 
-def _is_mixed(real: Transaction, calls: str, answers: str, status: str) -> bool:
-    return len({answer[status] < 300 for _, answer in _pairs(real, calls, answers)}) > 1
+def _is_mixed(pairs: list[_Pair], status: str) -> bool:
+    return len({answer[status] < 300 for _, answer in pairs}) > 1
 
 
 def _prefix(path: str, target: str, others: Sequence[Transaction]) -> str:

@@ -23,7 +23,7 @@ from envbuild.learn.pages.lifting import PART
 from envbuild.learn.recorded import Recorder, call_of, is_kept, recording_of, written_topics
 from envbuild.learn.replay.facts import OPENING, find_facts, types_named
 from envbuild.learn.snapshots import Snapshots
-from envbuild.learn.structure.history import History
+from envbuild.learn.structure.history import START, History
 from envbuild.wire import Pairs
 
 # Past this many reads, one that the tape has left behind is taken to depend on every write.
@@ -39,7 +39,7 @@ def make_tapes(
     model: Model,
     start: State,
 ) -> Tapes:
-    first = start if model.start == "first" else snapshots.starting_state("first")
+    first = start if model.start == "first" else snapshots.starting_state(START)
     facts, maker = find_facts(history, snapshots, first, recorder.culprits), _Maker(history, recorder, model)
     for part in (each for each in history.exchanges if each.transaction.resource_type == PART and each.t in facts):
         facts[part.t + 1] = facts.pop(part.t).followed_by(facts.get(part.t + 1, Facts()))  # Its whole comes next.
@@ -49,7 +49,7 @@ def make_tapes(
         carried[part.cite] += written_topics(part)
     for real, exchange in _in_one_order(application, history):
         calls.append(maker.taped(real, exchange))
-        calls[-1].answer.touches = list(dict.fromkeys([*calls[-1].answer.touches, *carried[real.cite]]))
+        calls[-1].answer.touches = list(dict.fromkeys([*calls[-1].answer.touches, *carried.get(real.cite, ())]))
         calls[-1].answer.asked += RETRY if real.cite in retries else ()
         calls[-1].facts = facts.get(exchange.t, calls[-1].facts) if exchange else calls[-1].facts
     opening = facts.get(OPENING, Facts())

@@ -36,12 +36,13 @@ def find_restores(history: History) -> list[int]:
         if opening and len(made & lost - kept) > 2 * len(kept):
             restores.append(began.t)
             made, listed = set(), {}
-        for each in run:
+        for each in run if everything[-1] is not history.exchanges[-1] else ():  # The last has none to tell.
             if each.route.reads:
+                question, rows = _question(each), top_entities(each)
                 # A row that the same question did not show before came with a write in between.
-                asked, earlier = when.get(_question(each), each.t), listed.get(_question(each), [])
-                made |= {row for row in top_entities(each) if earlier and row.first_seen > asked}
-                listed[_question(each)], when[_question(each)] = top_entities(each), each.t
+                asked, earlier = when.get(question, each.t), listed.get(question, [])
+                made |= {row for row in rows if earlier and row.first_seen > asked}
+                listed[question], when[question] = rows, each.t
             elif each.route.method == "DELETE" or each.route.deletes:
                 made -= set(_subjects(each))
             elif each.transaction.status == 201 or not each.route.bindings:

@@ -85,6 +85,8 @@ class _Resolver:
         self.children: dict[Entity, list[Entity]] = defaultdict(list)
         self.labels: dict[Entity, Json] = {}
         self.stamps = {type_: _birth_stamp(type_) for type_ in history.types.values()}
+        self.key_names = {type_: (*type_.keys, stamp) for type_, stamp in self.stamps.items()}
+        self.label_names: dict[tuple[object, ...], str | None] = {}  # by a type and the members that are shown
         self.scoped = {type_ for type_ in history.types.values() if type_.natural or _ids_repeat_under_parents(type_)}
 
     def resolve(self, exchange: Exchange) -> None:
@@ -178,12 +180,8 @@ class _Resolver:
         sighting = (
             next((each for each in exchange.sightings if each.site is exchange.route.top), None) if answers_it else None
         )
-        shown = {
-            (name, as_key(sighting.data[name])) for key in keys for name in key if sighting and name in sighting.data
-        }
-        asked = {(name, as_key(value)) for key in keys for name, value in key.items()}
-        plain = [{(name, plain_name(str(value))) for name, value in each} for each in (shown - asked, asked - shown)]
-        binding.type.respells |= bool(plain[0] & plain[1]) and exchange.route.method != "PATCH"
+        if sighting and exchange.route.method != "PATCH":
+            binding.type.respells |= _is_respelled(keys, sighting.data)
         # A read shows what was asked for, however the application spells its key.
         respelled = exchange.route.reads and known is None and not exchange.route.deep
         if sighting and (
@@ -241,8 +239,10 @@ class _Resolver:
 
     def _latest(self, entities: list[Entity], key: JsonObject) -> list[Entity]:
         """Those that have the key now, or enough of them to choose from."""
+        if len(entities) <= _RECENT:
+            return entities and _with_key(entities, key)
         recent = _with_key(entities[-_RECENT:], key)
-        if len(entities) <= _RECENT or any(each not in self.deleted for each in recent):
+        if any(each not in self.deleted for each in recent):
             return recent
         undeleted = _with_key([each for each in entities if each not in self.deleted], key)
         return undeleted or recent or _with_key(entities, key)
@@ -255,32 +255,26 @@ class _Resolver:
         return loose
 
     def _sighted(self, sighting: Sighting, parent: Entity | None, renamed: Entity | None = None) -> Entity | None:
-        type_, t = sighting.site.type, sighting.exchange.t
+        type_, t, data = sighting.site.type, sighting.exchange.t, sighting.data
         assert type_
-        ids = {name: sighting.data[name] for name in sighting.site.ids if name in type_.ids and name in sighting.data}
-        stamp = self.stamps[type_]
-        keys = {
-            name: sighting.data[name] for name in (*type_.keys, stamp) if is_scalar_key(sighting.data.get(name))
-        } | ids
+        ids = {name: data[name] for name in sighting.site.ids if name in type_.ids and name in data}
+        keys = {name: data[name] for name in self.key_names[type_] if name in data and is_scalar_key(data[name])}
+        keys |= ids
         # The rows of a nested list need not repeat the part of their key that the path gives.
-        path = sighting.exchange.path if sighting.site is sighting.exchange.route.top else {}
-        keys |= {name: path[stem(name)] for name in type_.natural[:-1] if name not in keys and stem(name) in path}
+        if (path := sighting.exchange.path) and sighting.site is sighting.exchange.route.top:
+            keys |= {name: path[stem(name)] for name in type_.natural[:-1] if name not in keys and stem(name) in path}
         if sighting.site.bare and type_.ids and not ids:
             listed = self._holding(type_, keys, parent) or self.history.new_entity(type_, t)
             self._remember(listed, keys)
             return listed
-        if not (ids or (type_.natural and all(name in keys for name in type_.natural))):
+        if not (ids or (type_.natural and all(map(keys.__contains__, type_.natural)))):
             return None
         entity = renamed or self._known(type_, ids, keys, parent)
-        label = next(
-            (value for name, value in sighting.data.items() if is_name_like(name) and name not in type_.keys), None
-        )
+        label = self._label(type_, data)
         restored = entity is not None and self._was_restored(entity, sighting.exchange)
         if entity and (restored or self._was_replaced(entity, sighting, keys, label)):
             entity = None
-        if not (entity and all(name in entity.keys for name in keys)) and (
-            named := self._only_named(type_, keys, parent)
-        ):
+        if not (entity and keys.keys() <= entity.keys.keys()) and (named := self._only_named(type_, keys, parent)):
             if entity and entity is not named:
                 self._absorb(entity, named)
             entity = entity or named
@@ -292,6 +286,13 @@ class _Resolver:
             self.labels[entity] = label
         self._remember(entity, keys)
         return entity
+
+    def _label(self, type_: LearnedType, data: JsonObject) -> Json:
+        """Its first name that is no key."""
+        if (shape := (type_, *data)) not in self.label_names:
+            names = (name for name in data if is_name_like(name) and name not in type_.keys)
+            self.label_names[shape] = next(names, None)
+        return None if (name := self.label_names[shape]) is None else data[name]
 
     def _known(self, type_: LearnedType, ids: JsonObject, keys: JsonObject, parent: Entity | None) -> Entity | None:
         stamp = self.stamps[type_]
@@ -383,6 +384,15 @@ class _Resolver:
             if name not in entity.keys or not _is_same_key(entity.keys[name], value):
                 self.index[entity.type, name, as_key(value)].append(entity)
             entity.keys[name] = value
+
+
+def _is_respelled(keys: list[JsonObject], data: JsonObject) -> bool:
+    shown = {(name, as_key(data[name])) for key in keys for name in key if name in data}
+    asked = {(name, as_key(value)) for key in keys for name, value in key.items()}
+    if shown == asked:
+        return False
+    plain = [{(name, plain_name(str(value))) for name, value in each} for each in (shown - asked, asked - shown)]
+    return bool(plain[0] & plain[1])
 
 
 def _with_key(entities: list[Entity], key: JsonObject) -> list[Entity]:

@@ -3,6 +3,8 @@
 import html
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
+from functools import lru_cache
+from operator import attrgetter
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, Route
@@ -17,15 +19,19 @@ from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import as_key
 
 _MOST_CANDIDATES = 20
+_FIRST_SEEN, _MOMENT = attrgetter("first_seen"), attrgetter("exchange.t")
 
 
 def created_at(data: dict[str, Json]) -> float | None:
-    times = (
-        clock.parse(value)
-        for name, value in data.items()
-        if "creat" in name.lower() and not names_a_change(name) and type(value) in (str, int, float)
-    )
-    return next((parsed[0] for parsed in times if parsed), None)
+    for name in filter(_names_a_creation, data):
+        if type(data[name]) in (str, int, float) and (parsed := clock.parse(data[name])):
+            return parsed[0]
+    return None
+
+
+@lru_cache(maxsize=16384)
+def _names_a_creation(name: str) -> bool:
+    return "creat" in name.lower() and not names_a_change(name)
 
 
 def _plain(text: str) -> str:
@@ -58,35 +64,38 @@ class Newcomers:
                     if len(self.names[each.entity]) < 3:
                         self._add(each.entity, each.data)
         for type_ in history.types.values():
+            names = type_.keys
             for entity in type_.entities:
-                shown = [each.data for each in self.sightings.get(entity, ())[:3]]
-                for key in {
-                    as_key(data[name])
-                    for data in (entity.keys, *shown)
-                    for name in type_.keys
-                    if is_scalar_key(data.get(name))
-                }:
+                shown = [entity.keys, *(each.data for each in self.sightings.get(entity, ())[:3])]
+                for key in {as_key(data[name]) for data in shown for name in names if is_scalar_key(data.get(name))}:
                     self.by_key[type_, key].append(entity)
         self.by_noun = {
             noun: type_ for type_ in reversed(history.types.values()) for noun in type_.nouns
         } | history.types
         for entities in self.by_text.values():
-            entities.sort(key=lambda entity: entity.first_seen)
+            entities.sort(key=_FIRST_SEEN)
 
     def _add(self, entity: Entity, data: dict[str, Json]) -> None:
         self.created[entity] = self.created.get(entity) or created_at(data)
         for name, value in data.items():
-            for text in value.values() if type(value) is dict and is_name_like(name) else [value]:
-                if type(text) is str and 1 < len(text) < 2000:
-                    if entity not in self.by_text[_plain(text)][-_MOST_CANDIDATES:]:
-                        self.by_text[_plain(text)].append(entity)
-                    if is_name_like(name):
-                        self.names[entity].add(_plain(text))
+            if type(value) is str:
+                self._add_text(entity, name, value)
+            elif type(value) is dict and is_name_like(name):
+                for text in (each for each in value.values() if type(each) is str):
+                    self._add_text(entity, name, text)
+
+    def _add_text(self, entity: Entity, name: str, text: str) -> None:
+        if 1 < len(text) < 2000:
+            holders = self.by_text[plain := _plain(text)]
+            if not holders or (holders[-1] is not entity and entity not in holders[-_MOST_CANDIDATES:]):
+                holders.append(entity)
+            if is_name_like(name):
+                self.names[entity].add(plain)
 
     def around(self, entity: Entity, t: int) -> tuple[Sighting | None, Sighting | None]:
         """The entity's last sighting before the moment, and its first from then on."""
         seen = self.sightings.get(entity, [])
-        at = bisect_left(seen, t, key=lambda each: each.exchange.t)
+        at = bisect_left(seen, t, key=_MOMENT)
         return seen[at - 1] if at else None, seen[at] if at < len(seen) else None
 
     def is_other(self, entity: Entity, t: int, later: Sighting) -> bool:
@@ -104,7 +113,7 @@ class Newcomers:
 
         value = max(key.values(), key=lambda each: len(str(each)))
         held = self.by_key.get((type_, as_key(value))) or self.by_text.get(_plain(str(value)), [])
-        at = bisect_right(held, t, key=lambda each: each.first_seen)
+        at = bisect_right(held, t, key=_FIRST_SEEN)
         near = [*held[max(at - _MOST_CANDIDATES, 0) : at][::-1], *held[at : at + _MOST_CANDIDATES]]
         return next(
             (each for each in near if each.type is type_ and each.era[0] <= t < each.era[1] and had(each)), None
@@ -144,7 +153,7 @@ class Newcomers:
 
     def is_beyond(self, entity: Entity) -> bool:
         """Whether its id is above those of all that came before it, of which there were several."""
-        earlier = entity.type.entities[max(entity.ref.id - 200, 0) : entity.ref.id]
+        earlier = entity.type.entities[max(entity.ref.id - 200, 0) : entity.ref.id] if entity.type.ids else []
         ids = [
             str(each.keys.get(name)) for each in (*earlier, entity) for name in entity.type.ids[:1] if name in each.keys
         ]
@@ -179,7 +188,7 @@ class Newcomers:
         scores: Counter[Entity] = Counter()
         for text in sorted(texts):
             holders = self.by_text.get(text, [])
-            later = bisect_right(holders, exchange.t, key=lambda entity: entity.first_seen)
+            later = bisect_right(holders, exchange.t, key=_FIRST_SEEN)
             for entity in holders[later : later + _MOST_CANDIDATES]:
                 scores[entity] += 2 if text in self.names[entity] or (not later and not text.isidentifier()) else 0
         named = self.by_noun.get(exchange.route.nouns[0]) if exchange.route.nouns else None
@@ -187,7 +196,7 @@ class Newcomers:
             for type_ in dict.fromkeys([*([named] if named else []), *(entity.type for entity in scores)]):
                 # A key may be used again, and then it is the next to have it.
                 holders = self.by_key.get((type_, key), [])
-                later = bisect_right(holders, exchange.t, key=lambda entity: entity.first_seen)
+                later = bisect_right(holders, exchange.t, key=_FIRST_SEEN)
                 for entity in holders[later : later + (1 if type_.ids and not type_.scopes else _MOST_CANDIDATES)]:
                     scores[entity] += 3
         fit = [entity for entity, score in scores.items() if score >= 2 and self._may_be_new(entity, exchange)]

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 
 from envbuild.environments.engine.queries import terms_of
 from envbuild.jsontypes import Json, JsonObject
@@ -59,21 +60,25 @@ def find_shapes(route: Route, write_times: list[int]) -> None:
 
 def _members_shown(route: Route) -> dict[Exchange, _Shown]:
     shown: dict[Exchange, _Shown] = defaultdict(dict)
+    shapes: dict[frozenset[str], frozenset[str]] = {}  # Equal sets compare slowly, unless they are one object.
     for each in route.top.sightings if route.top else ():
         if each.entity:
-            inner = list(_nested_names(each.raw, 2))
+            inner = _nested_names(each.raw, 2)
             # `include=author` may add a member beside the entity rather than inside it.
             beside = each.exchange.data if type(each.exchange.data) is dict and each.site.path else {}
             inner += [f".{name}" for name in beside if name in SIDELOADS]
-            shown[each.exchange][each.entity] = frozenset([*each.raw, *inner])
+            shape = frozenset([*each.raw, *inner])
+            shown[each.exchange][each.entity] = shapes.setdefault(shape, shape)
     return dict(shown)
 
 
-def _nested_names(data: JsonObject, depth: int) -> Iterator[str]:
-    for name, value in data.items() if depth else ():
+def _nested_names(data: JsonObject, depth: int) -> list[str]:
+    names: list[str] = []
+    for name, value in data.items():
         held = value[0] if type(value) is list and value else value
         if type(held) is dict:
-            yield from (f"{name}.{key}" for key in (*held, *_nested_names(held, depth - 1)))
+            names += [f"{name}.{key}" for key in ([*held, *_nested_names(held, depth - 1)] if depth > 1 else held)]
+    return names
 
 
 def _wanted(value: Json) -> set[str]:
@@ -82,13 +87,19 @@ def _wanted(value: Json) -> set[str]:
 
 
 def _outermost(rows: _Shown) -> set[str]:
-    return {name for keys in rows.values() for name in keys if "." not in name}
+    return set().union(*map(_undotted, set(rows.values())))
+
+
+@lru_cache(maxsize=1024)
+def _undotted(names: frozenset[str]) -> list[str]:
+    return [name for name in names if "." not in name]
 
 
 def _selects(value: Json, rows: _Shown) -> bool:
-    shown, wanted = _outermost(rows), _wanted(value)
+    if not (wanted := _wanted(value)) or wanted.isdisjoint(shown := _outermost(rows)):
+        return False
     asked_for = {name for name in shown if name in wanted or not _may_be_unasked(name)}
-    return len(asked_for & wanted) >= max(2, len(asked_for) - 1) or (bool(wanted) and asked_for == wanted)
+    return len(asked_for & wanted) >= max(2, len(asked_for) - 1) or asked_for == wanted
 
 
 def _adds(value: Json, rows: _Shown, core: set[str]) -> bool:
@@ -127,7 +138,7 @@ def _switches(
 ) -> set[_Term]:
     """The fewest terms that tell the views apart: those that are named for it and those sent most often go first."""
     uses = Counter(term for each in texts for term in texts[each])
-    members = {name for rows in shown.values() for name in _outermost(rows)}
+    members = {name for shape in {each for rows in shown.values() for each in rows.values()} for name in _undotted(shape)}
 
     def is_named(term: _Term) -> bool:
         adds = (
@@ -141,10 +152,13 @@ def _switches(
     for term in sorted(
         {term for each in whole for term in texts[each]}, key=lambda each: (not is_named(each), -uses[each], each)
     ):
+        # A number that was sent once is more likely a page or a key than a level of detail.
+        if term[1].isdecimal() and term[1] not in ("0", "1") and not is_named(term) and uses[term] < 2:
+            continue
         alike: dict[frozenset[_Term], list[Exchange]] = defaultdict(list)
         for each in whole:
             alike[frozenset(texts[each] & (found | fixed))].append(each)
-        groups = [list(shown)[:200]] if is_named(term) else list(alike.values())
+        groups = [list(islice(shown, 200))] if is_named(term) else list(alike.values())
         if term not in fixed and any(_changes_the_view(term, group, texts, shown, is_named(term)) for group in groups):
             found.add(term)
     return found
@@ -153,14 +167,6 @@ def _switches(
 def _changes_the_view(
     term: _Term, group: list[Exchange], texts: dict[Exchange, set[_Term]], shown: dict[Exchange, _Shown], named: bool
 ) -> bool:
-    # A number that was sent once is more likely a page or a key than a level of detail.
-    if (
-        term[1].isdecimal()
-        and term[1] not in ("0", "1")
-        and not named
-        and sum(term in terms for terms in texts.values()) < 2
-    ):
-        return False
     sides = [
         [shown[each] for each in group if (term in texts[each]) is side and not (named and side and each.partial)]
         for side in (True, False)
@@ -197,7 +203,8 @@ def _changing_values(route: Route, texts: dict[Exchange, set[_Term]], write_time
     names = {
         name for inputs, members in differing.items() if members - differing.get(frozenset(), set()) for name in inputs
     }
-    return {term for terms in texts.values() for term in terms if term[0] in names.difference(route.selectors)}
+    names.difference_update(route.selectors)
+    return {term for terms in texts.values() for term in terms if term[0] in names} if names else set()
 
 
 def _is_telling(before: Json, after: Json) -> bool:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _DEEPEST = 8
 _SAMPLE = 400
+_CONTAINERS = (dict, list)
 _Place = tuple[Route, tuple[str, ...], str]  # a field of the objects at one path of a route's answers
 
 
@@ -219,6 +220,10 @@ def _shallow_members(data: Json, path: tuple[str, ...]) -> Iterator[tuple[tuple[
             yield from _shallow_members(value, (*path, name))
 
 
+def _is_a_key(name: str) -> bool:
+    return name.isdigit() or (len(name) == 36 and bool(UUID.fullmatch(name)))
+
+
 class _Walk:
     def __init__(self, exchange: Exchange, addresses: Addresses, path_values: set[Json], keys: set[_Place]) -> None:
         self.exchange, self.addresses, self.path_values = exchange, addresses, path_values
@@ -247,8 +252,7 @@ class _Walk:
             site.sightings.append(inside)
             self.exchange.sightings.append(inside)
         for name, value in data.items() if len(path) < _DEEPEST else ():
-            keyed = name.isdigit() or (len(name) == 36 and UUID.fullmatch(name))
-            if value and type(value) in (dict, list) and not keyed and name not in ("_links", "links"):
+            if type(value) in _CONTAINERS and value and name not in ("_links", "links") and not _is_a_key(name):
                 self.into(value, (*path, name), data, inside)
 
     def _key_of_map(self, data: JsonObject, path: tuple[str, ...]) -> str:
@@ -264,13 +268,14 @@ class _Walk:
 
     def _may_have_a_key(self, data: JsonObject, path: tuple[str, ...]) -> bool:
         # Column labels and schemas have an `id` too, but it says only "Id".
-        return str(data.get("id")).lower() not in ("id", "integer", "string") and any(
-            type(value) in (str, int)
-            and (
+        if type(label := data.get("id")) is str and label.lower() in ("id", "integer", "string"):
+            return False
+        for name, value in data.items():
+            if type(value) in (str, int) and (
                 is_id_like(name)
                 or is_name_like(name)
                 or (len(path) < 2 and as_key(value) in self.asked)
                 or (self.exchange.route, path, name) in self.keys
-            )
-            for name, value in data.items()
-        )
+            ):
+                return True
+        return False

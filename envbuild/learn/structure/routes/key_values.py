@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from envbuild.environments.topics import noun_of
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.priors.names import NAME_WORDS, is_id_like, is_name_like, is_plain_id, tail
 from envbuild.rules.values import as_key, as_list
 
 _DEEPEST = 4
 _LONGEST = 200
+_CONTAINERS = (dict, list)
 _WORDS = re.compile(r"[\w.-]*")
 
 # A field of the objects of one shape.
@@ -31,7 +32,7 @@ class KeyValues:
     def add(self, data: Json) -> set[str]:
         """Index a body. Returns the segments that it shows."""
         shown = set()
-        for siblings in _object_lists(data, 0):
+        for siblings in _object_lists(data, 0, []):
             seen: set[tuple[str, str]] = set()
             shape, several = frozenset(siblings[0]), len(siblings) > 1
             shape = self._shapes.setdefault(shape, shape)  # Equal sets compare slowly, unless they are one object.
@@ -97,13 +98,14 @@ class KeyValues:
         return len(self._examples[origin]) > 1 and (named or origin[0] not in self._repeating)
 
 
-def _object_lists(data: Json, depth: int) -> Iterator[list[dict[str, Json]]]:
+def _object_lists(data: Json, depth: int, found: list[list[JsonObject]]) -> list[list[JsonObject]]:
     members = (
         [each for each in data if type(each) is dict] if type(data) is list else [data] if type(data) is dict else []
     )
     if members:
-        yield members
+        found.append(members)
     for member in members if depth < _DEEPEST else ():
         for name, value in member.items():
-            if type(value) in (dict, list) and not name.startswith("_"):
-                yield from _object_lists(value, depth + 1)
+            if type(value) in _CONTAINERS and value and not name.startswith("_"):
+                _object_lists(value, depth + 1, found)
+    return found

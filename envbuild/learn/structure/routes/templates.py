@@ -66,10 +66,14 @@ def find_templates(
         for member in members:
             member.template, member.values = [], []
         _divide(members, suffixes, keys, proven)
-    templates = ["/" + "/".join(_named(member.template)) for member in members]
+        if not proven:
+            break
+    templates = {each: "/" + "/".join(_named(each)) for each in {tuple(member.template) for member in members}}
+    names = {template: parameter_names(template) for template in templates.values()}
     return [
-        Placed(template, dict(zip(parameter_names(template), member.values, strict=True)), member.deep >= 0)
-        for template, member in zip(templates, members, strict=True)
+        Placed(template, dict(zip(names[template], member.values, strict=True)), member.deep >= 0)
+        for member in members
+        for template in [templates[tuple(member.template)]]
     ]
 
 
@@ -107,11 +111,13 @@ def _divide(members: list[_Member], suffixes: dict[str, str], keys: KeyValues, p
         settled = groups or members[0].deep == depth - 1 >= 0
         values = set() if settled else _values_among(children, depth, keys, proven)
         for name, held in children.items():
+            groups["{}" if name in values else name] += held
             for member in held:
-                segment = member.segments[depth]
-                member.template.append("{}" + suffixes[segment] if name in values else escape_segment(segment))
-                member.values += [name] if name in values else []
-                groups["{}" if name in values else name].append(member)
+                if name in values:
+                    member.template.append("{}" + suffixes[member.segments[depth]])
+                    member.values.append(name)
+                else:
+                    member.template.append(escape_segment(member.segments[depth]))
         pending += [(group, depth + 1) for group in groups.values()]
 
 
@@ -160,8 +166,10 @@ def _is_echoed(name: str, held: list[_Member], depth: int, keys: KeyValues) -> b
     """Whether a call that ends in the segment answers with an object that has it as its key."""
     if name in VERBS or not depth:
         return False
+    if not (keys.origins(name) or keys.lone_origins(name)):
+        return False
     if any(name in member.shown and _is_about(member, name, depth) for member in held):
-        return bool(keys.origins(name) or keys.lone_origins(name))
+        return True
     echoing = sum(name in member.shown and type(member.transaction.response_body.data) is dict for member in held)
     return (
         bool(keys.origins(name))
@@ -193,15 +201,13 @@ def _is_about(member: _Member, name: str, depth: int) -> bool:
 
 def _is_proven(name: str, held: list[_Member], proven: set[str]) -> bool:
     """A plain word may be a value in one place and part of a route in another; answers in JSON have to show it."""
+    if name not in proven or name in SELF_WORDS:
+        return False
     in_json = [
         member for member in held if member.transaction.status < 300 and member.transaction.response_body.kind == "json"
     ]
     shown = sum(name in member.shown for member in in_json)
-    return (
-        name in proven
-        and name not in SELF_WORDS
-        and (not name.isalpha() or 2 * len(in_json) < len(held) or 2 * shown > len(in_json))
-    )
+    return not name.isalpha() or 2 * len(in_json) < len(held) or 2 * shown > len(in_json)
 
 
 def _alike(name: str, children: dict[str, list[_Member]], depth: int, keys: KeyValues) -> bool:
@@ -215,6 +221,8 @@ def _alike(name: str, children: dict[str, list[_Member]], depth: int, keys: KeyV
 
 def _client_chosen(children: dict[str, list[_Member]], depth: int, keys: KeyValues) -> set[str]:
     """Siblings that are each put in place with a body of one shape: keys that the client makes up."""
+    if len(children) < 2:
+        return set()
     shapes: dict[frozenset[str], set[str]] = defaultdict(set)
     for name, held in children.items():
         for member in held:
@@ -234,7 +242,7 @@ def _following(held: list[_Member], depth: int) -> set[str]:
     return {segment for member in spread(held, 50) for segment in member.segments[depth + 1 : depth + 2]}
 
 
-def _named(template: list[str]) -> list[str]:
+def _named(template: Sequence[str]) -> list[str]:
     """Call each parameter after the segment before it."""
     named: list[str] = []
     used: Counter[str] = Counter()
