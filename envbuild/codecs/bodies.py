@@ -19,6 +19,8 @@ FORM = "application/x-www-form-urlencoded"
 
 _SHORT_BODY = 2 * MAX_NESTING  # too short to nest too deeply
 _LONG_NUMBER = re.compile(rb"[\d.]{16}")
+_BEFORE_A_VALUE = bytes.maketrans(b",[", b"::")
+_DELICATE_NUMBER = re.compile(rb":(?=[-\d])(?:-0(?!\.)|[-\d.]{16}|[-\d.]++[eE])")  # which orjson may read otherwise
 _XSSI_GUARD = re.compile(r"(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&|throw 1; <[^>\n]{0,40}>)\s*")
 _OPENS_CONTAINER = re.compile(r"\s*[\[{]")
 # `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
@@ -78,6 +80,12 @@ def parse_json(text: str) -> Json:
         raise ValueError(f"more than {MAX_JSON_VALUES:,} values")
     if nests_too_deeply(text):
         raise ValueError(f"nested more than {MAX_NESTING} levels deep")
+    # orjson gives all documents the same objects for their keys, which makes a long capture smaller and faster to use.
+    if not _DELICATE_NUMBER.search(b":" + text.encode("ascii", "replace").translate(_BEFORE_A_VALUE, b" \t\r\n")):
+        try:
+            return orjson.loads(text.encode())
+        except ValueError:
+            pass
     try:
         return _DECODER.decode(text)
     except RecursionError:  # Brackets that never close.

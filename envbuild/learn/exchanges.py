@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from envbuild.capture.secrets import is_stand_in
@@ -19,6 +19,7 @@ from envbuild.learn.priors.names import is_scalar_key
 from envbuild.names import singular, words_as_written
 from envbuild.rules.expressions import Path
 from envbuild.rules.values import ABSENT, UNKNOWN
+from envbuild.wire import Pairs
 
 if TYPE_CHECKING:
     from envbuild.learn.structure.history import Entity, LearnedType, View
@@ -52,11 +53,14 @@ class Exchange:
         return self.transaction.status < 400 and not self.refused
 
     @cached_property
+    def credentials(self) -> tuple[str, ...]:
+        """The stand-ins that it presents, and a blank for each credential whose value the capture hid."""
+        in_query = _stand_ins(presented((), self.call.query)) if self.call.query else ()
+        return in_query + _in_headers(self.transaction.request_headers)
+
+    @property
     def signed_in(self) -> bool:
-        """Whether it carried a credential, be it a stand-in or one whose value the capture hid."""
-        return any(
-            not each or is_stand_in(each) for each in presented(self.transaction.request_headers, self.call.query)
-        )
+        return bool(self.credentials)
 
     @property
     def data(self) -> Json:
@@ -168,6 +172,15 @@ class Route:
     def ends_in_parameter(self) -> bool:
         last = self.template.rstrip("/").rpartition("/")[2]
         return last.startswith("{") and ":" not in last
+
+
+def _stand_ins(credentials: list[str]) -> tuple[str, ...]:
+    return tuple(each for each in credentials if not each or is_stand_in(each))
+
+
+@lru_cache(maxsize=256)
+def _in_headers(headers: Pairs) -> tuple[str, ...]:
+    return _stand_ins(presented(headers, {}))
 
 
 def source_of(name: str) -> Path:

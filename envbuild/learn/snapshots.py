@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from envbuild.capture.secrets import is_stand_in
+from envbuild.capture.secrets.standins import ANY_STAND_IN
 from envbuild.environments.engine.names import MADE_FROM, numbered
 from envbuild.environments.engine.state import NEXT_ENTITY, State, link_term
 from envbuild.environments.engine.store import Layer, Record
@@ -60,8 +61,12 @@ class Snapshots:
     def record(self, entity: Entity, moment: float, starting: bool = False) -> Record:
         world, record = self.history.at(moment), {}
         for name, field_ in entity.type.fields.items():
-            value = self.history.value(entity, name, moment) if field_.computed else world.get(entity.ref, name)
-            if starting and moment == START and value is not UNKNOWN and self._came_later(entity, name, value):
+            value = self.history.value(entity, name, moment)
+            if value is UNKNOWN and (
+                field_.computed or not field_.fill or (value := world.get(entity.ref, name)) is UNKNOWN
+            ):
+                continue
+            if starting and moment == START and self._came_later(entity, name, value):
                 continue
             # A computed field's recorded value is kept only where its rule cannot be worked out.
             if (
@@ -71,17 +76,19 @@ class Snapshots:
                 and not field_.volatile
             ):
                 continue
-            if not holds_unknown(value) and not self._held_a_credential(value):
-                record[name] = self._renumbered(value, moment, field_.many) if field_.link else value
-        return {name: value for name, value in record.items() if value is not UNKNOWN}
+            if not (self._held_a_credential(value) if type(value) is str else holds_unknown(value)):
+                value = self._renumbered(value, moment, field_.many) if field_.link else value
+                if value is not UNKNOWN:
+                    record[name] = value
+        return record
 
-    def _held_a_credential(self, value: Json) -> bool:
+    def _held_a_credential(self, value: str) -> bool:
         """A stand-in is not what the application answered. It is served only where clients go on to present it."""
-        if type(value) is not str or len(value) < 12:
+        if len(value) < 12 or not ANY_STAND_IN.search(value):
             return False
         if is_stand_in(value):
             return value not in self._presented
-        return _has_a_stand_in(value)
+        return any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", value)))
 
     @cached_property
     def _presented(self) -> set[str]:
@@ -167,11 +174,6 @@ class Snapshots:
         return state
 
 
-@lru_cache(maxsize=65536)
-def _has_a_stand_in(text: str) -> bool:
-    return any(map(is_stand_in, re.findall(r"[A-Za-z0-9]{12,}", text)))
-
-
 class _HistoryLayer(Layer):
     """Works out only the records that a call touches, so that checking one call does not cost the whole state."""
 
@@ -197,7 +199,12 @@ class _HistoryLayer(Layer):
         return self._known[ref]
 
     def members(self, type_name: str) -> list[Ref]:
-        return self._search(self._snapshots.history.at(self._moment).members, type_name)
+        world = self._snapshots.history.at(self._moment)
+        return self._search(world.members if self._only is None else self._members_read, type_name)
+
+    def _members_read(self, type_name: str) -> list[Ref]:
+        read = (ref for ref, record in self._known.items() if ref.type == type_name and record is not None)
+        return sorted(self._snapshots.entities[ref].ref for ref in read)
 
     def lookup(self, type_name: str, field: str, key: str | Ref) -> list[Ref]:
         entity = self._snapshots.entities.get(key) if isinstance(key, Ref) else None

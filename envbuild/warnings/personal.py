@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from envbuild import pointers
 from envbuild.capture.secrets.masks import Masks
 from envbuild.capture.secrets.personal import emails_in, phones_in, scalars
@@ -16,6 +18,7 @@ from envbuild.wire import Body
 
 # Most bodies hold neither, and looking at their bytes is far cheaper than walking them.
 _HINTS = (b"@", b"%40", b"u0040", b"+", b"%2B", b"hone", b"HONE", b"obile", b"tel", b"Tel", b"cell", b"fax", b"msisdn")
+_HINT_SEARCH = BytesAhoCorasick(_HINTS)
 _DIALLED = re.compile(rb"-\d\d\d\d(?![\w-])")
 _MAY_HOLD = re.compile(r"@|\d[\d ().-]{6}")
 
@@ -73,4 +76,4 @@ def personal_data_in_captures(captures: list[Capture], mask: Sequence[str] = ())
 
 
 def _has_hint(raw: bytes) -> bool:
-    return any(hint in raw for hint in _HINTS) or bool(_DIALLED.search(raw))
+    return bool(_HINT_SEARCH.find_matches_as_indexes(raw) or _DIALLED.search(raw))

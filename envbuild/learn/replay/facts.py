@@ -62,6 +62,8 @@ def _moments(history: History, entity: Entity) -> Iterator[int]:
     writes = history.write_times
     for times, values in entity.lines.values():
         yield math.floor(times[0])
+        if values.count(values[0]) == len(values):
+            continue
         for (start, end), (old, new) in zip(pairwise(times), pairwise(values), strict=True):
             if old is not new and old != new:
                 # Any write in between may have made the change, so the value is known again only after the last.

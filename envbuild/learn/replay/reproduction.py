@@ -1,6 +1,6 @@
 """How an environment answers the very calls that it was learned from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from envbuild.capture.applications import Application, is_asset
 from envbuild.capture.transaction import Transaction
@@ -32,7 +32,8 @@ class Reproduction:
 
 
 def reproduction_of(environment: Environment, application: Application) -> Reproduction:
-    course, taped = environment.front.player.course, environment.tapes().calls
+    taped, environment = environment.tapes().calls, _as_far_as_tried(environment)
+    course = environment.front.player.course
     real, state = {each.cite: each for each in (*application.transactions, *application.unheeded)}, course.before(0)
     running, found = Layer(state.layer), Reproduction(len(taped))
     entities = {ref for held in state.layer.records.values() for ref in held}.union(
@@ -59,11 +60,21 @@ def reproduction_of(environment: Environment, application: Application) -> Repro
     return found
 
 
+def _as_far_as_tried(environment: Environment) -> Environment:
+    """A player indexes the whole of a tape, though no call that is tried gets past the next write."""
+    tapes = environment.tapes()
+    end = next((at for at, call in enumerate(tapes.calls) if at >= _MOST_TRIED and call.writes), None)
+    if end is None:
+        return environment
+    shorter = replace(tapes, calls=tapes.calls[: end + 1])
+    return Environment(environment.model, environment.start, environment.recordings, tapes=lambda: shorter)
+
+
 def _misplayed(environment: Environment, real: dict[str, Transaction], until: int) -> set[int]:
     """Send the captures again, as a user would, and find the calls before that moment that get another answer."""
     tapes, found = environment.tapes(), set()
     for tape in tapes.tapes:
-        if moments := [each for each in tapes.moments[tape.name] if each < until]:
+        if moments := [each for each in tapes.moments.get(tape.name, ()) if each < until]:
             sandbox = environment.sandbox(at=tape.cited)
             for moment in moments:
                 call = tapes.calls[moment]

@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-from envbuild.capture.secrets import is_stand_in
-from envbuild.environments.engine.access import presented
 from envbuild.learn.exchanges import Exchange
 from envbuild.learn.priors.names import PERSON_WORDS, SELF_WORDS, is_name_like
 from envbuild.learn.structure.history import Entity, Era, History
@@ -12,11 +10,7 @@ from envbuild.rules.values import Ref, as_list
 
 
 def credentials_of(exchange: Exchange) -> list[str]:
-    return [
-        each
-        for each in presented(exchange.transaction.request_headers, exchange.call.query)
-        if each and is_stand_in(each)
-    ]
+    return list(filter(None, exchange.credentials))
 
 
 def find_callers(history: History) -> None:

@@ -92,7 +92,7 @@ class LearnedType:
         return [(name, field_.link) for name, field_ in self.fields.items() if field_.link]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Entity:
     type: LearnedType
     ref: Ref
@@ -129,8 +129,11 @@ class Entity:
         return self.lines[name][1] if name in self.lines else [self.fixed[name]] if name in self.fixed else []
 
     def alive(self, moment: float) -> bool:
-        is_born, is_dead = self.born is None or self.born <= moment, self.died is not None and self.died <= moment
-        return is_born and not is_dead and self.era[0] <= moment < self.era[1]
+        return (
+            (self.born is None or self.born <= moment)
+            and (self.died is None or moment < self.died)
+            and self.era[0] <= moment < self.era[1]
+        )
 
 
 class History:
@@ -177,7 +180,7 @@ class History:
         return type_.entities[-1]
 
     def era_of(self, moment: float) -> Era:
-        return next(each for each in self.eras if moment < each[1])
+        return self.eras[0] if moment < self.eras[0][1] else next(each for each in self.eras if moment < each[1])
 
     def exchanges_in(self, era: Era) -> list[Exchange]:
         return self.exchanges if era == ALWAYS else [each for each in self.exchanges if era[0] <= each.t < era[1]]
@@ -218,8 +221,8 @@ class History:
             if before and (not after or times[at - 1] == moment or values[at - 1] == values[at]):
                 return values[at - 1]
             if before:  # Something else changed it between the two readings.
-                epochs = (self.epoch(times[at - 1]), self.epoch(times[at]))
-                return values[at - 1 + epochs.index(self.epoch(moment))] if self.epoch(moment) in epochs else UNKNOWN
+                epochs, epoch = (self.epoch(times[at - 1]), self.epoch(times[at])), self.epoch(moment)
+                return values[at - 1 + epochs.index(epoch)] if epoch in epochs else UNKNOWN
             if after:
                 return values[at]
         return entity.inferred.get((name, span), UNKNOWN)
@@ -236,8 +239,11 @@ class History:
         if (type_.name, name) not in self._indexes:
             index: dict[Json, list[Entity]] = defaultdict(list)
             for entity in type_.entities:
+                values = entity.values(name)
+                if values and type(values[0]) is str and values.count(values[0]) == len(values):
+                    values = values[:1]
                 guessed = [held for (each, _), held in entity.inferred.items() if each == name]
-                held = (item for each in [*entity.values(name), *guessed] for item in as_list(each))
+                held = (item for each in [*values, *guessed] for item in as_list(each))
                 for key in dict.fromkeys(as_key(item) for item in held if item is not UNKNOWN):
                     index[key].append(entity)
             self._indexes[type_.name, name] = index
@@ -310,6 +316,8 @@ class Moment:
 
     def _holds(self, entity: Entity, field: str, key: Json) -> bool:
         held = self.history.value(entity, field, self.moment)
+        if type(held) is str:
+            return as_key(held) == key
         if held is UNKNOWN:  # No answer showed it just then; what it always had elsewhere will do.
             values = entity.values(field)
             held = values[0] if values and all(same(each, values[0]) for each in values) else ABSENT

@@ -35,7 +35,7 @@ def _names_a_creation(name: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return html.unescape(text).strip().lower()
+    return (html.unescape(text) if "&" in text else text).strip().lower()
 
 
 class Newcomers:

@@ -1,6 +1,7 @@
 """Read every sighting as one view of one stored thing."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from envbuild.environments.topics import noun_of
@@ -14,6 +15,8 @@ from envbuild.rules import clock
 from envbuild.rules.values import ABSENT
 
 _STUDIED = 300
+_Member = tuple[str, Place, Json]
+_CONTAINERS = (dict, list)
 
 
 @dataclass(slots=True)
@@ -21,8 +24,12 @@ class _Reading:
     view: View
     entity: Entity
     exchange: Exchange
-    members: list[tuple[str, Place, Json]]
+    shown: Sighting | list[_Member]
     embedded: dict[int, Sighting]
+
+    def members(self) -> Iterable[_Member]:
+        """Worked out on each use: kept for every sighting, they would take more room than the answers."""
+        return _members(self.shown) if isinstance(self.shown, Sighting) else self.shown
 
 
 def collect_views(history: History) -> None:
@@ -33,7 +40,7 @@ def collect_views(history: History) -> None:
         embedded = {id(each.raw): each for each in exchange.sightings if each.entity}
         for each in embedded.values():
             assert each.entity
-            readings[each.entity.type].append(_Reading(view_of(each), each.entity, exchange, _members(each), embedded))
+            readings[each.entity.type].append(_Reading(view_of(each), each.entity, exchange, each, embedded))
         subject = exchange.subject if exchange.action == "read" and (route.mode == "part" or outside[route]) else None
         if subject and (members := _members_beside(exchange, outside.get(route, []))):
             exchange.view = subject.type.views.setdefault((route, exchange.shape), View(subject.type, route.mode))
@@ -45,7 +52,7 @@ def collect_views(history: History) -> None:
         for reading in held:
             by_view[reading.view].append(reading)
         for reading in (each for group in by_view.values() for each in spread(group, _STUDIED)):
-            for name, _, value in reading.members:
+            for name, _, value in reading.members():
                 anatomy.study(reading.view, name, value, reading.embedded)
         for reading in held:
             _read(reading, anatomy)
@@ -59,11 +66,11 @@ def _fill_what_was_left_out(views: list[View]) -> None:
     }
     shown = {name for names in nulls.values() for name in names}
     for view in views:
-        whole = [values for _, _, values, partial in view.samples if not partial]
-        missing = [name for name in view.places if any(name not in values for values in whole)]
+        lacking = [values for _, _, values, partial in view.samples if not partial and len(values) < len(view.places)]
+        missing = [name for name in view.places if any(name not in values for values in lacking)]
         if not nulls[view]:
             view.drops_null = {name for name in missing if name in shown and name not in view.inner}
-        for values in whole:
+        for values in lacking:
             values.update({name: None if name in view.drops_null else ABSENT for name in missing if name not in values})
 
 
@@ -89,12 +96,14 @@ def place_of(site: Site) -> tuple[str, ...]:
     return site.path[:-1] if is_lifted(site) else site.path
 
 
-def _members(sighting: Sighting) -> list[tuple[str, Place, Json]]:
+def _members(sighting: Sighting) -> Iterable[_Member]:
     site = sighting.site
     if site.bare:
         return [(name, (), value) for name, value in sighting.raw.items()]
     inner = site.path[-1:] if is_lifted(site) else ()
-    members: list[tuple[str, Place, Json]] = [
+    if not inner and not site.spelling:
+        return zip(sighting.raw, zip(sighting.raw), sighting.raw.values(), strict=True)
+    members: list[_Member] = [
         (site.spelling.get(name, name), (*inner, name), value) for name, value in sighting.raw.items()
     ]
     for name, value in sighting.holder.items() if inner else ():
@@ -147,7 +156,7 @@ def _is_particular(value: Json, sighting: Sighting) -> bool:
     return any(clock.parse(text) or any(each in text for each in own) for text in texts)
 
 
-def _members_beside(exchange: Exchange, places: list[Place]) -> list[tuple[str, Place, Json]]:
+def _members_beside(exchange: Exchange, places: list[Place]) -> list[_Member]:
     route, data = exchange.route, exchange.data
     if route.mode == "item":
         assert route.top
@@ -189,13 +198,16 @@ def _sent_containers(history: History) -> dict[LearnedType | None, dict[str, lis
 
 def _read(reading: _Reading, anatomy: Anatomy) -> None:
     view, exchange, values = reading.view, reading.exchange, {}
-    for member in reading.members:
-        for name, place, value in anatomy.leaves(*member) if type(member[2]) in (dict, list) else (member,):
+    for member in reading.members():
+        if type(member[2]) not in _CONTAINERS and member[0] and member[0] in view.places:
+            values[member[0]] = member[2]
+            continue
+        for name, place, value in anatomy.leaves(*member):
             if not name:
                 view.always.add(place)
                 continue
             values[name] = (
-                _linked(view, name, value, reading.embedded) if value and type(value) in (dict, list) else value
+                _linked(view, name, value, reading.embedded) if value and type(value) in _CONTAINERS else value
             )
             if name not in view.places:
                 view.places[name] = place

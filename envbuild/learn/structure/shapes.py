@@ -138,7 +138,9 @@ def _switches(
 ) -> set[_Term]:
     """The fewest terms that tell the views apart: those that are named for it and those sent most often go first."""
     uses = Counter(term for each in texts for term in texts[each])
-    members = {name for shape in {each for rows in shown.values() for each in rows.values()} for name in _undotted(shape)}
+    members = {
+        name for shape in {each for rows in shown.values() for each in rows.values()} for name in _undotted(shape)
+    }
 
     def is_named(term: _Term) -> bool:
         adds = (
