@@ -7,6 +7,7 @@ start-up included. mitmproxy2swagger pins its dependencies, so install it in a v
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from reading import with_assets, write_har
 from repeating import Entry, Session
@@ -32,9 +33,9 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(*command: str | Path, accepted: tuple[int, ...] = (0,)) -> Cost:
+def measure(*command: str | Path, accepted: tuple[int, ...] = (0,), output: IO[bytes] | None = None) -> Cost:
     with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(command, stdout=output or subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in accepted:
@@ -44,8 +45,17 @@ def measure(*command: str | Path, accepted: tuple[int, ...] = (0,)) -> Cost:
 
 
 def learn(path: Path) -> Cost:
-    with tempfile.TemporaryDirectory() as output:
-        return measure(*ENVBUILD, "learn", path, "--output", output)
+    """Fails unless what was learned answers: every call that was sent again, and some of them by its rules."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as report:
+        cost = measure(*ENVBUILD, "learn", path, "--output", folder, "--json", output=report)
+        report.seek(0)
+        learned = json.load(report)
+    faults = [each["message"] for each in learned["warnings"] if each["code"] == "learning-failed"]
+    reproduced = learned["environments"][0]["reproduced"]
+    faults += [f"{each['call']}: {each['reason']}" for each in reproduced["missed"] if "envbuild" in each["reason"]]
+    if faults or not reproduced["by_rule"]:
+        raise SystemExit(f"what was learned does not answer: {next(iter(faults), 'no call is answered by rule')}")
+    return cost
 
 
 def learn_entries(entries: Iterable[Entry]) -> Cost:

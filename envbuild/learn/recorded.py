@@ -23,7 +23,7 @@ from envbuild.learn.http.shells import find_shells, shell_places
 from envbuild.learn.http.variants import Variants
 from envbuild.learn.priors.names import is_name_like
 from envbuild.learn.priors.operations import SUMMARY
-from envbuild.learn.structure.history import History
+from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.unexplained import find_culprits
 from envbuild.wire import Pairs, first
 
@@ -39,6 +39,11 @@ class Recorder:
     def __init__(self, history: History, transactions: list[Transaction], others: set[str], minor: set[str]) -> None:
         self._history, self._marks = history, _marks(history)
         self._openings = {mark.partition(" ")[0] for mark in self._marks if " " in mark}
+        self._neighbours: dict[LearnedType, set[str]] = defaultdict(set)  # by links, either way
+        for type_ in history.types.values():
+            for _, target in type_.links():
+                self._neighbours[type_].add(target.name)
+                self._neighbours[target].add(type_.name)
         self.culprits = find_culprits(history)
         writes = {each.cite for each in history.exchanges if _has_rules_to_write(each)} if minor else set()
         counts = itertools.accumulate(each.cite in writes for each in transactions)
@@ -158,8 +163,7 @@ class Recorder:
             return written_topics(exchange)[-1:] if moves and body.kind == "json" else []
         top = route.top.type if route.top else None
         types = [*filter(None, [route.type, top, *(each.type for each in route.bindings[-1:])])]
-        topics = {type_.name for type_ in types} | {target.name for type_ in types for _, target in type_.links()}
-        topics |= {other.name for other in history.types.values() for _, target in other.links() if target in types}
+        topics = {name for type_ in types for name in (type_.name, *self._neighbours[type_])}
         if body.kind == "json" or exchange.call.encoding == "xml" or not exchange.ok:
             topics |= set(route.nouns[:2])
         text = body.raw[:300_000].decode(errors="replace") + " " + repr(exchange.sent)

@@ -62,11 +62,9 @@ class Snapshots:
         world, record = self.history.at(moment), {}
         for name, field_ in entity.type.fields.items():
             value = self.history.value(entity, name, moment)
-            if value is UNKNOWN and (
-                field_.computed or not field_.fill or (value := world.get(entity.ref, name)) is UNKNOWN
-            ):
-                continue
-            if starting and moment == START and self._came_later(entity, name, value):
+            if value is UNKNOWN and field_.fill and not field_.computed:
+                value = world.get(entity.ref, name)
+            if value is UNKNOWN or (starting and moment == START and self._came_later(entity, name, value)):
                 continue
             # A computed field's recorded value is kept only where its rule cannot be worked out.
             if (

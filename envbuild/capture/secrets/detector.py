@@ -75,6 +75,7 @@ class Detector:
         self._wrapped: dict[str, str] = {}
         self._hidden: set[str] = set()
         self._texts: dict[str, bool] = {}
+        self._harmless: set[tuple[str, str, Syntax, bool]] = set()  # the mentions that need not be judged again
         self._cookies: set[tuple[str, str, bool]] = set()
         self._signing_in = False
         self._shown: dict[str, set[str]] = {}  # the ordinary words that answers hold, by name
@@ -212,7 +213,7 @@ class Detector:
 
     def _mention(self, mention: Mention, sent: bool) -> bool:
         name, value = mention.name, mention.value
-        if self._is_blank(value):
+        if (question := (name, value, mention.syntax, sent)) in self._harmless or self._is_blank(value):
             return False
         role = role_of(name)
         if role in (Role.KEY, Role.TOKEN):
@@ -227,6 +228,8 @@ class Detector:
             self._secrets[identity(value)].word_names.add(_last_words(name))
         if not sent and mention.syntax is not Syntax.PARAMETER and may_be_data(name, value):
             self._shown.setdefault(_last_words(name), set()).add(value)
+        if not verdict:
+            self._harmless.add(question)
         return verdict > Verdict.IF_KNOWN
 
     def _note(

@@ -56,19 +56,24 @@ class _Evidence:
     def __init__(self, groups: list[list[_Answer]]) -> None:
         self._answers: dict[str, list[_Answer]] = defaultdict(list)
         self._varies: set[str] = set()  # within one operation
+        self._paths: dict[tuple[str, str], set[str]] = defaultdict(set)  # where a header had a value
         for group in groups:
             for answer in group:
                 for name, value in answer.headers.items():
                     self._answers[name].append(answer)
+                    self._paths[name, value].add(answer.exchange.transaction.path)
                     self._varies |= {name} if value != group[0].headers.get(name, value) else set()
         self.mirrored = {name: source for name, held in self._answers.items() if (source := _source(name, held))}
+        self._unasked = {
+            name: [each for each in held if self.mirrored[name] not in _sent(each)] if name in self.mirrored else held
+            for name, held in self._answers.items()
+        }
 
     def enter(self, name: str, answers: list[_Answer], found: Headers) -> None:
         values = [each.headers[name] for each in answers]
         if name in self.mirrored:
             found.mirrored[name] = self.mirrored[name]
-        unasked = [each for each in self._answers[name] if self.mirrored.get(name) not in _sent(each)]
-        if not values or not unasked:
+        if not values or not (unasked := self._unasked[name]):
             return
         if all(values) and len(set(values)) == 1 and name not in self.mirrored and self._is_constant(name, values[0]):
             found.fixed[name] = values[0]
@@ -79,9 +84,8 @@ class _Evidence:
 
     def _is_constant(self, name: str, value: str) -> bool:
         """One answer cannot tell a constant from a duration, a count or an address, unless it has no digit."""
-        alike = {each.exchange.transaction.path for each in self._answers[name] if each.headers[name] == value}
         telling = bool(re.search(r"[\d/]", value)) or tokens.looks_random(value)
-        return len(alike) > telling + (telling and name in self._varies)
+        return len(self._paths[name, value]) > telling + (telling and name in self._varies)
 
 
 def _sent(answer: _Answer) -> dict[str, str]:

@@ -23,6 +23,7 @@ _MOST_VALUES = 30
 class Flows:
     def __init__(self, history: History) -> None:
         self.produced = cache(_produced)
+        self._is_numbered = cache(lambda key: all(str(each).isdecimal() for each in self.produced(*key)))
         self._types = list(history.types.values())
         self._producers: dict[Json, list[LearnedType]] = defaultdict(list)
         # The inputs by which reads name an entity, for the writes that name it alike.
@@ -39,9 +40,9 @@ class Flows:
         suspects = dict.fromkeys([*named, *(type_ for value in values for type_ in self._producers.get(value, ()))])
 
         def holds(key: Key, value: Json) -> bool | None:
-            held = self.produced(*key)
-            alike = key[0] in named and str(value).isdecimal() and all(str(each).isdecimal() for each in held)
-            return True if value in held else None if alike else False
+            if value in self.produced(*key):
+                return True
+            return None if key[0] in named and str(value).isdecimal() and self._is_numbered(key) else False
 
         def cost(type_: LearnedType, name: str, at: int) -> float:
             # A part of a key of several more often names what that part refers to.

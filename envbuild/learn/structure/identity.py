@@ -223,7 +223,8 @@ class _Resolver:
     def _holding(self, type_: LearnedType, key: JsonObject, parent: Entity | None) -> Entity | None:
         name = next(iter(key)) if len(key) == 1 else max(key, key=lambda each: not str(key[each]).isdecimal())
         entry = (type_, name, as_key(key[name]))
-        held = self.index[entry]
+        if not (held := self.index[entry]) and parent is None:
+            return None
         whole = len(key) > 1 and key.keys() >= set(type_.natural)
         if parent is not None and not whole and (name not in type_.ids or type_ in self.scoped):
             # A key such as the number 1 may repeat under every parent, and one parent may hold every entity.
@@ -240,7 +241,7 @@ class _Resolver:
     def _latest(self, entities: list[Entity], key: JsonObject) -> list[Entity]:
         """Those that have the key now, or enough of them to choose from."""
         if len(entities) <= _RECENT:
-            return entities and _with_key(entities, key)
+            return _with_key(entities, key)
         recent = _with_key(entities[-_RECENT:], key)
         if any(each not in self.deleted for each in recent):
             return recent

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from envbuild.environments.topics import DELETE_WORDS, READ_WORDS
 from envbuild.jsontypes import Json
@@ -24,8 +23,7 @@ from envbuild.rules.values import as_list, as_text
 _JUDGED = 40
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(NamedTuple):
     action: Literal["create", "update", "delete", "read"]
     type: LearnedType
     naming: Binding | None = None  # the inputs that name its subjects; without them, the route or the answer does

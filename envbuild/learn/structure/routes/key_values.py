@@ -22,7 +22,7 @@ class KeyValues:
     def __init__(self, segments: set[str]) -> None:
         self._segments = segments
         self._origins: dict[str, set[Origin]] = defaultdict(set)
-        self._examples: dict[Origin, set[str]] = defaultdict(set)
+        self._examples: dict[frozenset[str], dict[str, str | None]] = defaultdict(dict)  # None: it had two texts
         self._members: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._shared: set[tuple[str, str]] = set()  # a collection, and a field that two of its rows had alike
         self._owners: dict[tuple[str, frozenset[str], str], Json] = {}
@@ -36,6 +36,7 @@ class KeyValues:
             seen: set[tuple[str, str]] = set()
             shape, several = frozenset(siblings[0]), len(siblings) > 1
             shape = self._shapes.setdefault(shape, shape)  # Equal sets compare slowly, unless they are one object.
+            examples = self._examples[shape]
             for member in siblings:
                 own_id = member.get("id")
                 for name, value in member.items():
@@ -45,8 +46,8 @@ class KeyValues:
                         if (name, value) in seen:
                             self._repeating.add(name)
                         seen.add((name, value))
-                    if len(examples := self._examples[name, shape]) < 2:
-                        examples.add(value)
+                    if examples.setdefault(name, value) != value:
+                        examples[name] = None
                     if (key := str(as_key(value)) if "%" in value else value) in self._segments:
                         self._origins[key].add((name, shape))
                         if self._owners.setdefault((name, shape, key), own_id) != own_id:  # as a type's name is
@@ -95,7 +96,7 @@ class KeyValues:
 
     def _identifies(self, origin: Origin) -> bool:
         named = is_name_like(origin[0]) or is_id_like(origin[0])
-        return len(self._examples[origin]) > 1 and (named or origin[0] not in self._repeating)
+        return self._examples[origin[1]][origin[0]] is None and (named or origin[0] not in self._repeating)
 
 
 def _object_lists(data: Json, depth: int, found: list[list[JsonObject]]) -> list[list[JsonObject]]:
