@@ -9,7 +9,7 @@ import pytest
 
 import envbuild
 from envbuild import decimals
-from envbuild.codecs.bodies import decode_body
+from envbuild.codecs.bodies import decode_body, parse_json
 from envbuild.serving.http.journal import Journal
 from envbuild.serving.http.sandboxes import Sandboxes
 from envbuild.workflows.yamlfile import parse_yaml
@@ -106,3 +106,11 @@ def test_a_workflow_sends_recorded_and_given_digits(tmp_path):
 
     assert parse_yaml(workflow.read_bytes())["parameters"]["balance"]["example"] == decimals.parse_decimal(NEW)
     assert HELD[2] in result.stdout
+
+
+@pytest.mark.parametrize("around", ["{}", "[{}]", "[1,\n {}]", '{{"a" :\t{}, "b": "12:30"}}'])
+def test_every_number_is_read_as_the_exact_reader_does(around):
+    numbers = ["-0", "-0.0", "0.10", "-7", "1e2", "1E-400", "-2.5e-320", "123456789012345", "0.1234567890123", FEE]
+    for number in (*numbers, *HELD.values(), str(2**64), str(-(2**63) - 1), '"\\ud800"'):
+        text = around.format(number)
+        assert repr(parse_json(text)) == repr(decimals.loads(text))

@@ -317,7 +317,7 @@ class Moment:
     def _holds(self, entity: Entity, field: str, key: Json) -> bool:
         held = self.history.value(entity, field, self.moment)
         if type(held) is str:
-            return as_key(held) == key
+            return bool(as_key(held) == key)
         if held is UNKNOWN:  # No answer showed it just then; what it always had elsewhere will do.
             values = entity.values(field)
             held = values[0] if values and all(same(each, values[0]) for each in values) else ABSENT
