@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from envbuild.environments.topics import noun_of
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.priors.names import NAME_WORDS, is_id_like, is_name_like, is_plain_id, tail
 from envbuild.rules.values import as_key, as_list
 
 _DEEPEST = 4
 _LONGEST = 200
+_CONTAINERS = (dict, list)
 _WORDS = re.compile(r"[\w.-]*")
 
 # A field of the objects of one shape.
@@ -21,7 +22,7 @@ class KeyValues:
     def __init__(self, segments: set[str]) -> None:
         self._segments = segments
         self._origins: dict[str, set[Origin]] = defaultdict(set)
-        self._examples: dict[Origin, set[str]] = defaultdict(set)
+        self._examples: dict[frozenset[str], dict[str, str | None]] = defaultdict(dict)  # None: it had two texts
         self._members: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._shared: set[tuple[str, str]] = set()  # a collection, and a field that two of its rows had alike
         self._owners: dict[tuple[str, frozenset[str], str], Json] = {}
@@ -31,10 +32,11 @@ class KeyValues:
     def add(self, data: Json) -> set[str]:
         """Index a body. Returns the segments that it shows."""
         shown = set()
-        for siblings in _object_lists(data, 0):
+        for siblings in _object_lists(data, 0, []):
             seen: set[tuple[str, str]] = set()
             shape, several = frozenset(siblings[0]), len(siblings) > 1
             shape = self._shapes.setdefault(shape, shape)  # Equal sets compare slowly, unless they are one object.
+            examples = self._examples[shape]
             for member in siblings:
                 own_id = member.get("id")
                 for name, value in member.items():
@@ -44,8 +46,8 @@ class KeyValues:
                         if (name, value) in seen:
                             self._repeating.add(name)
                         seen.add((name, value))
-                    if len(examples := self._examples[name, shape]) < 2:
-                        examples.add(value)
+                    if examples.setdefault(name, value) != value:
+                        examples[name] = None
                     if (key := str(as_key(value)) if "%" in value else value) in self._segments:
                         self._origins[key].add((name, shape))
                         if self._owners.setdefault((name, shape, key), own_id) != own_id:  # as a type's name is
@@ -94,16 +96,17 @@ class KeyValues:
 
     def _identifies(self, origin: Origin) -> bool:
         named = is_name_like(origin[0]) or is_id_like(origin[0])
-        return len(self._examples[origin]) > 1 and (named or origin[0] not in self._repeating)
+        return self._examples[origin[1]][origin[0]] is None and (named or origin[0] not in self._repeating)
 
 
-def _object_lists(data: Json, depth: int) -> Iterator[list[dict[str, Json]]]:
+def _object_lists(data: Json, depth: int, found: list[list[JsonObject]]) -> list[list[JsonObject]]:
     members = (
         [each for each in data if type(each) is dict] if type(data) is list else [data] if type(data) is dict else []
     )
     if members:
-        yield members
+        found.append(members)
     for member in members if depth < _DEEPEST else ():
         for name, value in member.items():
-            if type(value) in (dict, list) and not name.startswith("_"):
-                yield from _object_lists(value, depth + 1)
+            if type(value) in _CONTAINERS and value and not name.startswith("_"):
+                _object_lists(value, depth + 1, found)
+    return found
