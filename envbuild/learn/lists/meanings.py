@@ -75,9 +75,10 @@ def field_tests(fit: Fit, name: str, budget: Callable[[], float]) -> Meanings:
 def _form(fit: Fit, label: str, items: list[Json]) -> str:
     """The values that a test of equality answers. A stage of life that no entity was in may well be refused."""
     sent = {as_text(part) for item in items for part in items_of(item)}
-    held = {value for each in fit.type.entities for value in each.values(label) if type(value) is str}
-    if is_a_stage(label) and sent <= held and len(held) <= priors.MOST_STATES:
-        return "({0})(,({0}))*".format("|".join(map(re.escape, sorted(held))))
+    if is_a_stage(label):
+        held = fit.subjects.texts(label)
+        if sent <= held and len(held) <= priors.MOST_STATES:
+            return "({0})(,({0}))*".format("|".join(map(re.escape, sorted(held))))
     return r"\d+(,\d+)*" if "." in label and all(map(str.isdecimal, sent)) else priors.PLAIN_VALUE
 
 

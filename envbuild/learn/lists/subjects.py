@@ -21,6 +21,7 @@ class Subjects:
         self.history, self.type = history, type_
         self._entities = [each for each in spread(type_.entities, 60) if each.last_seen >= 0]
         self._referrers = [(each, link) for each in history.types.values() for link, to in each.links() if to is type_]
+        self._texts: dict[str, set[str]] = {}
         # The type's own steady fields, or the members of those that hold objects, each with some entities' values.
         self.held: dict[str, list[Json]] = {}
         for name, field_ in type_.fields.items():
@@ -33,6 +34,13 @@ class Subjects:
 
     def values(self, name: str) -> list[Json]:
         return [value for each in self._entities for value in each.values(name)[:1] if value is not UNKNOWN]
+
+    def texts(self, name: str) -> set[str]:
+        """Every text that any entity held in the field."""
+        if name not in self._texts:
+            values = (value for each in self.type.entities for value in each.values(name))
+            self._texts[name] = {value for value in values if type(value) is str}
+        return self._texts[name]
 
     @cached_property
     def filterable(self) -> dict[Expr, str]:
