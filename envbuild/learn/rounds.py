@@ -20,7 +20,7 @@ from envbuild.learn.structure.sites import Site
 
 _MOST_FAILURES = 12
 # Past this many calls a route's meaning is seldom in doubt, and a second round costs more than it gives.
-_MOST_CALLS_RETRIED = 2000
+_MOST_CALLS_RETRIED = 5000
 EVERY_ROUTE = "*"
 
 

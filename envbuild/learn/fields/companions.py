@@ -21,7 +21,7 @@ from envbuild.rules.values import UNKNOWN, Ref, as_list
 
 SUBJECT = Path("found", ("subject",))
 VALUE = Path("value")
-_MOST_CHILDREN = 6
+_MOST_CHILDREN = 12
 _Held = dict[LearnedType, HeldValues]
 
 
@@ -134,21 +134,26 @@ def _learn_named_entities(history: History, writing: list[Behaviour], held: _Hel
 
 def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues, link: str, made_alone: bool) -> None:
     """Children that no call asked for, such as a default child or a log entry, came with a write of their parent."""
-    type_, children = held.type, defaultdict(list)
+    type_ = held.type
+    children: dict[Exchange, list[Entity]] = defaultdict(list)
     for exchange, parent in ((each, each.subject) for each in behaviour.examples if each.subject):
         for child in history.holders(type_, link, parent.ref):
             if not child.birth and _maker(history, child, parent) is exchange:
                 children[exchange].append(child)
-    counts = {len(each) for each in children.values()}
-    looked = [each for each in behaviour.examples if each in children or _was_listed_after(history, each, type_)]
     if len(children) < (1 if type_.fields[link].scoping or behaviour.action == "create" else 2):
         return
+    listed = {each for each in behaviour.examples if _was_listed_after(history, each, type_)}
+    most = max(map(len, children.values()))
+    # A filter or a short page shows only some of a brood.
+    if sum(len(each) == most for each in children.values()) > 1:
+        children = {each: brood for each, brood in children.items() if len(brood) == most or each in listed}
+    counts, looked = {len(each) for each in children.values()}, listed | children.keys()
     # A type that is also made on its own may have been, by calls that were not recorded.
-    usual = not made_alone or 2 * len(children) > len(behaviour.examples)
+    usual = not made_alone or len(children) > min(len(behaviour.examples) / 2, 2)
     regular = usual and len(counts) == 1 and len(looked) == len(children) and max(counts) <= _MOST_CHILDREN
     made, newest = [], call("first", call("last", call("related", type_.name, link)))
     for at in range(max(counts) if regular else 0):
-        nth = {exchange: sorted(brood, key=lambda each: each.rank)[at] for exchange, brood in children.items()}
+        nth = {exchange: sorted(brood, key=_place_in_brood)[at] for exchange, brood in children.items()}
         rows = [Row(history.scope(exchange, child), exchange, child) for exchange, child in nth.items()]
         made.append(made_rules(history, held, rows, request_atoms(children), link))
     # Children that cannot be made cost their lists, not the call.
@@ -161,8 +166,16 @@ def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues
             _set_afterwards(behaviour, name, Const(None), newest)
 
 
+def _place_in_brood(child: Entity) -> tuple[list[str], float]:
+    return [str(child.keys.get(name)) for name in child.type.natural], child.rank
+
+
 def _maker(history: History, child: Entity, parent: Entity) -> Exchange | None:
     """The parent's first write after which the child may have been there; none if it may be older than the captures."""
+    owners = (child.values(name)[:1] for name, _ in child.type.links() if child.type.fields[name].scoping)
+    births = (history.entity(ref).born for refs in owners for ref in refs if isinstance(ref, Ref))
+    if any(born is not None and (parent.born or -1) < born == child.born for born in births):
+        return None  # It came with a younger parent.
     at = bisect_right(parent.write_times, min(child.first_seen, child.born + 1)) if child.born is not None else 0
     writes = [each for each in parent.writes[at - 1 :] if at and each.t <= child.first_seen]
     unlisted = (each for each in writes if each is writes[-1] or not _was_listed_after(history, each, child.type))

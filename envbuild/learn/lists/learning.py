@@ -15,7 +15,7 @@ from envbuild.learn.lists.fit import HIDDEN, Fit
 from envbuild.learn.lists.orders import WRITTEN
 from envbuild.learn.lists.paging import learn_paging
 from envbuild.learn.lists.regions import Lists, derive_regions, find_regions
-from envbuild.learn.lists.samples import Sample, list_samples, spent_terms, uses_of
+from envbuild.learn.lists.samples import Sample, list_samples, parents_of, spent_terms, uses_of
 from envbuild.learn.lists.sorting import learn_sorting
 from envbuild.learn.lists.subjects import Subjects
 from envbuild.learn.structure.history import History, LearnedType
@@ -120,8 +120,7 @@ def _check(fit: Fit) -> list[Sample]:
 def _conclude(fit: Fit, behaviour: Behaviour, failing: list[Sample], lists: Lists) -> None:
     route, ours = fit.route, set(behaviour.exchanges)
     behaviour.listing = listing = _for_shape(fit.listing, behaviour)
-    if route.bindings and (parent := route.bindings[-1].type) in fit.type.scopes:
-        listing.within = {fit.type.scopes[parent]: Path("found", (parent.name,))}
+    listing.within = {fit.type.scopes[each]: Path("found", (each.name,)) for each in parents_of(route, fit.type)}
     spent = (name for name in spent_terms(route, fit.type) if not name.startswith("path."))
     listing.parameters |= {name: Parameter(role="ignored") for name in spent}
     behaviour.against = [each.exchange for each in failing if each.exchange in ours]

@@ -21,6 +21,7 @@ from envbuild.rules.values import UNKNOWN, Ref
 
 WRITTEN = "written_order"  # a hidden field that numbers the writes
 _MOST_PAIRS, _MOST_CUT_OFF, _MOST_FIRST_KEYS = 400, 100, 24
+_MOST_FURTHER_KEYS, _MOST_RIVALS = 3, 8
 Run = tuple[Sample, bool | None]  # a list, and whether the call asks that it descend
 
 
@@ -58,7 +59,13 @@ class Orders:
 
             loose = judged([Proposal(Ordering(()), priors.NO_ORDER), *self._keys(word, pairs)])
             tied = judged(self._tie_breaks([each for each in loose if each.rule.order][:_MOST_FIRST_KEYS], pairs))
-            self._ranked[key] = close(sorted(tied + loose, key=lambda each: each.cost), priors.MARGIN)
+            ranked = sorted(tied + loose, key=lambda each: each.cost)
+            for _ in range(_MOST_FURTHER_KEYS):
+                further = judged(self._further_keys(ranked[0], pairs))[:_MOST_RIVALS]
+                if not further or further[0].cost >= ranked[0].cost:
+                    break
+                ranked = sorted(ranked + further, key=lambda each: each.cost)
+            self._ranked[key] = close(ranked, priors.MARGIN)
         return self._ranked[key]
 
     def _pairs(self, runs: list[Run]) -> list[Pair]:
@@ -92,6 +99,19 @@ class Orders:
                 if not collation or second.rule.collation in ("", collation):
                     both = Ordering(order + second.rule.order, collation or second.rule.collation)
                     yield Proposal(both, first.cost - open_ + 2 + max(second.cost, 0))
+
+    def _further_keys(self, best: Candidate[Ordering, Pair], pairs: list[Pair]) -> Iterator[Proposal[Ordering]]:
+        """Where the best order leaves many equal rows, any key that no pair of those refutes."""
+        (order, collation, tie), open_ = best.rule, [pair for pair in pairs if pair not in best.explained]
+        at_stake = sum(pair.stake for pair in open_)
+        if not order or tie or at_stake <= 2 * priors.NO_ORDER:
+            return
+        keys = Task(open_, self._keys("", open_), lambda *each: self._verdict("", *each), lambda each: each.stake)
+        for each in solve(keys)[:_MOST_RIVALS]:
+            if not collation or each.rule.collation in ("", collation):
+                size = each.cost - sum(pair.stake for pair in open_ if pair not in each.explained)
+                both = Ordering(order + each.rule.order, collation or each.rule.collation)
+                yield Proposal(both, best.cost - at_stake + max(size, 0))
 
     def _sortable(self, word: str) -> list[str]:
         """The plain fields, a tree of names, and what a sort word may mean of a link or of a map."""

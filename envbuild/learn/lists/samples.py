@@ -101,8 +101,8 @@ def list_samples(history: History, type_: LearnedType, exchanges: list[Exchange]
 
 def make_sample(history: History, type_: LearnedType, exchange: Exchange) -> Sample:
     route, t = exchange.route, exchange.t
-    parent = exchange.addressed[-1] if exchange.addressed else None
-    links = {type_.scopes[parent.type]: parent.ref} if parent and parent.type in type_.scopes else {}
+    named = {each.type: each.ref for each in exchange.addressed if each}
+    links = {type_.scopes[each]: named[each] for each in parents_of(route, type_) if each in named}
     peers = history.holders(type_, *next(iter(links.items()))) if links else type_.entities
     rows, shown, world = [each.ref for each in exchange.rows], set(exchange.rows), history.at(t)
     present = (
@@ -119,6 +119,17 @@ def make_sample(history: History, type_: LearnedType, exchange: Exchange) -> Sam
     terms = {name: value for name, value in terms.items() if name not in spent}
     era = (*links.values(), frozenset(pool), sum(bisect(each.write_times, t) for each in within))
     return Sample(exchange, history.scope(exchange), terms, links, rows, pool, unsure, era)
+
+
+def parents_of(route: Route, type_: LearnedType) -> list[LearnedType]:
+    """What the route lists the rows under: the last that it names, and any other that is not above that one."""
+    if not route.bindings or route.bindings[-1].type not in type_.scopes:
+        return []
+    *outer, last = [each.type for each in route.bindings]
+    above = [last]
+    for each in above:
+        above += [parent for parent in each.scopes if parent not in above]
+    return [last, *(each for each in outer if each in type_.scopes and each not in above)]
 
 
 def spent_terms(route: Route, type_: LearnedType) -> list[str]:

@@ -105,6 +105,7 @@ class Entity:
     dated: bool = False  # it shows when it was made
     doubtful: bool = False  # it was made during the captures, but nothing says just when
     died: float | None = None
+    superseded: int | None = None  # when another was first seen with its id
     missed: list[int] = field(default_factory=list)  # when a read of it was refused
     writes: list[Exchange] = field(default_factory=list)
     write_times: list[int] = field(default_factory=list)

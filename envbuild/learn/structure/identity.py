@@ -12,7 +12,7 @@ from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_cha
 from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.answered import answered_keys
 from envbuild.learn.structure.history import Entity, Era, History, LearnedType
-from envbuild.learn.structure.sites import Sighting
+from envbuild.learn.structure.sites import Sighting, Site, created_at
 from envbuild.rules import clock
 from envbuild.rules.values import Ref, as_key, as_list
 
@@ -20,6 +20,7 @@ _IndexEntry = tuple[LearnedType, str, Json]  # a type, one of its keys and a val
 _Finality = dict[tuple[object, ...], bool]  # for each way of deleting: whether a read then finds nothing
 # A name may be used again thousands of times. Its older holders are searched only if none of the latest will do.
 _RECENT = 16
+_SLACK = 2.0  # seconds
 
 
 def resolve_identities(history: History) -> None:
@@ -77,8 +78,11 @@ class _Resolver:
         self.history, self.final = history, final
         self.index: dict[_IndexEntry, list[Entity]] = defaultdict(list)
         self.loose: dict[tuple[_IndexEntry, LearnedType], tuple[int, list[Entity]]] = {}
+        self.spellings: dict[_IndexEntry, Json] = {}  # the latest key for each plain form
         self.deleted: dict[Entity, int] = {}
-        self.last_write = -1
+        self.last_write = self.last_removal = -1
+        self.removed: dict[Json, int] = {}  # when a text was last sent to a route that is named for deleting
+        self.sighted: dict[tuple[Entity, Site], Sighting] = {}  # the first in each place
         items = (each for each in history.routes if each.ends_in_parameter and each.bindings)
         self.collections = {each.template.rstrip("/").rpartition("/")[0]: each.bindings[-1].type for each in items}
         self.absorbed: dict[Entity, Entity] = {}
@@ -137,6 +141,10 @@ class _Resolver:
         if last and not route.reads:
             self._follow_write(exchange, last)
         self.last_write = self.last_write if route.reads else exchange.t
+        if not route.reads and (route.method == "DELETE" or route.verbs & DELETE_WORDS):
+            self.last_removal = exchange.t
+            texts = (each for value in exchange.sent.values() for each in as_list(value) if type(each) is str)
+            self.removed |= {each: exchange.t for each in texts if not each.isdecimal()}
 
     def _free_the_key(self, write: Exchange, parent: Entity | None) -> None:
         """A create that answers only with an id shows that the deleted entity which had that id is no more."""
@@ -175,6 +183,8 @@ class _Resolver:
     ) -> Entity | None:
         keys = binding.asked(exchange)
         known = next((entity for key in keys if (entity := self._holding(binding.type, key, parent))), None)
+        if known is None and binding.type.respells and exchange.ok and exchange.transaction.status != 201:
+            known = next((entity for key in keys if (entity := self._spelled_like(binding.type, key, parent))), None)
         if not exchange.ok or not keys:
             return known
         sighting = (
@@ -204,6 +214,13 @@ class _Resolver:
         if sighting and moved and not binding.type.ids:
             sighting.entity = self._sighted(sighting, parent, renamed=known)
         return known
+
+    def _spelled_like(self, type_: LearnedType, key: JsonObject, parent: Entity | None) -> Entity | None:
+        spelled = {
+            name: self.spellings.get((type_, name, plain_name(str(value))), value) for name, value in key.items()
+        }
+        entity = self._holding(type_, spelled, parent)
+        return None if entity in self.deleted else entity
 
     def _is_put_anew(self, known: Entity, exchange: Exchange) -> bool:
         """Whether a write to the address of something that was deleted makes another of that name."""
@@ -261,6 +278,8 @@ class _Resolver:
         ids = {name: data[name] for name in sighting.site.ids if name in type_.ids and name in data}
         keys = {name: data[name] for name in self.key_names[type_] if name in data and is_scalar_key(data[name])}
         keys |= ids
+        if len(type_.natural) > 1 and sighting.site.listed:  # One part of a key of several may be empty.
+            keys |= {name: "" for name in type_.natural if data.get(name) == ""}
         # The rows of a nested list need not repeat the part of their key that the path gives.
         if (path := sighting.exchange.path) and sighting.site is sighting.exchange.route.top:
             keys |= {name: path[stem(name)] for name in type_.natural[:-1] if name not in keys and stem(name) in path}
@@ -274,13 +293,14 @@ class _Resolver:
         label = self._label(type_, data)
         restored = entity is not None and self._was_restored(entity, sighting.exchange)
         if entity and (restored or self._was_replaced(entity, sighting, keys, label)):
-            entity = None
+            entity.superseded, entity = t, None
         if not (entity and keys.keys() <= entity.keys.keys()) and (named := self._only_named(type_, keys, parent)):
             if entity and entity is not named:
                 self._absorb(entity, named)
             entity = entity or named
         entity = entity or self.history.new_entity(type_, t)
         entity.last_seen = t
+        self.sighted.setdefault((entity, sighting.site), sighting)
         if restored and sighting.exchange.route.reads:
             entity.born = self._began[sighting.exchange.transaction.capture] - 0.5
         if label is not None:
@@ -335,14 +355,30 @@ class _Resolver:
         is_added = is_top and not exchange.route.reads and entity not in exchange.addressed and not sighting.site.listed
         if is_added and self._is_another(entity, sighting, keys, differs):
             return True
+        if self.last_removal > entity.last_seen and self._is_younger(sighting, entity):
+            return True
         if self.deleted.get(entity, exchange.t) == exchange.t:
-            # It may have gone with its parent.
+            # It may have gone with its parent, or by a route that is not yet known to delete.
             is_missed = bool(entity.missed) and entity.missed[-1] > entity.last_seen
-            return is_added and exchange.route.method == "POST" and is_missed
+            removals = (self.removed.get(entity.keys.get(name), -1) for name in entity.type.ids)
+            return (
+                is_added
+                and exchange.route.method == "POST"
+                and (is_missed or max(removals, default=-1) >= entity.last_seen)
+            )
         if is_top and (self._is_gone_for_good(entity) or (is_added and self.final.get(self._way_of(entity), True))):
             return True
         was_gone = bool(entity.missed) and entity.missed[-1] > entity.last_seen and exchange.route.ends_in_parameter
         return made or was_gone or (differs and not str(label).startswith(str(self.labels[entity])))
+
+    def _is_younger(self, sighting: Sighting, entity: Entity) -> bool:
+        """Whether it was made after the entity was last seen. Only spans are compared, as a zone may not be stated."""
+        first = self.sighted.get((entity, sighting.site))
+        if first is None or first.exchange.transaction.capture != sighting.exchange.transaction.capture:
+            return False
+        old, new = created_at(first.data), created_at(sighting.data)
+        lived = (self.history.exchanges[entity.last_seen].instant or 0) - (first.exchange.instant or 0)
+        return old is not None and new is not None and new - old > max(lived - _SLACK, 0)
 
     def _is_another(self, entity: Entity, sighting: Sighting, keys: JsonObject, has_other_label: bool) -> bool:
         """Whether a POST that names no entity answers with the id of one that a write made, but with another name."""
@@ -384,6 +420,8 @@ class _Resolver:
         for name, value in keys.items():
             if name not in entity.keys or not _is_same_key(entity.keys[name], value):
                 self.index[entity.type, name, as_key(value)].append(entity)
+                if name in entity.type.natural:
+                    self.spellings[entity.type, name, plain_name(str(value))] = value
             entity.keys[name] = value
 
 

@@ -3,7 +3,15 @@
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import spread
 from envbuild.learn.priors import structure as priors
-from envbuild.learn.priors.names import ID_WORDS, is_id_like, is_name_like, is_plain_id, is_scalar_key, stem, tail
+from envbuild.learn.priors.names import (
+    ID_WORDS,
+    is_id_like,
+    is_name_like,
+    is_plain_id,
+    is_scalar_key,
+    stem,
+    tail,
+)
 from envbuild.learn.structure.addresses import MAP_KEY, URL_ID
 from envbuild.learn.structure.history import History
 from envbuild.learn.structure.sites import Sighting, Site
@@ -90,6 +98,20 @@ def _adopt_ids(sites: list[Site]) -> None:
             alike = [_are_alike(ours, theirs, name) for ours, theirs in pairs if theirs]
             if 2 * sum(alike) > len(alike) and not any(each.lower() == "id" for each in site.ids):
                 site.ids = [name, *filter(is_plain_id, site.ids)]
+            elif not site.ids and site.embedded:
+                _keep_the_expanded(site, name, known)
+
+
+def _keep_the_expanded(site: Site, key: str, known: dict[tuple[str, Json], JsonObject]) -> None:
+    """One place may hold a reference, which is a value like any other, or on request the entity that it names."""
+    fewest = min((each.data.keys() for each in site.sightings), key=len)
+    expanded = [each for each in site.sightings if each.data.keys() > fewest]
+    pairs = ((each.data, known.get((key, each.data.get(key)))) for each in expanded[:20])
+    alike = [_are_alike(ours, theirs, key) for ours, theirs in pairs if theirs]
+    if key in fewest and alike and all(alike):
+        for each in (each for each in site.sightings if not each.data.keys() > fewest):
+            each.exchange.sightings.remove(each)
+        site.sightings, site.sample, site.ids = expanded, spread(expanded, len(site.sample)), [key]
 
 
 def _are_alike(ours: JsonObject, theirs: JsonObject, key: str) -> bool:

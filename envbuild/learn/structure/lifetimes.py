@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from envbuild.jsontypes import Json
 from envbuild.learn.priors.names import names_a_change, stem
-from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
+from envbuild.learn.structure.history import START, Entity, History, LearnedField, LearnedType
 from envbuild.rules import clock, tokens
 from envbuild.rules.values import Ref
 
@@ -36,15 +36,19 @@ def find_lifetimes(history: History) -> None:
                 entity.died = min(t for t in entity.missed if t > entity.last_seen) - 0.5
         _rank(history, type_, clocks)
         _mark_retired(type_)
+    undated = {each for type_ in history.types.values() for each in type_.entities if each.born is None}
     for _ in range(3):  # through three generations
         for type_ in history.types.values():
-            _follow_parents(history, type_)
+            _follow_parents(history, type_, undated)
     # A write whose effect no rule has may have removed what was then missed.
     for entity in (each for type_ in history.types.values() for each in type_.entities if history.unexplained):
         unwritten = entity.died is None and max(entity.write_times, default=-1) <= entity.last_seen
         missed = _left_its_list(history, entity, entity.last_seen) if unwritten else None
         if missed and history.has_unexplained_write(entity.last_seen, missed):
             entity.died = history.unexplained[bisect_right(history.unexplained, missed) - 1]
+    for entity in (each for type_ in history.types.values() for each in type_.entities):
+        if entity.died is None and entity.superseded is not None:
+            entity.died = entity.superseded - 0.5
 
 
 def _mark_retired(type_: LearnedType) -> None:
@@ -165,8 +169,8 @@ def _rank(history: History, type_: LearnedType, clocks: dict[str, float]) -> Non
         entity.rank = rank
 
 
-def _follow_parents(history: History, type_: LearnedType) -> None:
-    """A child is no older than its parent, and goes with it unless it is seen afterwards."""
+def _follow_parents(history: History, type_: LearnedType, undated: set[Entity]) -> None:
+    """A child is no older than its parents, and goes with each unless it is seen afterwards."""
     lists = (route for route in history.routes if route.type is type_ and route.mode == "list")
     listed_from = min((each.t for route in lists for each in route.successes[:1]), default=math.inf)
     for name, target in type_.links():
@@ -192,9 +196,9 @@ def _follow_parents(history: History, type_: LearnedType) -> None:
             unlisted = lasting and listed_from < (owner.born or 0)
             fresh = name in entity.fixed or (untouched and field_.link is not type_ and (owned or unlisted))
             if (
-                entity.born is None
+                entity in undated
                 and owner.born is not None
-                and owner.born <= entity.first_seen
+                and (START if entity.born is None else entity.born) < owner.born <= entity.first_seen
                 and fresh
                 and not entity.dated
             ):

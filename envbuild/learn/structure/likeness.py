@@ -1,5 +1,6 @@
 """Which sites show the same things. A key and a distinctive field must agree; equal integers never suffice."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
@@ -12,7 +13,7 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.priors import structure as priors
 from envbuild.learn.priors.names import PERSON_WORDS, is_blank, is_id_like, is_name_like
 from envbuild.learn.structure.addresses import TREE_PATH
-from envbuild.learn.structure.sites import Site
+from envbuild.learn.structure.sites import Sighting, Site
 from envbuild.names import words
 from envbuild.rules import clock
 from envbuild.rules.tokens import looks_random
@@ -103,14 +104,22 @@ def _scalars(data: JsonObject) -> JsonObject:
     }
 
 
-def _by_id(site: Site, name: str) -> dict[str, list[JsonObject]]:
-    held: dict[str, list[JsonObject]] = defaultdict(list)
+def _by_id(site: Site, name: str) -> dict[str, list[Sighting]]:
+    held: dict[str, list[Sighting]] = defaultdict(list)
     for each in site.sightings:
         if name in each.data:
-            versions = held[str(each.data[name])]
-            versions[1:] = [each.data] if versions else []
-            versions[:1] = versions[:1] or [each.data]
+            held[str(each.data[name])].append(each)
     return held
+
+
+def _versions(ours: list[Sighting], theirs: list[Sighting]) -> set[tuple[Sighting, Sighting]]:
+    """The first and the last of each. An id may be used again, so also those that are nearest in time."""
+    few, many = sorted((ours, theirs), key=len)
+    pairs = set()
+    for one in (few[0], few[-1]):
+        at = bisect_right(many, one.exchange.t, key=lambda each: each.exchange.t)
+        pairs |= {(one, other) for other in (many[0], many[-1], *many[max(at - 1, 0) : at + 1])}
+    return pairs if few is ours else {(other, one) for one, other in pairs}
 
 
 def _likeness(by_id: Json, ours: Site, theirs: Site) -> float:
@@ -121,16 +130,19 @@ def _likeness(by_id: Json, ours: Site, theirs: Site) -> float:
         mine, others = by_id(ours, our_id), by_id(theirs, their_id)
         keys = [key for key in min(mine, others, key=len) if key in mine and key in others][:_MOST_PAIRS]
         common = _common(mine) | _common(others) if keys else set()
-        votes = [max(_vote(key, a, b, common, called_alike) for a in mine[key] for b in others[key]) for key in keys]
+        votes = [
+            max(_vote(key, a.data, b.data, common, called_alike) for a, b in _versions(mine[key], others[key]))
+            for key in keys
+        ]
         if any(votes):
             scores.append(sum(votes) / sum(map(abs, votes)) or 0.01)
     return max(scores, default=0)
 
 
-def _common(held: dict[str, list[JsonObject]]) -> set[Json]:
+def _common(held: dict[str, list[Sighting]]) -> set[Json]:
     """The texts that several of a site's entities have, and that therefore identify none."""
     texts = Counter(
-        value for versions in islice(held.values(), _MOST_PAIRS) for value in {*_scalars(versions[0]).values()}
+        value for versions in islice(held.values(), _MOST_PAIRS) for value in {*_scalars(versions[0].data).values()}
     )
     return {value for value, count in texts.items() if count > 1}
 

@@ -121,6 +121,7 @@ class Meanings:
         elif not meaning.naming and route.bindings:
             # Adding or removing a part of an entity is an update of it, unless that part is of a type of its own.
             said = "" if said in ("create", "delete") else said
+            cost += priors.ELSEWHERE * (bool(self.made) and route in self.newcomers.adding)
             cost += priors.ELSEWHERE * (
                 self._is_foreign(meaning)
                 and any(noun in self.history.types for noun in route.nouns[:1])

@@ -3,35 +3,21 @@
 import html
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from functools import lru_cache
 from operator import attrgetter
 
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange, Route
-from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_change
+from envbuild.learn.priors.names import is_name_like, is_scalar_key
 from envbuild.learn.structure.answered import answered_keys, answered_values
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.structure.identity import asks_to_delete
 from envbuild.learn.structure.modes import top_entities
-from envbuild.learn.structure.sites import Sighting
-from envbuild.rules import clock
+from envbuild.learn.structure.sites import Sighting, created_at
 from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import as_key
 
 _MOST_CANDIDATES = 20
 _FIRST_SEEN, _MOMENT = attrgetter("first_seen"), attrgetter("exchange.t")
-
-
-def created_at(data: dict[str, Json]) -> float | None:
-    for name in filter(_names_a_creation, data):
-        if type(data[name]) in (str, int, float) and (parsed := clock.parse(data[name])):
-            return parsed[0]
-    return None
-
-
-@lru_cache(maxsize=16384)
-def _names_a_creation(name: str) -> bool:
-    return "creat" in name.lower() and not names_a_change(name)
 
 
 def _plain(text: str) -> str:
@@ -48,6 +34,8 @@ class Newcomers:
         self.names: dict[Entity, set[str]] = defaultdict(set)
         self.created: dict[Entity, float | None] = {}
         self.missing: dict[str, int] = {}
+        lists = {each.template for each in history.routes if each.collection and each.top and each.top.listed}
+        self.adding = {each for each in history.routes if each.method == "POST" and each.template in lists}
         self.finding: set[Route] = set()  # the routes that answered a 404
         self.sightings: dict[Entity, list[Sighting]] = defaultdict(list)
         self.listed: dict[tuple[LearnedType, tuple[Entity | None, ...]], int] = {}  # when all were first asked for
@@ -143,7 +131,8 @@ class Newcomers:
             return None
         addressed = exchange.addressed[-1] if exchange.addressed else None
         shown = next(iter(top_entities(exchange)), None) if route.top and not route.top.listed else None
-        if addressed and (shown is addressed or ((route.ends_in_parameter or route.creates) and not shown)):
+        is_item = route.ends_in_parameter and route not in self.adding
+        if addressed and (shown is addressed or ((is_item or route.creates) and not shown)):
             return (
                 addressed if addressed.first_seen == exchange.t and self._was_not_there(addressed, exchange) else None
             )
@@ -214,8 +203,9 @@ class Newcomers:
                 if exchange not in made and exchange not in found and last and last.type.ids:
                     key = str(last.keys.get(last.type.ids[0]))
                     held = self.by_key.get((last.type, as_key(int(key) + step)), []) if key.isdecimal() else []
-                    if held and self._may_be_new(held[-1], exchange):
-                        found[exchange] = held[-1]
+                    at = bisect_right(held, exchange.t, key=_FIRST_SEEN)  # the next to have the id
+                    if at < len(held) and self._may_be_new(held[at], exchange):
+                        found[exchange] = held[at]
                 last = made.get(exchange) or found.get(exchange)
         self.claimed.update(found.values())
         return found

@@ -53,6 +53,7 @@ def find_shapes(route: Route, write_times: list[int]) -> None:
         exchange.partial = not terms.keys().isdisjoint(route.selectors) and fixed.isdisjoint(texts[exchange])
     whole = spread([each for each in shown if not each.partial], 60)
     switches = fixed | _switches(whole, fixed, texts, shown) | _counting(route, texts)
+    switches |= _adding_members([each for each in shown if not each.partial], switches, texts, shown, write_times)
     switches |= _changing_values(route, texts, write_times)
     for exchange in asked:
         exchange.shape = tuple(sorted(texts[exchange] & switches))
@@ -179,6 +180,38 @@ def _changes_the_view(
     differing = any(frozenset.intersection(*ours).difference(*theirs) for ours, theirs in (members, members[::-1]))
     entities = [{entity for rows in side for entity in rows} for side in sides]
     return differing and (bool(entities[0] & entities[1]) or named)
+
+
+def _adding_members(
+    calls: list[Exchange],
+    found: set[_Term],
+    texts: dict[Exchange, set[_Term]],
+    shown: dict[Exchange, _Shown],
+    write_times: list[int],
+) -> set[_Term]:
+    """The terms that alone had some members shown, which an entity lacked without them and with no write in between.
+
+    Not every entity need have those members, as one without an author has none to include.
+    """
+    latest: dict[Entity, Exchange] = {}
+    gained: dict[str, set[_Term]] = {}  # for such a member, the terms of every call that showed it
+    for exchange in calls if any(texts.values()) else ():
+        for entity, members in shown[exchange].items():
+            last, latest[entity] = latest.get(entity, exchange), exchange
+            if (
+                members is not shown[last][entity]
+                and len({bisect_right(write_times, each.t) for each in (last, exchange)}) == 1
+            ):
+                gained |= {name: set(texts[exchange] - texts[last]) for name in members - shown[last][entity]}
+                gained |= {name: set(texts[last] - texts[exchange]) for name in shown[last][entity] - members}
+    for exchange in calls if gained else ():
+        for name in gained.keys() & set().union(*set(shown[exchange].values())):
+            gained[name] &= texts[exchange]
+    return {
+        min(terms, key=lambda each: tail(each[0]) not in SWITCH_WORDS)
+        for terms in map(sorted, gained.values())
+        if terms and found.isdisjoint(terms)
+    }
 
 
 def _changing_values(route: Route, texts: dict[Exchange, set[_Term]], write_times: list[int]) -> set[_Term]:

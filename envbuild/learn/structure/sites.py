@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -21,9 +21,11 @@ from envbuild.learn.priors.names import (
     is_name_like,
     is_plain_id,
     is_scalar_key,
+    names_a_change,
     tail,
 )
 from envbuild.learn.structure.addresses import MAP_KEY, URL_ID, Addresses
+from envbuild.rules import clock
 from envbuild.rules.tokens import UUID
 from envbuild.rules.values import as_key, as_list
 
@@ -163,6 +165,18 @@ class Site:
         return "jsonrpc" in data or any(
             each.get(name, ...) == data[name] for each in inner for name in data if is_plain_id(name)
         )
+
+
+def created_at(data: JsonObject) -> float | None:
+    for name in filter(_names_a_creation, data):
+        if type(data[name]) in (str, int, float) and (parsed := clock.parse(data[name])):
+            return parsed[0]
+    return None
+
+
+@lru_cache(maxsize=16384)
+def _names_a_creation(name: str) -> bool:
+    return "creat" in name.lower() and not names_a_change(name)
 
 
 def find_sites(history: History) -> None:

@@ -12,7 +12,7 @@ from envbuild.learn.priors.structure import SIDELOADS
 from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.structure.likeness import cluster_sites
-from envbuild.learn.structure.sites import Site
+from envbuild.learn.structure.sites import Site, created_at
 from envbuild.names import words
 from envbuild.rules.expressions import Path
 from envbuild.rules.values import as_key, as_list
@@ -202,7 +202,7 @@ def _stands_alone(type_: LearnedType) -> bool:
             if owner is None or owner.site.type is None:
                 return True
             identity = [*owner.site.ids[:1], *owner.site.type.natural]
-            own = str([each.data.get(name) for name in (*site.ids[:1], *type_.natural)])
+            own = str([created_at(each.data), *map(each.data.get, (*site.ids[:1], *type_.natural))])  # Ids are reused.
             # A word such as `title` may label a slot that each owner fills in its own way.
             own += repr(each.raw) if site.ids and is_word(each.data.get(site.ids[0])) else ""
             owners[own].add((id(owner.site.type), str([owner.data.get(name) for name in identity])))

@@ -13,7 +13,7 @@ from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
 from envbuild.learn.synthesis.values import ValueTask
 from envbuild.rules import tokens
-from envbuild.rules.expressions import Array, Expr, call
+from envbuild.rules.expressions import Array, Expr, call, own
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_list
 
@@ -23,6 +23,7 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     if not link:
         return
     yield from _by_an_end(task)
+    yield from _expanded(task, link)
     for atom in task.nearby:
         if not atom.sent or (atom.optional and not task.source):
             continue
@@ -39,6 +40,14 @@ def propose(task: ValueTask, search: Search) -> Proposals:
         replaces = 2 * bits.AMENDED * (task.field_.many and task.mode == "update" and not atom.optional)
         for order, size in _orders(task, found) if task.field_.many else [(found, 0)]:
             yield Proposal(order, cost.source(task, atom) + size + replaces)
+
+
+def _expanded(task: ValueTask, link: LearnedType) -> Proposals:
+    """One view shows the entity where the others hold a reference to it."""
+    plain = task.type.fields.get(task.field_.variant_of) if task.type and task.mode == "read" else None
+    if plain and not plain.link and link.ids:
+        reference = own(task.field_.variant_of)
+        yield Proposal(call("find", link.name, link.ids[0], reference), bits.NAMED)
 
 
 def _by_an_end(task: ValueTask) -> Proposals:
