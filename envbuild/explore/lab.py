@@ -15,7 +15,7 @@ from envbuild.explore.repertoire import Example, Repertoire, one_each
 from envbuild.explore.slots import Slot, as_sent
 from envbuild.explore.things import Thing
 from envbuild.jsontypes import JsonObject
-from envbuild.learn.priors.names import is_scalar_key
+from envbuild.learn.priors.names import is_plain_id, is_scalar_key
 from envbuild.learn.structure.routes.failures import is_soft_failure
 from envbuild.rules.values import ABSENT, as_text
 from envbuild.wire import first
@@ -296,7 +296,12 @@ class Lab:
         before = dict(thing.fields)
         thing.marks |= self._marks_of(call)
         top = self.repertoire.reader.read(call.example.operation, answer).top
-        is_itself = call.example.operation.type == thing.type and top
+        # The answer may show another entity, such as the one that the call linked to it.
+        ids = {name: value for name, value in top[0].fields.items() if is_plain_id(name)} if top else {}
+        is_other = any(as_text(thing.fields.get(name, value)) != as_text(value) for name, value in ids.items())
+        is_itself = (
+            call.example.operation.type == thing.type and top and (not is_other or thing.is_marked_in(top[0].fields))
+        )
         thing.fields |= self._sent_keys(call) | (top[0].fields if is_itself else {})
         thing.context = call.context | thing.parents()
         if self.look(thing) is None and not thing.stuck:

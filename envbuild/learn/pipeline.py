@@ -242,8 +242,9 @@ def _find_entities(history: History) -> None:
 def _learn_fields(history: History, behaviours: list[Behaviour], spellings: Spellings) -> None:
     held_values = {type_: HeldValues(history, spellings, type_) for type_ in history.types.values()}
     learn_computed(history, held_values)
-    changes = find_disturbances(history)
+    find_disturbances(history)
     learn_write_rules(history, behaviours, held_values)
+    changes = find_disturbances(history)  # also those since a create, which only its rules tell
     share_conventions(history, behaviours, held_values)
     join_sequences(history, behaviours)
     learn_side_effects(history, behaviours, changes, held_values)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
@@ -20,7 +21,20 @@ from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, clock_lag, makes_up
 from envbuild.names import words
 from envbuild.rules import clock
-from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Compare, Concat, Const, Expr, Path, any_of, call, own
+from envbuild.rules.expressions import (
+    NOT_KNOWN,
+    THIS,
+    Choice,
+    Compare,
+    Concat,
+    Const,
+    Expr,
+    Path,
+    agreed,
+    any_of,
+    call,
+    own,
+)
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, as_list, same
 
 
@@ -263,12 +277,32 @@ class _Learner:
             empty = Const(held[0]) if held and all(same(each, held[0]) and is_blank(each) for each in held) else None
             usable = (hint for hint in [*task.hints, field_.fill, empty] if hint and self._can_be_worked_out(hint))
             return rule_from(task, next(usable, None))
-        expr = fit(task)
+        expr = fit(task) or self._fit_as_first_read(task)
         lone_key = task.is_key and len(task.targets) == 1 and not task.others() and tail(task.name) != "slug"
         if lone_key and expr and expr.calls("slug") and not any(path.root == "path" for path in expr.paths()):
             why = "it equals a slug in the only recorded create, which may be chance; record a second"
             return rule_from(task, None).model_copy(update={"withheld": why})
         return rule_from(task, expr)
+
+    def _fit_as_first_read(self, task: ValueTask) -> Expr | None:
+        """The rule of the entities that were read at once. One that was read later, and differs, was changed."""
+        rows = ((at, self.table.rows[at]) for at in task.targets)
+        late = {
+            at: (row.entity, row.exchange.t)
+            for at, row in rows
+            if row.entity and self.history.reading(row.entity, task.name, row.exchange.t) is UNKNOWN
+        }
+        prompt = {at: value for at, value in task.targets.items() if at not in late}
+        if not late or len(prompt) < 3:
+            return None
+        expr = fit(replace(task, targets=prompt, memo={}, searched=[]))
+        if expr is None or makes_up(expr):
+            return None
+        for at, (entity, t) in late.items():
+            if task.verdict(expr, at) is False:
+                entity.observe(task.name, t, self.table.column(expr)[at])
+        task.targets = prompt
+        return expr
 
     def _can_be_worked_out(self, expr: Expr) -> bool:
         sent = [path for path in expr.paths() if path.root in ("body", "query", "path", "found")]
@@ -291,9 +325,18 @@ class _Learner:
             # Within one tick of a coarse clock, "now" and "unchanged" look alike.
             written = task.field_.clock
             if expr == old and written and names_a_change(name) and clock.resolution(written) >= 1:
-                expr = call("now", written) if task.fits(call("now", written), task.rows) else old
+                stamped = call("now", written) if self._sets_a_field else agreed([call("now", written), old])
+                expr = stamped if task.fits(call("now", written), task.rows) else old
         expr = self._guard_unseen_changes(task, expr) if expr else None
         return None if expr == old else rule_from(task, expr)
+
+    @cached_property
+    def _sets_a_field(self) -> bool:
+        """Whether the call changes the entity itself, and not only what it counts or links to."""
+        plain = [name for name, each in self.type.fields.items() if not (each.link or each.clock or each.computed)]
+        columns = ((self.table.column(own(name, "old")), self.table.column(own(name))) for name in plain)
+        changed = (new for olds, news in columns for old, new in zip(olds, news, strict=True) if old != new)
+        return self.behaviour.route.ends_in_parameter or any(type(each) in (str, bool, list, dict) for each in changed)
 
     def _without_a_before(self, task: ValueTask) -> Expr | None:
         """No example shows the field on both sides of the call."""

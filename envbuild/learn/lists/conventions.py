@@ -48,6 +48,8 @@ class Conventions:
         likely = [order for order, count in votes.items() if count > max(1, 0.6 * sum(map(bool, settled.values())))]
         likely += [order for other in filter(fit.is_sibling, settled) for order in settled[other]]
         usual.orders = {each.rstrip("!") for each in likely}
+        theirs = (order for other, each in self.listings.items() if other.type is fit.type for order in each.order[:1])
+        usual.long_orders = list(dict.fromkeys(each for order in theirs if "," in (each := order.removesuffix(",#"))))
         return usual
 
     def _suits(self, fit: Fit, donor: Fit, name: str, parameter: Parameter) -> bool:

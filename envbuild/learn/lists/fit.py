@@ -21,6 +21,7 @@ class Usual:
     parameters: dict[str, Parameter] = field(default_factory=dict)
     donors: dict[str, "Fit"] = field(default_factory=dict)  # the route that showed each
     orders: set[str] = field(default_factory=set)
+    long_orders: list[str] = field(default_factory=list)  # by several fields, as other lists of the type have them
     first_page: int = 1
 
 

@@ -112,8 +112,10 @@ def _check(fit: Fit) -> list[Sample]:
                 parameters[name].never = [*parameters[name].never, sample.terms[name]]
     for name in (each for each in fit.uses if each.startswith("path.")):
         parameters.setdefault(name, Parameter(role="ignored", only=[]))
-    if any(fit.filters_rightly(each) and _outcome(fit, each) is False for each in missed):
-        fit.listing.order = []
+    # The way in which the other lists break ties may be at fault, rather than the order.
+    for order in ([each + tie for each in fit.listing.order[:2] for tie in (",#", ",-#")], []):
+        if any(fit.filters_rightly(each) and _outcome(fit, each) is False for each in missed):
+            fit.listing.order = order
     return [each for each in missed if _outcome(fit, each) is False]
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from envbuild.environments.engine import ordering
-from envbuild.environments.engine.ordering import COLLATIONS, TIES, Order, SortKey
+from envbuild.environments.engine.ordering import COLLATIONS, TIES, Order, SortKey, parse_order
 from envbuild.environments.engine.queries import value_named
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import spread
@@ -57,7 +57,7 @@ class Orders:
             def judged(proposals: Iterable[Proposal[Ordering]]) -> Rivals:
                 return solve(Task(pairs, proposals, lambda *each: self._verdict(word, *each), lambda each: each.stake))
 
-            loose = judged([Proposal(Ordering(()), priors.NO_ORDER), *self._keys(word, pairs)])
+            loose = judged([Proposal(Ordering(()), priors.NO_ORDER), *self._keys(word, pairs), *self._borrowed(word)])
             tied = judged(self._tie_breaks([each for each in loose if each.rule.order][:_MOST_FIRST_KEYS], pairs))
             ranked = sorted(tied + loose, key=lambda each: each.cost)
             for _ in range(_MOST_FURTHER_KEYS):
@@ -88,6 +88,11 @@ class Orders:
             for descending, high, collation in product((False, True), blanks, COLLATIONS if textual else [""]):
                 cost = self._cost(name, descending, word) + 2 * (collation == "letters")
                 yield Proposal(Ordering((SortKey(name, descending, high),), collation), cost)
+
+    def _borrowed(self, word: str) -> Iterator[Proposal[Ordering]]:
+        """A list under a parent is seldom long enough to show all the keys that the type's other lists do."""
+        for text, collation in product(self.fit.usual.long_orders if not word else (), COLLATIONS):
+            yield Proposal(Ordering(parse_order(text), collation), priors.CONVENTION + 2 * (collation == "letters"))
 
     def _tie_breaks(self, firsts: Rivals, pairs: list[Pair]) -> Iterator[Proposal[Ordering]]:
         """For the keys that no pair refutes: the order of creation, or a likely second key, among their equals."""

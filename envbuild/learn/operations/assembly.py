@@ -145,7 +145,9 @@ def _settle_find_or_create(update: Operation, create: Operation, calls: list[Exc
     rules = update.effects[0].set
     if sent and not any(sent.intersection(sent_paths(each.rule)) for each in rules.values()):
         update.effects[0].set = {name: each for name, each in rules.items() if not sent_paths(each.rule)}
-        update.inputs |= create.inputs
+        update.inputs |= {
+            name: each for name, each in create.inputs.items() if not (each.mode and name in update.inputs)
+        }
 
 
 def is_denial(exchange: Exchange) -> bool:

@@ -88,7 +88,8 @@ class Proposer:
                 yield Condition("is out of order", one, Compare(">", measures[one], measures[other]))
         yield from self.duplicates
         for name, node in self.nodes:
-            if isinstance(node, Call) and node.name == "find" and (keys := sent_paths(node)):
+            keys = sent_paths(node) or [each for each in node.paths() if each.root == "path"]
+            if isinstance(node, Call) and node.name == "find" and keys:
                 yield Condition("names nothing", f"{keys[0].root}.{keys[0].name}", Call("missing", node.arguments))
                 yield from self._elsewhere(name, node, keys[0])
             elif isinstance(node, Call) and node.name == "put":

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from envbuild.environments.engine.locating import located, remember
+from envbuild.environments.engine.locating import located, one_key, remember
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Guard, Locator, Operation, Reply
 from envbuild.jsontypes import Json
@@ -24,7 +24,7 @@ from envbuild.learn.synthesis.values import Atom, Row, ValueTask
 from envbuild.names import words
 from envbuild.rules.expressions import NOT_KNOWN, THIS, Call, Const, Expr, Path, all_of, any_of, call, own
 from envbuild.rules.scope import Scope
-from envbuild.rules.values import ABSENT, UNKNOWN, Ref
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_text
 
 
 def before(history: History, exchange: Exchange, operation: Operation) -> tuple[Scope, Locator | None]:
@@ -40,6 +40,12 @@ def before(history: History, exchange: Exchange, operation: Operation) -> tuple[
             return scope, locator
         remember(locator, ref, scope)
     return scope, None
+
+
+def _has_its_form(locator: Locator, scope: Scope) -> bool:
+    """A key of another form is refused in another way, often before any route is chosen."""
+    keys = (one_key(next(iter(each.values())).evaluate(scope)) for each in locator.by)
+    return not locator.form or any(re.fullmatch(locator.form, as_text(key)) for key in keys)
 
 
 class _Explanation:
@@ -68,7 +74,9 @@ class Guards:
         for exchange in [*self.behaviour.examples, *failures]:
             self.scopes[exchange], lost = before(self.history, exchange, self.operation)
             if lost:
-                missing[lost.name] += [] if exchange.ok else [exchange]
+                missing[lost.name] += (
+                    [exchange] if not exchange.ok and _has_its_form(lost, self.scopes[exchange]) else []
+                )
             elif exchange.ok and (not reply or reply.status_by or exchange.transaction.status in (reply.status, 304)):
                 self.passed.append(exchange)
             elif not self._is_past_the_end(exchange):

@@ -1,5 +1,6 @@
 """Give every sighting and every addressed key an entity, in time order, following renames and reused keys."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from envbuild.environments.engine.queries import plain_name
 from envbuild.environments.topics import DELETE_WORDS
 from envbuild.jsontypes import Json, JsonObject
-from envbuild.learn.exchanges import Binding, Exchange, source_of
+from envbuild.learn.exchanges import Binding, Exchange, Route, source_of
 from envbuild.learn.priors.names import is_name_like, is_scalar_key, names_a_change, stem, tail
 from envbuild.learn.structure.addresses import TREE_PATH
 from envbuild.learn.structure.answered import answered_keys
@@ -61,6 +62,10 @@ def asks_to_delete(exchange: Exchange) -> bool:
     )
 
 
+def _may_remove(route: Route) -> bool:
+    return not route.reads and (route.method == "DELETE" or bool(route.verbs & DELETE_WORDS))
+
+
 def _shows_a_stub(exchange: Exchange) -> bool:
     """Whether a read of one entity is answered with an object that lacks the id that all others have."""
     route, top = exchange.route, exchange.route.top
@@ -91,7 +96,10 @@ class _Resolver:
         self.stamps = {type_: _birth_stamp(type_) for type_ in history.types.values()}
         self.key_names = {type_: (*type_.keys, stamp) for type_, stamp in self.stamps.items()}
         self.label_names: dict[tuple[object, ...], str | None] = {}  # by a type and the members that are shown
-        self.scoped = {type_ for type_ in history.types.values() if type_.natural or _ids_repeat_under_parents(type_)}
+        removals = [each.t for each in history.exchanges if each.ok and _may_remove(each.route)]
+        self.scoped = {
+            each for each in history.types.values() if each.natural or _ids_repeat_under_parents(each, removals)
+        }
 
     def resolve(self, exchange: Exchange) -> None:
         route, top = exchange.route, exchange.route.top
@@ -141,7 +149,7 @@ class _Resolver:
         if last and not route.reads:
             self._follow_write(exchange, last)
         self.last_write = self.last_write if route.reads else exchange.t
-        if not route.reads and (route.method == "DELETE" or route.verbs & DELETE_WORDS):
+        if _may_remove(route):
             self.last_removal = exchange.t
             texts = (each for value in exchange.sent.values() for each in as_list(value) if type(each) is str)
             self.removed |= {each: exchange.t for each in texts if not each.isdecimal()}
@@ -462,17 +470,16 @@ def _birth_stamp(type_: LearnedType) -> str:
     return ""
 
 
-def _ids_repeat_under_parents(type_: LearnedType) -> bool:
+def _ids_repeat_under_parents(type_: LearnedType, removals: list[int]) -> bool:
     """Whether each parent numbers its children from 1, so that an id alone names no entity."""
     seen: dict[Json, tuple[list[str], JsonObject]] = {}
     balance = 0
     for site in type_.sites:
         for each in site.sample if site.route.top is site and site.ids else ():
             parents = list(each.exchange.path.values())[: -1 if site.route.ends_in_parameter else None]
-            others, data = seen.setdefault(
-                (len(parents), site.listed, each.data.get(site.ids[0])), (parents, each.data)
-            )
-            seen[len(parents), site.listed, each.data.get(site.ids[0])] = (parents, each.data)
+            # After a removal, another parent's child may have been given a freed id.
+            place = (len(parents), site.listed, each.data.get(site.ids[0]), bisect_right(removals, each.exchange.t))
+            (others, data), seen[place] = seen.get(place, (parents, each.data)), (parents, each.data)
             texts = [name for name, value in data.items() if type(value) is str and value and name in each.data]
             if others != parents and texts:
                 balance += (

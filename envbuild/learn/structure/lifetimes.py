@@ -2,11 +2,13 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from itertools import pairwise
 
 from envbuild.jsontypes import Json
-from envbuild.learn.priors.names import names_a_change, stem
+from envbuild.learn.priors.names import is_name_like, names_a_change, stem
 from envbuild.learn.structure.history import START, Entity, History, LearnedField, LearnedType
+from envbuild.learn.structure.newcomers import last_lacking
 from envbuild.rules import clock, tokens
 from envbuild.rules.values import Ref
 
@@ -17,8 +19,9 @@ _RETIRED = "is_deleted"
 def find_lifetimes(history: History) -> None:
     calls = {era: [each for each in history.exchanges_in(era) if each.instant is not None] for era in history.eras}
     times = {era: [each.instant or 0 for each in timed] for era, timed in calls.items()}
+    named = _names_sent(history)
     for type_ in history.types.values():
-        clocks, later = _birth_clocks(type_), _numbered_after_a_create(type_)
+        clocks = _birth_clocks(type_)
         for entity in type_.entities:
             timed, instants = calls[entity.era], times[entity.era]
             made_at = _made_at(entity, clocks)
@@ -30,10 +33,12 @@ def find_lifetimes(history: History) -> None:
                 and instants[0] + _SLACK < made_at < instants[-1] + _SLACK
             ):
                 entity.born = min(timed[max(bisect_left(instants, made_at) - 1, 0)].t, entity.first_seen)
-            elif entity.born is None and entity in later:
-                entity.born, entity.doubtful = entity.first_seen - 0.5, True
+            elif entity.born is None and not entity.dated and (naming := _first_named(history, entity, named)):
+                entity.born = naming
             if entity.died is None and entity.missed and entity.missed[-1] > entity.last_seen:
                 entity.died = min(t for t in entity.missed if t > entity.last_seen) - 0.5
+        for entity in (each for each in _numbered_after_a_create(type_) if each.born is None):
+            entity.born, entity.doubtful = entity.first_seen - 0.5, True
         _rank(history, type_, clocks)
         _mark_retired(type_)
     undated = {each for type_ in history.types.values() for each in type_.entities if each.born is None}
@@ -49,6 +54,24 @@ def find_lifetimes(history: History) -> None:
     for entity in (each for type_ in history.types.values() for each in type_.entities):
         if entity.died is None and entity.superseded is not None:
             entity.died = entity.superseded - 0.5
+
+
+def _names_sent(history: History) -> dict[str, list[int]]:
+    """When each name was sent to a create."""
+    named = defaultdict(list)
+    for exchange in (each for each in history.exchanges if each.action == "create"):
+        for name, value in exchange.sent.items():
+            if type(value) is str and is_name_like(name):
+                named[value].append(exchange.t)
+    return named
+
+
+def _first_named(history: History, entity: Entity, named: dict[str, list[int]]) -> int | None:
+    """The create that first sent its name, if a list grew by the entity across that call."""
+    moments = [t for key in entity.keys.values() if type(key) is str for t in named.get(key, ())]
+    if not moments or (since := last_lacking(history, entity)) is None:
+        return None
+    return min((t for t in moments if since < t < entity.first_seen), default=None)
 
 
 def _mark_retired(type_: LearnedType) -> None:
@@ -88,7 +111,8 @@ def _numbered_after_a_create(type_: LearnedType) -> set[Entity]:
         series.setdefault(repr([entity.era, *(entity.values(link)[:1] for link in links)]), []).append(entity)
     later: set[Entity] = set()
     for peers in filter(_is_counted, series.values()):
-        made = (number for each in peers if each.birth and (number := serial(each)) is not None)
+        young = [each for each in peers if each.birth] or [each for each in peers if each.born is not None]
+        made = (number for each in young if (number := serial(each)) is not None)
         first = min(made, default=math.inf)
         later.update(each for each in peers if (serial(each) or 0) > first)
     return later

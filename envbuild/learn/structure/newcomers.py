@@ -24,11 +24,24 @@ def _plain(text: str) -> str:
     return (html.unescape(text) if "&" in text else text).strip().lower()
 
 
+def last_lacking(history: History, entity: Entity) -> int | None:
+    """When the list that first showed the entity was last asked before that, if it was shorter then."""
+    shown = history.exchanges[entity.first_seen]
+    if not (shown.route.reads and shown.route.top and shown.route.top.listed):
+        return None
+    calls = shown.route.successes
+    at = bisect_left(calls, shown.t, key=attrgetter("t"))
+    alike = (each for each in calls[max(at - 20, 0) : at][::-1] if (each.sent, each.path) == (shown.sent, shown.path))
+    earlier = next(alike, None)
+    grew = earlier and earlier.t >= entity.era[0] and len(top_entities(earlier)) < len(top_entities(shown))
+    return earlier.t if earlier and grew else None
+
+
 class Newcomers:
     """Finds the entity of a create that does not show it: one first seen later, with what was sent or answered."""
 
     def __init__(self, history: History) -> None:
-        self.claimed: set[Entity] = set()
+        self.history, self.claimed = history, set[Entity]()
         self.by_text: dict[str, list[Entity]] = defaultdict(list)
         self.by_key: dict[Json, list[Entity]] = defaultdict(list)
         self.names: dict[Entity, set[str]] = defaultdict(set)
@@ -226,6 +239,7 @@ class Newcomers:
             and timely
             and not elsewhere
             and entity not in exchange.addressed
+            and (last_lacking(self.history, entity) or -1) < exchange.t
         )
 
     def existing(self, exchange: Exchange, type_: LearnedType) -> Entity | None:

@@ -86,6 +86,9 @@ def _children(task: ValueTask, type_: LearnedType) -> Proposals:
             for order in (call("reverse", children), *orders):
                 yield Proposal(order, bits.STEP)
             yield Proposal(call("last", children), 2 * bits.STEP)
+    for other, link in task.linking or () if not field_.many and not field_.scoping else ():
+        if other is field_.link and other.fields[link].scoping:  # the newest of its children
+            yield Proposal(call("first", call("last", call("related", other.name, link))), 2 * bits.STEP)
     for name, target in type_.links():
         theirs = type_.fields[name]
         if target is not field_.link or not theirs.many or name == task.name or not any(task.values()):

@@ -55,6 +55,10 @@ def _changes(task: ValueTask, search: Search) -> Iterator[tuple[Expr, float]]:
             yield from (
                 (call("plus", old, each), size + bits.STEP) for each in (atom.expr, call("times", atom.expr, -1))
             )
+        elif type(value) is int and type(given) is list:
+            added = updating and type(before[row]) is int and value - before[row] == len(given)
+            yield from [(call("plus", old, call("length", atom.expr)), size)] if added else []
+            yield from [(call("length", atom.expr), size)] if value == len(given) else []
         elif updating and link and task.field_.many:
             for at, key in enumerate(link.keys):
                 found = call("find", link.name, key, atom.expr)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from statistics import mode
 from urllib.parse import quote
 
 from envbuild.jsontypes import Json
@@ -214,7 +213,8 @@ class _Alignment:
     def _token_moves(self, rests: list[str]) -> Iterator[Move]:
         texts = tuple(found[0] if (found := _RUN.match(rest)) else "" for rest in rests)
         repeated = len(set(texts)) == 1 and (len(texts) > 1 or self.task.mode == "reply")
-        if self.task.mode != "read" and not repeated and len(texts[0]) >= 8 and (form := tokens.form_of(texts)):
+        drawn = self.task.mode != "read" and not repeated and len(texts[0]) >= 8 and not all(map(tokens.decoded, texts))
+        if drawn and (form := tokens.form_of(texts)):
             yield texts, partial(self._token, form[1], texts)
 
     def _token(self, form: str, texts: Texts) -> Expr:
@@ -223,10 +223,12 @@ class _Alignment:
         if not (form.startswith("hex:") and len(texts[0]) >= 32 and self.is_address and type_ and type_.ids):
             return made
         ids, digest = self.task.table.column(own(type_.ids[0])), rf"\b[0-9a-f]{{{len(texts[0])}}}\b"
-        seen: dict[str, list[str]] = defaultdict(list)
-        for entity in (each for each in type_.entities if each.birth):
-            seen[str(entity.keys.get(type_.ids[0]))] += re.findall(digest, str(entity.values(self.task.name)[:1]))
-        usual = {key: mode(digests) for key, digests in [*seen.items()][:_MOST_DIGESTS] if digests}
+        # It may cover what else was sent, so that of the plainest create is the likeliest.
+        seen: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for entity, birth in ((each, each.birth) for each in type_.entities if each.birth):
+            digests = re.findall(digest, str(entity.values(self.task.name)[:1]))
+            seen[str(entity.keys.get(type_.ids[0]))] += [(len(birth.sent), each) for each in digests]
+        usual = {key: min(digests)[1] for key, digests in [*seen.items()][:_MOST_DIGESTS] if digests}
         recorded = call("entry", dict(sorted(usual.items())), call("text", own(type_.ids[0])))
         is_counted = type(ids[self.examples[0]]) is int
         return Logic("or", (recorded, made)) if self.task.mode == "create" and is_counted else made

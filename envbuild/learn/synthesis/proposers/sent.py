@@ -46,6 +46,11 @@ def _may_give(task: ValueTask, atom: Atom) -> bool:
         and type(before) is type(value) is type(column[row])
         and abs(value - before) == abs(column[row])
     )
+    added |= (
+        type(value) is int
+        and type(column[row]) is list
+        and len(column[row]) in (value, value - before if type(before) is int else value)
+    )
     return atom in task.alike or added or list in (type(value), type(before)) or resembles(column[row], value)
 
 

@@ -109,7 +109,11 @@ def _highest(task: ValueTask, type_: LearnedType, name: str, link: str) -> Itera
         for most, peer in task.once((name, link, parent), partial(highest_first, parent)):
             if most <= living:
                 break
-            if peer is not example.entity and (peer.born is None or peer.born < t) and peer.era[0] <= t < peer.era[1]:
+            # Without a create of its own, when it was made is known only to a tick of the clock.
+            is_earlier = (peer.born is None and peer.last_seen >= 0) or (
+                peer.birth.t if peer.birth else peer.first_seen
+            ) < t
+            if peer is not example.entity and is_earlier and peer.era[0] <= t < peer.era[1]:
                 value = history.value(peer, name, t - 0.5)
                 number = _number(next(iter(peer.values(name)), UNKNOWN) if value is UNKNOWN else value)
                 ever, living = max(ever, number), max(living, number * peer.alive(t - 0.5))

@@ -15,6 +15,8 @@ def propose(task: ValueTask, search: Search) -> Proposals:
     kinds, repeats = set(map(type, values)), len(set(map(repr, values))) < len(values)
     if task.mode == "read" or kinds not in ({str}, {int}) or not all(values) or (repeats and not key):
         return
+    if kinds == {str} and all(map(tokens.decoded, values)):
+        return  # What decodes to plain text is not random.
     if (kinds == {int} and not (key and min(values) > 999)) or (task.mode == "update" and any_kept(task)):
         return
     others = [value for value in task.others().values() if type(value) in kinds and value]
