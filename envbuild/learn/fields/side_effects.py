@@ -1,15 +1,14 @@
-"""Attribute each change between two readings of an entity to the calls between them that were not about it."""
+"""Learn what a call does to the entities that it is not about."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import product
 
 from envbuild.environments.model import Effect, Rule
-from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Exchange, Route, source_of, spread
+from envbuild.learn.fields.blame import Case, blame, happened_then
 from envbuild.learn.fields.companions import SUBJECT, learn_companions
 from envbuild.learn.fields.disturbances import Change
 from envbuild.learn.fields.held_values import HeldValues
@@ -20,22 +19,8 @@ from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.rules import clock
-from envbuild.rules.expressions import NOT_KNOWN, THIS, Choice, Const, Expr, Path, agreed, any_of, call, own
-from envbuild.rules.values import UNKNOWN, Ref, as_list, as_text, same
-
-_MOST_SUSPECTS = 30
-
-
-@dataclass(frozen=True, eq=False)
-class _Case:
-    """An entity within a call's reach, and what its field was next read as."""
-
-    exchange: Exchange
-    entity: Entity
-    before: Json
-    after: Json
-    changed: bool
-    certain: bool  # no other call came into question
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, Path, agreed, any_of, call, own
+from envbuild.rules.values import UNKNOWN, Ref, as_list, same
 
 
 def learn_side_effects(
@@ -46,22 +31,7 @@ def learn_side_effects(
     for behaviour in behaviours:
         groups[behaviour.route, behaviour.action].append(behaviour)
     of = {exchange: tuple(group) for group in groups.values() for each in group for exchange in each.exchanges}
-    blamed: dict[tuple[tuple[Behaviour, ...], Expr], dict[str, list[_Case]]] = defaultdict(lambda: defaultdict(list))
-    # Links that differ from read to read, as a page of children does, still follow the writes.
-    kinds = ((each, each.entity.type.fields[each.name]) for each in changes)
-    for change in spread([each for each, field_ in kinds if field_.link or not field_.volatile], 2000):
-        entity, first, last = change.entity, history.epoch(change.since), history.epoch(change.until)
-        suspects = [history.exchanges[t] for t in history.write_times[first:last][-_MOST_SUSPECTS:]]
-        tied = [(each, target) for each in suspects if each in of and (target := _relation(history, each, entity))]
-        # A write that reaches the entity, or one to its type that no rule explains, is a likelier cause than a sweep.
-        unexplained = any(each.action == "other" and each.route.type is entity.type for each in suspects)
-        if unexplained or any(entity in each.addressed for each, _ in tied):
-            tied = [pair for pair in tied if isinstance(pair[1], Path)]
-        before = history.value(entity, change.name, change.since)
-        timely = [pair for pair in tied if _happened_then(pair[0], change.value) or _unlinked(pair[0], before, change)]
-        for exchange, target in timely[-1:] or tied[-3:]:
-            case = _Case(exchange, entity, before, change.value, True, len(tied) == 1)
-            blamed[of[exchange], target][change.name].append(case)
+    blamed = blame(history, of, changes)
     for (group, target), fields in blamed.items():
         calls, type_ = [each for one in group for each in one.examples], next(iter(fields.values()))[0].entity.type
         rules = {name: rule for name in fields if (rule := _changed_to(history, calls, target, name, fields[name]))}
@@ -95,55 +65,18 @@ def _reached(history: History, exchange: Exchange, target: Expr) -> list[Entity]
     return [history.entity(ref) for ref in refs if isinstance(ref, Ref)]
 
 
-def _relation(history: History, exchange: Exchange, entity: Entity) -> Expr | None:
-    """How the changed entity is reached from the one that the call was about."""
-    subject, deleting = exchange.subject, exchange.action == "delete"
-    if subject is None:
-        return None
-    for name, target in subject.type.links():
-        for moment in (exchange.t, exchange.t - 0.5) if target is entity.type else ():
-            if entity.ref in as_list(history.value(subject, name, moment)):
-                return own(name, "old" if moment < exchange.t or deleting else "this")
-    if entity in exchange.addressed and entity.type is not subject.type:
-        return Path("found", (entity.type.name,))
-    for name, target in entity.type.links():
-        parent = history.value(entity, name, exchange.t - 0.5)
-        if target is subject.type and subject.ref in as_list(parent):
-            return call("related", entity.type.name, name)
-        scoping = entity.type is subject.type and entity.type.fields[name].scoping
-        if scoping and parent == history.value(subject, name, exchange.t):
-            siblings = call("related", entity.type.name, name, own(name, "old" if deleting else "this"))
-            return call("without", siblings, THIS)
-    if entity.type is subject.type:
-        return call("without", call("every", entity.type.name), THIS) if not entity.type.scopes else None
-    sent = {as_text(leaf) for value in exchange.sent.values() for item in as_list(value) for leaf in as_list(item)}
-    return call("every", entity.type.name) if deleting or sent & {*map(as_text, entity.keys.values())} else None
-
-
-def _happened_then(exchange: Exchange, value: Json) -> bool:
-    parsed = clock.parse(value) if type(value) in (str, int, float) else None
-    return bool(parsed and exchange.instant and -1.5 - clock.resolution(parsed[1]) < parsed[0] - exchange.instant < 1.5)
-
-
-def _unlinked(exchange: Exchange, before: Json, change: Change) -> bool:
-    """Whether the call deleted the very entity that a link lost."""
-    gone = exchange.subject.ref if exchange.action == "delete" and exchange.subject else None
-    held = as_list(before)
-    return gone is not None and gone in held and [each for each in held if each != gone] == as_list(change.value or [])
-
-
-def _changed_to(history: History, calls: list[Exchange], target: Expr, name: str, changed: list[_Case]) -> Rule | None:
+def _changed_to(history: History, calls: list[Exchange], target: Expr, name: str, changed: list[Case]) -> Rule | None:
     field_, old = changed[0].entity.type.fields[name], own(name, "old")
     if calls[0].action == "delete" and field_.link is calls[0].route.type:
         return None  # the link's `on_delete` says it
 
-    def verdict(rule: Expr, case: _Case) -> bool | None:
+    def verdict(rule: Expr, case: Case) -> bool | None:
         scope = history.scope(case.exchange, case.exchange.subject)
         scope.names["found"]["subject"] = scope.this
         if isinstance(rule, Choice):
             rule = rule.then if rule.condition.evaluate(scope) else rule.otherwise
         if rule.calls("now"):
-            return case.changed and (_happened_then(case.exchange, case.after) or (False if case.certain else None))
+            return case.changed and (happened_then(case.exchange, case.after) or (False if case.certain else None))
         value = rule.replaced(old, Const(case.before)).evaluate(scope.about(case.entity.ref))
         if rule == old and case.changed:
             return None if field_.clock else False
@@ -168,7 +101,7 @@ def _changed_to(history: History, calls: list[Exchange], target: Expr, name: str
     return None if ranked[0].rule == old else Rule(rule=expr, withheld=why, support=len(changed), evidence=evidence)
 
 
-def _new_values(history: History, target: Expr, name: str, case: _Case) -> Iterator[Proposal[Expr]]:
+def _new_values(history: History, target: Expr, name: str, case: Case) -> Iterator[Proposal[Expr]]:
     field_, old, subject = case.entity.type.fields[name], own(name, "old"), case.exchange.subject
     if subject is None or target == call("every", case.entity.type.name):
         return  # Which of them it changes is not known.
@@ -186,7 +119,7 @@ def _new_values(history: History, target: Expr, name: str, case: _Case) -> Itera
             yield Proposal(Path("found", ("subject", *other.split("."))), COPY if other == name else ANY_VALUE)
 
 
-def _unchanged(history: History, calls: list[Exchange], target: Expr, name: str, changed: list[_Case]) -> list[_Case]:
+def _unchanged(history: History, calls: list[Exchange], target: Expr, name: str, changed: list[Case]) -> list[Case]:
     """The entities that a call reached, and whose field was then read as it had been before."""
     cases, known = [], {(each.exchange, each.entity) for each in changed}
     for exchange in spread(calls, 20):
@@ -199,5 +132,5 @@ def _unchanged(history: History, calls: list[Exchange], target: Expr, name: str,
             else:
                 still = 0 < at < len(times) and values[at] == values[at - 1]
                 alone = still and history.epoch(times[at]) - history.epoch(times[at - 1]) == 1
-            cases += [_Case(exchange, entity, values[at], values[at], False, alone)] if still else []
+            cases += [Case(exchange, entity, values[at], values[at], False, alone)] if still else []
     return cases

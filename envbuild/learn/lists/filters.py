@@ -103,10 +103,13 @@ class Filters:
             stakes |= {(each, 2**power): priors.STRAY_STAKES[power > 0] for power in powers}
             stakes[each, 0] = min(2 * len(each.rows), priors.WITNESS_STAKE) * (name in each.terms and each.room is None)
 
-        def judged(proposal: Proposal[Parameter], examples: Iterable[Example] = stakes) -> Ranking:
+        def judged(proposal: Proposal[Parameter], examples: Iterable[Example] = stakes, limit: float = inf) -> Ranking:
             account = cache(lambda sample: self._account(name, proposal.rule, sample, others[sample]))
-            task = Task([*examples], [proposal], lambda _, at: account(at[0])(at[1]), stakes.__getitem__, priors.MISS)
-            return solve(task)
+            return solve(
+                Task(
+                    [*examples], [proposal], lambda _, at: account(at[0])(at[1]), stakes.__getitem__, priors.MISS, limit
+                )
+            )
 
         def budget() -> float:
             return min(ranking[0].cost + priors.MARGIN - floor, dearest)
@@ -114,13 +117,14 @@ class Filters:
         ranking = idle = judged(meanings.idle(name, self.fit.uses[name]) if name != HIDDEN else Proposal(_NO_FILTER))
         # A test without a default cannot lower the cost of the samples that do not send it.
         floor = judged(Proposal(_NO_FILTER), (each for each in stakes if name not in each[0].terms))[0].cost
-        asking = [each for each in stakes if name in each[0].terms]
+        # The examples that no effect leaves unexplained go first: most meanings fail them too, and soon pass the limit.
+        examples = sorted(stakes, key=idle[0].explained.__contains__)
+        asking = [each for each in examples if name in each[0].terms]
         for proposal in chain(meanings.field_tests(self.fit, name, budget) if name != HIDDEN else (), proposals):
             is_default = proposal.rule.default is not None
             if proposal.cost <= budget() + floor * is_default:
-                found = (
-                    judged(proposal) if is_default else judged(Proposal(proposal.rule, proposal.cost + floor), asking)
-                )
+                priced = proposal if is_default else Proposal(proposal.rule, proposal.cost + floor)
+                found = judged(priced, examples if is_default else asking, ranking[0].cost + priors.MARGIN)
                 ranking = close(sorted(ranking + found, key=lambda each: each.cost), priors.MARGIN)
         return ranking + idle
 

@@ -46,4 +46,6 @@ def _judge(
         else:
             contradicted.append(example)
             cost += stake + task.miss
+        if cost > task.limit:
+            return None
     return Candidate(proposal.rule, frozenset(explained), frozenset(contradicted), cost)

@@ -31,3 +31,4 @@ class Task(Generic[Rule, Example]):
     verdict: Callable[[Rule, Example], bool | None]  # None where the rule gives `unknown`
     stake: Callable[[Example], float] = _one  # what an example costs unexplained; little, if chance would match it
     miss: float = inf  # what a contradiction costs beyond that; by default one refutes the rule
+    limit: float = inf  # a proposal that comes to cost more is of no interest, so it is not judged to the end
