@@ -24,6 +24,7 @@ _KINDS: dict[str, tuple[tuple[Remedy, ...], float]] = {
     "changes of state": (("again", "vary"), 0.5),
     "inputs left out": (("omit", "refusal"), 0.5),
     "other choices": (("vary", "again"), 0.3),
+    "items in another order": (("vary", "again"), 0.6),
     "duplicates": (("refusal",), 0.5),
     "awkward texts": (("spelling",), 0.2),
     "bounds": (("refusal",), 0.1),
@@ -99,6 +100,11 @@ def _trials(survey: Survey, repertoire: Repertoire, name: str) -> Iterator[Trial
         yield of_call("inputs left out", create, inputs.left_out)
         yield of_call("other choices", create, inputs.choices)
         yield of_call("duplicates", create, inputs.duplicates)
+    senders = {
+        tuple(inputs.lists_of_several(each)): each for each in repertoire.of(name, "create") if not each.is_indirect
+    }
+    for places, create in (each for each in senders.items() if each[0]):
+        yield of_call("items in another order", create, inputs.reordered, repr(places))
     families = {
         slot.type: each for each in reversed(repertoire.of(name, "create")) for slot in each.having("parent", "link")
     }

@@ -89,6 +89,18 @@ def choices(lab: Lab, create: Example) -> None:
                 lab.remove(thing, look=False)
 
 
+def reordered(lab: Lab, create: Example) -> None:
+    """Each list of several items the other way round, which shows whether the application keeps or sorts it."""
+    for place in lists_of_several(create):
+        for step in (1, -1):
+            if (call := lab.call(create)) and type(items := call.draft.get(place)) is list:
+                lab.make(call.set(place, items[::step]))
+
+
+def lists_of_several(write: Example) -> list[Place]:
+    return [each for each in write.inputs if type(items := write.draft.get(each)) is list and len(items) > 1]
+
+
 def duplicates(lab: Lab, create: Example) -> None:
     """A name that another has: three times in a create, as a suffix may count; and in an update."""
     for slot in create.having("name")[:2]:
