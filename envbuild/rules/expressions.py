@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from envbuild import effort
 from envbuild.jsontypes import Json
 from envbuild.rules.functions import FUNCTIONS
-from envbuild.rules.scope import ROOTS, Scope, World
+from envbuild.rules.scope import ROOTS, Closure, Scope, World
 from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, as_list, as_text, same
 
-_LONG = 10_000  # items or characters, past which a result is checked against the limits
+LONG = 10_000  # items or characters, past which a result is checked against the limits
+MISFITS = (TypeError, ValueError, AttributeError, OverflowError)  # of an input of a kind that the rule never met
 
 
 class Expr:
-    __slots__ = ()
+    __slots__ = ("closure",)
+    closure: Closure  # once `compiling.compiled` has made it
 
     def evaluate(self, scope: Scope) -> Json:
         raise NotImplementedError
@@ -127,9 +129,9 @@ class Call(Expr):
             return UNKNOWN
         try:
             result = FUNCTIONS[self.name].run(scope, *values)
-        except (TypeError, ValueError, AttributeError, OverflowError):
-            return UNKNOWN  # an input of a kind that the rule never met
-        if (type(result) is str or type(result) is list) and len(result) > _LONG:
+        except MISFITS:
+            return UNKNOWN
+        if (type(result) is str or type(result) is list) and len(result) > LONG:
             effort.made(result)
         return result
 
@@ -153,7 +155,7 @@ class Concat(Expr):
             text += as_text(value)
             if len(text) > effort.MAX_CHARACTERS:
                 raise effort.too_large()
-        if len(text) > _LONG:
+        if len(text) > LONG:
             effort.made(text)
         return text
 
@@ -270,7 +272,7 @@ class Object(Expr):
         for key, member in self.members:
             value = member.evaluate(scope)
             if self.optional and key in self.optional:
-                value = _if_filled(value)
+                value = if_filled(value)
             if value is not ABSENT:
                 result[key] = value
         return result
@@ -294,8 +296,10 @@ def _hollow(value: Json) -> bool:
     return value == {} or (type(value) is list and all(map(_hollow, value)))
 
 
-def _if_filled(value: Json) -> Json:
+def if_filled(value: Json) -> Json:
     """An optional member is absent if it is hollow, and may be so if all that it holds is unknown."""
+    if type(value) is not dict and type(value) is not list:
+        return value
     if _hollow(value):
         return ABSENT
     return UNKNOWN if {leaf is UNKNOWN for leaf in _leaves(value)} == {True} else value

@@ -1,8 +1,8 @@
 """What an expression is evaluated against. The engine's state and the learner's history both provide a `World`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from envbuild.jsontypes import Json
 from envbuild.rules.values import Ref
@@ -57,3 +57,6 @@ class Scope:
 
     def about(self, this: Ref | None) -> "Scope":
         return Scope(self.world, this, self.names, self.before)
+
+
+Closure: TypeAlias = Callable[[Scope], Json]

@@ -41,7 +41,7 @@ _KINDS = dict.fromkeys(NUMBERS, "number") | {bool: "boolean", str: "string", lis
 
 
 def kind_of(value: Json) -> str:
-    return value.value if isinstance(value, Marker) else _KINDS.get(type(value), "null")
+    return _KINDS.get(type(value)) or (value.value if isinstance(value, Marker) else "null")
 
 
 def same(a: Json, b: Json) -> bool:

@@ -1,0 +1,269 @@
+"""Expressions as closures, which decide once what `Expr.evaluate` decides on every run.
+
+No source is generated. `evaluate` says what a rule means: a closure gives the same value, and takes the same steps
+and draws in the same order.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import singledispatch
+from typing import TypeAlias
+
+from envbuild import effort
+from envbuild.jsontypes import Json
+from envbuild.rules.expressions import (
+    COMPARISONS,
+    LONG,
+    MISFITS,
+    Array,
+    Call,
+    Choice,
+    Compare,
+    Concat,
+    Const,
+    Expr,
+    Logic,
+    Not,
+    Object,
+    Path,
+    follow,
+    if_filled,
+)
+from envbuild.rules.functions import FUNCTIONS
+from envbuild.rules.scope import Closure, Scope
+from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, same
+
+# An entity's record, and the fields for which `World.get` gives just what the record holds, if it holds them.
+Stored: TypeAlias = tuple[Mapping[str, Json], Collection[str]]
+Compiler: TypeAlias = Callable[[Expr], Closure]
+
+
+def compiled(rule: Expr) -> Closure:
+    """The rule's closure, made when it is first asked for."""
+    try:
+        return rule.closure
+    except AttributeError:
+        object.__setattr__(rule, "closure", closure_of(rule))
+        return rule.closure
+
+
+def plain(rule: Expr) -> Closure:
+    """In place of `compiled`, for a rule that is run too seldom to repay it."""
+    return rule.evaluate
+
+
+@singledispatch
+def closure_of(node: Expr) -> Closure:
+    return node.evaluate
+
+
+@closure_of.register
+def _const(node: Const) -> Closure:
+    value = node.value
+    return lambda scope: value
+
+
+@closure_of.register
+def _path(node: Path) -> Closure:
+    root, parts, name = node.root, node.parts, node.name
+    head, rest = "".join(parts[:1]), parts[1:]
+
+    def this(scope: Scope) -> Json:
+        return scope.this or UNKNOWN
+
+    def field(scope: Scope) -> Json:
+        return scope.world.get(scope.this, name) if scope.this else UNKNOWN
+
+    def field_of_link(scope: Scope) -> Json:
+        world, ref = scope.world, scope.this
+        if ref is None:
+            return UNKNOWN
+        if name in world.fields(ref[0]):
+            return world.get(ref, name)
+        linked = world.get(ref, head)
+        if type(linked) is Ref:
+            return world.get(linked, rest[0])
+        return None if linked is None else follow(world, linked, rest)
+
+    def old_field(scope: Scope) -> Json:
+        return scope.before.get(scope.this, name) if scope.before and scope.this else UNKNOWN
+
+    def whole(scope: Scope) -> Json:
+        return scope.names.get(root, UNKNOWN)
+
+    def member(scope: Scope) -> Json:
+        value = scope.names.get(root, UNKNOWN)
+        return value.get(name, ABSENT) if type(value) is dict else follow(scope.world, value, parts)
+
+    by_length = {"this": {0: this, 1: field, 2: field_of_link}, "old": {1: old_field}}.get(root, {0: whole, 1: member})
+    return by_length.get(len(parts), node.evaluate)
+
+
+@closure_of.register
+def _call(node: Call) -> Closure:
+    run, arguments = FUNCTIONS[node.name].run, node.arguments
+    constants = [each.value if type(each) is Const else UNKNOWN for each in arguments]
+    varying = [(at, closure_of(each)) for at, each in enumerate(arguments) if constants[at] is UNKNOWN]
+
+    def call(scope: Scope) -> Json:
+        values, known = constants.copy(), True
+        for at, argument in varying:
+            values[at] = value = argument(scope)
+            if value is UNKNOWN:
+                known = False
+        if not known:
+            return UNKNOWN
+        try:
+            result = run(scope, *values)
+        except MISFITS:
+            return UNKNOWN
+        if (type(result) is str or type(result) is list) and len(result) > LONG:
+            effort.made(result)
+        return result
+
+    if node.name == "has" and len(arguments) == len(varying) == 1:
+        sent = varying[0][1]
+        return lambda scope: UNKNOWN if (value := sent(scope)) is UNKNOWN else value is not ABSENT
+    return call
+
+
+@closure_of.register
+def _concat(node: Concat) -> Closure:
+    pieces: list[Json] = [
+        each.value if type(each) is Const and type(each.value) is str else closure_of(each) for each in node.pieces
+    ]
+
+    def concat(scope: Scope) -> Json:
+        text = ""
+        for piece in pieces:
+            if type(piece) is str:
+                text += piece
+            elif type(value := piece(scope)) is str:
+                text += value
+            elif type(value) in NUMBERS:
+                text += str(value)
+            else:
+                return UNKNOWN
+            if len(text) > effort.MAX_CHARACTERS:
+                raise effort.too_large()
+        if len(text) > LONG:
+            effort.made(text)
+        return text
+
+    return concat
+
+
+@closure_of.register
+def _choice(node: Choice) -> Closure:
+    condition, then, otherwise = map(closure_of, node.children())
+
+    def choice(scope: Scope) -> Json:
+        decided = condition(scope)
+        if decided is not UNKNOWN:
+            return then(scope) if decided else otherwise(scope)
+        either = then(scope)
+        return either if same(either, otherwise(scope)) else UNKNOWN
+
+    sent = node.then
+    if not (type(sent) is Path and sent.root == "body" and sent.parts and node.condition == Call("has", (sent,))):
+        return choice
+    parts = sent.parts
+
+    def sent_or_else(scope: Scope) -> Json:
+        """`body.x if has(body.x) else y` sets most fields."""
+        value = scope.names.get("body")
+        for part in parts:
+            if type(value) is not dict:
+                return choice(scope)
+            if part not in value:
+                return otherwise(scope)
+            value = value[part]
+        return choice(scope) if value is UNKNOWN or value is ABSENT else value
+
+    return sent_or_else
+
+
+@closure_of.register
+def _logic(node: Logic) -> Closure:
+    wanted, operands = node.operator == "or", list(map(closure_of, node.operands))
+
+    def logic(scope: Scope) -> Json:
+        unsure, value = False, None
+        for operand in operands:
+            value = operand(scope)
+            if value is UNKNOWN:
+                unsure = True
+            elif value if wanted else not value:
+                return UNKNOWN if unsure and value is not wanted else value
+        return UNKNOWN if unsure else value
+
+    return logic
+
+
+@closure_of.register
+def _not(node: Not) -> Closure:
+    operand = closure_of(node.operand)
+    return lambda scope: UNKNOWN if (value := operand(scope)) is UNKNOWN else not value
+
+
+@closure_of.register
+def _compare(node: Compare) -> Closure:
+    holds, left, right = COMPARISONS[node.operator], closure_of(node.left), closure_of(node.right)
+
+    def compare(scope: Scope) -> Json:
+        one, other = left(scope), right(scope)
+        if one is UNKNOWN or other is UNKNOWN:
+            return UNKNOWN
+        try:
+            return holds(one, other)
+        except TypeError:
+            return False
+
+    return compare
+
+
+@closure_of.register
+def _array(node: Array) -> Closure:
+    items = list(map(closure_of, node.items))
+    return lambda scope: [value for item in items if (value := item(scope)) is not ABSENT]
+
+
+@closure_of.register
+def _object(node: Object) -> Closure:
+    """A view is mostly constants and stored fields. The first are laid out here, and the second need one record."""
+    layout = {key: each.value if type(each) is Const else None for key, each in node.members}
+    if len(layout) < len(node.members):  # A key stands twice.
+        return node.evaluate
+    varying = [
+        (key, None, _optional(closure_of(each))) if key in node.optional else (key, _own(each), closure_of(each))
+        for key, each in node.members
+        if key in node.optional or type(each) is not Const or each.value is ABSENT
+    ]
+    shows_fields = any(field is not None for _, field, _ in varying)
+
+    def members(scope: Scope) -> Json:
+        result, this = layout.copy(), scope.this
+        record, stored = getattr(scope.world, "stored", _none_stored)(this) if this and shows_fields else _NOTHING
+        for key, field, member in varying:
+            value = record[field] if field in stored and field in record else member(scope)
+            if value is ABSENT:
+                del result[key]
+            else:
+                result[key] = value
+        return result
+
+    return members
+
+
+_NOTHING: Stored = ({}, ())
+
+
+def _none_stored(ref: Ref) -> Stored:
+    return _NOTHING
+
+
+def _optional(member: Closure) -> Closure:
+    return lambda scope: if_filled(member(scope))
+
+
+def _own(node: Expr) -> str | None:
+    return node.name if type(node) is Path and node.root == "this" and node.parts else None
