@@ -10,6 +10,7 @@ from envbuild.environments.engine.state import ALL_KEYS, State, link_term
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
+from envbuild.rules.compiling import Stored, compiled
 from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.scope import Scope
@@ -27,12 +28,14 @@ class Schema:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.computed: dict[str, dict[str, Expr]] = {}
+        self.stored: dict[str, set[str]] = {}
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
         self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
         self.doubts: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that a guess deleted one
         for name, entity_type in model.types.items():
             fields = entity_type.fields.items()
             self.computed[name] = {each: field.computed.rule for each, field in fields if field.computed}
+            self.stored[name] = entity_type.fields.keys() - self.computed[name]
             for each, rule in self.computed[name].items():
                 if marks := [lost_link(*pair) for pair in _gathered(rule)]:
                     self.gathers[name, each] = marks
@@ -78,9 +81,12 @@ class StateWorld:
         record = self.layer.record(ref)
         return UNKNOWN if record is None else record.get(field, UNKNOWN)
 
+    def stored(self, ref: Ref) -> Stored:
+        return self.layer.record(ref) or {}, self.schema.stored[ref[0]]
+
     def work_out(self, rule: Expr, ref: Ref) -> Json:
         effort.step()
-        value = rule.evaluate(Scope(self, ref, self.names))
+        value = compiled(rule)(Scope(self, ref, self.names))
         if (type(value) is list or type(value) is dict) and value:
             effort.require_small(value)
         return value
@@ -134,7 +140,7 @@ class StateWorld:
         # Computed fields build on each other, so working each out anew takes exponential time.
         outer, self._worked_out = self._worked_out, self._worked_out or {}
         try:
-            return view.evaluate(Scope(self, ref, self.names))
+            return compiled(view)(Scope(self, ref, self.names))
         finally:
             self._worked_out = outer
 
