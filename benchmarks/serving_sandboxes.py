@@ -1,14 +1,18 @@
 """Calls a second in process, the cost of a reset and of a sandbox, and how soon a server is ready.
 
-usage: python benchmarks/serving_sandboxes.py [ENV...]
+usage: python benchmarks/serving_sandboxes.py [--against DIR] [--only calls|episodes] [ENV...]
 
-The environment is learned from examples/todo. Each ENV given is also timed from start to first answer.
+The environment is learned from examples/todo. Of each ENV given, the recorded example writes, a reset and the
+start are timed too. With --against, a checkout of another commit takes turns with this one at the same calls, and
+must give the same answers. Calls are timed in CPU seconds, each checkout in a process of its own.
 """
 
 import argparse
+import hashlib
 import http.client
 import itertools
 import json
+import os
 import runpy
 import statistics
 import subprocess
@@ -16,15 +20,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 import envbuild
 from envbuild import Environment, Request, Sandbox
 
-EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "todo" / "recording.py"))
-TODOS, CALLS, ROUNDS, SANDBOXES = 100, 5000, 9, 10_000
+HERE = Path(__file__).resolve().parents[1]
+TODOS, CALLS, ROUNDS, SANDBOXES = 100, 2000, 15, 10_000
 SERIAL = itertools.count()
+TASK = """
+instruction: Finish the new errand.
+setup: [{method: POST, path: /api/todos, json: {title: Sweep the yard}}]
+expect: {changed: [{type: todo, fields: {done: true}}]}
+"""
 
 
 def read(number: int) -> Request:
@@ -44,33 +54,110 @@ def create(number: int) -> Request:
     return Request.build("POST", "/api/todos", json={"title": f"Errand {number}"})
 
 
+def writes(number: int) -> Request:
+    return (create, update)[number % 2](number)
+
+
 def mixed(number: int) -> Request:
     return (create, read, read, read, read, update, read, read, read, read)[number % 10](number)
 
 
-def seconds_per_call(sandbox: Sandbox, make: Callable[[int], Request]) -> float:
-    requests = list(map(make, range(CALLS)))
-    began = time.perf_counter()
-    statuses = {sandbox.handle(request).status for request in requests}
-    elapsed = time.perf_counter() - began
-    assert statuses <= {200, 201}, statuses
-    return elapsed / CALLS
+WORKLOADS = {
+    "repeated read": read,
+    "first read": first_read,
+    "update": update,
+    "create": create,
+    "creates and updates": writes,
+    "4 reads to 1 write": mixed,
+}
 
 
-def seconds_per_reset(environment: Environment) -> float:
-    sandbox = environment.sandbox()
-    for number in range(100):
-        sandbox.handle(create(number))
-    began = time.perf_counter()
-    sandbox.reset()
-    return time.perf_counter() - began
+def timed(sandbox: Sandbox, requests: list[Request]) -> tuple[float, str]:
+    """The seconds for each call, and a digest of the answers."""
+    began = time.process_time()
+    answers = list(map(sandbox.handle, requests))
+    elapsed = time.process_time() - began
+    for request, answer in zip(requests, answers, strict=True):
+        assert answer.status in (200, 201), answer
+        assert answer.json().items() >= json.loads(request.body or "{}").items(), answer
+    return elapsed / len(requests), hashlib.sha256(b"".join(each.body for each in answers)).hexdigest()
 
 
-def holding(environment: Environment, todos: int) -> Sandbox:
-    sandbox = environment.sandbox()
-    for number in range(todos - TODOS):
-        sandbox.handle(create(number))
+def work() -> None:
+    """Time each workload that a line of the input names, with the checkout that this process imported."""
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = envbuild.load(learned(Path(envbuild.__file__).parents[1], Path(scratch)))
+        for line in sys.stdin:
+            requests = list(map(WORKLOADS[line.strip()], range(CALLS)))
+            print(json.dumps(timed(environment.sandbox(), requests)), flush=True)
+
+
+def learned(checkout: Path, output: Path) -> Path:
+    return runpy.run_path(str(checkout / "examples" / "todo" / "recording.py"))["learn_todos"](output, TODOS)
+
+
+@contextmanager
+def worker(checkout: Path) -> Iterator[Callable[[str], tuple[float, str]]]:
+    command, variables = [sys.executable, __file__, "--work"], os.environ | {"PYTHONPATH": str(checkout.resolve())}
+    with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def run(workload: str) -> tuple[float, str]:
+            print(workload, file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline() or sys.exit(f"the calls failed in {checkout}"))
+
+        yield run
+
+
+def compare_calls(checkouts: list[Path]) -> None:
+    """The ratio is the median of those within each round, so a core whose speed drifts does not move it."""
+    with ExitStack() as stack:
+        workers = [stack.enter_context(worker(each)) for each in checkouts]
+        for name in WORKLOADS:
+            rounds = [[run(name) for run in workers] for _ in range(ROUNDS)]
+            assert len({digest for each in rounds for _, digest in each}) == 1, f"the answers to '{name}' differ"
+            own, *others = ([seconds for seconds, _ in each] for each in zip(*rounds, strict=True))
+            line = f"{name:52}{1 / statistics.median(own):>10,.0f} calls/s"
+            for checkout, theirs in zip(checkouts[1:], others, strict=True):
+                ratio = statistics.median(other / mine for mine, other in zip(own, theirs, strict=True))
+                line += f"   {ratio:.2f} times {checkout.name} ({1 / statistics.median(theirs):,.0f})"
+            print(line, flush=True)
+
+
+def after(environment: Environment, requests: list[Request], task: str | None = None) -> Sandbox:
+    sandbox = environment.sandbox(task=task)
+    for request in requests:
+        sandbox.handle(request)
     return sandbox
+
+
+def seconds_per_reset(environment: Environment, requests: list[Request], task: str | None = None) -> float:
+    sandbox = after(environment, requests, task)
+    assert any(sandbox.changes().values()), "the calls wrote nothing"
+    began = time.process_time()
+    sandbox.reset(task=task)
+    elapsed = time.process_time() - began
+    assert not any(sandbox.changes().values())
+    return elapsed
+
+
+def example_writes(environment: Environment) -> list[Request]:
+    """The recorded example of each create and update that the rules answer, one after another."""
+    sandbox, requests = environment.sandbox(), []
+    for operation in environment.model.operations:
+        example = operation.example
+        if operation.kind in ("create", "update") and example.get("encoding") == "json":
+            path = operation.path.format(**{name: quote(str(each)) for name, each in example.get("path", {}).items()})
+            query = urlencode(example.get("query", {}), doseq=True)
+            request = Request.build(operation.method, f"{path}?{query}".rstrip("?"), json=example.get("body"))
+            answer = sandbox.handle(request)
+            requests += [request] * (answer.source == "state" and answer.status < 300)
+    return requests
+
+
+def seconds_per_write(environment: Environment, requests: list[Request]) -> float:
+    began = time.process_time()
+    after(environment, requests)
+    return (time.process_time() - began) / len(requests)
 
 
 @contextmanager
@@ -92,37 +179,79 @@ def seconds_until_ready(folder: Path) -> float:
         return time.perf_counter() - began
 
 
-def megabytes_with_sandboxes(folder: Path) -> int:
+def megabytes_with_sandboxes(folder: Path, write: Request) -> int:
+    """Each sandbox must answer the write as the first did."""
     with server(folder) as (pid, connection):
+        answers = set()
         for number in range(SANDBOXES):
-            headers = {"content-type": "application/json", "x-envbuild-sandbox": f"episode-{number}"}
-            connection.request("POST", "/api/todos", create(number).body, headers)
-            assert json.load(connection.getresponse())["id"] == TODOS + 1
+            headers = dict(write.headers) | {"x-envbuild-sandbox": f"episode-{number}"}
+            connection.request(write.method, write.target, write.body, headers)
+            answer = connection.getresponse()
+            answers.add((answer.status < 300, answer.read()))
+        assert [succeeded for succeeded, _ in answers] == [True], answers
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) // 1000
 
 
-def median(measure: Callable[..., float], *arguments: object) -> float:
-    return statistics.median(measure(*arguments) for _ in range(ROUNDS))
+def median(measure: Callable[..., float], *arguments: object, rounds: int = 5) -> float:
+    return statistics.median(measure(*arguments) for _ in range(rounds))
+
+
+def show(name: str, figure: str) -> None:
+    print(f"{name:52}{figure}", flush=True)
+
+
+def show_todos(folder: Path) -> None:
+    (folder / "tasks").mkdir()
+    (folder / "tasks" / "finish.yaml").write_text(TASK)
+    environment = envbuild.load(folder)
+    for todos in (TODOS, 100_000):
+        sandbox = after(environment, list(map(create, range(todos - TODOS))))
+        rounds = (timed(sandbox, [first_read(each, todos) for each in range(CALLS)])[0] for _ in range(ROUNDS))
+        show(f"first read among {todos:,} entities", f"{statistics.median(rounds) * 1e6:>10.1f} µs")
+    for count, task in ((100, None), (5000, None), (5000, "finish")):
+        seconds = median(seconds_per_reset, environment, list(map(writes, range(count))), task)
+        show(f"reset {'to a task ' if task else ''}after {count:,} writes", f"{seconds * 1e3:>10.3f} ms")
+    show_server(folder, create(0))
+
+
+def show_other(folder: Path) -> None:
+    environment = envbuild.load(folder)
+    if not (requests := example_writes(environment)):
+        show_server(folder, None)
+        return
+    seconds = median(seconds_per_write, environment, requests, rounds=ROUNDS)
+    show(f"{folder.name}: {len(requests)} example writes", f"{1 / seconds:>10,.0f} calls/s")
+    seconds = median(seconds_per_reset, environment, list(itertools.islice(itertools.cycle(requests), 1000)), rounds=3)
+    show(f"{folder.name}: reset after 1,000 of them", f"{seconds * 1e3:>10.3f} ms")
+    show_server(folder, requests[0])
+
+
+def show_server(folder: Path, write: Request | None) -> None:
+    if write:
+        megabytes = megabytes_with_sandboxes(folder, write)
+        show(f"{folder.name}: {SANDBOXES:,} sandboxes, a write in each", f"{megabytes:>10} MB")
+    show(f"{folder.name}: start to first answer", f"{median(seconds_until_ready, folder):>10.2f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("environments", nargs="*", type=Path)
-    others = parser.parse_args().environments
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = EXAMPLE["learn_todos"](Path(scratch), TODOS)
-        environment = envbuild.load(folder)
-        workloads = {"repeated read": read, "first read": first_read, "update": update, "create": create}
-        for name, make in (workloads | {"4 reads to 1 write": mixed}).items():
-            seconds = statistics.median(seconds_per_call(environment.sandbox(), make) for _ in range(ROUNDS))
-            print(f"{name:44}{1 / seconds:>10,.0f} calls/s")
-        for todos in (TODOS, 100_000):
-            seconds = median(seconds_per_call, holding(environment, todos), lambda n, todos=todos: first_read(n, todos))
-            print(f"{f'first read among {todos:,} entities':44}{seconds * 1e6:>10.1f} µs")
-        print(f"{'reset after 100 creates':44}{median(seconds_per_reset, environment) * 1e3:>10.3f} ms")
-        print(f"{f'server with {SANDBOXES:,} sandboxes, a create in each':44}{megabytes_with_sandboxes(folder):>10} MB")
-        for each in (folder, *others):
-            print(f"{f'start to first answer, {each.name}':44}{median(seconds_until_ready, each):>10.2f} s")
+    parser.add_argument("--against", type=Path, action="append", default=[], metavar="DIR")
+    parser.add_argument("--only", choices=["calls", "episodes"])
+    parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.work:
+        return work()
+    for checkout in options.against:
+        if not (checkout / "envbuild" / "__init__.py").is_file():
+            parser.error(f"{checkout} is no checkout of envbuild; make one with `git worktree add DIR COMMIT`")
+    if options.only != "episodes":
+        compare_calls([HERE, *options.against])
+    if options.only != "calls":
+        with tempfile.TemporaryDirectory() as scratch:
+            show_todos(learned(HERE, Path(scratch)))
+        for folder in options.environments:
+            show_other(folder)
 
 
 if __name__ == "__main__":

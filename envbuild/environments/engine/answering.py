@@ -9,7 +9,7 @@ from envbuild import effort
 from envbuild.codecs.bodies import decode_body, parse_pairs
 from envbuild.environments.engine import access, inputs, replies
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
-from envbuild.environments.engine.effects import apply_effects
+from envbuild.environments.engine.effects import carry_out
 from envbuild.environments.engine.http.variants import unmet
 from envbuild.environments.engine.listing import make_plan
 from envbuild.environments.engine.lists import Planner, answer_list
@@ -17,15 +17,18 @@ from envbuild.environments.engine.locating import locate
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.pages import Pages
 from envbuild.environments.engine.patches import with_patch_read
+from envbuild.environments.engine.preparing import Prepared
+from envbuild.environments.engine.preparing import written_topics as written_topics
 from envbuild.environments.engine.queries import terms_of
-from envbuild.environments.engine.recordings import ANY_WRITE, Recording, Recordings, touch
+from envbuild.environments.engine.recordings import Recording, Recordings
+from envbuild.environments.engine.replies import Replier
 from envbuild.environments.engine.routing import Routes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.engine.world import WRITES_MADE, Schema, StateWorld
-from envbuild.environments.model import WRITES, Input, Model, Operation, Reply
-from envbuild.environments.topics import route_nouns
+from envbuild.environments.model import Model, Operation, Reply
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules.compiling import compiled
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref
 from envbuild.wire import NO_BODY, Pairs, first
@@ -38,13 +41,10 @@ class Engine:
         self.router = Routes(model)
         self.origins = tuple(model.origins)
         self._pages = Pages(model.templates)
-        self._topics: dict[str, list[str]] = {}
         self._recordings = Recordings(recordings, self.router.canonical)
-        self._shows_rows: dict[str, bool] = {}
-        for operation in model.operations:
-            self._topics[operation.name] = written_topics(operation)
-            if operation.listing and operation.reply:
-                self._shows_rows[operation.name] = any(path.name == "rows" for path in operation.reply.body.paths())
+        self._prepared: dict[int, Prepared] = {}  # by the operation's identity
+        self._has_caller, self._has_pages = bool(model.access.caller), bool(model.templates)
+        self._reads_patches = model.json_patch
 
     def decode(self, request: Request) -> Call:
         path, _, query = request.target.partition("?")
@@ -52,7 +52,7 @@ class Engine:
         pairs = parse_pairs(query) if query else ()
         call = decode_call(request.method, path if path[:1] == "/" else f"/{path}", pairs, request.headers, body)
         call = with_xml_read(call, self.model.xml_namespaces) if call.xml else call
-        return with_patch_read(call) if self.model.json_patch else call
+        return with_patch_read(call) if self._reads_patches else call
 
     def answer(self, request: Request, state: State, layer: Layer, strict: bool = False, auth: bool = False) -> Answer:
         """Answer from `layer`, a layer over `state`. It is changed wholly or not at all."""
@@ -74,13 +74,16 @@ class Engine:
         auth: bool = False,
     ) -> Answer:
         operations, world = self._routed(call, headers, state, layer)
-        name = operations[0].name if operations else ""
         try:
-            if (auth or self.model.access.caller) and (denial := self._admit(call, headers, operations, world, auth)):
+            if (auth or self._has_caller) and (denial := self._admit(call, headers, operations, world, auth)):
                 return denial
-            if self.model.templates and (detour := self._detour(call, headers, operations, layer)):
+            if self._has_pages and (detour := self._detour(call, headers, operations, layer)):
                 return detour
-            answer, draft = self._from_state(call, headers, query, operations, world)
+            prepared, scope, missing = self._chosen(call, headers, operations, world)
+            if missing:
+                answer, draft = replies.render(missing, scope, prepared.operation.name), None
+            else:
+                answer, draft = self._run(prepared, call, query, world, scope)
             if answer.withheld and draft is None and (recorded := self._recordings.answer(call, headers, layer)):
                 return recorded
             if answer.withheld and strict:
@@ -92,10 +95,10 @@ class Engine:
                 self._pages.leave_message(reply.message, Scope(world, None, world.names), layer)
             if not recorded and (nearly := self._recordings.why_not(call, headers)):
                 refusal = Refusal(f"{refusal.reason}; {nearly}" if operations else nearly, refusal.record)
-            return recorded or replies.refused(refusal, call.method, call.path, name)
+            return recorded or replies.refused(refusal, call.method, call.path, _name(operations))
         except RecursionError:
             circular = Refusal("the rules lead in a circle for these entities", "this call")
-            return replies.refused(circular, call.method, call.path, name)
+            return replies.refused(circular, call.method, call.path, _name(operations))
         if draft is not None:
             draft.commit()
         return answer
@@ -115,18 +118,16 @@ class Engine:
         """
         operations, world = self._routed(call, headers, state, draft.parent or draft)
         self._admit(call, headers, operations, world, False)
-        operation, scope, missing = self._chosen(call, headers, operations, world)
-        reply, before = missing or operation.reply, scope.about(scope.this)
-        assert reply
+        prepared, scope, missing = self._chosen(call, headers, operations, world)
+        reply, before = missing or prepared.replier.reply, scope.about(scope.this)
         scope.world = after = self._world(state, draft, world.names)
         after.recorded = recorded
-        apply_effects([] if missing else operation.effects, after, scope)
-        return partial(replies.render, reply, before if operation.reply_first else scope, operation.name)
+        carry_out([] if missing else prepared.changes, after, scope)
+        return partial(replies.render, reply, before if prepared.reply_first else scope, prepared.operation.name)
 
     def _routed(self, call: Call, headers: Pairs, state: State, layer: Layer) -> tuple[list[Operation], StateWorld]:
         operations, path_values = self.router.of(call, headers)
-        names: dict[str, Json] = {"path": path_values, "query": call.query, "body": call.body, "found": {}}
-        names["sent"] = call.sent
+        names = {"path": path_values, "query": call.query, "body": call.body, "found": {}, "sent": call.sent}
         return operations, self._world(state, layer, names)
 
     def _admit(
@@ -142,114 +143,91 @@ class Engine:
             return replies.render(reply, scope, operations[0].name)
         caller = next(filter(None, map(known.credentials.get, credentials)), known.caller)
         try:
-            world.names["caller"] = caller.evaluate(scope) if caller else UNKNOWN
+            world.names["caller"] = compiled(caller)(scope) if caller else UNKNOWN
         except Refusal:  # the caller was deleted
             world.names["caller"] = UNKNOWN
         return None
 
-    def _from_state(
-        self, call: Call, headers: Pairs, query: str, operations: list[Operation], world: StateWorld
-    ) -> tuple[Answer, Layer | None]:
-        operation, scope, missing = self._chosen(call, headers, operations, world)
-        if missing:
-            return replies.render(missing, scope, operation.name), None
-        assert operation.reply
-        return self._run(operation, operation.reply, call, query, world, scope)
-
     def _chosen(
         self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld
-    ) -> tuple[Operation, Scope, Reply | None]:
+    ) -> tuple[Prepared, Scope, Reply | None]:
         """The route's operation that applies, and its reply for something missing if the call addresses such."""
         if not operations:
             raise self._unrouted(call)
         for operation in operations:
-            if operation.withheld or operation.reply is None:
+            if operation.withheld or (reply := operation.reply) is None:
                 raise Refusal(operation.withheld or "no rule")
+            if (prepared := self._prepared.get(id(operation))) is None:
+                prepared = self._prepared[id(operation)] = self._prepare(operation, reply)
             scope = Scope(world, None, world.names, world)
-            outcome = locate(operation, world, scope)
-            if outcome and operation.asked:
-                _require_variant(operation, operation.reply, headers, scope)
-            if isinstance(outcome, Reply):
-                return operation, scope, outcome
-            if outcome and operation.when:
-                outcome = _decided(operation.when.evaluate(scope), "which of the route's behaviours applies")
-            if outcome:
-                world.names["header"] = dict(headers) if operation.effects or operation.corrected else {}
-                return operation, scope, None
+            outcome = locate(operation, world, scope, prepared.finders) if prepared.finders else True
+            if outcome is False:
+                continue
+            if prepared.asked:
+                _require_variant(prepared.asked, reply, headers, scope)
+            if outcome is not True:
+                return prepared, scope, outcome
+            if not prepared.when or _decided(prepared.when(scope), "which of the route's behaviours applies"):
+                world.names["header"] = dict(headers) if prepared.reads_headers else {}
+                return prepared, scope, None
         raise Refusal("the call is like none of the route's recorded calls", "this call, and a read after it")
 
     def _run(
-        self, operation: Operation, reply: Reply, call: Call, query: str, world: StateWorld, scope: Scope
+        self, prepared: Prepared, call: Call, query: str, world: StateWorld, scope: Scope
     ) -> tuple[Answer, Layer | None]:
-        if operation.listing:
-            sent = terms_of(call, [*operation.inputs, *operation.listing.parameters])
-        else:
-            sent = inputs.sent_inputs(call, operation.inputs)
-            if scope.this and len(sent) > 1:
-                sent = inputs.without_repeated_keys(sent, operation, scope)
-            self._check_known(operation, sent, call, scope)
-        if operation.guards:
-            self._check_values({name: known for name, known in operation.inputs.items() if known.mode}, sent)
-        for guard in operation.guards:
-            world.names["value"] = guard.when.evaluate(scope)
-            if guard.suspected and world.names["value"] is UNKNOWN:
-                continue
-            if _decided(world.names["value"], f"whether the application refuses it ({guard.name})"):
-                if guard.reply is None:
-                    raise Refusal(guard.withheld or guard.name, "this call")
-                return self._without_effects(guard.reply, scope, operation, world), None
-        self._check_values(operation.inputs, sent)
-        if operation.listing:
-            terms = {name: value for name, value in sent.items() if name not in operation.inputs}
-            shows_rows, planner = self._shows_rows[operation.name], self._planner(operation, scope)
-            reply = answer_list(operation, operation.listing, terms, world, scope, shows_rows, planner) or reply
+        replier, listing = prepared.replier, prepared.listing
+        if listing:
+            sent = terms_of(call, [*prepared.inputs, *listing.parameters])
+        elif not prepared.explained.issuperset(sent := inputs.sent_inputs(call, prepared.inputs)):
+            sent = _with_others_checked(sent, prepared, call, scope)
+        if prepared.guards and (refusal := _guarded(prepared, sent, scope)):
+            return self._without_effects(Replier(refusal, replier.operation), scope, world), None
+        prepared.limits.check(sent)
+        if listing:
+            operation, terms = prepared.operation, {name: sent[name] for name in sent if name not in prepared.inputs}
+            planner = self._planner(operation, scope)
+            if beyond := answer_list(operation, listing, terms, world, scope, prepared.shows_rows, planner):
+                replier = Replier(beyond, operation.name)
             world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
-        if not operation.effects:
-            return self._without_effects(reply, scope, operation, world), None
+        if not prepared.changes:
+            return self._without_effects(replier, scope, world), None
         draft = Layer(world.layer)
-        if operation.kind in WRITES:
-            draft.counters[WRITES_MADE] = draft.counter(WRITES_MADE) + 1
-            touch(draft, self._topics[operation.name])
+        if prepared.touches:
+            draft.counters[WRITES_MADE] = world.layer.counter(WRITES_MADE) + 1
+            draft.counters.update(prepared.touches)
         after = self._world(world.state, draft, world.names)
-        answer = replies.render(reply, scope, operation.name) if operation.reply_first else None
-        if reply.message and answer:
-            self._pages.leave_message(reply.message, scope, draft)
+        answer = replier.answer(scope) if prepared.reply_first else None
+        if replier.message and answer:
+            self._pages.leave_message(replier.message, scope, draft)
         scope.world = after
-        apply_effects(operation.effects, after, scope)
-        if reply.message and not answer:
-            self._pages.leave_message(reply.message, scope, draft)
-        return answer or self._render(reply, scope, operation, after), draft
+        carry_out(prepared.changes, after, scope)
+        if replier.message and not answer:
+            self._pages.leave_message(replier.message, scope, draft)
+        return answer or (self._page(replier, scope, after) if replier.page else replier.answer(scope)), draft
 
-    def _without_effects(self, reply: Reply, scope: Scope, operation: Operation, world: StateWorld) -> Answer:
-        answer = self._render(reply, scope, operation, world)
-        if reply.message:
-            self._pages.leave_message(reply.message, scope, world.layer)
+    def _without_effects(self, replier: Replier, scope: Scope, world: StateWorld) -> Answer:
+        answer = self._page(replier, scope, world) if replier.page else replier.answer(scope)
+        if replier.message:
+            self._pages.leave_message(replier.message, scope, world.layer)
         return answer
 
-    def _render(self, reply: Reply, scope: Scope, operation: Operation, world: StateWorld) -> Answer:
-        if reply.page is None:
-            return replies.render(reply, scope, operation.name)
-
+    def _page(self, replier: Replier, scope: Scope, world: StateWorld) -> Answer:
         def read(path: str) -> Answer:
             effort.step()
             return self.answer(Request("GET", path), world.state, Layer(world.layer))
 
-        return self._pages.answer(reply, reply.page, scope, operation.name, world.layer, read)
+        return self._pages.answer(replier, scope, world.layer, read)
 
-    # `guessing` replaces these five steps.
+    # `guessing` replaces these four steps.
+
+    def _prepare(self, operation: Operation, reply: Reply) -> Prepared:
+        return Prepared(operation, reply, self.schema)
 
     def _world(self, state: State, layer: Layer, names: dict[str, Json]) -> StateWorld:
         return StateWorld(self.schema, state, layer, names)
 
     def _instead_of_refusing(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         return self._recordings.answer(call, headers, layer)
-
-    def _check_known(self, operation: Operation, sent: JsonObject, call: Call, scope: Scope) -> None:
-        updating = scope if operation.kind == "update" else None
-        inputs.check_known(operation.inputs, sent, call.encoding not in ("json", "xml"), updating)
-
-    def _check_values(self, known: dict[str, Input], sent: JsonObject) -> None:
-        inputs.check_values(known, sent)
 
     def _planner(self, operation: Operation, scope: Scope) -> Planner:
         return make_plan
@@ -265,14 +243,38 @@ class Engine:
         return [operation.label for operation in self.model.operations]
 
 
-def written_topics(operation: Operation) -> list[str]:
-    types = [effect.type for effect in operation.effects]
-    return list(dict.fromkeys([ANY_WRITE, *types, *route_nouns(operation.path, operation.variant)[:1]]))
+def _name(operations: list[Operation]) -> str:
+    return operations[0].name if operations else ""
 
 
-def _require_variant(operation: Operation, reply: Reply, headers: Pairs, scope: Scope) -> None:
-    offered = reply.headers["content-type"].evaluate(scope) if "content-type" in reply.headers else ""
-    if differing := unmet(tuple(operation.asked.items()), str(offered), headers):
+def _with_others_checked(sent: JsonObject, prepared: Prepared, call: Call, scope: Scope) -> JsonObject:
+    """For a call that sends something whose effect is not known."""
+    operation = prepared.operation
+    if scope.this and len(sent) > 1:
+        sent = inputs.without_repeated_keys(sent, operation, scope)
+    if not prepared.lenient:
+        updating = scope if operation.kind == "update" else None
+        inputs.check_known(operation.inputs, sent, call.encoding not in ("json", "xml"), updating)
+    return sent
+
+
+def _guarded(prepared: Prepared, sent: JsonObject, scope: Scope) -> Reply | None:
+    """The reply of the first guard that holds."""
+    prepared.modes.check(sent)
+    for holds, guard in prepared.guards:
+        scope.names["value"] = verdict = holds(scope)
+        if verdict is False or (verdict is UNKNOWN and guard.suspected):
+            continue
+        if _decided(verdict, f"whether the application refuses it ({guard.name})"):
+            if guard.reply is None:
+                raise Refusal(guard.withheld or guard.name, "this call")
+            return guard.reply
+    return None
+
+
+def _require_variant(asked: Pairs, reply: Reply, headers: Pairs, scope: Scope) -> None:
+    offered = compiled(reply.headers["content-type"])(scope) if "content-type" in reply.headers else ""
+    if differing := unmet(asked, str(offered), headers):
         raise Refusal(f"the answer varies by {differing[0]}, and is not known for this value")
 
 

@@ -1,6 +1,6 @@
 """Refuse a call that sends something whose effect was never seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from envbuild.environments.engine.calls import Call, is_noise
 from envbuild.environments.engine.messages import Refusal
@@ -18,28 +18,30 @@ _MOST_ARGUMENTS = 6
 
 def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
     """Each sent value by its dotted name. An object is taken apart unless it is named in `whole`."""
-    sent = dict(_leaves("query", call.query, whole)) if call.query else {}
+    sent: JsonObject = {}
+    if call.query:
+        _add_leaves("query", call.query, whole, sent)
     if call.body is not ABSENT:
-        sent.update(_leaves("body", call.body, whole))
+        _add_leaves("body", call.body, whole, sent)
     return sent
 
 
-def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Iterator[tuple[str, Json]]:
-    if is_positional(value) and name not in whole:
-        for at, item in enumerate(value):
-            yield from _leaves(f"{name}.{at}", item, whole)
-    elif type(value) is not dict or _is_whole(name, whole) or not (value or name == "body"):
-        yield name, value
-    else:
+def _add_leaves(name: str, value: Json, whole: dict[str, Input] | set[str], sent: JsonObject) -> None:
+    if type(value) is dict and (value or name == "body") and not (name in whole and _is_whole(name, whole)):
         for key, member in value.items():
-            if type(member) in (dict, list):
-                yield from _leaves(f"{name}.{key}", member, whole)
+            if type(member) is dict or type(member) is list:
+                _add_leaves(f"{name}.{key}", member, whole, sent)
             else:
-                yield f"{name}.{key}", member
+                sent[f"{name}.{key}"] = member
+    elif name not in whole and is_positional(value):
+        for at, item in enumerate(value):
+            _add_leaves(f"{name}.{at}", item, whole, sent)
+    else:
+        sent[name] = value
 
 
 def _is_whole(name: str, whole: dict[str, Input] | set[str]) -> bool:
-    return name in whole and not (isinstance(whole, dict) and whole[name].apart)
+    return not (isinstance(whole, dict) and whole[name].apart)
 
 
 def is_list_of_one(value: Json) -> bool:
@@ -89,20 +91,38 @@ def _holds(name: str, inputs: dict[str, Input]) -> bool:
 
 
 def check_values(inputs: dict[str, Input], sent: JsonObject) -> None:
-    for name, known in inputs.items():
-        if name not in sent:
-            if known.required:
+    Limits(inputs).check(sent)
+
+
+class Limits:
+    """What the recorded values of some inputs allow."""
+
+    __slots__ = ("_limits",)
+
+    def __init__(self, inputs: dict[str, Input]) -> None:
+        self._limits = [(name, each.required, _limit(name, each)) for name, each in inputs.items()]
+
+    def check(self, sent: JsonObject) -> None:
+        for name, required, limit in self._limits:
+            if name in sent:
+                limit(sent[name])
+            elif required:
                 raise Refusal(f"every recorded call sent {name}", f"this call without {name}")
-        elif known.kinds and kind_of(sent[name]) not in known.kinds:
-            raise Refusal(f"{name} was never sent as {kind_of(sent[name])}", "this call with such a value")
-        elif known.only is not None and as_text(sent[name]) not in map(as_text, known.only):
+
+
+def _limit(name: str, known: Input) -> Callable[[Json], None]:
+    kinds, within, form = known.kinds, known.within, known.form
+    only = None if known.only is None else set(map(as_text, known.only))
+
+    def check(value: Json) -> None:
+        if kinds and kind_of(value) not in kinds:
+            raise Refusal(f"{name} was never sent as {kind_of(value)}", "this call with such a value")
+        if only is not None and as_text(value) not in only:
             raise Refusal(f"the effect of this value of {name} is not known", "this call, and a read after it")
-        elif (known.within or known.form) and not _is_like_the_recorded(known, sent[name]):
+        size = len(value) if type(value) is str else value
+        if (within and (type(size) is int or type(size) is float) and not within[0] <= size <= within[1]) or (
+            form and value and type(value) is str and not patterns.fullmatch(form, value)
+        ):
             raise Refusal(f"this value of {name} is unlike all that were recorded", "this call with such a value")
 
-
-def _is_like_the_recorded(known: Input, value: Json) -> bool:
-    size = len(value) if type(value) is str else value
-    if known.within and type(size) in (int, float) and not known.within[0] <= size <= known.within[1]:
-        return False
-    return not (known.form and value and type(value) is str) or patterns.fullmatch(known.form or "", value)
+    return check

@@ -9,8 +9,9 @@ from envbuild.codecs.pages.template import Template
 from envbuild.environments.engine import replies
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.engine.store import Layer
-from envbuild.environments.model import Page, Reply
+from envbuild.environments.model import Page
 from envbuild.jsontypes import Json, JsonObject
+from envbuild.rules.compiling import compiled
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, as_text
 
@@ -23,11 +24,10 @@ class Pages:
     def __init__(self, templates: Mapping[str, str]) -> None:
         self._templates = {name: Template(text) for name, text in templates.items()}
 
-    def answer(
-        self, reply: Reply, page: Page, scope: Scope, operation: str, layer: Layer, read: Callable[[str], Answer]
-    ) -> Answer:
+    def answer(self, replier: replies.Replier, scope: Scope, layer: Layer, read: Callable[[str], Answer]) -> Answer:
         """`read` answers a GET of a path. A message that is waiting is shown, once."""
-        data = reply.body.evaluate(scope)
+        page, data = replier.page, compiled(replier.reply.body)(scope)
+        assert page
         data = data.get(page.entity) if page.entity and type(data) is dict else data
         if data is UNKNOWN:
             raise Refusal("what the page shows is not known", "this page once more")
@@ -36,16 +36,15 @@ class Pages:
             name: _rows(read(_PARAMETER.sub(lambda _: quote(key, safe=""), path))) for name, path in page.lists.items()
         }
         unordered = [name for name in page.unordered if lists.get(name) is UNKNOWN]
-        lists |= {name: page.unordered[name].evaluate(scope) for name in unordered}
+        lists |= {name: compiled(page.unordered[name])(scope) for name in unordered}
         template, (message, lacking) = self._templates[page.template], layer.note(_MESSAGE) or ("", [])
         text, unknown = self._filled(page, scope, (data if type(data) is dict else {}) | lists, message)
         if message:
             layer.set_note(_MESSAGE, None)
         unknown += [*(f"/{name}/order" for name in unordered), *(lacking if template.has_message else [])]
-        answer = replies.render(reply.model_copy(update={"body": Reply(status=0).body}), scope, operation)
-        answer.body, answer.withheld = text.encode(errors="replace"), tuple(unknown)
-        answer.headers += ((replies.WITHHELD, replies.pointer_header(answer.withheld)),) if unknown else ()
-        return answer
+        status, headers = replier.head(scope)
+        headers += ((replies.WITHHELD, replies.pointer_header(tuple(unknown))),) if unknown else ()
+        return Answer(status, headers, text.encode(errors="replace"), "state", tuple(unknown), replier.operation)
 
     def leave_message(self, page: Page, scope: Scope, layer: Layer) -> None:
         text, unknown = self._filled(page, scope, {}, "")
@@ -53,7 +52,7 @@ class Pages:
 
     def _filled(self, page: Page, scope: Scope, data: JsonObject, message: str) -> tuple[str, list[str]]:
         scope.names["page"] = {**scope.names.get("page", {}), "shown": data}
-        slots = {name: each.rule.evaluate(scope) for name, each in page.slots.items()}
+        slots = {name: compiled(each.rule)(scope) for name, each in page.slots.items()}
         return self._templates[page.template].filled(data | slots, lambda value: value is not UNKNOWN, message)
 
 

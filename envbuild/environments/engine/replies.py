@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -16,10 +16,12 @@ from envbuild.environments.engine.echoes import is_markup, text_of
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.model import Reply
 from envbuild.jsontypes import Json
+from envbuild.rules.compiling import compiled
+from envbuild.rules.expressions import Const
 from envbuild.rules.functions.files import bytes_of
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Marker, Ref, as_text, holds_unknown
-from envbuild.wire import first
+from envbuild.wire import Pairs, first
 
 SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
 WITHHELD_HEADERS = "x-envbuild-withheld-headers"
@@ -31,12 +33,54 @@ _UNSAFE_IN_HEADER = re.compile(r"[^\t\x20-\x7e]+")
 
 
 def render(reply: Reply, scope: Scope, operation: str) -> Answer:
-    status = reply.status_by.evaluate(scope) if reply.status_by else reply.status
-    if type(status) is not int or not 200 <= status <= 599:
-        raise Refusal("the answer's status is not known", "this call once more")
+    return Replier(reply, operation).answer(scope)
+
+
+class Replier:
+    """A reply with its rules compiled, and its headers written if they never vary."""
+
+    def __init__(self, reply: Reply, operation: str) -> None:
+        self.reply, self.operation, self.page, self.message = reply, operation, reply.page, reply.message
+        self._status, self._status_by = reply.status, reply.status_by and compiled(reply.status_by)
+        self._headers = [(name, compiled(rule)) for name, rule in reply.headers.items()]
+        self._body = compiled(reply.body)
+        constants = [(name, rule.value) for name, rule in reply.headers.items() if type(rule) is Const]
+        is_fixed = len(constants) == len(self._headers) and not any(value is UNKNOWN for _, value in constants)
+        self._fixed = _written(constants) if is_fixed else None
+        typed = reply.headers.get("content-type")
+        has_plain_type = type(typed) is Const and type(typed.value) is str and not is_markup(header_text(typed.value))
+        self._is_json = has_plain_type and not (reply.text or reply.file or reply.xml or reply.prefix)
+
+    def head(self, scope: Scope) -> tuple[int, Pairs]:
+        status = self._status_by(scope) if self._status_by else self._status
+        if type(status) is not int or not 200 <= status <= 599:
+            raise Refusal("the answer's status is not known", "this call once more")
+        return status, self._fixed or _written((name, rule(scope)) for name, rule in self._headers)
+
+    def answer(self, scope: Scope) -> Answer:
+        status, headers = self.head(scope)
+        if self._is_json or not self.reply.text or self.reply.file:
+            data = self._body(scope)
+        else:
+            data = text_of(self.reply.body, scope, first(headers, "content-type") or "")
+        if effort.steps_taken() > _MANY_STEPS:
+            effort.require_small(data)
+        if self._is_json and type(data) is not Marker:
+            body, pointers = _encoded(data)
+        elif self.reply.file:
+            if (content := bytes_of(data)) is None:
+                raise Refusal("the file's content is not known", "a download of it")
+            return Answer(status, headers, content, "state", (), self.operation, verbatim=True)
+        else:
+            body, pointers = _in_its_form(data, self.reply, first(headers, "content-type") or "")
+        if pointers:
+            headers += ((WITHHELD, pointer_header(pointers)),)
+        return Answer(status, headers, body, "state", pointers, self.operation)
+
+
+def _written(values: Iterable[tuple[str, Json]]) -> Pairs:
     headers, unknown = [(SOURCE, "state")], []
-    for name, rule in reply.headers.items():
-        value = rule.evaluate(scope)
+    for name, value in values:
         if type(value) is str and value.isascii() and value.isprintable():
             headers.append((name, value.strip()))
             continue
@@ -50,27 +94,19 @@ def render(reply: Reply, scope: Scope, operation: str) -> Answer:
             headers.append((name, header_text(as_text(value))))
     if unknown:
         headers.append((WITHHELD_HEADERS, ", ".join(unknown)))
-    content_type = first(tuple(headers), "content-type") or ""
-    data = text_of(reply.body, scope, content_type) if reply.text and not reply.file else reply.body.evaluate(scope)
-    if effort.steps_taken() > _MANY_STEPS:
-        effort.require_small(data)
-    pointers: tuple[str, ...] = ()
-    if reply.file:
-        if (content := bytes_of(data)) is None:
-            raise Refusal("the file's content is not known", "a download of it")
-        return Answer(status, tuple(headers), content, "state", (), operation, verbatim=True)
+    return tuple(headers)
+
+
+def _in_its_form(data: Json, reply: Reply, content_type: str) -> tuple[bytes, tuple[str, ...]]:
     if reply.text or data is ABSENT:
         body = data.encode(errors="replace") if isinstance(data, str) else b""
-        pointers = ("/*",) if data is UNKNOWN else ()
-    elif data is UNKNOWN:
+        return reply.prefix.encode() + body, ("/*",) if data is UNKNOWN else ()
+    if data is UNKNOWN:
         raise Refusal("the answer's body is not known", "this call once more, keeping the body")
-    else:
-        body, pointers = _as_xml(data, reply.xml) if reply.xml else _encoded(data)
-        # Some applications call their JSON a page.
-        body = body.replace(b"<", rb"\u003c") if is_markup(content_type) and not reply.xml else body
-    if pointers:
-        headers.append((WITHHELD, pointer_header(pointers)))
-    return Answer(status, tuple(headers), reply.prefix.encode() + body, "state", pointers, operation)
+    body, pointers = _as_xml(data, reply.xml) if reply.xml else _encoded(data)
+    if is_markup(content_type) and not reply.xml:  # Some applications call their JSON a page.
+        body = body.replace(b"<", rb"\u003c")
+    return reply.prefix.encode() + body, pointers
 
 
 def header_text(value: str) -> str:

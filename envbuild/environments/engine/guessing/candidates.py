@@ -1,14 +1,17 @@
 """Rewrite a rule so that it gives its best candidate where it would give `unknown`."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
+from envbuild.rules.compiling import closure_of
 from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, call
-from envbuild.rules.scope import Scope
+from envbuild.rules.scope import Closure, Scope
 from envbuild.rules.syntax import RuleError, parse
 from envbuild.rules.values import ABSENT, UNKNOWN
 
@@ -24,19 +27,28 @@ class FirstKnown(Expr):
     options: tuple[Expr, ...]
 
     def evaluate(self, scope: Scope) -> Json:
-        value = self.options[0].evaluate(scope)
-        for option in self.options[1:]:
-            if value is not UNKNOWN:
-                break
-            with suppress(Refusal):  # It refers to an entity that is not there, so it is no candidate.
-                value = option.evaluate(scope)
-        return value
+        return _first_known([each.evaluate for each in self.options], scope)
 
     def children(self) -> tuple[Expr, ...]:
         return self.options
 
     def rebuilt(self, children: tuple[Expr, ...]) -> Expr:
         return FirstKnown(children)
+
+
+@closure_of.register
+def _closure(node: FirstKnown) -> Closure:
+    return partial(_first_known, list(map(closure_of, node.options)))
+
+
+def _first_known(options: Sequence[Closure], scope: Scope) -> Json:
+    value = options[0](scope)
+    for option in options[1:]:
+        if value is not UNKNOWN:
+            break
+        with suppress(Refusal):  # It refers to an entity that is not there, so it is no candidate.
+            value = option(scope)
+    return value
 
 
 def best_of_rule(rule: Rule, *last_resorts: Expr) -> Rule:

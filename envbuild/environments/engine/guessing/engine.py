@@ -14,13 +14,14 @@ from envbuild.environments.engine.guessing.world import Candidates, GuessingWorl
 from envbuild.environments.engine.lists import Planner
 from envbuild.environments.engine.messages import Answer
 from envbuild.environments.engine.ordering import arrangements, parse_order
+from envbuild.environments.engine.preparing import Prepared
 from envbuild.environments.engine.queries import field_named
 from envbuild.environments.engine.recordings import Recording, Recordings
 from envbuild.environments.engine.replay.player import Player
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import StateWorld
-from envbuild.environments.model import Input, Listing, Operation, Parameter, Reply, Rule
+from envbuild.environments.model import Listing, Operation, Parameter, Reply, Rule
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.expressions import Const, Path, call, own
 from envbuild.rules.scope import Scope
@@ -52,24 +53,26 @@ class _GuessingEngine(Engine):
     def _instead_of_refusing(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         return self._however_stale.answer(call, headers, layer)
 
-    def _check_known(self, operation: Operation, sent: JsonObject, call: Call, scope: Scope) -> None:
-        """An input that was never sent does nothing, unless `_run` has found a field for it."""
+    def _prepare(self, operation: Operation, reply: Reply) -> Prepared:
+        """A value that was never sent is taken like those that were.
 
-    def _check_values(self, known: dict[str, Input], sent: JsonObject) -> None:
-        """A value that was never sent is taken like those that were, but one that chooses what the call does is not."""
-        inputs.check_values({name: each for name, each in known.items() if each.mode}, sent)
+        An input that was never sent does nothing, unless `_run` has found a field for it.
+        """
+        return Prepared(operation, reply, self.schema, lenient=True)
 
     def _planner(self, operation: Operation, scope: Scope) -> Planner:
         return partial(_plan, scope, operation.type or "")
 
     def _run(
-        self, operation: Operation, reply: Reply, call: Call, query: str, world: StateWorld, scope: Scope
+        self, prepared: Prepared, call: Call, query: str, world: StateWorld, scope: Scope
     ) -> tuple[Answer, Layer | None]:
-        if operation.kind in ("create", "update") and operation.effects:
+        operation = prepared.operation
+        stores = operation.kind in ("create", "update") and operation.effects
+        if stores and (stored := self._stored_as_sent(operation, call)):
             own_effect, *others = operation.effects
-            stored = self._stored_as_sent(operation, call)
             operation = changed(operation, effects=[changed(own_effect, set=own_effect.set | stored), *others])
-        return super()._run(operation, reply, call, query, world, scope)
+            prepared = self._prepare(operation, prepared.replier.reply)
+        return super()._run(prepared, call, query, world, scope)
 
     def _stored_as_sent(self, operation: Operation, call: Call) -> dict[str, Rule]:
         """A rule for each plain field that is named like an input which was never sent."""
