@@ -54,7 +54,7 @@ def limited(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     return run
 
 
-def step(*, slow: bool = False) -> None:
+def step(slow: bool = False) -> None:
     """Call this wherever work can multiply. Raises `TooCostlyError` once `limited` work is out of time."""
     if meter := _running.meter:
         meter.steps += 1

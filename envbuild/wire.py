@@ -11,7 +11,7 @@ Pairs: TypeAlias = tuple[tuple[str, str], ...]
 BodyKind: TypeAlias = Literal["none", "unknown", "json", "form", "multipart", "text", "binary"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # It is never changed, but a frozen one takes five times as long to make.
 class Body:
     """A decoded body. `none` is known to be empty; `unknown` was not kept, which is not the same.
 

@@ -1,6 +1,7 @@
 """Who is calling, judged by the stand-in credentials that a request carries."""
 
 import re
+from functools import lru_cache
 
 from envbuild.capture.secrets.names import is_credential_name
 from envbuild.environments.model import Access
@@ -10,6 +11,7 @@ from envbuild.wire import Pairs
 _NOT_IDENTITY = re.compile(r"[cx]srf|nonce|authenticity", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1024)
 def proves_identity(name: str) -> bool:
     return name == "authorization" or (is_credential_name(name) and not _NOT_IDENTITY.search(name))
 

@@ -19,7 +19,7 @@ from envbuild.wire import NO_BODY, Body, Pairs
 
 _OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
 _VARIANT_NAMES = frozenset({"jsonrpc", "query", "operationName", "action"})
-_METHODS = frozenset({"GET", "POST", "PUT", "PATCH", "DELETE"})
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")  # no set, since what is looked for may be a list
 _CACHE_BUSTER = re.compile(r"_+|_+(t|ts|dc|cb|r|v|time|timestamp)|cb|no_?cache|cache_?bust(er)?|rnd", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[a-z]{2,12}\d?|\d{1,6}")
 _BRACKETED = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\]){1,16})")
@@ -49,23 +49,28 @@ class Call:
 
 def decode_call(method: str, path: str, query: Pairs, headers: Pairs, body: Body) -> Call:
     parameters = decode_query(query) if query else {}
-    data: Json = body.data
-    if body.kind in ("form", "multipart"):
-        data = nested(data)
-    elif body.kind in ("none", "unknown"):
-        data = ABSENT if body.kind == "none" else UNKNOWN
-    elif body.kind == "binary":
-        data = f"sha256:{hashlib.sha256(body.raw).hexdigest()}"
+    data = body.data if body.kind == "json" else _data_of(body)
     if method == "POST":
         method, data = _overridden(headers, data)
     segments = path.split("/")[1:]
-    call = Call(method, path, list(map(unquote, segments)) if "%" in path else segments, parameters, data, body.kind)
-    call.sent = body
-    if not _VARIANT_NAMES.isdisjoint(parameters) or (type(data) is dict and not _VARIANT_NAMES.isdisjoint(data)):
+    if "%" in path:
+        segments = list(map(unquote, segments))
+    call = Call(method, path, segments, parameters, data, body.kind, "", False, "", None, body)
+    if (query and not _VARIANT_NAMES.isdisjoint(parameters)) or (
+        type(data) is dict and not _VARIANT_NAMES.isdisjoint(data)
+    ):
         _take_variant(call)
     if type(data) is str:
         call.xml = xml_text(body)
     return call
+
+
+def _data_of(body: Body) -> Json:
+    if body.kind in ("none", "unknown"):
+        return ABSENT if body.kind == "none" else UNKNOWN
+    if body.kind == "binary":
+        return f"sha256:{hashlib.sha256(body.raw).hexdigest()}"
+    return nested(body.data) if body.kind in ("form", "multipart") else body.data
 
 
 def decode_query(query: Pairs) -> JsonObject:
@@ -91,10 +96,10 @@ def is_noise(name: str, recorded: Json = None) -> bool:
 
 
 def _overridden(headers: Pairs, data: Json) -> tuple[str, Json]:
-    if type(data) is dict and "_method" in data and str(data["_method"]).upper() in _METHODS:
+    if type(data) is dict and "_method" in data and str(data["_method"]).upper() in METHODS:
         return data["_method"].upper(), _without(data, "_method")
     for name, value in headers:
-        if name in _OVERRIDES and value.upper() in _METHODS:
+        if name in _OVERRIDES and value.upper() in METHODS:
             return value.upper(), data
     return "POST", data
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from urllib.parse import urlsplit
 
 from envbuild import effort
@@ -26,10 +27,10 @@ from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, StateWorld
 from envbuild.environments.engine.written_guards import WrittenGuards
 from envbuild.environments.model import Headers, Operation, Reply
-from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
 
 _OF_THE_REQUEST_ITSELF = ("if-", "content-", "range", "x-http-method", "x-method")
+_ASKS_FOR_MORE = (*tags.CONDITIONS, "if-modified-since", "range")
 
 
 class Front:
@@ -53,6 +54,10 @@ class Front:
         self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
         self.shells, self._pins = Shells(self.http.shells, recordings), Pins(recordings, engine.origins)
         self.written, self.settler = WrittenGuards(engine), Settler(engine.model)
+        self._clock, self._heeded = engine.model.clock, self.retries.headers.union(_ASKS_FOR_MORE)
+        self._tagged = {name for name, each in self.operations.items() if each.headers.etag}
+        self._batches, self._heeds_writes = self.http.batches, bool(self.http.unconditional)
+        self._heeds_every_call = any([self.elsewhere, self.written.exist, self.http.oauth_states, self.http.batched_only])
         self._start, self._tapes = start, tapes
         self._player: Player | None = None
         self._lock = threading.Lock()
@@ -69,9 +74,17 @@ class Front:
         self, request: Request, call: Call | None, state: State, layer: Layer, strict: bool, auth: bool
     ) -> Answer:
         """`call` is the request already decoded. `layer` lies over `state`, and is changed wholly or not at all."""
-        call = call or self.engine.decode(request)
+        call, sent = call or self.engine.decode(request), dict(request.headers)
         try:
-            answer = _Turn(self, request, call, state, layer, strict, auth).answer()
+            if self._is_for_the_rules_alone(call, sent, layer):
+                query = request.target.partition("?")[2]
+                answer = self.engine.answer_call(call, request.headers, query, state, layer, strict, auth)
+                if answer.source == "state" and answer.operation not in self._tagged:
+                    self.add_usual_headers(answer, sent, request.target, layer)
+                else:
+                    answer = _Turn(self, request, call, state, layer, strict, auth).completed(answer)
+            else:
+                answer = _Turn(self, request, call, state, layer, strict, auth).answer()
         except Refusal as refusal:
             return replies.refused(refusal, call.method, call.path)
         except effort.TooCostlyError as error:
@@ -79,6 +92,20 @@ class Front:
         if request.origin and self.engine.origins and answer.source != "withheld":
             return with_true_charset(self._pins.relocate(answer, request.origin))
         return answer
+
+    def _is_for_the_rules_alone(self, call: Call, sent: dict[str, str], layer: Layer) -> bool:
+        """Whether no step of `_Turn.answer` but the engine's has anything to do, as for most calls."""
+        return not (
+            self._heeds_every_call
+            or (call.method != "GET" and (self._heeds_writes or call.method == "HEAD"))
+            or call.path in self._batches
+            or not self._heeded.isdisjoint(sent)
+            or layer.note(TAPE) is not None
+        )
+
+    def add_usual_headers(self, answer: Answer, sent: dict[str, str], target: str, layer: Layer) -> None:
+        usual = (self.usual if answer.status < 400 else self.refusing).get(answer.operation, self.common)
+        answer.headers += usual.of(sent, target, layer.counter(WRITES_MADE), self._clock) if usual.vary else usual.plain
 
 
 class _Turn:
@@ -141,19 +168,24 @@ class _Turn:
         return answer
 
     def _by_rules(self, taped: bool) -> Answer:
-        call, headers, layer = self.call, self.request.headers, self.layer
+        call, layer = self.call, self.layer
         writes = layer.counter(WRITES_MADE) if taped else 0
         if self.front.http.batches and (batched := self._batched()):
             return batched
         answer = self._from_engine(self._as_get() if taped or call.method == "HEAD" else call)
+        return self.completed(answer, writes if taped else None)
+
+    def completed(self, answer: Answer, writes: int | None = None) -> Answer:
+        """The engine's answer with its headers, or what stands in for it. On a tape, `writes` were made before it."""
+        call, layer = self.call, self.layer
         if answer.source == "withheld" and call.method == "HEAD":
             recorded = self._from_engine(replace(call))
             answer = answer if recorded.source == "withheld" else recorded
         elif answer.source == "withheld" and rpc.is_batch(call.body):
-            answer = self._one_by_one(call.body)
-        if taped and (answer.source == "withheld" or answer.withheld) and layer.counter(WRITES_MADE) == writes:
+            answer = self._all_or_none(partial(rpc.answer_by_parts, self.request, call.body))
+        if (answer.source == "withheld" or answer.withheld) and layer.counter(WRITES_MADE) == writes:
             for each in (call, self._as_get()) if call.method == "HEAD" else (call,):
-                if still_true := self.front.player.still_true(each, headers, layer):
+                if still_true := self.front.player.still_true(each, self.request.headers, layer):
                     return still_true
         if answer.source == "withheld":
             return self._shell() or self.front.settler.with_override(answer, call)
@@ -172,34 +204,27 @@ class _Turn:
         return shell.answer(self.call)
 
     def _batched(self) -> Answer | None:
-        """The answer to a batch, which changes the state wholly or not at all."""
-        http, draft = self.front.http, Layer(self.layer)
+        http = self.front.http
         if self.call.method != "POST" or self.call.path not in http.batches:
             if http.batched_only and any(each.route in http.batched_only for each in self._operations()):
                 raise Refusal("it was only recorded inside a batch", "this call by itself")
             return None
         if not self._is_admitted():
             return None
-
-        def answer_one(request: Request) -> Answer:
-            return self.engine.answer(request, self.state, draft, self.strict, self.auth)
-
-        answer = batches.answer_batch(http.batches[self.call.path], self.request, self.call.body, answer_one)
-        if self.strict and answer.withheld:
-            raise Refusal("some members of the answers in a batch are not known")
+        batch = http.batches[self.call.path]
+        answer = self._all_or_none(partial(batches.answer_batch, batch, self.request, self.call.body))
         if answer.source == "withheld":
             return answer
-        draft.commit()
         answer.operation = next((each.name for each in self._operations()), "")
         return self._with_headers(answer)
 
-    def _one_by_one(self, batch: list[Json]) -> Answer:
-        draft, whole = Layer(self.layer), self.request
-
-        def answer_one(body: bytes) -> Answer:
-            return self.engine.answer(replace(whole, body=body, origin=""), self.state, draft, self.strict, self.auth)
-
-        if (answer := rpc.answer_batch(batch, answer_one)).source != "withheld":
+    def _all_or_none(self, answer_batch: Callable[[Callable[[Request], Answer]], Answer]) -> Answer:
+        """The answer to a batch of either kind, which changes the state wholly or not at all."""
+        draft = Layer(self.layer)
+        answer = answer_batch(lambda each: self.engine.answer(each, self.state, draft, self.strict, self.auth))
+        if self.strict and answer.withheld:
+            raise Refusal("some members of the answers in a batch are not known")
+        if answer.source != "withheld":
             draft.commit()
         return answer
 
@@ -209,10 +234,7 @@ class _Turn:
 
     def _with_headers(self, answer: Answer) -> Answer:
         operation = self.front.operations.get(answer.operation) if answer.status < 400 else None
-        usual = (self.front.usual if operation else self.front.refusing).get(answer.operation, self.front.common)
-        answer.headers += usual.of(
-            self.sent, self.request.target, self.layer.counter(WRITES_MADE), self.engine.model.clock
-        )
+        self.front.add_usual_headers(answer, self.sent, self.request.target, self.layer)
         if operation and operation.headers.etag:
             current = self._current_tag(answer) if operation.kind in ("create", "update") else None
             answer.headers += (("etag", current or tags.tag_of(answer.body, operation.headers.etag)),)

@@ -38,8 +38,9 @@ class Routes(Router[Operation]):
             operations, _ = self.match(call.method, call.segments, "")
             if operations and operations[0].route in self._files:
                 call.carry(as_file(call.sent.raw, headers))
-        for names in self._choosers.match(call.method, call.segments, call.variant)[0] if self._dispatches else ():
-            take_choice(call, headers, names)
+        if self._dispatches:
+            for names in self._choosers.match(call.method, call.segments, call.variant)[0]:
+                take_choice(call, headers, names)
         return self.match(call.method, call.segments, call.variant)
 
 

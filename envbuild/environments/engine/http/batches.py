@@ -1,16 +1,14 @@
 """A request that lists other calls, each with its method and address, and is answered with a list of their answers."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from envbuild import decimals
+from envbuild.environments.engine.calls import METHODS as METHODS
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.replies import SOURCE, WITHHELD, pointer_header
 from envbuild.environments.model import Batch
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.pointers import join
-
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
 def listed(data: Json, member: str) -> list[JsonObject]:
@@ -52,10 +50,6 @@ def answer_batch(batch: Batch, whole: Request, data: Json, answer: Callable[[Req
     if not results:
         raise Refusal("the answer to a batch without calls is not known")
     body = decimals.dumps({batch.answers: results} if batch.answers else results).encode()
-    headers = (("content-type", "application/json"), (SOURCE, "state"))
-    plain = Answer(batch.code, headers, body, "state")
-    return (
-        replace(plain, headers=(*headers, (WITHHELD, pointer_header(tuple(withheld)))), withheld=tuple(withheld))
-        if withheld
-        else plain
-    )
+    headers = [("content-type", "application/json"), (SOURCE, "state")]
+    headers += [(WITHHELD, pointer_header(tuple(withheld)))] if withheld else []
+    return Answer(batch.code, tuple(headers), body, "state", tuple(withheld))

@@ -17,11 +17,11 @@ class UsualHeaders:
         self._mirrored = {name: source for part in parts for name, source in part.mirrored.items()}
         self._generated = {name: form for part in parts for name, form in part.generated.items()}
         self._withheld = tuple(dict.fromkeys(name for part in parts for name in part.withheld))
-        self._plain = self._fixed + _naming(self._withheld)
+        self.plain, self.vary = self._fixed + _naming(self._withheld), bool(self._mirrored or self._generated)
 
     def of(self, sent: Mapping[str, str], target: str, moment: int, now: float) -> Pairs:
-        if not (self._mirrored or self._generated):
-            return self._plain
+        if not self.vary:
+            return self.plain
         made = {name: header_text(sent[source]) for name, source in self._mirrored.items() if source in sent}
         for name, form in self._generated.items():
             if name not in made:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from envbuild import decimals
 from envbuild.environments.engine.calls import Call
-from envbuild.environments.engine.messages import Answer, Refusal
+from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.replies import SOURCE, WITHHELD, pointer_header
 from envbuild.jsontypes import Json
 
@@ -38,6 +38,11 @@ def answer_batch(requests: list[Json], answer: Callable[[bytes], Answer]) -> Ans
     headers = [(SOURCE, "state"), *(pair for pair in answers[0].headers if pair[0] == "content-type")]
     headers += [(WITHHELD, pointer_header(withheld))] if withheld else []
     return Answer(200, tuple(headers), b"[%s]" % b",".join(each.body for each in answers), "state", withheld)
+
+
+def answer_by_parts(whole: Request, requests: list[Json], answer: Callable[[Request], Answer]) -> Answer:
+    """`answer_batch`, with each request sent as the whole was."""
+    return answer_batch(requests, lambda body: answer(replace(whole, body=body, origin="")))
 
 
 def without_ids(call: Call) -> Call:
