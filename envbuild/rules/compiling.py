@@ -36,6 +36,9 @@ from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, same
 Stored: TypeAlias = tuple[Mapping[str, Json], Collection[str]]
 Compiler: TypeAlias = Callable[[Expr], Closure]
 
+_SIZED = frozenset({str, list})
+_NOTHING: Stored = ({}, ())
+
 
 def compiled(rule: Expr) -> Closure:
     """The rule's closure, made when it is first asked for."""
@@ -100,6 +103,11 @@ def _path(node: Path) -> Closure:
 
 @closure_of.register
 def _call(node: Call) -> Closure:
+    match node:
+        case Call("has", (sent,)):
+            return _has(closure_of(sent))
+        case Call("view", (Path("this", ()), Const(str(name)))):
+            return _own_view(name)
     run, arguments = FUNCTIONS[node.name].run, node.arguments
     constants = [each.value if type(each) is Const else UNKNOWN for each in arguments]
     varying = [(at, closure_of(each)) for at, each in enumerate(arguments) if constants[at] is UNKNOWN]
@@ -116,14 +124,36 @@ def _call(node: Call) -> Closure:
             result = run(scope, *values)
         except MISFITS:
             return UNKNOWN
-        if (type(result) is str or type(result) is list) and len(result) > LONG:
-            effort.made(result)
-        return result
+        return _counted(result) if type(result) in _SIZED and len(result) > LONG else result
 
-    if node.name == "has" and len(arguments) == len(varying) == 1:
-        sent = varying[0][1]
-        return lambda scope: UNKNOWN if (value := sent(scope)) is UNKNOWN else value is not ABSENT
-    return call
+    def call_with_constants(scope: Scope) -> Json:
+        try:
+            result = run(scope, *constants)
+        except MISFITS:
+            return UNKNOWN
+        return _counted(result) if type(result) in _SIZED and len(result) > LONG else result
+
+    return call if varying else call_with_constants
+
+
+def _has(sent: Closure) -> Closure:
+    return lambda scope: UNKNOWN if (value := sent(scope)) is UNKNOWN else value is not ABSENT
+
+
+def _own_view(name: str) -> Closure:
+    def own_view(scope: Scope) -> Json:
+        try:
+            shown = scope.world.view(scope.this, name) if scope.this else UNKNOWN
+        except MISFITS:
+            return UNKNOWN
+        return _counted(shown) if type(shown) in _SIZED and len(shown) > LONG else shown
+
+    return own_view
+
+
+def _counted(result: Json) -> Json:
+    effort.made(result)
+    return result
 
 
 @closure_of.register
@@ -252,9 +282,6 @@ def _object(node: Object) -> Closure:
         return result
 
     return members
-
-
-_NOTHING: Stored = ({}, ())
 
 
 def _none_stored(ref: Ref) -> Stored:

@@ -9,7 +9,6 @@ from envbuild import effort
 from envbuild.codecs.bodies import decode_body, parse_pairs
 from envbuild.environments.engine import access, inputs, replies
 from envbuild.environments.engine.calls import Call, decode_call, with_xml_read
-from envbuild.environments.engine.effects import carry_out
 from envbuild.environments.engine.http.variants import unmet
 from envbuild.environments.engine.listing import make_plan
 from envbuild.environments.engine.lists import Planner, answer_list
@@ -26,7 +25,7 @@ from envbuild.environments.engine.routing import Routes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.engine.world import WRITES_MADE, Schema, StateWorld
-from envbuild.environments.model import Model, Operation, Reply
+from envbuild.environments.model import Listing, Model, Operation, Reply
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.compiling import compiled
 from envbuild.rules.scope import Scope
@@ -35,8 +34,9 @@ from envbuild.wire import NO_BODY, Pairs, first
 
 
 class Engine:
-    def __init__(self, model: Model, recordings: Iterable[Recording] = ()) -> None:
-        self.model = model
+    def __init__(self, model: Model, recordings: Iterable[Recording] = (), *, is_final: bool = False) -> None:
+        """With `is_final`, no rule of the model will be replaced."""
+        self.model, self._is_final = model, is_final
         self.schema = Schema(model)
         self.router = Routes(model)
         self.origins = tuple(model.origins)
@@ -44,6 +44,7 @@ class Engine:
         self._recordings = Recordings(recordings, self.router.canonical)
         self._prepared: dict[int, Prepared] = {}  # by the operation's identity
         self._has_caller, self._has_pages = bool(model.access.caller), bool(model.templates)
+        self._world = self._worlds()
         self._reads_patches = model.json_patch
 
     def decode(self, request: Request) -> Call:
@@ -100,7 +101,7 @@ class Engine:
             circular = Refusal("the rules lead in a circle for these entities", "this call")
             return replies.refused(circular, call.method, call.path, _name(operations))
         if draft is not None:
-            draft.commit()
+            layer.take(draft)
         return answer
 
     def _detour(self, call: Call, headers: Pairs, operations: list[Operation], layer: Layer) -> Answer | None:
@@ -122,7 +123,8 @@ class Engine:
         reply, before = missing or prepared.replier.reply, scope.about(scope.this)
         scope.world = after = self._world(state, draft, world.names)
         after.recorded = recorded
-        carry_out([] if missing else prepared.changes, after, scope)
+        if prepared.change and not missing:
+            prepared.change(after, scope)
         return partial(replies.render, reply, before if prepared.reply_first else scope, prepared.operation.name)
 
     def _routed(self, call: Call, headers: Pairs, state: State, layer: Layer) -> tuple[list[Operation], StateWorld]:
@@ -157,7 +159,8 @@ class Engine:
         for operation in operations:
             if operation.withheld or (reply := operation.reply) is None:
                 raise Refusal(operation.withheld or "no rule")
-            if (prepared := self._prepared.get(id(operation))) is None:
+            prepared = self._prepared.get(id(operation))
+            if prepared is None or (not self._is_final and prepared.is_outdated()):
                 prepared = self._prepared[id(operation)] = self._prepare(operation, reply)
             scope = Scope(world, None, world.names, world)
             outcome = locate(operation, world, scope, prepared.finders) if prepared.finders else True
@@ -175,40 +178,51 @@ class Engine:
     def _run(
         self, prepared: Prepared, call: Call, query: str, world: StateWorld, scope: Scope
     ) -> tuple[Answer, Layer | None]:
-        replier, listing = prepared.replier, prepared.listing
-        if listing:
-            sent = terms_of(call, [*prepared.inputs, *listing.parameters])
-        elif not prepared.explained.issuperset(sent := inputs.sent_inputs(call, prepared.inputs)):
-            sent = _with_others_checked(sent, prepared, call, scope)
-        if prepared.guards and (refusal := _guarded(prepared, sent, scope)):
+        replier = prepared.replier
+        if prepared.is_ordinary and prepared.is_ordinary(call):
+            refusal = _guarded(prepared, scope) if prepared.guards else None
+        else:
+            sent, refusal = _checked(prepared, call, scope)
+            if prepared.listing and not refusal:
+                replier = self._listed(prepared, prepared.listing, sent, world, scope)
+                world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
+        if refusal:
             return self._without_effects(Replier(refusal, replier.operation), scope, world), None
-        prepared.limits.check(sent)
-        if listing:
-            operation, terms = prepared.operation, {name: sent[name] for name in sent if name not in prepared.inputs}
-            planner = self._planner(operation, scope)
-            if beyond := answer_list(operation, listing, terms, world, scope, prepared.shows_rows, planner):
-                replier = Replier(beyond, operation.name)
-            world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
-        if not prepared.changes:
+        if not prepared.change:
             return self._without_effects(replier, scope, world), None
         draft = Layer(world.layer)
         if prepared.touches:
-            draft.counters[WRITES_MADE] = world.layer.counter(WRITES_MADE) + 1
-            draft.counters.update(prepared.touches)
+            draft.counters = {WRITES_MADE: world.layer.counter(WRITES_MADE) + 1, **prepared.touches}
         after = self._world(world.state, draft, world.names)
-        answer = replier.answer(scope) if prepared.reply_first else None
-        if replier.message and answer:
-            self._pages.leave_message(replier.message, scope, draft)
+        if prepared.reply_first:
+            answer = replier.answer(scope)
+            self._leave_message(replier, scope, draft)
+            scope.world = after
+            prepared.change(after, scope)
+            return answer, draft
         scope.world = after
-        carry_out(prepared.changes, after, scope)
-        if replier.message and not answer:
-            self._pages.leave_message(replier.message, scope, draft)
-        return answer or (self._page(replier, scope, after) if replier.page else replier.answer(scope)), draft
+        prepared.change(after, scope)
+        if replier.message:
+            self._leave_message(replier, scope, draft)
+        return self._page(replier, scope, after) if replier.page else replier.answer(scope), draft
+
+    def _listed(
+        self, prepared: Prepared, listing: Listing, sent: JsonObject, world: StateWorld, scope: Scope
+    ) -> Replier:
+        """Put the page's facts in the scope, and give the reply that is to show them."""
+        operation, terms = prepared.operation, {name: sent[name] for name in sent if name not in prepared.inputs}
+        planner = self._planner(operation, scope)
+        beyond = answer_list(operation, listing, terms, world, scope, prepared.shows_rows, planner)
+        return Replier(beyond, operation.name) if beyond else prepared.replier
+
+    def _leave_message(self, replier: Replier, scope: Scope, layer: Layer) -> None:
+        if replier.message:
+            self._pages.leave_message(replier.message, scope, layer)
 
     def _without_effects(self, replier: Replier, scope: Scope, world: StateWorld) -> Answer:
         answer = self._page(replier, scope, world) if replier.page else replier.answer(scope)
         if replier.message:
-            self._pages.leave_message(replier.message, scope, world.layer)
+            self._leave_message(replier, scope, world.layer)
         return answer
 
     def _page(self, replier: Replier, scope: Scope, world: StateWorld) -> Answer:
@@ -223,8 +237,8 @@ class Engine:
     def _prepare(self, operation: Operation, reply: Reply) -> Prepared:
         return Prepared(operation, reply, self.schema)
 
-    def _world(self, state: State, layer: Layer, names: dict[str, Json]) -> StateWorld:
-        return StateWorld(self.schema, state, layer, names)
+    def _worlds(self) -> Callable[[State, Layer, dict[str, Json]], StateWorld]:
+        return partial(StateWorld, self.schema)
 
     def _instead_of_refusing(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         return self._recordings.answer(call, headers, layer)
@@ -247,20 +261,28 @@ def _name(operations: list[Operation]) -> str:
     return operations[0].name if operations else ""
 
 
-def _with_others_checked(sent: JsonObject, prepared: Prepared, call: Call, scope: Scope) -> JsonObject:
-    """For a call that sends something whose effect is not known."""
+def _checked(prepared: Prepared, call: Call, scope: Scope) -> tuple[JsonObject, Reply | None]:
+    """What the call sends, and the reply of a guard that holds. Raises `Refusal` for an input that is not known."""
     operation = prepared.operation
-    if scope.this and len(sent) > 1:
-        sent = inputs.without_repeated_keys(sent, operation, scope)
-    if not prepared.lenient:
-        updating = scope if operation.kind == "update" else None
-        inputs.check_known(operation.inputs, sent, call.encoding not in ("json", "xml"), updating)
-    return sent
+    if prepared.listing:
+        sent = terms_of(call, [*prepared.inputs, *prepared.listing.parameters])
+    else:
+        sent = inputs.sent_inputs(call, prepared.inputs)
+        if scope.this and len(sent) > 1:
+            sent = inputs.without_repeated_keys(sent, operation, scope)
+        if not prepared.lenient:
+            updating = scope if operation.kind == "update" else None
+            inputs.check_known(prepared.inputs, sent, call.encoding not in ("json", "xml"), updating)
+    if prepared.guards:
+        inputs.check_values(prepared.modes, sent)
+        if refusal := _guarded(prepared, scope):
+            return sent, refusal
+    inputs.check_values(prepared.limited, sent)
+    return sent, None
 
 
-def _guarded(prepared: Prepared, sent: JsonObject, scope: Scope) -> Reply | None:
+def _guarded(prepared: Prepared, scope: Scope) -> Reply | None:
     """The reply of the first guard that holds."""
-    prepared.modes.check(sent)
     for holds, guard in prepared.guards:
         scope.names["value"] = verdict = holds(scope)
         if verdict is False or (verdict is UNKNOWN and guard.suspected):

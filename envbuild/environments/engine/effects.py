@@ -1,5 +1,8 @@
 """Carry out an operation's effects on a draft of the state."""
 
+from collections.abc import Callable, Collection, Iterator
+from typing import TypeAlias
+
 from envbuild import effort
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import NEXT_ENTITY
@@ -8,61 +11,81 @@ from envbuild.environments.engine.world import Schema, StateWorld, lost_link, re
 from envbuild.environments.model import Effect
 from envbuild.jsontypes import Json
 from envbuild.rules.compiling import compiled
+from envbuild.rules.expressions import Call, Choice, Const, Expr, Path, own
 from envbuild.rules.functions.entities import find
-from envbuild.rules.scope import Scope
+from envbuild.rules.scope import Closure, Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, holds_unknown, same
 
 
+# An effect as a closure. It is given the world over the draft, and the call's scope.
+Change: TypeAlias = Callable[[StateWorld, Scope], None]
+_Filling: TypeAlias = Callable[[StateWorld, Scope, Record], None]
+# A field, its rule, the type that a person's rule may give a key of, and what `_unless_sent` gives.
+_Setting: TypeAlias = tuple[str, Closure, str | None, str | None]
+
+_STORED_AS_IT_IS = frozenset({str, int, bool, float, type(None), Ref})
+
+
 def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> None:
-    carry_out(changes_of(effects, world.schema), world, scope)
+    change_of(effects, world.schema)(world, scope)
 
 
-class Change:
-    """An effect with its rules compiled, and what it needs to know of its type."""
-
-    __slots__ = ("do", "each", "effect", "is_own", "settings", "target", "type", "unsettles", "when")
-
-    def __init__(self, effect: Effect, schema: Schema, is_own: bool) -> None:
-        self.effect, self.do, self.type, self.is_own = effect, effect.do, effect.type, is_own
-        self.each, self.when, self.target = (each and compiled(each) for each in (effect.each, effect.when, effect.target))
-        entity_type = schema.model.types[effect.type]
-        links = {name: field.link for name, field in entity_type.fields.items()}
-        # The learner tries a rule's rivals in its place, so each is compiled when it is run.
-        self.settings = [(name, rule, rule.corrected and links.get(name)) for name, rule in effect.set.items()]
-        self.unsettles = bool(schema.computed[effect.type]) or not effect.set.keys().isdisjoint(entity_type.keys)
-
-
-def changes_of(effects: list[Effect], schema: Schema) -> list[Change]:
-    """In the order in which they happen."""
-    return [Change(each, schema, each is effects[0]) for each in sorted(effects, key=lambda each: not each.first)]
-
-
-def carry_out(changes: list[Change], world: StateWorld, scope: Scope) -> None:
+def change_of(effects: list[Effect], schema: Schema) -> Change:
     """Afterwards `this` is the entity that the call addressed or made, and `found.made` lists those of a bulk write."""
-    names = scope.names
-    found = names["found"]
-    made = found["made"] = []
-    for change in changes:
-        for names["value"] in as_list(change.each(scope)) if change.each else (None,):
+    ordered = sorted(effects, key=lambda each: not each.first)
+    changes = [_change(each, schema, each is effects[0], each is ordered[0]) for each in ordered]
+
+    def all_of_them(world: StateWorld, scope: Scope) -> None:
+        names = scope.names
+        found = names["found"]
+        found["made"] = []
+        for change in changes:
+            names["value"], found["subject"] = None, scope.this
+            change(world, scope)
+
+    return all_of_them
+
+
+def _change(effect: Effect, schema: Schema, is_own: bool, leads: bool) -> Change:
+    """`is_own` is for the operation's main effect, and `leads` for the one that happens before all others."""
+    if effect.do == "create":
+        change = _creating(effect, schema)
+    else:
+        change = _updating(effect, schema, leads) if effect.do == "update" else _deleting
+        change = _on_each_target(effect, compiled(effect.target), change, is_own) if effect.target else change
+    change = _only_where(effect, compiled(effect.when), change) if effect.when else change
+    return _for_each(compiled(effect.each), change) if effect.each else change
+
+
+def _for_each(values: Closure, change: Change) -> Change:
+    def for_each(world: StateWorld, scope: Scope) -> None:
+        for value in as_list(values(scope)):
             effort.step()
-            found["subject"] = this = scope.this
-            if change.when and not _applies(change.effect, change.when(scope), world, this):
-                continue
-            if change.do == "create":
-                ref = _create(change, world, scope)
-                if not change.effect.first:
-                    made.append(ref)
-                scope.this = this or (made[0] if made else None)
-                continue
-            for target in as_list(change.target(scope)) if change.target else (this,) if this else ():
-                if type(target) is not Ref:
-                    raise Refusal(f"which {change.type} the call changes is not known", "this call and a read after it")
-                if change.target and change.is_own:
-                    made.append(target)
-                if change.do == "update":
-                    _update(change, world, scope if target is this else scope.about(target), target)
-                else:
-                    delete_entity(world, target)
+            scope.names["value"], scope.names["found"]["subject"] = value, scope.this
+            change(world, scope)
+
+    return for_each
+
+
+def _only_where(effect: Effect, holds: Closure, change: Change) -> Change:
+    def only_where(world: StateWorld, scope: Scope) -> None:
+        if _applies(effect, holds(scope), world, scope.this):
+            change(world, scope)
+
+    return only_where
+
+
+def _on_each_target(effect: Effect, targets: Closure, change: Change, is_own: bool) -> Change:
+    def on_each_target(world: StateWorld, scope: Scope) -> None:
+        for target in as_list(targets(scope)):
+            effort.step()
+            if not isinstance(target, Ref):
+                raise Refusal(f"which {effect.type} the call changes is not known", "this call and a read after it")
+            if is_own:
+                scope.names["found"]["made"].append(target)
+            change(world, scope.about(target))
+
+    return on_each_target
 
 
 def _applies(effect: Effect, verdict: Json, world: StateWorld, subject: Ref | None) -> bool:
@@ -73,12 +96,19 @@ def _applies(effect: Effect, verdict: Json, world: StateWorld, subject: Ref | No
     return bool(verdict)
 
 
-def _create(change: Change, world: StateWorld, scope: Scope) -> Ref:
-    ref = (world.recorded and _unmade(change.type, world)) or Ref(change.type, world.advance(NEXT_ENTITY))
-    record: Record = {}
-    world.layer.put(ref, record)
-    _fill(change, world, Scope(world, ref, scope.names), record)
-    return ref
+def _creating(effect: Effect, schema: Schema) -> Change:
+    type_name, is_shown, fill = effect.type, not effect.first, _filling(effect, schema, ())
+
+    def create(world: StateWorld, scope: Scope) -> None:
+        ref = (world.recorded and _unmade(type_name, world)) or Ref(type_name, world.advance(NEXT_ENTITY))
+        record: Record = {}
+        world.layer.put(ref, record)
+        fill(world, Scope(world, ref, scope.names), record)
+        if is_shown:
+            scope.names["found"]["made"].append(ref)
+            scope.this = scope.this or scope.names["found"]["made"][0]
+
+    return create
 
 
 def _unmade(type_name: str, world: StateWorld) -> Ref | None:
@@ -86,36 +116,79 @@ def _unmade(type_name: str, world: StateWorld) -> Ref | None:
     return next((each for each in recorded if world.layer.record(each) is None), None)
 
 
-def _update(change: Change, world: StateWorld, scope: Scope, ref: Ref) -> None:
-    before = world.layer.record(ref)
-    if before is None:
-        return
-    record = dict(before)
-    world.layer.put(ref, record)
-    _fill(change, world, scope, record)
-    if change.unsettles or ref.type != change.type:
-        pairs = ((name, before.get(name, UNKNOWN), record.get(name, UNKNOWN)) for name, _, _ in change.settings)
-        changed = {name for name, old, new in pairs if old is not new and not same(old, new)}
-        _forget_recorded_results(world, ref, record, changed)
-        _retire_keys(world, ref, before, changed)
+def _updating(effect: Effect, schema: Schema, leads: bool) -> Change:
+    type_name, names = effect.type, list(effect.set)
+    is_as_before = leads and not (effect.each or effect.target)  # Nothing has changed the entity in this call.
+    fill = _filling(effect, schema, schema.stored[type_name] if is_as_before else ())
+    unsettles = schema.computed[type_name] or not effect.set.keys().isdisjoint(schema.model.types[type_name].keys)
+
+    def update(world: StateWorld, scope: Scope) -> None:
+        if (ref := scope.this) is None or (before := world.layer.record(ref)) is None:
+            return
+        record = dict(before)
+        world.layer.put(ref, record)
+        fill(world, scope, record)
+        if unsettles or ref[0] != type_name:
+            changed = {name for name in names if not same(before.get(name, UNKNOWN), record.get(name, UNKNOWN))}
+            _forget_recorded_results(world, ref, record, changed)
+            _retire_keys(world, ref, before, changed)
+
+    return update
 
 
-def _fill(change: Change, world: StateWorld, scope: Scope, record: Record) -> None:
-    """Set the fields of a record that is already in the draft, so that later rules read the earlier ones."""
-    effort.step()
-    recorded = world.recorded.get(scope.this) if world.recorded and scope.this else None
-    for name, rule, linked in change.settings:
-        value = recorded[name] if recorded and recorded.get(name, UNKNOWN) is not UNKNOWN else compiled(rule.rule)(scope)
-        nests = type(value) is list or type(value) is dict
-        if nests and value:
-            effort.require_small(value)
-        if linked and not holds_unknown(value):
-            value = _entities(world, scope, linked, value)
-        if value is UNKNOWN or (nests and holds_unknown(value)):
-            _leave_unknown(change.effect, name, world, record)
-        else:
-            record[name] = value
-        world.layer.drop_index(change.type, name)
+def _deleting(world: StateWorld, scope: Scope) -> None:
+    if scope.this:
+        delete_entity(world, scope.this)
+
+
+def _filling(effect: Effect, schema: Schema, as_before: Collection[str]) -> _Filling:
+    """Set the fields of a record that is already in the draft, so that later rules read the earlier ones.
+
+    The fields that are `as_before` hold their old values, so a rule that would only give that again is passed over.
+    """
+    type_name, fields = effect.type, schema.model.types[effect.type].fields
+    settings: list[_Setting] = []
+    for name, setting in effect.set.items():
+        link = fields[name].link if setting.corrected and name in fields else None
+        keeps = name in as_before and not link
+        settings.append((name, compiled(setting.rule), link, _unless_sent(name, setting.rule) if keeps else None))
+
+    def fill(world: StateWorld, scope: Scope, record: Record) -> None:
+        sent = scope.names.get("body")
+        for name, rule, link, member in _as_recorded(settings, world, scope) if world.recorded else settings:
+            if member and type(sent) is dict and member not in sent and name in record:
+                continue
+            value = rule(scope)
+            if type(value) in _STORED_AS_IT_IS and not link:
+                record[name] = value
+            elif holds_unknown(value := _as_stored(value, link, world, scope)):
+                _leave_unknown(effect, name, world, record)
+            else:
+                record[name] = value
+            world.layer.drop_index(type_name, name)
+
+    return fill
+
+
+def _unless_sent(name: str, rule: Expr) -> str | None:
+    """The member of the body without which the rule leaves the field as it was, as most rules of an update do."""
+    match rule:
+        case Choice(Call("has", (Path("body", (member,)),)), _, otherwise) if otherwise == own(name, "old"):
+            return member
+    return None
+
+
+def _as_recorded(settings: list[_Setting], world: StateWorld, scope: Scope) -> Iterator[_Setting]:
+    recorded = world.recorded.get(scope.this, {}) if world.recorded and scope.this else {}
+    for name, rule, link, member in settings:
+        value = recorded.get(name, UNKNOWN)
+        yield (name, rule, link, member) if value is UNKNOWN else (name, Const(value).evaluate, link, None)
+
+
+def _as_stored(value: Json, link: str | None, world: StateWorld, scope: Scope) -> Json:
+    if (type(value) is list or type(value) is dict) and value:
+        effort.require_small(value)
+    return _entities(world, scope, link, value) if link and not holds_unknown(value) else value
 
 
 def _leave_unknown(effect: Effect, name: str, world: StateWorld, record: Record) -> None:

@@ -14,6 +14,7 @@ from envbuild.rules.values import ABSENT, as_text, kind_of, same
 
 _SHORTEST_UNMISTAKABLE_KEY = 16
 _MOST_ARGUMENTS = 6
+_TYPES: tuple[type, ...] = (str, int, float, bool, type(None), list, dict)
 
 
 def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
@@ -91,38 +92,66 @@ def _holds(name: str, inputs: dict[str, Input]) -> bool:
 
 
 def check_values(inputs: dict[str, Input], sent: JsonObject) -> None:
-    Limits(inputs).check(sent)
-
-
-class Limits:
-    """What the recorded values of some inputs allow."""
-
-    __slots__ = ("_limits",)
-
-    def __init__(self, inputs: dict[str, Input]) -> None:
-        self._limits = [(name, each.required, _limit(name, each)) for name, each in inputs.items()]
-
-    def check(self, sent: JsonObject) -> None:
-        for name, required, limit in self._limits:
-            if name in sent:
-                limit(sent[name])
-            elif required:
+    for name, known in inputs.items():
+        if name not in sent:
+            if known.required:
                 raise Refusal(f"every recorded call sent {name}", f"this call without {name}")
-
-
-def _limit(name: str, known: Input) -> Callable[[Json], None]:
-    kinds, within, form = known.kinds, known.within, known.form
-    only = None if known.only is None else set(map(as_text, known.only))
-
-    def check(value: Json) -> None:
-        if kinds and kind_of(value) not in kinds:
-            raise Refusal(f"{name} was never sent as {kind_of(value)}", "this call with such a value")
-        if only is not None and as_text(value) not in only:
+        elif known.kinds and kind_of(sent[name]) not in known.kinds:
+            raise Refusal(f"{name} was never sent as {kind_of(sent[name])}", "this call with such a value")
+        elif known.only is not None and as_text(sent[name]) not in map(as_text, known.only):
             raise Refusal(f"the effect of this value of {name} is not known", "this call, and a read after it")
-        size = len(value) if type(value) is str else value
-        if (within and (type(size) is int or type(size) is float) and not within[0] <= size <= within[1]) or (
-            form and value and type(value) is str and not patterns.fullmatch(form, value)
-        ):
+        elif (known.within or known.form) and not _is_like_the_recorded(known, sent[name]):
             raise Refusal(f"this value of {name} is unlike all that were recorded", "this call with such a value")
 
-    return check
+
+def _is_like_the_recorded(known: Input, value: Json) -> bool:
+    size = len(value) if type(value) is str else value
+    if known.within and type(size) in (int, float) and not known.within[0] <= size <= known.within[1]:
+        return False
+    return not (known.form and value and type(value) is str) or patterns.fullmatch(known.form or "", value)
+
+
+def ordinary(inputs: dict[str, Input]) -> Callable[[Call], bool]:
+    """A quick test, true only of calls in which no check here finds anything. It reads just what is sent."""
+    query, body = (_Members(inputs, root) for root in ("query", "body"))
+    if not all(name.startswith(("query.", "body.")) for name in inputs):
+        return lambda call: False
+
+    def is_ordinary(call: Call) -> bool:
+        if (call.query or query.required) and not query.admit(call.query):
+            return False
+        return body.admit(call.body) if type(call.body) is dict else call.body is ABSENT and not body.required
+
+    return is_ordinary
+
+
+class _Members:
+    """The inputs within one object of a request."""
+
+    def __init__(self, inputs: dict[str, Input], name: str) -> None:
+        within = {each.removeprefix(f"{name}."): inputs[each] for each in inputs if each.startswith(f"{name}.")}
+        self.required = {each.partition(".")[0] for each, known in within.items() if known.required}
+        self._sizes: dict[tuple[str, type], Json] = {
+            (member, kind): known.within if kind in (str, int, float) else None
+            for member, known in within.items()
+            for kind in _TYPES
+            if known.only is None and (not known.kinds or kind_of(kind()) in known.kinds)
+            if "." not in member and not (known.form and kind is str) and not (known.apart and kind is dict)
+        }
+        holders = {each.partition(".")[0] for each in within if "." in each}
+        self._inner = {each: _Members(inputs, f"{name}.{each}") for each in holders if each not in within}
+        if any(known.required and each.partition(".")[0] in holders & within.keys() for each, known in within.items()):
+            self._sizes.clear()  # It is asked for both whole and by its members.
+
+    def admit(self, sent: JsonObject) -> bool:
+        for name, value in sent.items():
+            sizes = self._sizes.get((name, type(value)), ABSENT)
+            if sizes:
+                if not sizes[0] <= (len(value) if type(value) is str else value) <= sizes[1]:
+                    return False
+            elif sizes is ABSENT and not self._admits_inner(name, value):
+                return False
+        return self.required <= sent.keys()
+
+    def _admits_inner(self, name: str, value: Json) -> bool:
+        return type(value) is dict and bool(value) and name in self._inner and self._inner[name].admit(value)

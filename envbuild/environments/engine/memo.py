@@ -10,33 +10,29 @@ from envbuild.limits import MIB
 from envbuild.rules.values import Ref
 
 MAX_MEMO_BYTES = 32 * MIB
-_ENTRY_BYTES = 1500  # the objects around a request and an answer
+_ENTRY_BYTES = 1750  # the objects around a request and an answer
 
 
 class Memo:
     """One for an environment, emptied when it is full. Threads may share it: at worst an answer is made twice."""
 
     def __init__(self) -> None:
-        self._answers: dict[Hashable, Answer] = {}
+        self.answers: dict[object, dict[Hashable, Answer]] = {}  # by the state's version, and then by the call
         self._size = 0
 
-    def get(self, key: Hashable) -> Answer | None:
-        kept = self._answers.get(key)
-        return kept and _copy(kept)
-
-    def keep(self, key: Hashable, request: Request, answer: Answer) -> None:
+    def keep(self, version: object, key: Hashable, request: Request, answer: Answer) -> None:
         size = _ENTRY_BYTES + len(answer.body) + len(request.body) + len(request.target)
         for name, value in request.headers:
             size += len(name) + len(value)
         if size > MAX_MEMO_BYTES // 16:
             return
         if self._size + size > MAX_MEMO_BYTES:
-            self._answers, self._size = {}, 0
-        self._answers[key] = _copy(answer)
+            self.answers, self._size = {}, 0
+        self.answers.setdefault(version, {})[key] = copied(answer)
         self._size += size
 
 
-def _copy(answer: Answer) -> Answer:
+def copied(answer: Answer) -> Answer:
     own = (answer.withheld, answer.operation, answer.length, answer.verbatim)
     return Answer(answer.status, answer.headers, answer.body, answer.source, *own)
 
@@ -70,6 +66,15 @@ class VersionedLayer(Layer):
     def put(self, ref: Ref, record: Record | None) -> None:
         self.counters.version = object()
         super().put(ref, record)
+
+    def take(self, changes: Layer) -> None:
+        """As `Layer.take`, with one new version for it all."""
+        self.counters.version = object()
+        for held in changes.records.values():
+            for ref, record in held.items():
+                Layer.put(self, ref, record)
+        dict.update(self.counters, changes.counters)
+        self.notes |= changes.notes
 
     def set_note(self, name: str, value: Json) -> None:
         self.counters.version = object()

@@ -1,7 +1,9 @@
 """All that depends on an operation alone, worked out when it is first called."""
 
-from envbuild.environments.engine.effects import changes_of
-from envbuild.environments.engine.inputs import Limits
+import operator
+
+from envbuild.environments.engine.effects import change_of
+from envbuild.environments.engine.inputs import ordinary
 from envbuild.environments.engine.locating import Finder
 from envbuild.environments.engine.recordings import ANY_WRITE, TOUCHED, WRITTEN_HERE
 from envbuild.environments.engine.replies import Replier
@@ -9,6 +11,7 @@ from envbuild.environments.engine.world import Schema
 from envbuild.environments.model import WRITES, Operation, Reply
 from envbuild.environments.topics import route_nouns
 from envbuild.rules.compiling import compiled
+from envbuild.rules.expressions import Expr
 
 
 class Prepared:
@@ -23,16 +26,24 @@ class Prepared:
         self.reads_headers = bool(operation.effects) or operation.corrected
 
         self.inputs, self.listing = operation.inputs, operation.listing
-        self.explained = {name for name, each in self.inputs.items() if each.only is None}
-        self.modes = Limits({name: each for name, each in self.inputs.items() if each.mode})
-        self.limits = self.modes if lenient else Limits(self.inputs)
+        self.is_ordinary = ordinary(self.inputs) if not self.listing else None
+        self.modes = {name: each for name, each in self.inputs.items() if each.mode}
+        self.limited = self.modes if lenient else self.inputs
         self.guards = [(compiled(each.when), each) for each in operation.guards]
         self.shows_rows = bool(self.listing) and any(path.name == "rows" for path in reply.body.paths())
 
-        self.changes = changes_of(operation.effects, schema)
+        self.change = change_of(operation.effects, schema) if operation.effects else None
         self.touches = {TOUCHED + each: WRITTEN_HERE for each in written_topics(operation) if operation.kind in WRITES}
 
         self.replier, self.reply_first = Replier(reply, operation.name), operation.reply_first
+        self._rules = self._effect_rules()
+
+    def is_outdated(self) -> bool:
+        """The learner tries a rule's rivals in its place."""
+        return not all(map(operator.is_, self._rules, self._effect_rules()))
+
+    def _effect_rules(self) -> list[Expr]:
+        return [each.rule for effect in self.operation.effects for each in effect.set.values()]
 
 
 def written_topics(operation: Operation) -> list[str]:

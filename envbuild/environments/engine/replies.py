@@ -43,10 +43,11 @@ class Replier:
         self.reply, self.operation, self.page, self.message = reply, operation, reply.page, reply.message
         self._status, self._status_by = reply.status, reply.status_by and compiled(reply.status_by)
         self._headers = [(name, compiled(rule)) for name, rule in reply.headers.items()]
-        self._body = compiled(reply.body)
+        self._body = None if reply.text and not reply.file else compiled(reply.body)
         constants = [(name, rule.value) for name, rule in reply.headers.items() if type(rule) is Const]
         is_fixed = len(constants) == len(self._headers) and not any(value is UNKNOWN for _, value in constants)
-        self._fixed = _written(constants) if is_fixed else None
+        is_fixed = is_fixed and not reply.status_by and 200 <= reply.status <= 599
+        self._head = (reply.status, _written(constants)) if is_fixed else None
         typed = reply.headers.get("content-type")
         has_plain_type = type(typed) is Const and type(typed.value) is str and not is_markup(header_text(typed.value))
         self._is_json = has_plain_type and not (reply.text or reply.file or reply.xml or reply.prefix)
@@ -55,24 +56,23 @@ class Replier:
         status = self._status_by(scope) if self._status_by else self._status
         if type(status) is not int or not 200 <= status <= 599:
             raise Refusal("the answer's status is not known", "this call once more")
-        return status, self._fixed or _written((name, rule(scope)) for name, rule in self._headers)
+        return status, _written((name, rule(scope)) for name, rule in self._headers)
 
     def answer(self, scope: Scope) -> Answer:
-        status, headers = self.head(scope)
-        if self._is_json or not self.reply.text or self.reply.file:
-            data = self._body(scope)
-        else:
-            data = text_of(self.reply.body, scope, first(headers, "content-type") or "")
+        status, headers = self._head or self.head(scope)
+        data = self._body(scope) if self._body else text_of(self.reply.body, scope, first(headers, "content-type") or "")
         if effort.steps_taken() > _MANY_STEPS:
             effort.require_small(data)
-        if self._is_json and type(data) is not Marker:
-            body, pointers = _encoded(data)
-        elif self.reply.file:
+        if self._is_json:
+            try:
+                return Answer(status, headers, orjson.dumps(data), "state", (), self.operation)
+            except TypeError:  # as in `_encoded`
+                pass
+        if self.reply.file:
             if (content := bytes_of(data)) is None:
                 raise Refusal("the file's content is not known", "a download of it")
             return Answer(status, headers, content, "state", (), self.operation, verbatim=True)
-        else:
-            body, pointers = _in_its_form(data, self.reply, first(headers, "content-type") or "")
+        body, pointers = _in_its_form(data, self.reply, first(headers, "content-type") or "")
         if pointers:
             headers += ((WITHHELD, pointer_header(pointers)),)
         return Answer(status, headers, body, "state", pointers, self.operation)

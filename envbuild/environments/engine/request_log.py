@@ -14,7 +14,6 @@ GUESSED, GUESSED_BECAUSE = "x-envbuild-guessed", "x-envbuild-guessed-because"
 MAX_LOGGED_CALLS = 1000
 _LONGEST_TEXT = 2000
 _MOST_POINTERS = 50
-_NO_GUESS: Pairs = ()
 
 _Entry = tuple[str, str, int, Source, str, tuple[str, ...], bytes, bool, Pairs]
 
@@ -26,21 +25,18 @@ class RequestLog:
         self._entries: deque[_Entry] = deque(maxlen=MAX_LOGGED_CALLS)
         self._count = 0
 
-    def add(self, request: Request, answer: Answer, faulted: bool) -> None:
-        refusal = _short_refusal(answer.body) if answer.source == "withheld" else b""
-        target, pointers, guess = request.target[:_LONGEST_TEXT], answer.withheld, _NO_GUESS
-        if pointers:
-            pointers = pointers[:_MOST_POINTERS]
-        for name, value in answer.headers:
-            if name == GUESSED and value:
-                guess = tuple(pair for pair in answer.headers if pair[0] in (GUESSED, GUESSED_BECAUSE))
+    def add(self, request: Request, answer: Answer, faulted: bool, may_guess: bool = True) -> None:
         self._count += 1
-        self._entries.append(
-            (request.method, target, answer.status, answer.source, answer.operation, pointers, refusal, faulted, guess)
-        )
-        if refusal or pointers or guess:
-            for watcher in watchers():
-                watcher(_shown(self._count, self._entries[-1]))
+        target, status, source = request.target[:_LONGEST_TEXT], answer.status, answer.source
+        if not (may_guess or answer.withheld or source == "withheld"):
+            self._entries.append((request.method, target, status, source, answer.operation, (), b"", faulted, ()))
+            return
+        refusal = _short_refusal(answer.body) if source == "withheld" else b""
+        pointers, guess = answer.withheld[:_MOST_POINTERS], answer.headers if first(answer.headers, GUESSED) else ()
+        guess = guess and tuple(pair for pair in guess if pair[0] in (GUESSED, GUESSED_BECAUSE))
+        self._entries.append((request.method, target, status, source, answer.operation, pointers, refusal, faulted, guess))
+        for watcher in watchers() if refusal or pointers or guess else ():
+            watcher(_shown(self._count, self._entries[-1]))
 
     def entries(self) -> list[JsonObject]:
         oldest = self._count - len(self._entries) + 1

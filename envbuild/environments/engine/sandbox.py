@@ -4,7 +4,7 @@ import copy
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache, cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -17,7 +17,7 @@ from envbuild.environments.engine.changes import list_changes
 from envbuild.environments.engine.faults import Fault, decoded, make_fault, take_fault
 from envbuild.environments.engine.front import Front
 from envbuild.environments.engine.guessing import Guesser
-from envbuild.environments.engine.memo import Memo, VersionedLayer
+from envbuild.environments.engine.memo import Memo, VersionedLayer, copied
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replay.tapes import Tapes
@@ -50,7 +50,7 @@ class Environment:
         self.start = start
         self.recordings = list(recordings)
         self.path = path
-        self.engine = Engine(model, self.recordings)
+        self.engine = Engine(model, self.recordings, is_final=True)
         self.memo = Memo()
         self.tapes = cache(tapes)  # They can be long, and most sandboxes never need them.
         self.task_folder = TaskFolder(path, model)
@@ -145,35 +145,45 @@ class Sandbox:
         """
         with self._lock:
             try:
-                fault = None
-                if self._faults:
-                    fault = take_fault(self._faults, self.environment.engine, call or decoded(request))
-                if fault is None or (answer := fault.answer()) is None:
-                    may_repeat = call is None and request.method in _READING_METHODS
-                    answer = self._remembered(request) if may_repeat else self._answer(request, call)
+                if self._faults and (struck := self._struck(request, call)):
+                    return struck
+                answer = self._answer(request, call)
             except Exception as error:
-                fault, answer = None, _unanswered(request, error)
-            self._log.add(request, answer, fault is not None)
-        return answer, fault.delay if fault else 0
+                answer = _unanswered(request, error)
+            self._log.add(request, answer, False, self.guess)
+        return answer, 0
 
-    def _remembered(self, request: Request) -> Answer:
-        memo, version = self.environment.memo, self.layer.counters.version
-        sent = (request.method, request.target, tuple(request.headers), request.body, request.origin)
-        key = (version, self.strict, self.auth, self.guess, sent)
-        if (answer := memo.get(key)) is None:
-            answer = self._answer(request)
-            if self.layer.counters.version is version:
-                memo.keep(key, request, answer)
+    def _struck(self, request: Request, call: Call | None) -> tuple[Answer, float] | None:
+        if (fault := take_fault(self._faults, self.environment.engine, call or decoded(request))) is None:
+            return None
+        answer = fault.answer() or self._answer(request, call)
+        self._log.add(request, answer, True)
+        return answer, fault.delay
+
+    def _answer(self, request: Request, call: Call | None) -> Answer:
+        environment, layer = self.environment, self.layer
+        version, key = layer.counters.version, None
+        # After a write nothing is kept yet, and another write will keep nothing: neither needs the key.
+        if (kept := environment.memo.answers.get(version)) and (key := self._key(request, call)) in kept:
+            return copied(kept[key])
+        front = environment.guesser if self.guess else environment.front
+        if self.keeper:
+            answer = front.answer(request, call, self.base, draft := Layer(layer), self.strict, self.auth)
+            if draft.records or draft.counters or draft.notes:
+                self.keeper.changing(draft)
+                draft.commit()
+        else:
+            answer = front.answer(request, call, self.base, layer, self.strict, self.auth)
+        if layer.counters.version is version and (key := key or self._key(request, call)):
+            environment.memo.keep(version, key, request, answer)
         return answer
 
-    def _answer(self, request: Request, call: Call | None = None) -> Answer:
-        layer = Layer(self.layer) if self.keeper else self.layer
-        front = self.environment.guesser if self.guess else self.environment.front
-        answer = front.answer(request, call, self.base, layer, self.strict, self.auth)
-        if self.keeper and (layer.records or layer.counters or layer.notes):
-            self.keeper.changing(layer)
-            layer.commit()
-        return answer
+    def _key(self, request: Request, call: Call | None) -> Hashable:
+        """What a call shares with all that are answered alike. None if its answer is not to be kept."""
+        if call is not None or request.method not in _READING_METHODS:
+            return None
+        sent = tuple(request.headers)
+        return request.method, request.target, sent, request.body, request.origin, self.strict, self.auth, self.guess
 
     def call(
         self,

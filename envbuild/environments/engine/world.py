@@ -82,7 +82,8 @@ class StateWorld:
         return UNKNOWN if record is None else record.get(field, UNKNOWN)
 
     def stored(self, ref: Ref) -> Stored:
-        return self.layer.record(ref) or {}, self.schema.stored[ref[0]]
+        """A world that has a `get` of its own is asked for every field."""
+        return self.layer.record(ref) or {}, self.schema.stored[ref[0]] if type(self).get is StateWorld.get else ()
 
     def work_out(self, rule: Expr, ref: Ref) -> Json:
         effort.step()

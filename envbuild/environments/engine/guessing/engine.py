@@ -1,6 +1,6 @@
 """The engine that answers by the best candidates."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -43,12 +43,12 @@ class GuessingFront(Front):
 
 class _GuessingEngine(Engine):
     def __init__(self, candidates: Candidates, recordings: Sequence[Recording]) -> None:
-        super().__init__(candidates.model, recordings)
         self._candidates = candidates
+        super().__init__(candidates.model, recordings, is_final=True)
         self._however_stale = Recordings((replace(each, depends=[]) for each in recordings), self.router.canonical)
 
-    def _world(self, state: State, layer: Layer, names: dict[str, Json]) -> StateWorld:
-        return GuessingWorld(self.schema, state, layer, names, self._candidates)
+    def _worlds(self) -> Callable[[State, Layer, dict[str, Json]], StateWorld]:
+        return partial(GuessingWorld, self.schema, candidates=self._candidates)
 
     def _instead_of_refusing(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         return self._however_stale.answer(call, headers, layer)
