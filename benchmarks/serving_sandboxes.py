@@ -20,6 +20,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -75,18 +76,19 @@ WORKLOADS = {
 def timed(sandbox: Sandbox, requests: list[Request]) -> tuple[float, str]:
     """The seconds for each call, and a digest of the answers."""
     began = time.process_time()
-    answers = list(map(sandbox.handle, requests))
+    bodies = [answer.body for answer in map(sandbox.handle, requests) if answer.status in (200, 201)]
     elapsed = time.process_time() - began
-    for request, answer in zip(requests, answers, strict=True):
-        assert answer.status in (200, 201), answer
-        assert answer.json().items() >= json.loads(request.body or "{}").items(), answer
-    return elapsed / len(requests), hashlib.sha256(b"".join(each.body for each in answers)).hexdigest()
+    for request, body in zip(requests, bodies, strict=True):
+        assert json.loads(body).items() >= json.loads(request.body or "{}").items(), body
+    return elapsed / len(requests), hashlib.sha256(b"".join(bodies)).hexdigest()
 
 
 def work() -> None:
     """Time each workload that a line of the input names, with the checkout that this process imported."""
     with tempfile.TemporaryDirectory() as scratch:
-        environment = envbuild.load(learned(Path(envbuild.__file__).parents[1], Path(scratch)))
+        with ProcessPoolExecutor(1) as apart:  # A server does not carry the learner's objects.
+            folder = apart.submit(learned, Path(envbuild.__file__).parents[1], Path(scratch)).result()
+        environment = envbuild.load(folder)
         for line in sys.stdin:
             requests = list(map(WORKLOADS[line.strip()], range(CALLS)))
             print(json.dumps(timed(environment.sandbox(), requests)), flush=True)

@@ -1,11 +1,11 @@
 """Expressions as closures, which decide once what `Expr.evaluate` decides on every run.
 
 No source is generated. `evaluate` says what a rule means: a closure gives the same value, and takes the same steps
-and draws in the same order.
+and draws in the same order. It needs one method more of its world: `stored(ref)`, which gives `Stored`.
 """
 
-from collections.abc import Callable, Collection, Mapping
-from functools import singledispatch
+from collections.abc import Callable, Mapping
+from functools import cache, singledispatch
 from typing import TypeAlias
 
 from envbuild import effort
@@ -32,12 +32,12 @@ from envbuild.rules.functions import FUNCTIONS
 from envbuild.rules.scope import Closure, Scope
 from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, same
 
-# An entity's record, and the fields for which `World.get` gives just what the record holds, if it holds them.
-Stored: TypeAlias = tuple[Mapping[str, Json], Collection[str]]
+# An entity's record, and the fields for which `World.get` only looks into it.
+Stored: TypeAlias = tuple[Mapping[str, Json], frozenset[str]]
 Compiler: TypeAlias = Callable[[Expr], Closure]
 
 _SIZED = frozenset({str, list})
-_NOTHING: Stored = ({}, ())
+NOTHING_STORED: Stored = ({}, frozenset())
 
 
 def compiled(rule: Expr) -> Closure:
@@ -266,26 +266,28 @@ def _object(node: Object) -> Closure:
     varying = [
         (key, None, _optional(closure_of(each))) if key in node.optional else (key, _own(each), closure_of(each))
         for key, each in node.members
-        if key in node.optional or type(each) is not Const or each.value is ABSENT
+        if key in node.optional or type(each) is not Const
     ]
     shows_fields = any(field is not None for _, field, _ in varying)
 
+    @cache
+    def parted(stored: frozenset[str]) -> tuple[list[Json], list[tuple[str, Closure]]]:
+        copied = [(key, field) for key, field, _ in varying if field in stored]
+        return copied, [(key, member) for key, field, member in varying if field not in stored]
+
     def members(scope: Scope) -> Json:
-        result, this = layout.copy(), scope.this
-        record, stored = getattr(scope.world, "stored", _none_stored)(this) if this and shows_fields else _NOTHING
-        for key, field, member in varying:
-            value = record[field] if field in stored and field in record else member(scope)
-            if value is ABSENT:
-                del result[key]
-            else:
-                result[key] = value
+        world: Json = scope.world
+        record, stored = world.stored(scope.this) if shows_fields and scope.this else NOTHING_STORED
+        (copied, others), result = parted(stored), layout.copy()
+        for key, field in copied:
+            result[key] = record.get(field, UNKNOWN)
+        for key, member in others:
+            result[key] = member(scope)
+        if ABSENT in result.values():
+            return {key: value for key, value in result.items() if value is not ABSENT}
         return result
 
     return members
-
-
-def _none_stored(ref: Ref) -> Stored:
-    return _NOTHING
 
 
 def _optional(member: Closure) -> Closure:

@@ -1,6 +1,6 @@
 """Carry out an operation's effects on a draft of the state."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeAlias
 
 from envbuild import effort
@@ -19,11 +19,12 @@ from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, holds_
 
 # An effect as a closure. It is given the world over the draft, and the call's scope.
 Change: TypeAlias = Callable[[StateWorld, Scope], None]
-_Filling: TypeAlias = Callable[[StateWorld, Scope, Record], None]
-# A field, its rule, the type that a person's rule may give a key of, and what `_unless_sent` gives.
-_Setting: TypeAlias = tuple[str, Closure, str | None, str | None]
+_Write: TypeAlias = Callable[[StateWorld, Scope, Ref, Record], None]
+_Setting: TypeAlias = tuple[str, Closure, str | None]  # a field, its rule, and what `_unless_sent` gives
 
-_STORED_AS_IT_IS = frozenset({str, int, bool, float, type(None), Ref})
+_SIMPLE = frozenset({str, int, bool, float, type(None), Ref})
+_BEFORE_THE_DRAFT = ("body", "query", "path", "header", "old")  # No draft changes what these lead to.
+_BLIND = ("has", "agreed", "next", "now", "token", "text", "slug", "time", "number", "flag")  # They read no entity.
 
 
 def apply_effects(effects: list[Effect], world: StateWorld, scope: Scope) -> None:
@@ -97,16 +98,16 @@ def _applies(effect: Effect, verdict: Json, world: StateWorld, subject: Ref | No
 
 
 def _creating(effect: Effect, schema: Schema) -> Change:
-    type_name, is_shown, fill = effect.type, not effect.first, _filling(effect, schema, ())
+    type_name, is_shown, write = effect.type, not effect.first, _writing(effect, schema, ())
 
     def create(world: StateWorld, scope: Scope) -> None:
         ref = (world.recorded and _unmade(type_name, world)) or Ref(type_name, world.advance(NEXT_ENTITY))
-        record: Record = {}
-        world.layer.put(ref, record)
-        fill(world, Scope(world, ref, scope.names), record)
+        write(world, Scope(world, ref, scope.names), ref, {})
+        made = scope.names["found"]["made"]
         if is_shown:
-            scope.names["found"]["made"].append(ref)
-            scope.this = scope.this or scope.names["found"]["made"][0]
+            made.append(ref)
+        if made and not scope.this:
+            scope.this = made[0]
 
     return create
 
@@ -119,15 +120,13 @@ def _unmade(type_name: str, world: StateWorld) -> Ref | None:
 def _updating(effect: Effect, schema: Schema, leads: bool) -> Change:
     type_name, names = effect.type, list(effect.set)
     is_as_before = leads and not (effect.each or effect.target)  # Nothing has changed the entity in this call.
-    fill = _filling(effect, schema, schema.stored[type_name] if is_as_before else ())
+    write = _writing(effect, schema, schema.stored[type_name] if is_as_before else ())
     unsettles = schema.computed[type_name] or not effect.set.keys().isdisjoint(schema.model.types[type_name].keys)
 
     def update(world: StateWorld, scope: Scope) -> None:
         if (ref := scope.this) is None or (before := world.layer.record(ref)) is None:
             return
-        record = dict(before)
-        world.layer.put(ref, record)
-        fill(world, scope, record)
+        write(world, scope, ref, record := dict(before))
         if unsettles or ref[0] != type_name:
             changed = {name for name in names if not same(before.get(name, UNKNOWN), record.get(name, UNKNOWN))}
             _forget_recorded_results(world, ref, record, changed)
@@ -141,33 +140,51 @@ def _deleting(world: StateWorld, scope: Scope) -> None:
         delete_entity(world, scope.this)
 
 
-def _filling(effect: Effect, schema: Schema, as_before: Collection[str]) -> _Filling:
-    """Set the fields of a record that is already in the draft, so that later rules read the earlier ones.
+def _writing(effect: Effect, schema: Schema, as_before: Collection[str]) -> _Write:
+    """Set the fields of a record and put it in the draft, in time for the first rule that may read it there.
 
     The fields that are `as_before` hold their old values, so a rule that would only give that again is passed over.
     """
-    type_name, fields = effect.type, schema.model.types[effect.type].fields
-    settings: list[_Setting] = []
+    type_name = effect.type
+    early: list[_Setting] = []
+    late: list[_Setting] = []
     for name, setting in effect.set.items():
-        link = fields[name].link if setting.corrected and name in fields else None
-        keeps = name in as_before and not link
-        settings.append((name, compiled(setting.rule), link, _unless_sent(name, setting.rule) if keeps else None))
+        link = _keyed_link(effect, name, schema)
+        rule = _with_links(compiled(setting.rule), link, schema)
+        member = _unless_sent(name, setting.rule) if name in as_before and not link else None
+        (late if late or link or _reads_entities(setting.rule) else early).append((name, rule, member))
 
-    def fill(world: StateWorld, scope: Scope, record: Record) -> None:
-        sent = scope.names.get("body")
-        for name, rule, link, member in _as_recorded(settings, world, scope) if world.recorded else settings:
-            if member and type(sent) is dict and member not in sent and name in record:
+    def fill(settings: Iterable[_Setting], world: StateWorld, scope: Scope, record: Record) -> None:
+        for name, rule, member in settings:
+            if member and name in record and type(sent := scope.names.get("body")) is dict and member not in sent:
                 continue
-            value = rule(scope)
-            if type(value) in _STORED_AS_IT_IS and not link:
+            if type(value := rule(scope)) in _SIMPLE or _is_known(value):
                 record[name] = value
-            elif holds_unknown(value := _as_stored(value, link, world, scope)):
-                _leave_unknown(effect, name, world, record)
             else:
-                record[name] = value
-            world.layer.drop_index(type_name, name)
+                _leave_unknown(effect, name, world, record)
+            if settings is not early:
+                world.layer.drop_index(type_name, name)
 
-    return fill
+    def write(world: StateWorld, scope: Scope, ref: Ref, record: Record) -> None:
+        if world.recorded and ref in world.recorded:
+            world.layer.put(ref, record)
+            fill(_as_recorded([*early, *late], world.recorded[ref], effect, schema), world, scope, record)
+            return
+        fill(early, world, scope, record)
+        world.layer.put(ref, record)
+        if late:
+            fill(late, world, scope, record)
+
+    return write
+
+
+def _reads_entities(rule: Expr) -> bool:
+    """False only if the rule is sure to read none as the call has left it so far."""
+    return any(
+        (type(node) is Path and node.root not in _BEFORE_THE_DRAFT and len(node.parts) > (node.root == "found"))
+        or (type(node) is Call and node.name not in _BLIND)
+        for node in rule.walk()
+    )
 
 
 def _unless_sent(name: str, rule: Expr) -> str | None:
@@ -178,17 +195,31 @@ def _unless_sent(name: str, rule: Expr) -> str | None:
     return None
 
 
-def _as_recorded(settings: list[_Setting], world: StateWorld, scope: Scope) -> Iterator[_Setting]:
-    recorded = world.recorded.get(scope.this, {}) if world.recorded and scope.this else {}
-    for name, rule, link, member in settings:
-        value = recorded.get(name, UNKNOWN)
-        yield (name, rule, link, member) if value is UNKNOWN else (name, Const(value).evaluate, link, None)
+def _as_recorded(settings: list[_Setting], recorded: Record, effect: Effect, schema: Schema) -> Iterator[_Setting]:
+    for name, rule, member in settings:
+        if (value := recorded.get(name, UNKNOWN)) is UNKNOWN:
+            yield name, rule, member
+        else:
+            yield name, _with_links(Const(value).evaluate, _keyed_link(effect, name, schema), schema), None
 
 
-def _as_stored(value: Json, link: str | None, world: StateWorld, scope: Scope) -> Json:
+def _keyed_link(effect: Effect, name: str, schema: Schema) -> str | None:
+    """The type that the field links to, if a person wrote its rule."""
+    field = schema.model.types[effect.type].fields.get(name)
+    return field.link if field and effect.set[name].corrected else None
+
+
+def _with_links(rule: Closure, link: str | None, schema: Schema) -> Closure:
+    def with_links(scope: Scope) -> Json:
+        return _entities(schema, scope, link, value) if link and _is_known(value := rule(scope)) else UNKNOWN
+
+    return with_links if link else rule
+
+
+def _is_known(value: Json) -> bool:
     if (type(value) is list or type(value) is dict) and value:
         effort.require_small(value)
-    return _entities(world, scope, link, value) if link and not holds_unknown(value) else value
+    return not holds_unknown(value)
 
 
 def _leave_unknown(effect: Effect, name: str, world: StateWorld, record: Record) -> None:
@@ -201,13 +232,13 @@ def _leave_unknown(effect: Effect, name: str, world: StateWorld, record: Record)
         world.layer.counters[lost_link(effect.type, name)] = 1
 
 
-def _entities(world: StateWorld, scope: Scope, type_name: str, value: Json) -> Json:
+def _entities(schema: Schema, scope: Scope, type_name: str, value: Json) -> Json:
     """A person who sets a link gives a key as often as an entity. It is taken for the first key of its kind."""
     if type(value) is list:
-        return [found for each in value if (found := _entities(world, scope, type_name, each)) not in (None, ABSENT)]
+        return [found for each in value if (found := _entities(schema, scope, type_name, each)) not in (None, ABSENT)]
     if type(value) is Ref or value is None or value is ABSENT:
         return value
-    entity_type, kind = world.schema.model.types[type_name], "number" if as_text(value).isdecimal() else "string"
+    entity_type, kind = schema.model.types[type_name], "number" if as_text(value).isdecimal() else "string"
     keys = sorted(entity_type.keys, key=lambda key: entity_type.fields[key].kind != kind)
     return find(scope, type_name, keys[0], value) if keys else UNKNOWN
 

@@ -28,6 +28,7 @@ _NOWHERE: _Node[Any] = _Node()
 class Router(Generic[Target]):
     def __init__(self, aliases: dict[str, str] | None = None, deep: Iterable[str] = ()) -> None:
         self._root: _Node[Target] = _Node()
+        self._fixed: dict[tuple[str, ...], list[Target]] = {}  # routes without parameters need no search
         self._aliases = [(alias.split("/")[1:], main.split("/")[1:]) for alias, main in (aliases or {}).items()]
         for template in deep:
             self._node_of(template).deep = True
@@ -35,6 +36,9 @@ class Router(Generic[Target]):
     def add(self, method: str, template: str, variant: str, target: Target) -> None:
         node, names = self._node_of(template), parameter_names(template)
         node.ends.setdefault((method, variant), (names, []))[1].append(target)
+        literals = list(map(unescape_segment, template.split("/")[1:]))
+        if not names and self.canonical(literals) == literals:
+            self._fixed[method, variant, *literals] = node.ends[method, variant][1]
 
     def _node_of(self, template: str) -> _Node[Target]:
         node = self._root
@@ -56,6 +60,8 @@ class Router(Generic[Target]):
 
     def match(self, method: str, segments: list[str], variant: str) -> tuple[list[Target], dict[str, str]]:
         """The targets of the route and the values of its parameters; no targets if there is no such route."""
+        if fixed := self._fixed.get((method, variant, *segments)):
+            return fixed, {}
         if self._aliases:
             segments = self.canonical(segments)
         # The search's first choices are tried straight on, as they mostly lead to the route.

@@ -10,7 +10,7 @@ from envbuild.environments.engine.state import ALL_KEYS, State, link_term
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
-from envbuild.rules.compiling import Stored, compiled
+from envbuild.rules.compiling import NOTHING_STORED, Stored, compiled
 from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.scope import Scope
@@ -28,14 +28,14 @@ class Schema:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.computed: dict[str, dict[str, Expr]] = {}
-        self.stored: dict[str, set[str]] = {}
+        self.stored: dict[str, frozenset[str]] = {}
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
         self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
         self.doubts: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that a guess deleted one
         for name, entity_type in model.types.items():
             fields = entity_type.fields.items()
             self.computed[name] = {each: field.computed.rule for each, field in fields if field.computed}
-            self.stored[name] = entity_type.fields.keys() - self.computed[name]
+            self.stored[name] = frozenset(entity_type.fields.keys() - self.computed[name])
             for each, rule in self.computed[name].items():
                 if marks := [lost_link(*pair) for pair in _gathered(rule)]:
                     self.gathers[name, each] = marks
@@ -83,7 +83,9 @@ class StateWorld:
 
     def stored(self, ref: Ref) -> Stored:
         """A world that has a `get` of its own is asked for every field."""
-        return self.layer.record(ref) or {}, self.schema.stored[ref[0]] if type(self).get is StateWorld.get else ()
+        if type(self).get is not StateWorld.get:
+            return NOTHING_STORED
+        return self.layer.record(ref) or {}, self.schema.stored[ref[0]]
 
     def work_out(self, rule: Expr, ref: Ref) -> Json:
         effort.step()
