@@ -17,7 +17,8 @@ from envbuild.wire import NO_BODY, Body, Pairs
 
 FORM = "application/x-www-form-urlencoded"
 
-_SHORT_BODY = 2 * MAX_NESTING  # too short to nest too deeply
+_SHORT, _TOO_SHORT_TO_NEST = 1024, 2 * MAX_NESTING
+_PLAIN_JSON = frozenset(f"application/json{each}" for each in ("", "; charset=utf-8", ";charset=UTF-8"))
 _LONG_NUMBER = re.compile(rb"[\d.]{16}")
 _XSSI_GUARD = re.compile(r"(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&|throw 1; <[^>\n]{0,40}>)\s*")
 _OPENS_CONTAINER = re.compile(r"\s*[\[{]")
@@ -35,11 +36,8 @@ def decode_body(raw: bytes, content_type: str) -> Body:
     media_type = media_type_of(content_type)
     if not raw:
         return Body("none", media_type) if media_type else NO_BODY
-    if content_type == "application/json" and len(raw) < _SHORT_BODY and not _LONG_NUMBER.search(raw):
-        try:  # The commonest body of a served call; orjson is exact here, and refuses what needs more care.
-            return Body("json", media_type, orjson.loads(raw), raw)
-        except ValueError:
-            pass
+    if (data := short_json(raw, content_type)) is not None:
+        return Body("json", media_type, data, raw)
     if media_type.startswith("multipart/form-data") or (not media_type and raw.startswith(b"--")):
         from envbuild.codecs.multipart import (
             read_parts,  # Its library takes longer to import than the rest of this module.
@@ -60,6 +58,20 @@ def decode_body(raw: bytes, content_type: str) -> Body:
     if media_type == FORM or (not media_type and _LOOKS_LIKE_FORM.fullmatch(text)):
         return Body("form", media_type, group_fields(parse_pairs(text)), raw)
     return Body("text", media_type, text, raw)
+
+
+def short_json(raw: bytes, content_type: str) -> Json:
+    """The data of the commonest body of a served call; None for any other.
+
+    orjson is exact here, and refuses what needs more care.
+    """
+    is_short = len(raw) < _TOO_SHORT_TO_NEST or (len(raw) < _SHORT and raw.count(b"[") + raw.count(b"{") < MAX_NESTING)
+    if not is_short or content_type not in _PLAIN_JSON or _LONG_NUMBER.search(raw):
+        return None
+    try:
+        return orjson.loads(raw)
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=256)

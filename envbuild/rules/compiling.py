@@ -283,11 +283,31 @@ def _object(node: Object) -> Closure:
             result[key] = record.get(field, UNKNOWN)
         for key, member in others:
             result[key] = member(scope)
-        if ABSENT in result.values():
-            return {key: value for key, value in result.items() if value is not ABSENT}
-        return result
+        return _without_absent(result) if ABSENT in result.values() else result
 
     return members
+
+
+def copier(view: Expr, stored: frozenset[str]) -> Callable[[Mapping[str, Json]], Json] | None:
+    """For a view of nothing but constants and `stored` fields: what makes it from a record alone."""
+    if type(view) is not Object or view.optional or len(dict(view.members)) < len(view.members):
+        return None
+    layout = {key: each.value if type(each) is Const else None for key, each in view.members}
+    fields = [(key, _own(each) or "") for key, each in view.members if type(each) is not Const]
+    if not all(field and field in stored for _, field in fields):
+        return None
+
+    def copy(record: Mapping[str, Json]) -> Json:
+        result = layout.copy()
+        for key, field in fields:
+            result[key] = record.get(field, UNKNOWN)
+        return _without_absent(result) if ABSENT in result.values() else result
+
+    return copy
+
+
+def _without_absent(members: dict[str, Json]) -> dict[str, Json]:
+    return {key: value for key, value in members.items() if value is not ABSENT}
 
 
 def _optional(member: Closure) -> Closure:

@@ -21,7 +21,7 @@ from envbuild.environments.engine.preparing import written_topics as written_top
 from envbuild.environments.engine.queries import terms_of
 from envbuild.environments.engine.recordings import Recording, Recordings
 from envbuild.environments.engine.replies import Replier
-from envbuild.environments.engine.routing import Routes
+from envbuild.environments.engine.routing import Route, Routes
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.engine.world import WRITES_MADE, Schema, StateWorld
@@ -35,7 +35,7 @@ from envbuild.wire import NO_BODY, Pairs, first
 
 class Engine:
     def __init__(self, model: Model, recordings: Iterable[Recording] = (), *, is_final: bool = False) -> None:
-        """With `is_final`, no rule of the model will be replaced."""
+        """With `is_final`, the model will not change any more."""
         self.model, self._is_final = model, is_final
         self.schema = Schema(model)
         self.router = Routes(model)
@@ -73,8 +73,11 @@ class Engine:
         layer: Layer,
         strict: bool = False,
         auth: bool = False,
+        route: Route | None = None,
     ) -> Answer:
-        operations, world = self._routed(call, headers, state, layer)
+        """`route` is the call's, if that is already known."""
+        operations, path_values = route or self.router.of(call, headers)
+        world = self._world(state, layer, _names(call, path_values))
         try:
             if (auth or self._has_caller) and (denial := self._admit(call, headers, operations, world, auth)):
                 return denial
@@ -85,10 +88,12 @@ class Engine:
                 answer, draft = replies.render(missing, scope, prepared.operation.name), None
             else:
                 answer, draft = self._run(prepared, call, query, world, scope)
-            if answer.withheld and draft is None and (recorded := self._recordings.answer(call, headers, layer)):
-                return recorded
-            if answer.withheld and strict:
-                raise Refusal(f"some fields are not known: {', '.join(answer.withheld[:8])}", "a read that shows them")
+            if answer.withheld:
+                if draft is None and (recorded := self._recordings.answer(call, headers, layer)):
+                    return recorded
+                if strict:
+                    unknown = ", ".join(answer.withheld[:8])
+                    raise Refusal(f"some fields are not known: {unknown}", "a read that shows them")
         except Refusal as refusal:
             recorded = self._instead_of_refusing(call, headers, layer)
             reply = operations[0].reply if operations else None
@@ -117,7 +122,8 @@ class Engine:
 
         It returns what renders the answer. After a `Refusal` the draft is of no use.
         """
-        operations, world = self._routed(call, headers, state, draft.parent or draft)
+        operations, path_values = self.router.of(call, headers)
+        world = self._world(state, draft.parent or draft, _names(call, path_values))
         self._admit(call, headers, operations, world, False)
         prepared, scope, missing = self._chosen(call, headers, operations, world)
         reply, before = missing or prepared.replier.reply, scope.about(scope.this)
@@ -126,11 +132,6 @@ class Engine:
         if prepared.change and not missing:
             prepared.change(after, scope)
         return partial(replies.render, reply, before if prepared.reply_first else scope, prepared.operation.name)
-
-    def _routed(self, call: Call, headers: Pairs, state: State, layer: Layer) -> tuple[list[Operation], StateWorld]:
-        operations, path_values = self.router.of(call, headers)
-        names = {"path": path_values, "query": call.query, "body": call.body, "found": {}, "sent": call.sent}
-        return operations, self._world(state, layer, names)
 
     def _admit(
         self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld, auth: bool
@@ -154,26 +155,31 @@ class Engine:
         self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld
     ) -> tuple[Prepared, Scope, Reply | None]:
         """The route's operation that applies, and its reply for something missing if the call addresses such."""
-        if not operations:
-            raise self._unrouted(call)
         for operation in operations:
-            if operation.withheld or (reply := operation.reply) is None:
-                raise Refusal(operation.withheld or "no rule")
             prepared = self._prepared.get(id(operation))
-            if prepared is None or (not self._is_final and prepared.is_outdated()):
-                prepared = self._prepared[id(operation)] = self._prepare(operation, reply)
+            if prepared is None or not self._is_final:
+                prepared = self._up_to_date(operation, prepared)
             scope = Scope(world, None, world.names, world)
             outcome = locate(operation, world, scope, prepared.finders) if prepared.finders else True
             if outcome is False:
                 continue
             if prepared.asked:
-                _require_variant(prepared.asked, reply, headers, scope)
+                _require_variant(prepared.asked, prepared.replier.reply, headers, scope)
             if outcome is not True:
                 return prepared, scope, outcome
             if not prepared.when or _decided(prepared.when(scope), "which of the route's behaviours applies"):
                 world.names["header"] = dict(headers) if prepared.reads_headers else {}
                 return prepared, scope, None
+        if not operations:
+            raise self._unrouted(call)
         raise Refusal("the call is like none of the route's recorded calls", "this call, and a read after it")
+
+    def _up_to_date(self, operation: Operation, prepared: Prepared | None) -> Prepared:
+        if operation.withheld or operation.reply is None:
+            raise Refusal(operation.withheld or "no rule")
+        if prepared is None or prepared.is_outdated():
+            prepared = self._prepared[id(operation)] = self._prepare(operation, operation.reply)
+        return prepared
 
     def _run(
         self, prepared: Prepared, call: Call, query: str, world: StateWorld, scope: Scope
@@ -255,6 +261,10 @@ class Engine:
     @cached_property
     def _labels(self) -> list[str]:
         return [operation.label for operation in self.model.operations]
+
+
+def _names(call: Call, path_values: dict[str, str]) -> dict[str, Json]:
+    return {"path": path_values, "query": call.query, "body": call.body, "found": {}, "sent": call.sent}
 
 
 def _name(operations: list[Operation]) -> str:

@@ -17,8 +17,9 @@ from envbuild.limits import MAX_NESTING
 from envbuild.rules.values import ABSENT, UNKNOWN
 from envbuild.wire import NO_BODY, Body, Pairs
 
-_OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
+OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
 _VARIANT_NAMES = frozenset({"jsonrpc", "query", "operationName", "action"})
+ROUTING_MEMBERS = _VARIANT_NAMES | {"_method"}  # A body without these has no say in the method or the variant.
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")  # no set, since what is looked for may be a list
 _CACHE_BUSTER = re.compile(r"_+|_+(t|ts|dc|cb|r|v|time|timestamp)|cb|no_?cache|cache_?bust(er)?|rnd", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[a-z]{2,12}\d?|\d{1,6}")
@@ -99,7 +100,7 @@ def _overridden(headers: Pairs, data: Json) -> tuple[str, Json]:
     if type(data) is dict and "_method" in data and str(data["_method"]).upper() in METHODS:
         return data["_method"].upper(), _without(data, "_method")
     for name, value in headers:
-        if name in _OVERRIDES and value.upper() in METHODS:
+        if name in OVERRIDES and value.upper() in METHODS:
             return value.upper(), data
     return "POST", data
 

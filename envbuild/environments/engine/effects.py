@@ -1,6 +1,6 @@
 """Carry out an operation's effects on a draft of the state."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeAlias
 
 from envbuild import effort
@@ -20,7 +20,8 @@ from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, holds_
 # An effect as a closure. It is given the world over the draft, and the call's scope.
 Change: TypeAlias = Callable[[StateWorld, Scope], None]
 _Write: TypeAlias = Callable[[StateWorld, Scope, Ref, Record], None]
-_Setting: TypeAlias = tuple[str, Closure, str | None]  # a field, its rule, and what `_unless_sent` gives
+# A field, its rule, and what `_unless_sent` and `_reads_entities` say of that.
+_Setting: TypeAlias = tuple[str, Closure, str | None, bool]
 
 _SIMPLE = frozenset({str, int, bool, float, type(None), Ref})
 _BEFORE_THE_DRAFT = ("body", "query", "path", "header", "old")  # No draft changes what these lead to.
@@ -37,11 +38,11 @@ def change_of(effects: list[Effect], schema: Schema) -> Change:
     changes = [_change(each, schema, each is effects[0], each is ordered[0]) for each in ordered]
 
     def all_of_them(world: StateWorld, scope: Scope) -> None:
-        names = scope.names
-        found = names["found"]
+        found = scope.names["found"]
         found["made"] = []
         for change in changes:
-            names["value"], found["subject"] = None, scope.this
+            scope.names["value"] = None
+            found["subject"] = scope.this
             change(world, scope)
 
     return all_of_them
@@ -103,11 +104,10 @@ def _creating(effect: Effect, schema: Schema) -> Change:
     def create(world: StateWorld, scope: Scope) -> None:
         ref = (world.recorded and _unmade(type_name, world)) or Ref(type_name, world.advance(NEXT_ENTITY))
         write(world, Scope(world, ref, scope.names), ref, {})
-        made = scope.names["found"]["made"]
         if is_shown:
+            made = scope.names["found"]["made"]
             made.append(ref)
-        if made and not scope.this:
-            scope.this = made[0]
+            scope.this = scope.this or made[0]
 
     return create
 
@@ -146,34 +146,31 @@ def _writing(effect: Effect, schema: Schema, as_before: Collection[str]) -> _Wri
     The fields that are `as_before` hold their old values, so a rule that would only give that again is passed over.
     """
     type_name = effect.type
-    early: list[_Setting] = []
-    late: list[_Setting] = []
+    planned: list[_Setting] = []
     for name, setting in effect.set.items():
         link = _keyed_link(effect, name, schema)
         rule = _with_links(compiled(setting.rule), link, schema)
         member = _unless_sent(name, setting.rule) if name in as_before and not link else None
-        (late if late or link or _reads_entities(setting.rule) else early).append((name, rule, member))
+        planned.append((name, rule, member, bool(link) or _reads_entities(setting.rule)))
 
-    def fill(settings: Iterable[_Setting], world: StateWorld, scope: Scope, record: Record) -> None:
-        for name, rule, member in settings:
+    def write(world: StateWorld, scope: Scope, ref: Ref, record: Record) -> None:
+        settings, is_put = planned, False
+        if world.recorded and ref in world.recorded:
+            settings = list(_as_recorded(planned, world.recorded[ref], effect, schema))
+        for name, rule, member, reads_draft in settings:
             if member and name in record and type(sent := scope.names.get("body")) is dict and member not in sent:
                 continue
+            if reads_draft and not is_put:
+                world.layer.put(ref, record)
+                is_put = True
             if type(value := rule(scope)) in _SIMPLE or _is_known(value):
                 record[name] = value
             else:
                 _leave_unknown(effect, name, world, record)
-            if settings is not early:
+            if is_put:
                 world.layer.drop_index(type_name, name)
-
-    def write(world: StateWorld, scope: Scope, ref: Ref, record: Record) -> None:
-        if world.recorded and ref in world.recorded:
+        if not is_put:
             world.layer.put(ref, record)
-            fill(_as_recorded([*early, *late], world.recorded[ref], effect, schema), world, scope, record)
-            return
-        fill(early, world, scope, record)
-        world.layer.put(ref, record)
-        if late:
-            fill(late, world, scope, record)
 
     return write
 
@@ -196,11 +193,11 @@ def _unless_sent(name: str, rule: Expr) -> str | None:
 
 
 def _as_recorded(settings: list[_Setting], recorded: Record, effect: Effect, schema: Schema) -> Iterator[_Setting]:
-    for name, rule, member in settings:
+    for name, rule, member, reads_draft in settings:
         if (value := recorded.get(name, UNKNOWN)) is UNKNOWN:
-            yield name, rule, member
+            yield name, rule, member, reads_draft
         else:
-            yield name, _with_links(Const(value).evaluate, _keyed_link(effect, name, schema), schema), None
+            yield name, _with_links(Const(value).evaluate, _keyed_link(effect, name, schema), schema), None, reads_draft
 
 
 def _keyed_link(effect: Effect, name: str, schema: Schema) -> str | None:

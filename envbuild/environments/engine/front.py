@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import urlsplit
 
 from envbuild import effort
 from envbuild.environments.engine import access, replies
+from envbuild.environments.engine.addresses import Address
 from envbuild.environments.engine.answering import Engine
-from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.calls import OVERRIDES, Call
 from envbuild.environments.engine.http import batches, oauth, rpc, tags
 from envbuild.environments.engine.http.charsets import with_true_charset
 from envbuild.environments.engine.http.headers import UsualHeaders
@@ -30,7 +31,8 @@ from envbuild.environments.model import Headers, Operation, Reply
 from envbuild.rules.scope import Scope
 
 _OF_THE_REQUEST_ITSELF = ("if-", "content-", "range", "x-http-method", "x-method")
-_ASKS_FOR_MORE = (*tags.CONDITIONS, "if-modified-since", "range")
+_ADDRESSES_KEPT, _LONGEST_KEPT = 4096, 500
+_ASKS_FOR_MORE = (*tags.CONDITIONS, *OVERRIDES, "if-modified-since", "range")
 
 
 class Front:
@@ -54,10 +56,13 @@ class Front:
         self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
         self.shells, self._pins = Shells(self.http.shells, recordings), Pins(recordings, engine.origins)
         self.written, self.settler = WrittenGuards(engine), Settler(engine.model)
-        self._clock, self._heeded = engine.model.clock, self.retries.headers.union(_ASKS_FOR_MORE)
-        self._tagged = {name for name, each in self.operations.items() if each.headers.etag}
-        self._batches, self._heeds_writes = self.http.batches, bool(self.http.unconditional)
-        self._heeds_every_call = any([self.elsewhere, self.written.exist, self.http.oauth_states, self.http.batched_only])
+        self._heeded = self.retries.headers.union(_ASKS_FOR_MORE)
+        self._fixed = {  # the headers that an operation's successes get, where those are always the same
+            name: usual.plain
+            for name, usual in self.usual.items()
+            if not (usual.vary or self.operations[name].headers.etag)
+        }
+        self._ordinary = lru_cache(_ADDRESSES_KEPT)(self._if_ordinary)
         self._start, self._tapes = start, tapes
         self._player: Player | None = None
         self._lock = threading.Lock()
@@ -74,38 +79,35 @@ class Front:
         self, request: Request, call: Call | None, state: State, layer: Layer, strict: bool, auth: bool
     ) -> Answer:
         """`call` is the request already decoded. `layer` lies over `state`, and is changed wholly or not at all."""
-        call, sent = call or self.engine.decode(request), dict(request.headers)
         try:
-            if self._is_for_the_rules_alone(call, sent, layer):
-                query = request.target.partition("?")[2]
-                answer = self.engine.answer_call(call, request.headers, query, state, layer, strict, auth)
-                if answer.source == "state" and answer.operation not in self._tagged:
-                    self.add_usual_headers(answer, sent, request.target, layer)
+            address = not call and len(request.target) < _LONGEST_KEPT and self._ordinary(request.method, request.target)
+            if address and layer.note(TAPE) is None and (call := address.call(request)):
+                answer = self.engine.answer_call(
+                    call, request.headers, address.query, state, layer, strict, auth, address.route
+                )
+                if answer.source == "state" and answer.status < 400 and answer.operation in self._fixed:
+                    answer.headers += self._fixed[answer.operation]
                 else:
                     answer = _Turn(self, request, call, state, layer, strict, auth).completed(answer)
             else:
+                call = call or self.engine.decode(request)
                 answer = _Turn(self, request, call, state, layer, strict, auth).answer()
-        except Refusal as refusal:
-            return replies.refused(refusal, call.method, call.path)
-        except effort.TooCostlyError as error:
-            return replies.refused(Refusal(error.message), call.method, call.path)
+        except (Refusal, effort.TooCostlyError) as error:
+            call = call or self.engine.decode(request)
+            return replies.refused(error if isinstance(error, Refusal) else Refusal(error.message), call.method, call.path)
         if request.origin and self.engine.origins and answer.source != "withheld":
             return with_true_charset(self._pins.relocate(answer, request.origin))
         return answer
 
-    def _is_for_the_rules_alone(self, call: Call, sent: dict[str, str], layer: Layer) -> bool:
-        """Whether no step of `_Turn.answer` but the engine's has anything to do, as for most calls."""
-        return not (
-            self._heeds_every_call
-            or (call.method != "GET" and (self._heeds_writes or call.method == "HEAD"))
-            or call.path in self._batches
-            or not self._heeded.isdisjoint(sent)
-            or layer.note(TAPE) is not None
-        )
-
-    def add_usual_headers(self, answer: Answer, sent: dict[str, str], target: str, layer: Layer) -> None:
-        usual = (self.usual if answer.status < 400 else self.refusing).get(answer.operation, self.common)
-        answer.headers += usual.of(sent, target, layer.counter(WRITES_MADE), self._clock) if usual.vary else usual.plain
+    def _if_ordinary(self, method: str, target: str) -> Address | None:
+        """The address, if no step of `_Turn.answer` but the engine's concerns its calls unless a header asks for it."""
+        http = self.http
+        if self.elsewhere or self.written.exist or http.oauth_states or http.batched_only:
+            return None
+        if method == "HEAD" or (method != "GET" and http.unconditional):
+            return None
+        address = Address(self.engine, method, target, self._heeded)
+        return address if address.route and address.path not in http.batches else None
 
 
 class _Turn:
@@ -234,7 +236,10 @@ class _Turn:
 
     def _with_headers(self, answer: Answer) -> Answer:
         operation = self.front.operations.get(answer.operation) if answer.status < 400 else None
-        self.front.add_usual_headers(answer, self.sent, self.request.target, self.layer)
+        usual = (self.front.usual if operation else self.front.refusing).get(answer.operation, self.front.common)
+        answer.headers += usual.of(
+            self.sent, self.request.target, self.layer.counter(WRITES_MADE), self.engine.model.clock
+        )
         if operation and operation.headers.etag:
             current = self._current_tag(answer) if operation.kind in ("create", "update") else None
             answer.headers += (("etag", current or tags.tag_of(answer.body, operation.headers.etag)),)

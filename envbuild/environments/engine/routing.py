@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from envbuild.codecs.files import as_file
 from envbuild.environments.engine.calls import Call
@@ -13,6 +14,8 @@ from envbuild.wire import Pairs, first
 
 ACCEPT = "header.accept"  # it tells a page, or a form of the application's own, from plain data at one address
 _SPECIAL_TYPE = re.compile(r"[\w.-]+\+json|(?<=^application/)xml(?!.*json)|(?<=^text/)xml(?!.*json)")
+
+Route: TypeAlias = tuple[list[Operation], dict[str, str]]  # a call's operations and path values
 
 
 class Routes(Router[Operation]):
@@ -32,7 +35,7 @@ class Routes(Router[Operation]):
             self._choosers.add(method, path, variant[1:-1], names)
         self._files = set(model.routing.files)
 
-    def of(self, call: Call, headers: Pairs = ()) -> tuple[list[Operation], dict[str, str]]:
+    def of(self, call: Call, headers: Pairs = ()) -> Route:
         """The call's operations and path values. Inputs that name the operation move into its variant."""
         if self._files and (call.sent.raw or call.body is ABSENT):
             operations, _ = self.match(call.method, call.segments, "")
@@ -42,6 +45,13 @@ class Routes(Router[Operation]):
             for names in self._choosers.match(call.method, call.segments, call.variant)[0]:
                 take_choice(call, headers, names)
         return self.match(call.method, call.segments, call.variant)
+
+    def by_address(self, call: Call) -> Route | None:
+        """What `of` gives whatever the body and headers are. None if it may read them."""
+        if self._dispatches and self._choosers.match(call.method, call.segments, call.variant)[0]:
+            return None
+        route = self.match(call.method, call.segments, call.variant)
+        return None if self._files and (call.variant or any(each.route in self._files for each in route[0])) else route
 
 
 def chosen(call: Call, headers: Pairs, name: str) -> Json:
