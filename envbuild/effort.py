@@ -48,7 +48,7 @@ def limited(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
             return work(*arguments, **named)
         finally:
             _running.meter = outer
-            if outer and paused:
+            if paused and outer:
                 outer.deadline += time.thread_time() - paused
 
     return run

@@ -12,15 +12,16 @@
 import html
 import json
 import re
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeAlias
 from urllib.parse import quote, unquote
 
 from envbuild import effort, pointers
 from envbuild.codecs.pages.contexts import as_code_points, in_string, runs_code
 from envbuild.codecs.pages.parts import Context, Fill, Message, Piece, Section, Slot
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.limits import MAX_NESTING
 
 _TAG = re.compile(r"\{\{(?:([#^/>]?)(\w+)(?:\|(url|js|json|number)|=(\w+|'[^'{}]*'))?\}\})?")
@@ -73,13 +74,17 @@ def _tag(*parts: str) -> str:
 
 
 @dataclass(slots=True)
-class _Tag:
+class Tag:
     sign: str
     name: str
     escape: Callable[[str], str] = html.escape
     equals: str | None = None
-    inner: "list[str | _Tag]" = field(default_factory=list)
+    inner: "list[str | Tag]" = field(default_factory=list)
     at: int = 0  # in the template's text
+
+    @property
+    def is_json(self) -> bool:
+        return self.escape is _ESCAPES["json"]
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -90,7 +95,7 @@ class Template:
     def __init__(self, text: str) -> None:
         """Raises `ValueError`, with the line and the cause."""
         self.text, self.names, self.has_message = text, set[str](), False
-        opened, at = [_Tag("#", "")], 0
+        opened, at = [Tag("#", "")], 0
         for found in _TAG.finditer(text):
             sign, name, context, equals = found.groups()
             before, at = text[at : found.start()], found.end()
@@ -105,13 +110,13 @@ class Template:
                 opened.pop()
             elif name != _BRACE:
                 context = context or ("address" if _OPENS_AN_ADDRESS.search(before[-20:]) else "")
-                opened[-1].inner.append(tag := _Tag(sign, name, _ESCAPES[context], equals, at=at))
+                opened[-1].inner.append(tag := Tag(sign, name, _ESCAPES[context], equals, at=at))
                 opened += [tag] * (sign in ("#", "^"))
                 self.has_message |= sign == ">"
                 self.names |= {name} if sign != ">" else set()
         if len(opened) > 1:
             raise self._fault(opened[-1].at, f"{_tag(opened[-1].sign, opened[-1].name)} is never closed")
-        self._parts = [*opened[0].inner, text[at:]]
+        self.parts = [*opened[0].inner, text[at:]]
 
     def _fault(self, at: int, cause: str) -> ValueError:
         return ValueError(f"line {self.text.count(chr(10), 0, at) + 1}: {cause}")
@@ -120,68 +125,113 @@ class Template:
         self, data: Mapping[str, Json], is_known: Callable[[Json], bool], message: str = ""
     ) -> tuple[str, list[str]]:
         """The page, and the pointers of the values that were not known and so are left out."""
-        filling = _Filling(is_known, message)
-        filling.add(self._parts, ChainMap(dict(data)), "")
-        return "".join(filling.texts), list(dict.fromkeys(filling.unknown))
+        page, outermost = _Page(is_known, message), dict(data)
+        self._fill(page, outermost, outermost, "")
+        return "".join(page.texts), list(dict.fromkeys(page.unknown))
+
+    @cached_property
+    def _fill(self) -> "_Fill":
+        return _block(self.parts)
 
 
-@dataclass
-class _Filling:
+@dataclass(slots=True)
+class _Page:
     is_known: Callable[[Json], bool]
     message: str
     texts: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     size: int = 0
 
-    def add(self, parts: list[str | _Tag], data: ChainMap[str, Json], pointer: str) -> None:
-        effort.step()
-        for part in parts:
-            if isinstance(part, str):
-                self._write(part)
-            elif part.sign == ">":
-                self._write(self.message)
-            elif lacking := [each for each in part.reads if each not in data or not self.is_known(data[each])]:
-                self.unknown += [f"{pointer * (each in data.maps[0])}/{each}" for each in lacking]
-                self._write(part.escape(""))
-            else:
-                self._add_known(part, data, pointer)
-
-    def _write(self, text: str) -> None:
+    def write(self, text: str) -> None:
         self.texts.append(text)
         self.size += len(text)
         if self.size > effort.MAX_CHARACTERS:
             raise effort.too_large()
 
-    def _add_known(self, part: _Tag, data: ChainMap[str, Json], pointer: str) -> None:
-        value = data[part.name]
-        if part.escape is _ESCAPES["json"]:
-            self._write(part.escape(json.dumps(self._plain(value, f"/{part.name}"))))
-        elif not part.sign:
-            self._write(part.escape(_text(value)))
-        elif part.sign == "^":
-            self.add([] if value else part.inner, data, pointer)
-        elif part.equals is not None:
-            other = unquote(part.equals[1:-1]) if part.equals[0] == "'" else _text(data.get(part.equals))
-            if other in map(_text, value if type(value) is list else [value]):
-                self.add(part.inner, data, pointer)
-        elif type(value) is list:
-            for at, row in enumerate(value):
-                place = f"{pointer}/{part.name}/{at}"
-                if self.is_known(row):
-                    self.add(part.inner, data.new_child(row if type(row) is dict else {}), place)
-                else:
-                    self.unknown.append(place)
-        elif value:
-            self.add(part.inner, data, pointer)
-
-    def _plain(self, value: Json, pointer: str) -> Json:
+    def plain(self, value: Json, pointer: str) -> Json:
         """With null for what is not known."""
         if not self.is_known(value):
             self.unknown.append(pointer)
             return None
         if type(value) is dict:
-            return {name: self._plain(each, pointer + pointers.join([name])) for name, each in value.items()}
-        return [self._plain(each, f"{pointer}/{at}") for at, each in enumerate(value)] if type(value) is list else value
+            return {name: self.plain(each, pointer + pointers.join([name])) for name, each in value.items()}
+        return [self.plain(each, f"{pointer}/{at}") for at, each in enumerate(value)] if type(value) is list else value
+
+
+# A part of a template as a closure. It is given the page, all that can be named, the innermost row and its pointer.
+_Fill: TypeAlias = Callable[[_Page, JsonObject, JsonObject, str], None]
+
+
+def _block(parts: list[str | Tag]) -> _Fill:
+    texts, tags = [""], list[Tag]()
+    for part in parts:
+        if isinstance(part, str):
+            texts[-1] += part
+        else:
+            texts.append("")
+            tags.append(part)
+    planned: list[tuple[_Fill, tuple[str, ...], Tag, str]] = []
+    for tag, after in zip(tags, texts[1:], strict=True):
+        planned.append((_message, (), tag, after) if tag.sign == ">" else (_shown(tag), tag.reads, tag, after))
+    opening, size = texts[0], sum(map(len, texts[1:]))
+
+    def block(page: _Page, data: JsonObject, row: JsonObject, pointer: str) -> None:
+        effort.step()
+        page.size += size
+        page.write(opening)
+        for fill, reads, tag, after in planned:
+            for name in reads:
+                if name not in data or not page.is_known(data[name]):
+                    _leave_out(tag, page, data, row, pointer)
+                    break
+            else:
+                fill(page, data, row, pointer)
+            page.texts.append(after)
+
+    return block
+
+
+def _leave_out(tag: Tag, page: _Page, data: JsonObject, row: JsonObject, pointer: str) -> None:
+    lacking = (name for name in tag.reads if name not in data or not page.is_known(data[name]))
+    page.unknown += [f"{pointer * (name in row)}/{name}" for name in lacking]
+    page.write(tag.escape(""))
+
+
+def _message(page: _Page, data: JsonObject, row: JsonObject, pointer: str) -> None:
+    page.write(page.message)
+
+
+def _shown(tag: Tag) -> _Fill:
+    """For when all that the tag reads is known."""
+    name, escape, equals = tag.name, tag.escape, tag.equals
+    if tag.is_json:
+        return lambda page, data, row, pointer: page.write(escape(json.dumps(page.plain(data[name], f"/{name}"))))
+    if not tag.sign:
+        return lambda page, data, row, pointer: page.write(escape(_text(data[name])))
+    inner, quoted = _block(tag.inner), unquote(equals[1:-1]) if equals and equals[0] == "'" else None
+
+    def unless(page: _Page, data: JsonObject, row: JsonObject, pointer: str) -> None:
+        if not data[name]:
+            inner(page, data, row, pointer)
+
+    def if_equal(page: _Page, data: JsonObject, row: JsonObject, pointer: str) -> None:
+        value, other = data[name], _text(data[equals or ""]) if quoted is None else quoted
+        if other in map(_text, value) if type(value) is list else other == _text(value):
+            inner(page, data, row, pointer)
+
+    def for_each(page: _Page, data: JsonObject, row: JsonObject, pointer: str) -> None:
+        if type(value := data[name]) is not list:
+            if value:
+                inner(page, data, row, pointer)
+            return
+        for at, item in enumerate(value):
+            if not page.is_known(item):
+                page.unknown.append(f"{pointer}/{name}/{at}")
+            else:
+                own = item if type(item) is dict else {}
+                inner(page, data | own, own, f"{pointer}/{name}/{at}")
+
+    return unless if tag.sign == "^" else for_each if equals is None else if_equal
 
 
 def _text(value: Json) -> str:

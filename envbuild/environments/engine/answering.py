@@ -161,11 +161,11 @@ class Engine:
                 prepared = self._up_to_date(operation, prepared)
             scope = Scope(world, None, world.names, world)
             outcome = locate(operation, world, scope, prepared.finders) if prepared.finders else True
-            if outcome is False:
-                continue
-            if prepared.asked:
+            if prepared.asked and outcome:
                 _require_variant(prepared.asked, prepared.replier.reply, headers, scope)
             if outcome is not True:
+                if outcome is False:
+                    continue
                 return prepared, scope, outcome
             if not prepared.when or _decided(prepared.when(scope), "which of the route's behaviours applies"):
                 world.names["header"] = dict(headers) if prepared.reads_headers else {}
@@ -184,18 +184,16 @@ class Engine:
     def _run(
         self, prepared: Prepared, call: Call, query: str, world: StateWorld, scope: Scope
     ) -> tuple[Answer, Layer | None]:
-        replier = prepared.replier
-        if prepared.is_ordinary and prepared.is_ordinary(call):
-            refusal = _guarded(prepared, scope) if prepared.guards else None
-        else:
+        replier, refusal = prepared.replier, None
+        if not prepared.is_ordinary(call):
             sent, refusal = _checked(prepared, call, scope)
             if prepared.listing and not refusal:
                 replier = self._listed(prepared, prepared.listing, sent, world, scope)
                 world.names["page"]["url"] = "".join([*self.origins[:1], call.path, "?" if query else "", query])
-        if refusal:
-            return self._without_effects(Replier(refusal, replier.operation), scope, world), None
-        if not prepared.change:
-            return self._without_effects(replier, scope, world), None
+        elif prepared.guards:
+            refusal = _guarded(prepared, scope)
+        if refusal or not prepared.change:
+            return self._without_effects(Replier(refusal, replier.operation) if refusal else replier, scope, world), None
         draft = Layer(world.layer)
         if prepared.touches:
             draft.counters = {WRITES_MADE: world.layer.counter(WRITES_MADE) + 1, **prepared.touches}

@@ -13,7 +13,7 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, as_text, kind_of, same
 
 _SHORTEST_UNMISTAKABLE_KEY = 16
-_MOST_ARGUMENTS = 6
+_MOST_ARGUMENTS, _DEEPEST_ORDINARY = 6, 16
 _TYPES: tuple[type, ...] = (str, int, float, bool, type(None), list, dict)
 
 
@@ -113,45 +113,48 @@ def _is_like_the_recorded(known: Input, value: Json) -> bool:
 
 def ordinary(inputs: dict[str, Input]) -> Callable[[Call], bool]:
     """A quick test, true only of calls in which no check here finds anything. It reads just what is sent."""
-    query, body = (_Members(inputs, root) for root in ("query", "body"))
-    if not all(name.startswith(("query.", "body.")) for name in inputs):
-        return lambda call: False
+    if not all(name.startswith(("query.", "body.")) and name.count(".") <= _DEEPEST_ORDINARY for name in inputs):
+        return never
+    query, body = _admitting(inputs, "query."), _admitting(inputs, "body.")
+    needs_query, needs_body = not query({}), not body({})
 
     def is_ordinary(call: Call) -> bool:
-        if (call.query or query.required) and not query.admit(call.query):
+        if (call.query or needs_query) and not query(call.query):
             return False
-        return body.admit(call.body) if type(call.body) is dict else call.body is ABSENT and not body.required
+        return body(call.body) if type(call.body) is dict else call.body is ABSENT and not needs_body
 
     return is_ordinary
 
 
-class _Members:
-    """The inputs within one object of a request."""
+def never(call: Call) -> bool:
+    return False
 
-    def __init__(self, inputs: dict[str, Input], name: str) -> None:
-        within = {each.removeprefix(f"{name}."): inputs[each] for each in inputs if each.startswith(f"{name}.")}
-        self.required = {each.partition(".")[0] for each, known in within.items() if known.required}
-        self._sizes: dict[tuple[str, type], Json] = {
-            (member, kind): known.within if kind in (str, int, float) else None
-            for member, known in within.items()
-            for kind in _TYPES
-            if known.only is None and (not known.kinds or kind_of(kind()) in known.kinds)
-            if "." not in member and not (known.form and kind is str) and not (known.apart and kind is dict)
-        }
-        holders = {each.partition(".")[0] for each in within if "." in each}
-        self._inner = {each: _Members(inputs, f"{name}.{each}") for each in holders if each not in within}
-        if any(known.required and each.partition(".")[0] in holders & within.keys() for each, known in within.items()):
-            self._sizes.clear()  # It is asked for both whole and by its members.
 
-    def admit(self, sent: JsonObject) -> bool:
+def _admitting(inputs: dict[str, Input], prefix: str) -> Callable[[JsonObject], bool]:
+    """`ordinary`, for the object whose members' names begin so."""
+    within = {name.removeprefix(prefix): known for name, known in inputs.items() if name.startswith(prefix)}
+    required = {name.partition(".")[0] for name, known in within.items() if known.required}
+    holders = {name.partition(".")[0] for name in within if "." in name}
+    members = {name: _by_type(known) for name, known in within.items() if "." not in name and name not in holders}
+    inner = {name: _admitting(inputs, f"{prefix}{name}.") for name in holders - within.keys()}
+
+    def admits(sent: JsonObject) -> bool:
         for name, value in sent.items():
-            sizes = self._sizes.get((name, type(value)), ABSENT)
-            if sizes:
-                if not sizes[0] <= (len(value) if type(value) is str else value) <= sizes[1]:
+            if name in members and (kind := type(value)) in members[name]:
+                if (sizes := members[name][kind]) and not sizes[0] <= (len(value) if kind is str else value) <= sizes[1]:
                     return False
-            elif sizes is ABSENT and not self._admits_inner(name, value):
+            elif not (name in inner and type(value) is dict and value and inner[name](value)):
                 return False
-        return self.required <= sent.keys()
+        return not required or sent.keys() >= required
 
-    def _admits_inner(self, name: str, value: Json) -> bool:
-        return type(value) is dict and bool(value) and name in self._inner and self._inner[name].admit(value)
+    return admits
+
+
+def _by_type(known: Input) -> dict[type, tuple[float, float] | None]:
+    """Each type whose values pass by their size alone, with the sizes that do."""
+    closer_look = {str: known.form, dict: known.apart}
+    return {
+        each: known.within if each in (str, int, float) else None
+        for each in (_TYPES if known.only is None else ())
+        if (not known.kinds or kind_of(each()) in known.kinds) and not closer_look.get(each)
+    }

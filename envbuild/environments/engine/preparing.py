@@ -3,7 +3,7 @@
 import operator
 
 from envbuild.environments.engine.effects import change_of
-from envbuild.environments.engine.inputs import ordinary
+from envbuild.environments.engine.inputs import never, ordinary
 from envbuild.environments.engine.locating import Finder
 from envbuild.environments.engine.recordings import ANY_WRITE, TOUCHED, WRITTEN_HERE
 from envbuild.environments.engine.replies import Replier
@@ -26,7 +26,7 @@ class Prepared:
         self.reads_headers = bool(operation.effects) or operation.corrected
 
         self.inputs, self.listing = operation.inputs, operation.listing
-        self.is_ordinary = ordinary(self.inputs) if not self.listing else None
+        self.is_ordinary = never if self.listing else ordinary(self.inputs)
         self.modes = {name: each for name, each in self.inputs.items() if each.mode}
         self.limited = self.modes if lenient else self.inputs
         self.guards = [(compiled(each.when), each) for each in operation.guards]

@@ -26,6 +26,8 @@ from envbuild.wire import Pairs, first
 SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
 WITHHELD_HEADERS = "x-envbuild-withheld-headers"
 _LONGEST_POINTER_HEADER = 6000  # some clients refuse a header line over 8 KB
+_SCALARS = frozenset({str, int, bool, float, type(None)})
+_PLAIN_POINTERS = re.compile(r"[\w./~:@$-]*", re.ASCII)
 _MANY_STEPS = 1000  # Measuring every answer would slow the ordinary ones.
 _ESSENTIAL_HEADER = re.compile(r"location|.*(total|count|pages?).*")
 _NAMES_A_NAMESPACE = re.compile(rb"""(?:xmlns[\w:.-]*|[nN]amespace)=["']\Z""")
@@ -136,11 +138,17 @@ def _nulled(data: Json, pointer: str, pointers: list[str]) -> Json:
         pointers += [] if data is ABSENT else [pointer]
         return None
     if isinstance(data, dict):
-        return {key: _nulled(value, f"{pointer}/{escape(key)}", pointers) for key, value in data.items()}
+        return {
+            key: value if type(value) in _SCALARS else _nulled(value, f"{pointer}/{escape(key)}", pointers)
+            for key, value in data.items()
+        }
     return [_nulled(item, f"{pointer}/{at}", pointers) for at, item in enumerate(data)] if type(data) is list else data
 
 
 def pointer_header(pointers: tuple[str, ...]) -> str:
+    if len(header := ",".join(dict.fromkeys(pointers))) <= _LONGEST_POINTER_HEADER and _PLAIN_POINTERS.fullmatch("".join(pointers)):
+        return header
+
     def spellings() -> Iterator[list[str]]:
         exact = [
             quote(pointer, safe="/~*:@$" if pointer == "/*" else "/~:@$", errors="replace") for pointer in pointers
@@ -165,26 +173,38 @@ def refused(refusal: Refusal, method: str, path: str, operation: str = "") -> An
 def with_origin(answer: Answer, recorded: tuple[str, ...], served: str) -> Answer:
     """Write the stand-in's own origin wherever a recorded one stands, however it is escaped."""
     hosts, pattern, spellings = _origin_rewriter(recorded, served)
+    for host in () if answer.verbatim else hosts:
+        if answer.body.find(host) >= 0:  # `in` takes twice as long with bytes
+            answer.body = _respelled(answer.body, pattern, spellings)
+            break
+    for _, value in answer.headers:
+        if "//" in value or "%2F" in value:
+            answer.headers = _respelled_headers(answer.headers, pattern, spellings)
+            break
+    return answer
 
+
+def _respelled_headers(headers: Pairs, pattern: re.Pattern[bytes], spellings: dict[bytes, bytes]) -> Pairs:
+    def respelled(name: str, value: str) -> str:
+        if name == "location" and value.startswith("//"):  # It leaves out the scheme, and so could be either.
+            absolute = (f"{scheme}:{value}" for scheme in ("https", "http"))
+            value = next((each for each in absolute if pattern.match(each.encode())), value)
+        return pattern.sub(lambda found: spellings[found[0]], value.encode()).decode()
+
+    return tuple([(name, respelled(name, text) if "//" in text or "%2F" in text else text) for name, text in headers])
+
+
+def _respelled(body: bytes, pattern: re.Pattern[bytes], spellings: dict[bytes, bytes]) -> bytes:
     def in_markup(found: re.Match[bytes]) -> bytes:
         """A namespace only looks like an address."""
-        is_name = _NAMES_A_NAMESPACE.search(found.string, max(found.start() - 60, 0), found.start())
+        is_name = _NAMES_A_NAMESPACE.search(body, max(found.start() - 60, 0), found.start())
         return found[0] if is_name else spellings[found[0]]
 
-    for host in () if answer.verbatim else hosts:
-        if host in answer.body:
-            answer.body = pattern.sub(
-                in_markup if answer.body[:1] == b"<" else lambda at: spellings[at[0]], answer.body
-            )
-            break
-    for at, (name, value) in enumerate(answer.headers):
-        if "//" in value or "%2F" in value:
-            if name == "location" and value.startswith("//"):  # It leaves out the scheme, and so could be either.
-                absolute = (f"{scheme}:{value}" for scheme in ("https", "http"))
-                value = next((each for each in absolute if pattern.match(each.encode())), value)
-            rewritten = pattern.sub(lambda found: spellings[found[0]], value.encode()).decode()
-            answer.headers = (*answer.headers[:at], (name, rewritten), *answer.headers[at + 1 :])
-    return answer
+    if body[:1] == b"<":
+        return pattern.sub(in_markup, body)
+    pieces = pattern.split(body)
+    pieces[1::2] = map(spellings.__getitem__, pieces[1::2])
+    return b"".join(pieces)
 
 
 @lru_cache(maxsize=64)
@@ -197,4 +217,4 @@ def _origin_rewriter(
     spellings = {old: new for origin in recorded for old, new in zip(forms(origin), forms(served), strict=True)}
     choices = b"|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
     hosts = [origin.partition("://")[2].partition(":")[0].encode() for origin in recorded]
-    return hosts, re.compile(rb"(?:%s)(?![\w-]|\.\w|:\d|%%3A\d)" % choices), spellings
+    return hosts, re.compile(rb"(%s)(?![\w-]|\.\w|:\d|%%3A\d)" % choices), spellings

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
+from operator import attrgetter
 
 from envbuild.rules.near_match import unknown_word
 
@@ -55,6 +56,10 @@ _TEXTS: dict[str, Callable[[datetime], str]] = {
     "f": lambda moment: f"{moment.microsecond:06}",
     "%": lambda _: "%",
 }
+_PADDED = {
+    code: (f"%0{width}d", attrgetter(name))
+    for code, width, name in zip("YmdHMSf", "4222226", ("year", "month", "day", "hour", "minute", "second", "microsecond"), strict=True)
+}
 
 
 def render(instant: float, format: str) -> Time:
@@ -65,7 +70,16 @@ def render(instant: float, format: str) -> Time:
         return _render_epoch(microseconds, epoch)
     local = min(max(microseconds + offset_of(format) * 10**6, _EARLIEST), _LATEST)
     moment = EPOCH + timedelta(microseconds=local)
-    return _DIRECTIVE.sub(lambda directive: _render_directive(directive[0][1:], moment), format)
+    layout, writers = _layout(format)
+    return layout % tuple([write(moment) for write in writers])
+
+
+@lru_cache(maxsize=1024)
+def _layout(format: str) -> tuple[str, list[Callable[[datetime], object]]]:
+    """The format with a `%` placeholder for each directive, and what fills each."""
+    codes = [directive[1:] for directive in _DIRECTIVE.findall(format)]
+    layout = _DIRECTIVE.sub(lambda found: _PADDED[found[0][1:]][0] if found[0][1:] in _PADDED else "%s", format)
+    return layout, [_PADDED[code][1] if code in _PADDED else partial(_render_directive, code) for code in codes]
 
 
 def to_microseconds(instant: float) -> int:

@@ -27,7 +27,10 @@ def _known(result: Json) -> Json:
 @function
 def agreed(scope: Scope, rule: Json, *rivals: Json) -> Json:
     """The value on which rival rules agree; unknown where they differ."""
-    return rule if all(same(rule, rival) for rival in rivals) else UNKNOWN
+    for rival in rivals:
+        if not same(rule, rival):
+            return UNKNOWN
+    return rule
 
 
 @function

@@ -35,7 +35,7 @@ class Pins:
 
     def relocate(self, answer: Answer, served: str) -> Answer:
         """`with_origin`, and then each digest of something that it changes is made anew."""
-        pins = b"sha" in answer.body and not answer.verbatim
+        pins = answer.body.find(b"sha") >= 0 and not answer.verbatim
         kind = _PINNING_TYPES.search(answer.header("content-type") or "") if pins else None
         if kind is None or not _DIGEST.search(answer.body):
             return with_origin(answer, self._origins, served)
