@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import combinations
 
 from envbuild import effort
@@ -10,7 +11,7 @@ from envbuild.environments.engine.state import ALL_KEYS, State, link_term
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
-from envbuild.rules.compiling import NOTHING_STORED, Stored, compiled
+from envbuild.rules.compiling import NOTHING_STORED, Stored, compiled, copier
 from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.scope import Scope
@@ -27,8 +28,9 @@ class Schema:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.computed: dict[str, dict[str, Expr]] = {}
         self.stored: dict[str, frozenset[str]] = {}
+        self.copier = cache(lambda name, view: copier(model.types[name].views.get(view), self.stored[name]))
+        self.computed: dict[str, dict[str, Expr]] = {}
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
         self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
         self.doubts: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that a guess deleted one
@@ -136,10 +138,12 @@ class StateWorld:
         )
 
     def view(self, ref: Ref, name: str) -> Json:
+        effort.step()
+        if (copy := self.schema.copier(ref[0], name)) and type(self) is StateWorld:
+            return copy(self.layer.record(ref) or {})
         view = self.schema.model.types[ref[0]].views.get(name)
         if view is None:
             return UNKNOWN
-        effort.step()
         # Computed fields build on each other, so working each out anew takes exponential time.
         outer, self._worked_out = self._worked_out, self._worked_out or {}
         try:
