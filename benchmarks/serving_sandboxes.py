@@ -243,7 +243,8 @@ def main() -> None:
     parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.work:
-        return work()
+        work()
+        return
     for checkout in options.against:
         if not (checkout / "envbuild" / "__init__.py").is_file():
             parser.error(f"{checkout} is no checkout of envbuild; make one with `git worktree add DIR COMMIT`")

@@ -48,7 +48,7 @@ def limited(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
             return work(*arguments, **named)
         finally:
             _running.meter = outer
-            if paused and outer:
+            if outer and paused:
                 outer.deadline += time.thread_time() - paused
 
     return run

@@ -19,7 +19,7 @@ FORM = "application/x-www-form-urlencoded"
 
 _SHORT, _TOO_SHORT_TO_NEST = 1024, 2 * MAX_NESTING
 _PLAIN_JSON = frozenset(f"application/json{each}" for each in ("", "; charset=utf-8", ";charset=UTF-8"))
-_LONG_NUMBER = re.compile(rb"[\d.]{16}")
+_DIGITS_AS_ZEROS, _LONG_NUMBER = bytes.maketrans(b"123456789.", b"0" * 10), b"0" * 16
 _XSSI_GUARD = re.compile(r"(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&|throw 1; <[^>\n]{0,40}>)\s*")
 _OPENS_CONTAINER = re.compile(r"\s*[\[{]")
 # `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
@@ -66,7 +66,7 @@ def short_json(raw: bytes, content_type: str) -> Json:
     orjson is exact here, and refuses what needs more care.
     """
     is_short = len(raw) < _TOO_SHORT_TO_NEST or (len(raw) < _SHORT and raw.count(b"[") + raw.count(b"{") < MAX_NESTING)
-    if not is_short or content_type not in _PLAIN_JSON or _LONG_NUMBER.search(raw):
+    if not is_short or content_type not in _PLAIN_JSON or raw.translate(_DIGITS_AS_ZEROS).find(_LONG_NUMBER) >= 0:
         return None
     try:
         return orjson.loads(raw)

@@ -45,8 +45,12 @@ def compiled(rule: Expr) -> Closure:
     try:
         return rule.closure
     except AttributeError:
-        object.__setattr__(rule, "closure", closure_of(rule))
-        return rule.closure
+        try:
+            closure = closure_of(rule)
+        except RecursionError:  # Compiling takes more of the stack than evaluating does.
+            closure = rule.evaluate
+        object.__setattr__(rule, "closure", closure)
+        return closure
 
 
 def plain(rule: Expr) -> Closure:
@@ -143,7 +147,7 @@ def _has(sent: Closure) -> Closure:
 def _own_view(name: str) -> Closure:
     def own_view(scope: Scope) -> Json:
         try:
-            shown = scope.world.view(scope.this, name) if scope.this else UNKNOWN
+            shown: Json = scope.world.view(scope.this, name) if scope.this else UNKNOWN
         except MISFITS:
             return UNKNOWN
         return _counted(shown) if type(shown) in _SIZED and len(shown) > LONG else shown
@@ -288,7 +292,7 @@ def _object(node: Object) -> Closure:
     return members
 
 
-def copier(view: Expr, stored: frozenset[str]) -> Callable[[Mapping[str, Json]], Json] | None:
+def copier(view: Expr | None, stored: frozenset[str]) -> Callable[[Mapping[str, Json]], Json] | None:
     """For a view of nothing but constants and `stored` fields: what makes it from a record alone."""
     if type(view) is not Object or view.optional or len(dict(view.members)) < len(view.members):
         return None

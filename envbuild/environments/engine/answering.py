@@ -1,7 +1,7 @@
 """A request in, an answer out. The engine holds no changing state of its own and does no I/O."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from rapidfuzz import process
 
@@ -32,6 +32,8 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref
 from envbuild.wire import NO_BODY, Pairs, first
 
+_MISSES_KEPT = 256
+
 
 class Engine:
     def __init__(self, model: Model, recordings: Iterable[Recording] = (), *, is_final: bool = False) -> None:
@@ -44,6 +46,8 @@ class Engine:
         self._recordings = Recordings(recordings, self.router.canonical)
         self._prepared: dict[int, Prepared] = {}  # by the operation's identity
         self._has_caller, self._has_pages = bool(model.access.caller), bool(model.templates)
+        callers = model.access.credentials.values()
+        self._tells_callers_apart = any(each and each != model.access.caller for each in callers)
         self._world = self._worlds()
         self._reads_patches = model.json_patch
 
@@ -85,7 +89,7 @@ class Engine:
                 return detour
             prepared, scope, missing = self._chosen(call, headers, operations, world)
             if missing:
-                answer, draft = replies.render(missing, scope, prepared.operation.name), None
+                answer, draft = replies.render(missing, scope, prepared.name), None
             else:
                 answer, draft = self._run(prepared, call, query, world, scope)
             if answer.withheld:
@@ -131,13 +135,13 @@ class Engine:
         after.recorded = recorded
         if prepared.change and not missing:
             prepared.change(after, scope)
-        return partial(replies.render, reply, before if prepared.reply_first else scope, prepared.operation.name)
+        return partial(replies.render, reply, before if prepared.reply_first else scope, prepared.name)
 
     def _admit(
         self, call: Call, headers: Pairs, operations: list[Operation], world: StateWorld, auth: bool
     ) -> Answer | None:
         known, scope = self.model.access, Scope(world, None, world.names)
-        credentials = access.presented(headers, call.query) if auth or known.credentials else []
+        credentials = access.presented(headers, call.query) if auth or self._tells_callers_apart else []
         if auth and operations and not operations[0].open and not access.is_admitted(known, credentials):
             reply = operations[0].denied or known.denied
             if reply is None:
@@ -161,11 +165,11 @@ class Engine:
                 prepared = self._up_to_date(operation, prepared)
             scope = Scope(world, None, world.names, world)
             outcome = locate(operation, world, scope, prepared.finders) if prepared.finders else True
-            if prepared.asked and outcome:
+            if outcome is False:
+                continue
+            if prepared.asked:
                 _require_variant(prepared.asked, prepared.replier.reply, headers, scope)
             if outcome is not True:
-                if outcome is False:
-                    continue
                 return prepared, scope, outcome
             if not prepared.when or _decided(prepared.when(scope), "which of the route's behaviours applies"):
                 world.names["header"] = dict(headers) if prepared.reads_headers else {}
@@ -193,22 +197,25 @@ class Engine:
         elif prepared.guards:
             refusal = _guarded(prepared, scope)
         if refusal or not prepared.change:
-            return self._without_effects(Replier(refusal, replier.operation) if refusal else replier, scope, world), None
+            return self._without_effects(Replier(refusal) if refusal else replier, prepared.name, scope, world), None
         draft = Layer(world.layer)
         if prepared.touches:
             draft.counters = {WRITES_MADE: world.layer.counter(WRITES_MADE) + 1, **prepared.touches}
         after = self._world(world.state, draft, world.names)
         if prepared.reply_first:
-            answer = replier.answer(scope)
-            self._leave_message(replier, scope, draft)
+            answer = replies.render(replier, scope, prepared.name)
+            if replier.message:
+                self._pages.leave_message(replier.message, scope, draft)
             scope.world = after
             prepared.change(after, scope)
             return answer, draft
         scope.world = after
         prepared.change(after, scope)
         if replier.message:
-            self._leave_message(replier, scope, draft)
-        return self._page(replier, scope, after) if replier.page else replier.answer(scope), draft
+            self._pages.leave_message(replier.message, scope, draft)
+        if replier.page:
+            return self._page(replier, prepared.name, scope, after), draft
+        return replies.render(replier, scope, prepared.name), draft
 
     def _listed(
         self, prepared: Prepared, listing: Listing, sent: JsonObject, world: StateWorld, scope: Scope
@@ -217,24 +224,20 @@ class Engine:
         operation, terms = prepared.operation, {name: sent[name] for name in sent if name not in prepared.inputs}
         planner = self._planner(operation, scope)
         beyond = answer_list(operation, listing, terms, world, scope, prepared.shows_rows, planner)
-        return Replier(beyond, operation.name) if beyond else prepared.replier
+        return Replier(beyond) if beyond else prepared.replier
 
-    def _leave_message(self, replier: Replier, scope: Scope, layer: Layer) -> None:
+    def _without_effects(self, replier: Replier, name: str, scope: Scope, world: StateWorld) -> Answer:
+        answer = self._page(replier, name, scope, world) if replier.page else replies.render(replier, scope, name)
         if replier.message:
-            self._pages.leave_message(replier.message, scope, layer)
-
-    def _without_effects(self, replier: Replier, scope: Scope, world: StateWorld) -> Answer:
-        answer = self._page(replier, scope, world) if replier.page else replier.answer(scope)
-        if replier.message:
-            self._leave_message(replier, scope, world.layer)
+            self._pages.leave_message(replier.message, scope, world.layer)
         return answer
 
-    def _page(self, replier: Replier, scope: Scope, world: StateWorld) -> Answer:
+    def _page(self, replier: Replier, name: str, scope: Scope, world: StateWorld) -> Answer:
         def read(path: str) -> Answer:
             effort.step()
             return self.answer(Request("GET", path), world.state, Layer(world.layer))
 
-        return self._pages.answer(replier, scope, world.layer, read)
+        return self._pages.answer(replier, scope, name, world.layer, read)
 
     # `guessing` replaces these four steps.
 
@@ -251,14 +254,16 @@ class Engine:
         return make_plan
 
     def _unrouted(self, call: Call) -> Refusal:
-        nearest = process.extractOne(f"{call.method} {call.path[:300]}", self._labels, score_cutoff=75)
+        nearest = self._nearest(f"{call.method} {call.path[:300]}")
         return Refusal(
             "no such route was recorded" + (f"; the nearest is {nearest[0]}" if nearest else ""), "this call"
         )
 
     @cached_property
-    def _labels(self) -> list[str]:
-        return [operation.label for operation in self.model.operations]
+    def _nearest(self) -> Callable[[str], Json]:
+        """A page asks for its lists each time, also for one that has no route."""
+        labels = [operation.label for operation in self.model.operations]
+        return lru_cache(_MISSES_KEPT)(partial(process.extractOne, choices=labels, score_cutoff=75))
 
 
 def _names(call: Call, path_values: dict[str, str]) -> dict[str, Json]:

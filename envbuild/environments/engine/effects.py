@@ -1,6 +1,7 @@
 """Carry out an operation's effects on a draft of the state."""
 
 from collections.abc import Callable, Collection, Iterator
+from functools import cache, partial
 from typing import TypeAlias
 
 from envbuild import effort
@@ -15,7 +16,6 @@ from envbuild.rules.expressions import Call, Choice, Const, Expr, Path, own
 from envbuild.rules.functions.entities import find
 from envbuild.rules.scope import Closure, Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, holds_unknown, same
-
 
 # An effect as a closure. It is given the world over the draft, and the call's scope.
 Change: TypeAlias = Callable[[StateWorld, Scope], None]
@@ -121,6 +121,7 @@ def _updating(effect: Effect, schema: Schema, leads: bool) -> Change:
     type_name, names = effect.type, list(effect.set)
     is_as_before = leads and not (effect.each or effect.target)  # Nothing has changed the entity in this call.
     write = _writing(effect, schema, schema.stored[type_name] if is_as_before else ())
+    inputs = cache(partial(_inputs_of_computed, schema))
     unsettles = schema.computed[type_name] or not effect.set.keys().isdisjoint(schema.model.types[type_name].keys)
 
     def update(world: StateWorld, scope: Scope) -> None:
@@ -129,7 +130,7 @@ def _updating(effect: Effect, schema: Schema, leads: bool) -> Change:
         write(world, scope, ref, record := dict(before))
         if unsettles or ref[0] != type_name:
             changed = {name for name in names if not same(before.get(name, UNKNOWN), record.get(name, UNKNOWN))}
-            _forget_recorded_results(world, ref, record, changed)
+            _forget_recorded_results(inputs(ref[0]), record, changed)
             _retire_keys(world, ref, before, changed)
 
     return update
@@ -240,16 +241,18 @@ def _entities(schema: Schema, scope: Scope, type_name: str, value: Json) -> Json
     return find(scope, type_name, keys[0], value) if keys else UNKNOWN
 
 
-def _forget_recorded_results(world: StateWorld, ref: Ref, record: Record, changed: set[str]) -> None:
+def _inputs_of_computed(schema: Schema, type_name: str) -> dict[str, set[str]]:
+    return {
+        name: {each for path in rule.paths() if path.parts for each in (path.name, path.parts[0])}
+        for name, rule in schema.computed[type_name].items()
+    }
+
+
+def _forget_recorded_results(inputs: dict[str, set[str]], record: Record, changed: set[str]) -> None:
     """A computed field's recorded value is stale once one of its inputs has changed."""
-    computed, stale = world.schema.computed[ref.type], set(changed)
-    while stale and not record.keys().isdisjoint(computed):
-        stale = {
-            name
-            for name, rule in computed.items()
-            if name not in changed
-            and any(path.name in stale or path.parts[0] in stale for path in rule.paths() if path.parts)
-        }
+    stale = changed
+    while stale and not record.keys().isdisjoint(inputs):
+        stale = {name for name, read in inputs.items() if name not in changed and not read.isdisjoint(stale)}
         changed = changed | stale
         for name in stale:
             record.pop(name, None)
@@ -271,14 +274,16 @@ def delete_entity(world: StateWorld, ref: Ref) -> None:
     _retire_keys(world, ref, record, None)
     for type_name, link in world.schema.referrers[ref.type]:
         field = world.schema.model.types[type_name].fields[link]
-        for referrer in world.layer.lookup(type_name, link, ref):
+        referrers = world.layer.lookup(type_name, link, ref)
+        inputs = _inputs_of_computed(world.schema, type_name) if referrers and field.on_delete == "unknown" else {}
+        for referrer in referrers:
             held = dict(world.layer.record(referrer) or {})
             if field.on_delete == "cascade":
                 delete_entity(world, referrer)
             elif held:
                 if field.on_delete == "unknown":
                     held.pop(link, None)
-                    _forget_recorded_results(world, referrer, held, {link})
+                    _forget_recorded_results(inputs, held, {link})
                 else:
                     held[link] = [each for each in held.get(link, ()) if each != ref] if field.many else None
                 world.layer.put(referrer, held)

@@ -79,8 +79,9 @@ class Front:
         self, request: Request, call: Call | None, state: State, layer: Layer, strict: bool, auth: bool
     ) -> Answer:
         """`call` is the request already decoded. `layer` lies over `state`, and is changed wholly or not at all."""
+        target = request.target
         try:
-            address = not call and len(request.target) < _LONGEST_KEPT and self._ordinary(request.method, request.target)
+            address = not call and len(target) < _LONGEST_KEPT and self._ordinary(request.method, target)
             if address and layer.note(TAPE) is None and (call := address.call(request)):
                 answer = self.engine.answer_call(
                     call, request.headers, address.query, state, layer, strict, auth, address.route
@@ -94,7 +95,8 @@ class Front:
                 answer = _Turn(self, request, call, state, layer, strict, auth).answer()
         except (Refusal, effort.TooCostlyError) as error:
             call = call or self.engine.decode(request)
-            return replies.refused(error if isinstance(error, Refusal) else Refusal(error.message), call.method, call.path)
+            refusal = error if isinstance(error, Refusal) else Refusal(error.message)
+            return replies.refused(refusal, call.method, call.path)
         if request.origin and self.engine.origins and answer.source != "withheld":
             return with_true_charset(self._pins.relocate(answer, request.origin))
         return answer

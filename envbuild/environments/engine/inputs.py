@@ -141,7 +141,9 @@ def _admitting(inputs: dict[str, Input], prefix: str) -> Callable[[JsonObject], 
     def admits(sent: JsonObject) -> bool:
         for name, value in sent.items():
             if name in members and (kind := type(value)) in members[name]:
-                if (sizes := members[name][kind]) and not sizes[0] <= (len(value) if kind is str else value) <= sizes[1]:
+                if (sizes := members[name][kind]) and not sizes[0] <= (len(value) if kind is str else value) <= sizes[
+                    1
+                ]:
                     return False
             elif not (name in inner and type(value) is dict and value and inner[name](value)):
                 return False
@@ -152,7 +154,7 @@ def _admitting(inputs: dict[str, Input], prefix: str) -> Callable[[JsonObject], 
 
 def _by_type(known: Input) -> dict[type, tuple[float, float] | None]:
     """Each type whose values pass by their size alone, with the sizes that do."""
-    closer_look = {str: known.form, dict: known.apart}
+    closer_look: dict[type, object] = {str: known.form, dict: known.apart}
     return {
         each: known.within if each in (str, int, float) else None
         for each in (_TYPES if known.only is None else ())

@@ -24,7 +24,9 @@ class Pages:
     def __init__(self, templates: Mapping[str, str]) -> None:
         self._templates = {name: Template(text) for name, text in templates.items()}
 
-    def answer(self, replier: replies.Replier, scope: Scope, layer: Layer, read: Callable[[str], Answer]) -> Answer:
+    def answer(
+        self, replier: replies.Replier, scope: Scope, operation: str, layer: Layer, read: Callable[[str], Answer]
+    ) -> Answer:
         """`read` answers a GET of a path. A message that is waiting is shown, once."""
         page, data = replier.page, compiled(replier.reply.body)(scope)
         assert page
@@ -44,7 +46,7 @@ class Pages:
         unknown += [*(f"/{name}/order" for name in unordered), *(lacking if template.has_message else [])]
         status, headers = replier.head(scope)
         headers += ((replies.WITHHELD, replies.pointer_header(tuple(unknown))),) if unknown else ()
-        return Answer(status, headers, text.encode(errors="replace"), "state", tuple(unknown), replier.operation)
+        return Answer(status, headers, text.encode(errors="replace"), "state", tuple(unknown), operation)
 
     def leave_message(self, page: Page, scope: Scope, layer: Layer) -> None:
         text, unknown = self._filled(page, scope, {}, "")

@@ -19,7 +19,7 @@ class Prepared:
 
     def __init__(self, operation: Operation, reply: Reply, schema: Schema, lenient: bool = False) -> None:
         """With `lenient` any input and value passes, unless it chooses what the call does."""
-        self.operation, self.lenient = operation, lenient
+        self.operation, self.name, self.lenient = operation, operation.name, lenient
         self.finders = list(map(Finder, operation.find))
         self.asked = tuple(operation.asked.items())
         self.when = operation.when and compiled(operation.when)
@@ -35,7 +35,7 @@ class Prepared:
         self.change = change_of(operation.effects, schema) if operation.effects else None
         self.touches = {TOUCHED + each: WRITTEN_HERE for each in written_topics(operation) if operation.kind in WRITES}
 
-        self.replier, self.reply_first = Replier(reply, operation.name), operation.reply_first
+        self.replier, self.reply_first = Replier(reply), operation.reply_first
         self._rules = self._effect_rules()
 
     def is_outdated(self) -> bool:

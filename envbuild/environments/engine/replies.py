@@ -26,6 +26,7 @@ from envbuild.wire import Pairs, first
 SOURCE, WITHHELD = "x-envbuild-source", "x-envbuild-withheld"
 WITHHELD_HEADERS = "x-envbuild-withheld-headers"
 _LONGEST_POINTER_HEADER = 6000  # some clients refuse a header line over 8 KB
+_STATUSES = range(200, 600)
 _SCALARS = frozenset({str, int, bool, float, type(None)})
 _PLAIN_POINTERS = re.compile(r"[\w./~:@$-]*", re.ASCII)
 _MANY_STEPS = 1000  # Measuring every answer would slow the ordinary ones.
@@ -34,50 +35,48 @@ _NAMES_A_NAMESPACE = re.compile(rb"""(?:xmlns[\w:.-]*|[nN]amespace)=["']\Z""")
 _UNSAFE_IN_HEADER = re.compile(r"[^\t\x20-\x7e]+")
 
 
-def render(reply: Reply, scope: Scope, operation: str) -> Answer:
-    return Replier(reply, operation).answer(scope)
-
-
 class Replier:
-    """A reply with its rules compiled, and its headers written if they never vary."""
+    """A reply with its rules compiled, and its status and headers written if they never vary."""
 
-    def __init__(self, reply: Reply, operation: str) -> None:
-        self.reply, self.operation, self.page, self.message = reply, operation, reply.page, reply.message
+    def __init__(self, reply: Reply) -> None:
+        self.reply, self.page, self.message = reply, reply.page, reply.message
         self._status, self._status_by = reply.status, reply.status_by and compiled(reply.status_by)
         self._headers = [(name, compiled(rule)) for name, rule in reply.headers.items()]
-        self._body = None if reply.text and not reply.file else compiled(reply.body)
-        constants = [(name, rule.value) for name, rule in reply.headers.items() if type(rule) is Const]
-        is_fixed = len(constants) == len(self._headers) and not any(value is UNKNOWN for _, value in constants)
-        is_fixed = is_fixed and not reply.status_by and 200 <= reply.status <= 599
-        self._head = (reply.status, _written(constants)) if is_fixed else None
-        typed = reply.headers.get("content-type")
-        has_plain_type = type(typed) is Const and type(typed.value) is str and not is_markup(header_text(typed.value))
-        self._is_json = has_plain_type and not (reply.text or reply.file or reply.xml or reply.prefix)
+        self.body = None if reply.text and not reply.file else compiled(reply.body)
+        constants = {name: rule.value for name, rule in reply.headers.items() if type(rule) is Const}
+        is_fixed = len(constants) == len(self._headers) and UNKNOWN not in constants.values() and not reply.status_by
+        self.fixed_head = (
+            (reply.status, _written(constants.items())) if is_fixed and reply.status in _STATUSES else None
+        )
+        is_typed = type(typed := constants.get("content-type")) is str and not is_markup(header_text(typed))
+        self.is_plain_json = is_typed and not (reply.text or reply.file or reply.xml or reply.prefix)
 
     def head(self, scope: Scope) -> tuple[int, Pairs]:
         status = self._status_by(scope) if self._status_by else self._status
-        if type(status) is not int or not 200 <= status <= 599:
+        if type(status) is not int or status not in _STATUSES:
             raise Refusal("the answer's status is not known", "this call once more")
         return status, _written((name, rule(scope)) for name, rule in self._headers)
 
-    def answer(self, scope: Scope) -> Answer:
-        status, headers = self._head or self.head(scope)
-        data = self._body(scope) if self._body else text_of(self.reply.body, scope, first(headers, "content-type") or "")
-        if effort.steps_taken() > _MANY_STEPS:
-            effort.require_small(data)
-        if self._is_json:
-            try:
-                return Answer(status, headers, orjson.dumps(data), "state", (), self.operation)
-            except TypeError:  # as in `_encoded`
-                pass
-        if self.reply.file:
-            if (content := bytes_of(data)) is None:
-                raise Refusal("the file's content is not known", "a download of it")
-            return Answer(status, headers, content, "state", (), self.operation, verbatim=True)
-        body, pointers = _in_its_form(data, self.reply, first(headers, "content-type") or "")
-        if pointers:
-            headers += ((WITHHELD, pointer_header(pointers)),)
-        return Answer(status, headers, body, "state", pointers, self.operation)
+
+def render(reply: Reply | Replier, scope: Scope, operation: str) -> Answer:
+    ready = reply if isinstance(reply, Replier) else Replier(reply)
+    status, headers = ready.fixed_head or ready.head(scope)
+    data = ready.body(scope) if ready.body else text_of(ready.reply.body, scope, first(headers, "content-type") or "")
+    if effort.steps_taken() > _MANY_STEPS:
+        effort.require_small(data)
+    if ready.is_plain_json:
+        try:
+            return Answer(status, headers, orjson.dumps(data), "state", (), operation)
+        except TypeError:  # as in `_encoded`
+            pass
+    if ready.reply.file:
+        if (content := bytes_of(data)) is None:
+            raise Refusal("the file's content is not known", "a download of it")
+        return Answer(status, headers, content, "state", (), operation, verbatim=True)
+    body, pointers = _in_its_form(data, ready.reply, first(headers, "content-type") or "")
+    if pointers:
+        headers += ((WITHHELD, pointer_header(pointers)),)
+    return Answer(status, headers, body, "state", pointers, operation)
 
 
 def _written(values: Iterable[tuple[str, Json]]) -> Pairs:
@@ -146,7 +145,9 @@ def _nulled(data: Json, pointer: str, pointers: list[str]) -> Json:
 
 
 def pointer_header(pointers: tuple[str, ...]) -> str:
-    if len(header := ",".join(dict.fromkeys(pointers))) <= _LONGEST_POINTER_HEADER and _PLAIN_POINTERS.fullmatch("".join(pointers)):
+    if len(header := ",".join(dict.fromkeys(pointers))) <= _LONGEST_POINTER_HEADER and _PLAIN_POINTERS.fullmatch(
+        "".join(pointers)
+    ):
         return header
 
     def spellings() -> Iterator[list[str]]:

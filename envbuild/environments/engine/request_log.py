@@ -34,7 +34,9 @@ class RequestLog:
         refusal = _short_refusal(answer.body) if source == "withheld" else b""
         pointers, guess = answer.withheld[:_MOST_POINTERS], answer.headers if first(answer.headers, GUESSED) else ()
         guess = guess and tuple(pair for pair in guess if pair[0] in (GUESSED, GUESSED_BECAUSE))
-        self._entries.append((request.method, target, status, source, answer.operation, pointers, refusal, faulted, guess))
+        self._entries.append(
+            (request.method, target, status, source, answer.operation, pointers, refusal, faulted, guess)
+        )
         for watcher in watchers() if refusal or pointers or guess else ():
             watcher(_shown(self._count, self._entries[-1]))
 

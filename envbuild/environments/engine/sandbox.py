@@ -164,7 +164,9 @@ class Sandbox:
         environment, layer = self.environment, self.layer
         version, key = layer.counters.version, None
         # After a write nothing is kept yet, and another write will keep nothing: neither needs the key.
-        if version in (kept := environment.memo.answers) and (earlier := kept[version].get(key := self._key(request, call))):
+        if version in (kept := environment.memo.answers) and (
+            earlier := kept[version].get(key := self._key(request, call))
+        ):
             return copied(earlier)
         front = environment.guesser if self.guess else environment.front
         if self.keeper:

@@ -58,7 +58,9 @@ _TEXTS: dict[str, Callable[[datetime], str]] = {
 }
 _PADDED = {
     code: (f"%0{width}d", attrgetter(name))
-    for code, width, name in zip("YmdHMSf", "4222226", ("year", "month", "day", "hour", "minute", "second", "microsecond"), strict=True)
+    for code, width, name in zip(
+        "YmdHMSf", "4222226", ("year", "month", "day", "hour", "minute", "second", "microsecond"), strict=True
+    )
 }
 
 
