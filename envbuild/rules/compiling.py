@@ -34,6 +34,7 @@ from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, same
 
 # An entity's record, and the fields for which `World.get` only looks into it.
 Stored: TypeAlias = tuple[Mapping[str, Json], frozenset[str]]
+Copier: TypeAlias = Callable[[Mapping[str, Json]], Json]
 Compiler: TypeAlias = Callable[[Expr], Closure]
 
 _SIZED = frozenset({str, list})
@@ -292,14 +293,14 @@ def _object(node: Object) -> Closure:
     return members
 
 
-def copier(view: Expr | None, stored: frozenset[str]) -> Callable[[Mapping[str, Json]], Json] | None:
+def copier(view: Expr, stored: frozenset[str]) -> Copier | None:
     """For a view of nothing but constants and `stored` fields: what makes it from a record alone."""
-    if type(view) is not Object or view.optional or len(dict(view.members)) < len(view.members):
+    if type(view) is not Object or not all(type(each) is Const or _own(each) in stored for _, each in view.members):
         return None
     layout = {key: each.value if type(each) is Const else None for key, each in view.members}
-    fields = [(key, _own(each) or "") for key, each in view.members if type(each) is not Const]
-    if not all(field and field in stored for _, field in fields):
+    if view.optional or len(layout) < len(view.members):
         return None
+    fields = [(key, each.name) for key, each in view.members if type(each) is Path]
 
     def copy(record: Mapping[str, Json]) -> Json:
         result = layout.copy()

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import combinations
 
 from envbuild import effort
@@ -11,7 +10,7 @@ from envbuild.environments.engine.state import ALL_KEYS, State, link_term
 from envbuild.environments.engine.store import Layer, Record
 from envbuild.environments.model import Model
 from envbuild.jsontypes import Json
-from envbuild.rules.compiling import NOTHING_STORED, Stored, compiled, copier
+from envbuild.rules.compiling import NOTHING_STORED, Copier, Stored, compiled, copier
 from envbuild.rules.expressions import Call, Const, Expr
 from envbuild.rules.functions.entities import GATHERING
 from envbuild.rules.scope import Scope
@@ -29,7 +28,7 @@ class Schema:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.stored: dict[str, frozenset[str]] = {}
-        self.copier = cache(lambda name, view: copier(model.types[name].views.get(view), self.stored[name]))
+        self.copiers: dict[str, dict[str, Copier | None]] = {}
         self.computed: dict[str, dict[str, Expr]] = {}
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
         self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
@@ -38,6 +37,7 @@ class Schema:
             fields = entity_type.fields.items()
             self.computed[name] = {each: field.computed.rule for each, field in fields if field.computed}
             self.stored[name] = frozenset(entity_type.fields.keys() - self.computed[name])
+            self.copiers[name] = {each: copier(view, self.stored[name]) for each, view in entity_type.views.items()}
             for each, rule in self.computed[name].items():
                 if marks := [lost_link(*pair) for pair in _gathered(rule)]:
                     self.gathers[name, each] = marks
@@ -139,7 +139,7 @@ class StateWorld:
 
     def view(self, ref: Ref, name: str) -> Json:
         effort.step()
-        if (copy := self.schema.copier(ref[0], name)) and type(self) is StateWorld:
+        if (copy := self.schema.copiers[ref[0]].get(name)) and type(self) is StateWorld:
             return copy(self.layer.record(ref) or {})
         view = self.schema.model.types[ref[0]].views.get(name)
         if view is None:
