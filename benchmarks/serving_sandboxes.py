@@ -20,7 +20,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -29,7 +28,7 @@ import envbuild
 from envbuild import Environment, Request, Sandbox
 
 HERE = Path(__file__).resolve().parents[1]
-TODOS, CALLS, ROUNDS, SANDBOXES = 100, 2000, 15, 10_000
+TODOS, CALLS, ROUNDS, PROCESSES, SANDBOXES = 100, 2000, 21, 7, 10_000
 SERIAL = itertools.count()
 TASK = """
 instruction: Finish the new errand.
@@ -83,15 +82,14 @@ def timed(sandbox: Sandbox, requests: list[Request]) -> tuple[float, str]:
     return elapsed / len(requests), hashlib.sha256(b"".join(bodies)).hexdigest()
 
 
-def work() -> None:
+def work(folder: Path) -> None:
     """Time each workload that a line of the input names, with the checkout that this process imported."""
-    with tempfile.TemporaryDirectory() as scratch:
-        with ProcessPoolExecutor(1) as apart:  # A server does not carry the learner's objects.
-            folder = apart.submit(learned, Path(envbuild.__file__).parents[1], Path(scratch)).result()
-        environment = envbuild.load(folder)
-        for line in sys.stdin:
-            requests = list(map(WORKLOADS[line.strip()], range(CALLS)))
-            print(json.dumps(timed(environment.sandbox(), requests)), flush=True)
+    if not (folder / "todo").exists():
+        learned(Path(envbuild.__file__).parents[1], folder)
+    environment = envbuild.load(folder / "todo")
+    for line in sys.stdin:
+        requests = list(map(WORKLOADS[line.strip()], range(CALLS)))
+        print(json.dumps(timed(environment.sandbox(), requests)), flush=True)
 
 
 def learned(checkout: Path, output: Path) -> Path:
@@ -99,8 +97,9 @@ def learned(checkout: Path, output: Path) -> Path:
 
 
 @contextmanager
-def worker(checkout: Path) -> Iterator[Callable[[str], tuple[float, str]]]:
-    command, variables = [sys.executable, __file__, "--work"], os.environ | {"PYTHONPATH": str(checkout.resolve())}
+def worker(checkout: Path, folder: Path) -> Iterator[Callable[[str], tuple[float, str]]]:
+    command = [sys.executable, __file__, "--work", str(folder)]
+    variables = os.environ | {"PYTHONPATH": str(checkout.resolve())}
     with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 
         def run(workload: str) -> tuple[float, str]:
@@ -110,19 +109,31 @@ def worker(checkout: Path) -> Iterator[Callable[[str], tuple[float, str]]]:
         yield run
 
 
-def compare_calls(checkouts: list[Path]) -> None:
+def rounds_of(checkouts: list[Path], scratch: Path) -> dict[str, list[list[tuple[float, str]]]]:
+    """One process may be a twentieth faster than the next, so each checkout gets several."""
+    places = [(each, scratch / str(at)) for at, each in enumerate(checkouts)]
+    for place in places:
+        with worker(*place):  # This one only learns, since a server does not carry the learner's objects.
+            pass
+    rounds = {name: [] for name in WORKLOADS}
+    for _ in range(PROCESSES):
+        with ExitStack() as stack:
+            workers = [stack.enter_context(worker(*place)) for place in places]
+            for name in WORKLOADS:
+                rounds[name] += [[run(name) for run in workers] for _ in range(ROUNDS // PROCESSES)]
+    return rounds
+
+
+def compare_calls(checkouts: list[Path], scratch: Path) -> None:
     """The ratio is the median of those within each round, so a core whose speed drifts does not move it."""
-    with ExitStack() as stack:
-        workers = [stack.enter_context(worker(each)) for each in checkouts]
-        for name in WORKLOADS:
-            rounds = [[run(name) for run in workers] for _ in range(ROUNDS)]
-            assert len({digest for each in rounds for _, digest in each}) == 1, f"the answers to '{name}' differ"
-            own, *others = ([seconds for seconds, _ in each] for each in zip(*rounds, strict=True))
-            line = f"{name:52}{1 / statistics.median(own):>10,.0f} calls/s"
-            for checkout, theirs in zip(checkouts[1:], others, strict=True):
-                ratio = statistics.median(other / mine for mine, other in zip(own, theirs, strict=True))
-                line += f"   {ratio:.2f} times {checkout.name} ({1 / statistics.median(theirs):,.0f})"
-            print(line, flush=True)
+    for name, rounds in rounds_of(checkouts, scratch).items():
+        assert len({digest for each in rounds for _, digest in each}) == 1, f"the answers to '{name}' differ"
+        own, *others = ([seconds for seconds, _ in each] for each in zip(*rounds, strict=True))
+        figures = f"{1 / statistics.median(own):>10,.0f} calls/s"
+        for checkout, theirs in zip(checkouts[1:], others, strict=True):
+            ratio = statistics.median(other / mine for mine, other in zip(own, theirs, strict=True))
+            figures += f"   {ratio:.2f} times {checkout.resolve().name} ({1 / statistics.median(theirs):,.0f})"
+        show(name, figures)
 
 
 def after(environment: Environment, requests: list[Request], task: str | None = None) -> Sandbox:
@@ -240,16 +251,17 @@ def main() -> None:
     parser.add_argument("environments", nargs="*", type=Path)
     parser.add_argument("--against", type=Path, action="append", default=[], metavar="DIR")
     parser.add_argument("--only", choices=["calls", "episodes"])
-    parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--work", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.work:
-        work()
+        work(options.work)
         return
     for checkout in options.against:
         if not (checkout / "envbuild" / "__init__.py").is_file():
             parser.error(f"{checkout} is no checkout of envbuild; make one with `git worktree add DIR COMMIT`")
     if options.only != "episodes":
-        compare_calls([HERE, *options.against])
+        with tempfile.TemporaryDirectory() as scratch:
+            compare_calls([HERE, *options.against], Path(scratch))
     if options.only != "calls":
         with tempfile.TemporaryDirectory() as scratch:
             show_todos(learned(HERE, Path(scratch)))

@@ -131,14 +131,15 @@ def _call(node: Call) -> Closure:
             return UNKNOWN
         return _counted(result) if type(result) in _SIZED and len(result) > LONG else result
 
-    def call_with_constants(scope: Scope) -> Json:
+    def call_with_a_constant(scope: Scope) -> Json:
+        """As the generators are called."""
         try:
-            result = run(scope, *constants)
+            result = run(scope, constants[0])
         except MISFITS:
             return UNKNOWN
         return _counted(result) if type(result) in _SIZED and len(result) > LONG else result
 
-    return call if varying else call_with_constants
+    return call_with_a_constant if len(constants) == 1 and not varying else call
 
 
 def _has(sent: Closure) -> Closure:

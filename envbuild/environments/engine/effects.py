@@ -23,6 +23,7 @@ _Write: TypeAlias = Callable[[StateWorld, Scope, Ref, Record], None]
 # A field, its rule, and what `_unless_sent` and `_reads_entities` say of that.
 _Setting: TypeAlias = tuple[str, Closure, str | None, bool]
 
+_new = tuple.__new__  # twice as quick as a named tuple's own
 _SIMPLE = frozenset({str, int, bool, float, type(None), Ref})
 _BEFORE_THE_DRAFT = ("body", "query", "path", "header", "old")  # No draft changes what these lead to.
 _BLIND = ("has", "agreed", "next", "now", "token", "text", "slug", "time", "number", "flag")  # They read no entity.
@@ -102,12 +103,13 @@ def _creating(effect: Effect, schema: Schema) -> Change:
     type_name, is_shown, write = effect.type, not effect.first, _writing(effect, schema, ())
 
     def create(world: StateWorld, scope: Scope) -> None:
-        ref = (world.recorded and _unmade(type_name, world)) or Ref(type_name, world.advance(NEXT_ENTITY))
+        ref = (world.recorded and _unmade(type_name, world)) or _new(Ref, (type_name, world.advance(NEXT_ENTITY)))
         write(world, Scope(world, ref, scope.names), ref, {})
+        made = scope.names["found"]["made"]
         if is_shown:
-            made = scope.names["found"]["made"]
             made.append(ref)
-            scope.this = scope.this or made[0]
+        if made and not scope.this:
+            scope.this = made[0]
 
     return create
 
@@ -173,7 +175,21 @@ def _writing(effect: Effect, schema: Schema, as_before: Collection[str]) -> _Wri
         if not is_put:
             world.layer.put(ref, record)
 
-    return write
+    rules = [(name, rule) for name, rule, _, _ in planned]
+
+    def write_unread(world: StateWorld, scope: Scope, ref: Ref, record: Record) -> None:
+        """All that is left of `write` where no rule is passed over or reads the draft."""
+        if world.recorded:
+            write(world, scope, ref, record)
+            return
+        for name, rule in rules:
+            if type(value := rule(scope)) in _SIMPLE or _is_known(value):
+                record[name] = value
+            else:
+                _leave_unknown(effect, name, world, record)
+        world.layer.put(ref, record)
+
+    return write if any(member or reads_draft for _, _, member, reads_draft in planned) else write_unread
 
 
 def _reads_entities(rule: Expr) -> bool:

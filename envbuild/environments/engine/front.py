@@ -86,10 +86,14 @@ class Front:
                 answer = self.engine.answer_call(
                     call, request.headers, address.query, state, layer, strict, auth, address.route
                 )
-                if answer.source == "state" and answer.status < 400 and answer.operation in self._fixed:
-                    answer.headers += self._fixed[answer.operation]
-                else:
+                if (
+                    answer.source != "state"
+                    or answer.status >= 400
+                    or (fixed := self._fixed.get(answer.operation)) is None
+                ):
                     answer = _Turn(self, request, call, state, layer, strict, auth).completed(answer)
+                elif fixed:
+                    answer.headers += fixed
             else:
                 call = call or self.engine.decode(request)
                 answer = _Turn(self, request, call, state, layer, strict, auth).answer()
