@@ -25,7 +25,7 @@ class TooCostlyError(EnvbuildError):
 
 
 class _Meter:
-    deadline = 0.0
+    deadline = paused = 0.0
     made = 0
     steps = 0
 
@@ -42,16 +42,28 @@ def limited(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
     @wraps(work)
     def run(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        outer, _running.meter = _running.meter, _Meter()
-        paused = time.thread_time() if outer and outer.deadline else 0
+        outer = begin()
         try:
             return work(*arguments, **named)
         finally:
-            _running.meter = outer
-            if outer and paused:
-                outer.deadline += time.thread_time() - paused
+            end(outer)
 
     return run
+
+
+def begin() -> _Meter | None:
+    """With `end`, what `limited` does, for work so short that a wrapper would show."""
+    outer = _running.meter
+    _running.meter = _Meter()
+    if outer and outer.deadline:
+        outer.paused = time.thread_time()
+    return outer
+
+
+def end(outer: _Meter | None) -> None:
+    _running.meter = outer
+    if outer and outer.deadline:
+        outer.deadline += time.thread_time() - outer.paused
 
 
 def step(slow: bool = False) -> None:

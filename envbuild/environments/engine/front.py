@@ -74,12 +74,11 @@ class Front:
             self._player = self._player or Player(self.engine, self._start, self._tapes())
         return self._player
 
-    @effort.limited
     def answer(
         self, request: Request, call: Call | None, state: State, layer: Layer, strict: bool, auth: bool
     ) -> Answer:
         """`call` is the request already decoded. `layer` lies over `state`, and is changed wholly or not at all."""
-        target = request.target
+        target, outer = request.target, effort.begin()
         try:
             address = not call and len(target) < _LONGEST_KEPT and self._ordinary(request.method, target)
             if address and layer.note(TAPE) is None and (call := address.call(request)):
@@ -101,6 +100,8 @@ class Front:
             call = call or self.engine.decode(request)
             refusal = error if isinstance(error, Refusal) else Refusal(error.message)
             return replies.refused(refusal, call.method, call.path)
+        finally:
+            effort.end(outer)
         if request.origin and self.engine.origins and answer.source != "withheld":
             return with_true_charset(self._pins.relocate(answer, request.origin))
         return answer

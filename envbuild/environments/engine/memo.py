@@ -4,10 +4,9 @@ from collections.abc import Hashable
 from typing import Any
 
 from envbuild.environments.engine.messages import Answer, Request
-from envbuild.environments.engine.store import Layer, Record
+from envbuild.environments.engine.store import Layer
 from envbuild.jsontypes import Json
 from envbuild.limits import MIB
-from envbuild.rules.values import Ref
 
 MAX_MEMO_BYTES = 32 * MIB
 _ENTRY_BYTES = 1750  # the objects around a request and an answer
@@ -47,35 +46,31 @@ class _Counters(dict[str, int]):
         self.version = object()
         super().__setitem__(name, value)
 
-    def update(self, *arguments: Any, **named: int) -> None:
+    def update(self, changes: Any = (), /, **named: int) -> None:
         self.version = object()
-        super().update(*arguments, **named)
+        dict.update(self, changes, **named)
+
+
+class _Notes(dict[str, Json]):
+    __slots__ = ("counters",)
+    counters: _Counters
+
+    def __setitem__(self, name: str, value: Json) -> None:
+        self.counters.version = object()
+        super().__setitem__(name, value)
 
 
 class VersionedLayer(Layer):
-    """A layer whose `counters.version` is a new object after any change."""
+    """Gives a layer whose `counters.version` is a new object after any change. Its records change by `take`.
+
+    That is a plain `Layer`, as its drafts are: Python runs a method much faster if it always meets the same class.
+    """
 
     __slots__ = ()
     counters: _Counters
 
-    def __init__(self, parent: Layer, version: object) -> None:
-        super().__init__(parent)
-        self.counters = _Counters()
-        self.counters.version = version
-
-    def put(self, ref: Ref, record: Record | None) -> None:
-        self.counters.version = object()
-        super().put(ref, record)
-
-    def take(self, changes: Layer) -> None:
-        """As `Layer.take`, with one new version for it all."""
-        self.counters.version = object()
-        for held in changes.records.values():
-            for ref, record in held.items():
-                Layer.put(self, ref, record)
-        dict.update(self.counters, changes.counters)
-        self.notes |= changes.notes
-
-    def set_note(self, name: str, value: Json) -> None:
-        self.counters.version = object()
-        super().set_note(name, value)
+    def __new__(cls, parent: Layer, version: object) -> Any:
+        layer, counters, notes = Layer(parent), _Counters(), _Notes()
+        counters.version, notes.counters = version, counters
+        layer.counters, layer.notes = counters, notes
+        return layer
