@@ -1,14 +1,17 @@
 """The engine's short ways end where its long ones do."""
 
+import tracemalloc
 from dataclasses import replace
 
+import orjson
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from envbuild import Environment, Request
+from envbuild import Answer, Environment, Request
 from envbuild.environments.engine import answering, inputs
 from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.memo import Memo
 from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import Input, Model
@@ -110,6 +113,17 @@ def test_a_known_address_is_answered_as_a_decoded_call_is(target, headers, body)
     short, long = environment.sandbox(), environment.sandbox()
     for each in (Request.build("POST", "/notes", json={"title": "tea"}), request, replace(request, method="PATCH")) * 2:
         assert short.respond(each) == long.respond(each, environment.engine.decode(each))
+
+
+def test_kept_answers_take_no_more_memory_than_they_are_counted_for():
+    memo, request = Memo(), Request("GET", "/notes/1")
+    tracemalloc.start()
+    for number in range(200):
+        memo.keep(number, request, Answer(200, (), orjson.dumps({"id": number}), "state"))
+    taken = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+
+    assert taken < memo._size
 
 
 def test_an_operation_is_prepared_once(monkeypatch):

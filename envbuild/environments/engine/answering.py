@@ -237,7 +237,8 @@ class Engine:
             effort.step()
             return self.answer(Request("GET", path), world.state, Layer(world.layer))
 
-        return self._pages.answer(replier, scope, name, world.layer, read)
+        assert replier.page
+        return self._pages.answer(replier, replier.page, scope, name, world.layer, read)
 
     # `guessing` replaces these four steps.
 

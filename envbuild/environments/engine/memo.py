@@ -19,7 +19,14 @@ class Memo:
         self.answers: dict[object, dict[Hashable, Answer]] = {}  # by the state's version, and then by the call
         self._size = 0
 
-    def keep(self, version: object, key: Hashable, request: Request, answer: Answer) -> None:
+    def get(self, key: Hashable, version: object = None) -> Answer | None:
+        try:
+            kept = self.answers[version].get(key)
+        except KeyError:
+            return None
+        return kept and _with_body(kept, kept.body)
+
+    def keep(self, key: Hashable, request: Request, answer: Answer, version: object = None) -> None:
         size = _ENTRY_BYTES + len(answer.body) + len(request.body) + len(request.target)
         for name, value in request.headers:
             size += len(name) + len(value)
@@ -27,13 +34,22 @@ class Memo:
             return
         if self._size + size > MAX_MEMO_BYTES:
             self.answers, self._size = {}, 0
-        self.answers.setdefault(version, {})[key] = copied(answer)
+        body = bytes(memoryview(answer.body))  # What orjson gives holds on to 4 KB or more, however short it is.
+        self.answers.setdefault(version, {})[key] = _with_body(answer, body)
         self._size += size
 
 
-def copied(answer: Answer) -> Answer:
-    own = (answer.withheld, answer.operation, answer.length, answer.verbatim)
-    return Answer(answer.status, answer.headers, answer.body, answer.source, *own)
+def _with_body(answer: Answer, body: bytes) -> Answer:
+    return Answer(
+        answer.status,
+        answer.headers,
+        body,
+        answer.source,
+        answer.withheld,
+        answer.operation,
+        answer.length,
+        answer.verbatim,
+    )
 
 
 class _Counters(dict[str, int]):

@@ -8,8 +8,9 @@ from envbuild import pointers
 from envbuild.codecs.pages.template import Template
 from envbuild.environments.engine import replies
 from envbuild.environments.engine.messages import Answer, Refusal
+from envbuild.environments.engine.replies import Replier
 from envbuild.environments.engine.store import Layer
-from envbuild.environments.model import Page
+from envbuild.environments.model import Page, Reply
 from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.compiling import compiled
 from envbuild.rules.scope import Scope
@@ -25,11 +26,17 @@ class Pages:
         self._templates = {name: Template(text) for name, text in templates.items()}
 
     def answer(
-        self, replier: replies.Replier, scope: Scope, operation: str, layer: Layer, read: Callable[[str], Answer]
+        self,
+        reply: Reply | Replier,
+        page: Page,
+        scope: Scope,
+        operation: str,
+        layer: Layer,
+        read: Callable[[str], Answer],
     ) -> Answer:
         """`read` answers a GET of a path. A message that is waiting is shown, once."""
-        page, data = replier.page, compiled(replier.reply.body)(scope)
-        assert page
+        replier = reply if isinstance(reply, Replier) else Replier(reply)
+        data = compiled(replier.reply.body)(scope)
         data = data.get(page.entity) if page.entity and type(data) is dict else data
         if data is UNKNOWN:
             raise Refusal("what the page shows is not known", "this page once more")

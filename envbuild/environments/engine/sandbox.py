@@ -17,7 +17,7 @@ from envbuild.environments.engine.changes import list_changes
 from envbuild.environments.engine.faults import Fault, decoded, make_fault, take_fault
 from envbuild.environments.engine.front import Front
 from envbuild.environments.engine.guessing import Guesser
-from envbuild.environments.engine.memo import Memo, VersionedLayer, copied
+from envbuild.environments.engine.memo import Memo, VersionedLayer
 from envbuild.environments.engine.messages import Answer, Refusal, Request
 from envbuild.environments.engine.recordings import Recording
 from envbuild.environments.engine.replay.tapes import Tapes
@@ -161,13 +161,11 @@ class Sandbox:
         return answer, fault.delay
 
     def _answer(self, request: Request, call: Call | None) -> Answer:
-        environment, layer = self.environment, self.layer
+        environment, layer, memo = self.environment, self.layer, self.environment.memo
         version, key = layer.counters.version, None
         # After a write nothing is kept yet, and another write will keep nothing: neither needs the key.
-        if version in (kept := environment.memo.answers) and (
-            earlier := kept[version].get(key := self._key(request, call))
-        ):
-            return copied(earlier)
+        if version in memo.answers and (kept := memo.get(key := self._key(request, call), version)):
+            return kept
         front = environment.guesser if self.guess else environment.front
         if self.keeper:
             answer = front.answer(request, call, self.base, draft := Layer(layer), self.strict, self.auth)
@@ -177,7 +175,7 @@ class Sandbox:
         else:
             answer = front.answer(request, call, self.base, layer, self.strict, self.auth)
         if layer.counters.version is version and (key := key or self._key(request, call)):
-            environment.memo.keep(version, key, request, answer)
+            memo.keep(key, request, answer, version)
         return answer
 
     def _key(self, request: Request, call: Call | None) -> Hashable:
