@@ -157,9 +157,9 @@ def after(environment: Environment, requests: list[Request], task: str | None = 
 def seconds_per_reset(environment: Environment, requests: list[Request], task: str | None = None) -> float:
     sandbox = after(environment, requests, task)
     assert any(sandbox.changes().values()), "the calls wrote nothing"
-    began = time.process_time()
+    began = time.perf_counter()
     sandbox.reset(task=task)
-    elapsed = time.process_time() - began
+    elapsed = time.perf_counter() - began
     assert not any(sandbox.changes().values())
     return elapsed
 
@@ -232,7 +232,7 @@ def show_todos(folder: Path) -> None:
         sandbox = after(environment, list(map(create, range(todos - TODOS))))
         rounds = (seconds_per_call(sandbox, [first_read(each, todos) for each in range(CALLS)]) for _ in range(ROUNDS))
         show(f"first read among {todos:,} entities", f"{statistics.median(rounds) * 1e6:>10.1f} µs")
-    for count, task in ((100, None), (5000, None), (5000, "finish")):
+    for count, task in ((100, None), (20_000, None), (20_000, "finish")):
         seconds = median(seconds_per_reset, environment, list(map(writes, range(count))), task)
         show(f"reset {'to a task ' if task else ''}after {count:,} writes", f"{seconds * 1e3:>10.3f} ms")
     show_server(folder, create(0))
@@ -245,8 +245,8 @@ def show_other(folder: Path) -> None:
         return
     seconds = median(seconds_per_write, environment, requests, rounds=ROUNDS)
     show(f"{folder.name}: {len(requests)} example writes", f"{1 / seconds:>10,.0f} calls/s")
-    seconds = median(seconds_per_reset, environment, list(itertools.islice(itertools.cycle(requests), 1000)), rounds=3)
-    show(f"{folder.name}: reset after 1,000 of them", f"{seconds * 1e3:>10.3f} ms")
+    seconds = median(seconds_per_reset, environment, list(itertools.islice(itertools.cycle(requests), 3000)), rounds=3)
+    show(f"{folder.name}: reset after 3,000 of them", f"{seconds * 1e3:>10.3f} ms")
     show_server(folder, requests[0])
 
 

@@ -14,7 +14,8 @@ ROOTS = frozenset({"this", "old", "body", "query", "path", "header", "found", "c
 class World(Protocol):
     """The entities at one moment."""
 
-    now: float
+    @property
+    def now(self) -> float: ...
 
     def fields(self, type_name: str) -> Collection[str]: ...
 

@@ -1,7 +1,9 @@
 """The engine's short ways end where its long ones do."""
 
+import threading
 import tracemalloc
 from dataclasses import replace
+from queue import SimpleQueue
 
 import orjson
 import pytest
@@ -16,7 +18,7 @@ from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import Input, Model
 from envbuild.rules.syntax import parse
-from envbuild.rules.values import ABSENT
+from envbuild.rules.values import ABSENT, Ref
 
 SEEDED = {"derandomize": True, "deadline": None, "database": None}
 NAMES = st.sampled_from(["body.a", "body.b", "body.a.b", "body.c.a", "body.c.b", "body.c.0", "query.a", "body"])
@@ -124,6 +126,26 @@ def test_kept_answers_take_no_more_memory_than_they_are_counted_for():
     tracemalloc.stop()
 
     assert taken < memo._size
+
+
+def test_a_reset_leaves_many_records_to_be_freed_after_it(monkeypatch):
+    class Watched(dict):
+        def __del__(self):
+            freed.put(True)
+
+    monkeypatch.setattr("envbuild.environments.engine.sandbox._SECONDS_UNTIL_FREED", 3600)
+    freed, sandbox, earlier = SimpleQueue(), Environment(notes(), State(Layer())).sandbox(), threading.enumerate()
+    for number in range(1000):
+        sandbox.layer.put(Ref("note", number), {} if number else Watched())
+    sandbox.reset()
+
+    assert freed.empty()
+    assert not any(sandbox.changes().values())
+    for holder in set(threading.enumerate()).difference(earlier):
+        holder.cancel()
+        holder.join()
+    del holder
+    assert freed.get(timeout=30)
 
 
 def test_an_operation_is_prepared_once(monkeypatch):

@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -33,6 +34,7 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT
 
 _READING_METHODS = frozenset({"GET", "HEAD", "POST"})  # Many applications search by POST.
+_FREED_AT_ONCE, _SECONDS_UNTIL_FREED = 500, 0.01
 
 
 class Environment:
@@ -284,6 +286,8 @@ class Sandbox:
         with self._lock:
             if self.keeper:
                 self.keeper.starting_from(base)
+            if earlier := getattr(self, "layer", None):
+                _free_later(earlier)
             self.base, self._task = base, task
             self.layer = VersionedLayer(base.layer, None if base is self.environment.start else object())
             self._faults: list[Fault] = []
@@ -292,6 +296,15 @@ class Sandbox:
                 self.keeper.changing(marks)
             if marks:
                 self.layer.take(marks)
+
+
+def _free_later(layer: Layer) -> None:
+    """Freeing thousands of records takes milliseconds, for which a reset need not wait."""
+    if sum(map(len, layer.records.values())) > _FREED_AT_ONCE:
+        holder = threading.Timer(_SECONDS_UNTIL_FREED, lambda: layer)  # Until it fires, it holds the layer.
+        holder.daemon = True
+        with suppress(RuntimeError):  # No thread can be started, so the layer is freed now.
+            holder.start()
 
 
 def _unanswered(request: Request, error: Exception) -> Answer:
