@@ -133,18 +133,15 @@ def test_a_reset_leaves_many_records_to_be_freed_after_it(monkeypatch):
         def __del__(self):
             freed.put(True)
 
-    monkeypatch.setattr("envbuild.environments.engine.sandbox._SECONDS_UNTIL_FREED", 3600)
-    freed, sandbox, earlier = SimpleQueue(), Environment(notes(), State(Layer())).sandbox(), threading.enumerate()
+    freed, may_free, sandbox = SimpleQueue(), threading.Event(), Environment(notes(), State(Layer())).sandbox()
+    monkeypatch.setattr("envbuild.environments.engine.sandbox._hold", lambda layer: may_free.wait(30))
     for number in range(1000):
         sandbox.layer.put(Ref("note", number), {} if number else Watched())
     sandbox.reset()
 
     assert freed.empty()
     assert not any(sandbox.changes().values())
-    for holder in set(threading.enumerate()).difference(earlier):
-        holder.cancel()
-        holder.join()
-    del holder
+    may_free.set()
     assert freed.get(timeout=30)
 
 

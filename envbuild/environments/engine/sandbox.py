@@ -1,5 +1,6 @@
 """A loaded environment, and the private copies of its state that answer calls."""
 
+import _thread
 import copy
 import logging
 import threading
@@ -301,10 +302,12 @@ class Sandbox:
 def _free_later(layer: Layer) -> None:
     """Freeing thousands of records takes milliseconds, for which a reset need not wait."""
     if sum(map(len, layer.records.values())) > _FREED_AT_ONCE:
-        holder = threading.Timer(_SECONDS_UNTIL_FREED, lambda: layer)  # Until it fires, it holds the layer.
-        holder.daemon = True
         with suppress(RuntimeError):  # No thread can be started, so the layer is freed now.
-            holder.start()
+            _thread.start_new_thread(_hold, (layer,))  # `threading` would wait for it to be scheduled.
+
+
+def _hold(layer: Layer) -> None:
+    time.sleep(_SECONDS_UNTIL_FREED)
 
 
 def _unanswered(request: Request, error: Exception) -> Answer:
