@@ -17,9 +17,8 @@ from envbuild.wire import NO_BODY, Body, Pairs
 
 FORM = "application/x-www-form-urlencoded"
 
-_SHORT, _TOO_SHORT_TO_NEST = 1024, 2 * MAX_NESTING
-_PLAIN_JSON = frozenset(f"application/json{each}" for each in ("", "; charset=utf-8", ";charset=UTF-8"))
-_DIGITS_AS_ZEROS, _LONG_NUMBER = bytes.maketrans(b"123456789.", b"0" * 10), b"0" * 16
+_SHORT_BODY = 2 * MAX_NESTING  # too short to nest too deeply
+_LONG_NUMBER = re.compile(rb"[\d.]{16}")
 _XSSI_GUARD = re.compile(r"(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&|throw 1; <[^>\n]{0,40}>)\s*")
 _OPENS_CONTAINER = re.compile(r"\s*[\[{]")
 # `|(?!)` never matches. In early Python 3.11 releases, a possessive group without it can match wrongly.
@@ -27,6 +26,8 @@ _LOOKS_LIKE_FORM = re.compile(r"[\w.%\[\]-][\w.%+*$:\[\]-]*=[^\s&=]*(?:&[\w.%+*$
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _BINARY_TYPES = ("image/", "font/", "audio/", "video/", "application/pdf", "application/zip", "application/wasm")
+_PLAIN_JSON = frozenset(f"application/json{each}" for each in ("", "; charset=utf-8", ";charset=UTF-8"))
+_MODEST_BODY, _ZERO_OR_TINY = 1024, re.compile(rb"-0(?![.\d])|[eE]-\d{3}")
 _AS_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -65,8 +66,11 @@ def short_json(raw: bytes, content_type: str) -> Json:
 
     orjson is exact here, and refuses what needs more care.
     """
-    is_short = len(raw) < _TOO_SHORT_TO_NEST or (len(raw) < _SHORT and raw.count(b"[") + raw.count(b"{") < MAX_NESTING)
-    if not is_short or content_type not in _PLAIN_JSON or raw.translate(_DIGITS_AS_ZEROS).find(_LONG_NUMBER) >= 0:
+    if len(raw) >= _SHORT_BODY or content_type != "application/json":
+        is_modest = len(raw) < _MODEST_BODY and raw.count(b"[") + raw.count(b"{") < MAX_NESTING
+        if not is_modest or content_type not in _PLAIN_JSON or _ZERO_OR_TINY.search(raw):
+            return None
+    if _LONG_NUMBER.search(raw):
         return None
     try:
         return orjson.loads(raw)
