@@ -28,6 +28,8 @@ _LOOKS_LIKE_FORM = re.compile(r"[\w.%\[\]-][\w.%+*$:\[\]-]*=[^\s&=]*(?:&[\w.%+*$
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _BINARY_TYPES = ("image/", "font/", "audio/", "video/", "application/pdf", "application/zip", "application/wasm")
+_PLAIN_JSON = frozenset(f"application/json{each}" for each in ("", "; charset=utf-8", ";charset=UTF-8"))
+_MODEST_BODY, _ZERO_OR_TINY = 1024, re.compile(rb"-0(?![.\d])|[eE]-\d{3}")
 _AS_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -37,11 +39,8 @@ def decode_body(raw: bytes, content_type: str) -> Body:
     media_type = media_type_of(content_type)
     if not raw:
         return Body("none", media_type) if media_type else NO_BODY
-    if content_type == "application/json" and len(raw) < _SHORT_BODY and not _LONG_NUMBER.search(raw):
-        try:  # The commonest body of a served call; orjson is exact here, and refuses what needs more care.
-            return Body("json", media_type, orjson.loads(raw), raw)
-        except ValueError:
-            pass
+    if (data := short_json(raw, content_type)) is not None:
+        return Body("json", media_type, data, raw)
     if media_type.startswith("multipart/form-data") or (not media_type and raw.startswith(b"--")):
         from envbuild.codecs.multipart import (
             read_parts,  # Its library takes longer to import than the rest of this module.
@@ -62,6 +61,23 @@ def decode_body(raw: bytes, content_type: str) -> Body:
     if media_type == FORM or (not media_type and _LOOKS_LIKE_FORM.fullmatch(text)):
         return Body("form", media_type, group_fields(parse_pairs(text)), raw)
     return Body("text", media_type, text, raw)
+
+
+def short_json(raw: bytes, content_type: str) -> Json:
+    """The data of the commonest body of a served call; None for any other.
+
+    orjson is exact here, and refuses what needs more care.
+    """
+    if len(raw) >= _SHORT_BODY or content_type != "application/json":
+        is_modest = len(raw) < _MODEST_BODY and raw.count(b"[") + raw.count(b"{") < MAX_NESTING
+        if not is_modest or content_type not in _PLAIN_JSON or _ZERO_OR_TINY.search(raw):
+            return None
+    if _LONG_NUMBER.search(raw):
+        return None
+    try:
+        return orjson.loads(raw)
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=256)

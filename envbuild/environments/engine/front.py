@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from urllib.parse import urlsplit
 
 from envbuild import effort
 from envbuild.environments.engine import access, replies
+from envbuild.environments.engine.addresses import Address
 from envbuild.environments.engine.answering import Engine
-from envbuild.environments.engine.calls import Call
+from envbuild.environments.engine.calls import OVERRIDES, Call
 from envbuild.environments.engine.http import batches, oauth, rpc, tags
 from envbuild.environments.engine.http.charsets import with_true_charset
 from envbuild.environments.engine.http.headers import UsualHeaders
@@ -26,10 +28,11 @@ from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import WRITES_MADE, StateWorld
 from envbuild.environments.engine.written_guards import WrittenGuards
 from envbuild.environments.model import Headers, Operation, Reply
-from envbuild.jsontypes import Json
 from envbuild.rules.scope import Scope
 
 _OF_THE_REQUEST_ITSELF = ("if-", "content-", "range", "x-http-method", "x-method")
+_ADDRESSES_KEPT, _LONGEST_KEPT = 4096, 500
+_ASKS_FOR_MORE = (*tags.CONDITIONS, *OVERRIDES, "if-modified-since", "range")
 
 
 class Front:
@@ -53,6 +56,13 @@ class Front:
         self.elsewhere = {urlsplit(origin).netloc: origin for origin in self.http.elsewhere}
         self.shells, self._pins = Shells(self.http.shells, recordings), Pins(recordings, engine.origins)
         self.written, self.settler = WrittenGuards(engine), Settler(engine.model)
+        self._heeded = self.retries.headers.union(_ASKS_FOR_MORE)
+        self._fixed = {  # the headers that an operation's successes get, where those are always the same
+            name: usual.plain
+            for name, usual in self.usual.items()
+            if not (usual.vary or self.operations[name].headers.etag)
+        }
+        self._ordinary = lru_cache(_ADDRESSES_KEPT)(self._if_ordinary)
         self._start, self._tapes = start, tapes
         self._player: Player | None = None
         self._lock = threading.Lock()
@@ -64,21 +74,47 @@ class Front:
             self._player = self._player or Player(self.engine, self._start, self._tapes())
         return self._player
 
-    @effort.limited
     def answer(
         self, request: Request, call: Call | None, state: State, layer: Layer, strict: bool, auth: bool
     ) -> Answer:
         """`call` is the request already decoded. `layer` lies over `state`, and is changed wholly or not at all."""
-        call = call or self.engine.decode(request)
+        target, outer = request.target, effort.begin()
         try:
-            answer = _Turn(self, request, call, state, layer, strict, auth).answer()
-        except Refusal as refusal:
+            address = not call and len(target) < _LONGEST_KEPT and self._ordinary(request.method, target)
+            if address and layer.note(TAPE) is None and (call := address.call(request)):
+                answer = self.engine.answer_call(
+                    call, request.headers, address.query, state, layer, strict, auth, address.route
+                )
+                if (
+                    answer.source != "state"
+                    or answer.status >= 400
+                    or (fixed := self._fixed.get(answer.operation)) is None
+                ):
+                    answer = _Turn(self, request, call, state, layer, strict, auth).completed(answer)
+                elif fixed:
+                    answer.headers += fixed
+            else:
+                call = call or self.engine.decode(request)
+                answer = _Turn(self, request, call, state, layer, strict, auth).answer()
+        except (Refusal, effort.TooCostlyError) as error:
+            call = call or self.engine.decode(request)
+            refusal = error if isinstance(error, Refusal) else Refusal(error.message)
             return replies.refused(refusal, call.method, call.path)
-        except effort.TooCostlyError as error:
-            return replies.refused(Refusal(error.message), call.method, call.path)
+        finally:
+            effort.end(outer)
         if request.origin and self.engine.origins and answer.source != "withheld":
             return with_true_charset(self._pins.relocate(answer, request.origin))
         return answer
+
+    def _if_ordinary(self, method: str, target: str) -> Address | None:
+        """The address, if no step of `_Turn.answer` but the engine's concerns its calls unless a header asks for it."""
+        http = self.http
+        if self.elsewhere or self.written.exist or http.oauth_states or http.batched_only:
+            return None
+        if method == "HEAD" or (method != "GET" and http.unconditional):
+            return None
+        address = Address(self.engine, method, target, self._heeded)
+        return address if address.route and address.path not in http.batches else None
 
 
 class _Turn:
@@ -141,19 +177,24 @@ class _Turn:
         return answer
 
     def _by_rules(self, taped: bool) -> Answer:
-        call, headers, layer = self.call, self.request.headers, self.layer
+        call, layer = self.call, self.layer
         writes = layer.counter(WRITES_MADE) if taped else 0
         if self.front.http.batches and (batched := self._batched()):
             return batched
         answer = self._from_engine(self._as_get() if taped or call.method == "HEAD" else call)
+        return self.completed(answer, writes if taped else None)
+
+    def completed(self, answer: Answer, writes: int | None = None) -> Answer:
+        """The engine's answer with its headers, or what stands in for it. On a tape, `writes` were made before it."""
+        call, layer = self.call, self.layer
         if answer.source == "withheld" and call.method == "HEAD":
             recorded = self._from_engine(replace(call))
             answer = answer if recorded.source == "withheld" else recorded
         elif answer.source == "withheld" and rpc.is_batch(call.body):
-            answer = self._one_by_one(call.body)
-        if taped and (answer.source == "withheld" or answer.withheld) and layer.counter(WRITES_MADE) == writes:
+            answer = self._all_or_none(partial(rpc.answer_by_parts, self.request, call.body))
+        if (answer.source == "withheld" or answer.withheld) and layer.counter(WRITES_MADE) == writes:
             for each in (call, self._as_get()) if call.method == "HEAD" else (call,):
-                if still_true := self.front.player.still_true(each, headers, layer):
+                if still_true := self.front.player.still_true(each, self.request.headers, layer):
                     return still_true
         if answer.source == "withheld":
             return self._shell() or self.front.settler.with_override(answer, call)
@@ -172,34 +213,27 @@ class _Turn:
         return shell.answer(self.call)
 
     def _batched(self) -> Answer | None:
-        """The answer to a batch, which changes the state wholly or not at all."""
-        http, draft = self.front.http, Layer(self.layer)
+        http = self.front.http
         if self.call.method != "POST" or self.call.path not in http.batches:
             if http.batched_only and any(each.route in http.batched_only for each in self._operations()):
                 raise Refusal("it was only recorded inside a batch", "this call by itself")
             return None
         if not self._is_admitted():
             return None
-
-        def answer_one(request: Request) -> Answer:
-            return self.engine.answer(request, self.state, draft, self.strict, self.auth)
-
-        answer = batches.answer_batch(http.batches[self.call.path], self.request, self.call.body, answer_one)
-        if self.strict and answer.withheld:
-            raise Refusal("some members of the answers in a batch are not known")
+        batch = http.batches[self.call.path]
+        answer = self._all_or_none(partial(batches.answer_batch, batch, self.request, self.call.body))
         if answer.source == "withheld":
             return answer
-        draft.commit()
         answer.operation = next((each.name for each in self._operations()), "")
         return self._with_headers(answer)
 
-    def _one_by_one(self, batch: list[Json]) -> Answer:
-        draft, whole = Layer(self.layer), self.request
-
-        def answer_one(body: bytes) -> Answer:
-            return self.engine.answer(replace(whole, body=body, origin=""), self.state, draft, self.strict, self.auth)
-
-        if (answer := rpc.answer_batch(batch, answer_one)).source != "withheld":
+    def _all_or_none(self, answer_batch: Callable[[Callable[[Request], Answer]], Answer]) -> Answer:
+        """The answer to a batch of either kind, which changes the state wholly or not at all."""
+        draft = Layer(self.layer)
+        answer = answer_batch(lambda each: self.engine.answer(each, self.state, draft, self.strict, self.auth))
+        if self.strict and answer.withheld:
+            raise Refusal("some members of the answers in a batch are not known")
+        if answer.source != "withheld":
             draft.commit()
         return answer
 

@@ -1,6 +1,6 @@
 """Refuse a call that sends something whose effect was never seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from envbuild.environments.engine.calls import Call, is_noise
 from envbuild.environments.engine.messages import Refusal
@@ -13,33 +13,36 @@ from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, as_text, kind_of, same
 
 _SHORTEST_UNMISTAKABLE_KEY = 16
-_MOST_ARGUMENTS = 6
+_MOST_ARGUMENTS, _DEEPEST_ORDINARY = 6, 16
+_TYPES: tuple[type, ...] = (str, int, float, bool, type(None), list, dict)
 
 
 def sent_inputs(call: Call, whole: dict[str, Input] | set[str]) -> JsonObject:
     """Each sent value by its dotted name. An object is taken apart unless it is named in `whole`."""
-    sent = dict(_leaves("query", call.query, whole)) if call.query else {}
+    sent: JsonObject = {}
+    if call.query:
+        _add_leaves("query", call.query, whole, sent)
     if call.body is not ABSENT:
-        sent.update(_leaves("body", call.body, whole))
+        _add_leaves("body", call.body, whole, sent)
     return sent
 
 
-def _leaves(name: str, value: Json, whole: dict[str, Input] | set[str]) -> Iterator[tuple[str, Json]]:
-    if is_positional(value) and name not in whole:
-        for at, item in enumerate(value):
-            yield from _leaves(f"{name}.{at}", item, whole)
-    elif type(value) is not dict or _is_whole(name, whole) or not (value or name == "body"):
-        yield name, value
-    else:
+def _add_leaves(name: str, value: Json, whole: dict[str, Input] | set[str], sent: JsonObject) -> None:
+    if type(value) is dict and (value or name == "body") and not (name in whole and _is_whole(name, whole)):
         for key, member in value.items():
-            if type(member) in (dict, list):
-                yield from _leaves(f"{name}.{key}", member, whole)
+            if type(member) is dict or type(member) is list:
+                _add_leaves(f"{name}.{key}", member, whole, sent)
             else:
-                yield f"{name}.{key}", member
+                sent[f"{name}.{key}"] = member
+    elif name not in whole and is_positional(value):
+        for at, item in enumerate(value):
+            _add_leaves(f"{name}.{at}", item, whole, sent)
+    else:
+        sent[name] = value
 
 
 def _is_whole(name: str, whole: dict[str, Input] | set[str]) -> bool:
-    return name in whole and not (isinstance(whole, dict) and whole[name].apart)
+    return not (isinstance(whole, dict) and whole[name].apart)
 
 
 def is_list_of_one(value: Json) -> bool:
@@ -106,3 +109,54 @@ def _is_like_the_recorded(known: Input, value: Json) -> bool:
     if known.within and type(size) in (int, float) and not known.within[0] <= size <= known.within[1]:
         return False
     return not (known.form and value and type(value) is str) or patterns.fullmatch(known.form or "", value)
+
+
+def ordinary(inputs: dict[str, Input]) -> Callable[[Call], bool]:
+    """A quick test, true only of calls in which no check here finds anything. It reads just what is sent."""
+    if not all(name.startswith(("query.", "body.")) and name.count(".") <= _DEEPEST_ORDINARY for name in inputs):
+        return never
+    query, body = _admitting(inputs, "query."), _admitting(inputs, "body.")
+    needs_query, needs_body = not query({}), not body({})
+
+    def is_ordinary(call: Call) -> bool:
+        if (call.query or needs_query) and not query(call.query):
+            return False
+        return body(call.body) if type(call.body) is dict else call.body is ABSENT and not needs_body
+
+    return is_ordinary
+
+
+def never(call: Call) -> bool:
+    return False
+
+
+def _admitting(inputs: dict[str, Input], prefix: str) -> Callable[[JsonObject], bool]:
+    """`ordinary`, for the object whose members' names begin so."""
+    within = {name.removeprefix(prefix): known for name, known in inputs.items() if name.startswith(prefix)}
+    required = {name.partition(".")[0] for name, known in within.items() if known.required}
+    holders = {name.partition(".")[0] for name in within if "." in name}
+    members = {name: _by_type(known) for name, known in within.items() if "." not in name and name not in holders}
+    inner = {name: _admitting(inputs, f"{prefix}{name}.") for name in holders - within.keys()}
+
+    def admits(sent: JsonObject) -> bool:
+        for name, value in sent.items():
+            if name in members and (kind := type(value)) in members[name]:
+                if (sizes := members[name][kind]) and not sizes[0] <= (len(value) if kind is str else value) <= sizes[
+                    1
+                ]:
+                    return False
+            elif not (name in inner and type(value) is dict and value and inner[name](value)):
+                return False
+        return not required or sent.keys() >= required
+
+    return admits
+
+
+def _by_type(known: Input) -> dict[type, tuple[float, float] | None]:
+    """Each type whose values pass by their size alone, with the sizes that do."""
+    closer_look: dict[type, object] = {str: known.form, dict: known.apart}
+    return {
+        each: known.within if each in (str, int, float) else None
+        for each in (_TYPES if known.only is None else ())
+        if (not known.kinds or kind_of(each()) in known.kinds) and not closer_look.get(each)
+    }

@@ -4,41 +4,52 @@ from collections.abc import Hashable
 from typing import Any
 
 from envbuild.environments.engine.messages import Answer, Request
-from envbuild.environments.engine.store import Layer, Record
+from envbuild.environments.engine.store import Layer
 from envbuild.jsontypes import Json
 from envbuild.limits import MIB
-from envbuild.rules.values import Ref
 
 MAX_MEMO_BYTES = 32 * MIB
-_ENTRY_BYTES = 1500  # the objects around a request and an answer
+_ENTRY_BYTES = 1750  # the objects around a request and an answer
 
 
 class Memo:
     """One for an environment, emptied when it is full. Threads may share it: at worst an answer is made twice."""
 
     def __init__(self) -> None:
-        self._answers: dict[Hashable, Answer] = {}
+        self.answers: dict[object, dict[Hashable, Answer]] = {}  # by the state's version, and then by the call
         self._size = 0
 
-    def get(self, key: Hashable) -> Answer | None:
-        kept = self._answers.get(key)
-        return kept and _copy(kept)
+    def get(self, key: Hashable, version: object = None) -> Answer | None:
+        try:
+            kept = self.answers[version].get(key)
+        except KeyError:
+            return None
+        return kept and _with_body(kept, kept.body)
 
-    def keep(self, key: Hashable, request: Request, answer: Answer) -> None:
+    def keep(self, key: Hashable, request: Request, answer: Answer, version: object = None) -> None:
         size = _ENTRY_BYTES + len(answer.body) + len(request.body) + len(request.target)
         for name, value in request.headers:
             size += len(name) + len(value)
         if size > MAX_MEMO_BYTES // 16:
             return
         if self._size + size > MAX_MEMO_BYTES:
-            self._answers, self._size = {}, 0
-        self._answers[key] = _copy(answer)
+            self.answers, self._size = {}, 0
+        body = bytes(memoryview(answer.body))  # What orjson gives holds on to 4 KB or more, however short it is.
+        self.answers.setdefault(version, {})[key] = _with_body(answer, body)
         self._size += size
 
 
-def _copy(answer: Answer) -> Answer:
-    own = (answer.withheld, answer.operation, answer.length, answer.verbatim)
-    return Answer(answer.status, answer.headers, answer.body, answer.source, *own)
+def _with_body(answer: Answer, body: bytes) -> Answer:
+    return Answer(
+        answer.status,
+        answer.headers,
+        body,
+        answer.source,
+        answer.withheld,
+        answer.operation,
+        answer.length,
+        answer.verbatim,
+    )
 
 
 class _Counters(dict[str, int]):
@@ -51,26 +62,31 @@ class _Counters(dict[str, int]):
         self.version = object()
         super().__setitem__(name, value)
 
-    def update(self, *arguments: Any, **named: int) -> None:
+    def update(self, changes: Any = (), /, **named: int) -> None:
         self.version = object()
-        super().update(*arguments, **named)
+        dict.update(self, changes, **named)
+
+
+class _Notes(dict[str, Json]):
+    __slots__ = ("counters",)
+    counters: _Counters
+
+    def __setitem__(self, name: str, value: Json) -> None:
+        self.counters.version = object()
+        super().__setitem__(name, value)
 
 
 class VersionedLayer(Layer):
-    """A layer whose `counters.version` is a new object after any change."""
+    """Gives a layer whose `counters.version` is a new object after any change. Its records change by `take`.
+
+    That is a plain `Layer`, as its drafts are: Python runs a method much faster if it always meets the same class.
+    """
 
     __slots__ = ()
     counters: _Counters
 
-    def __init__(self, parent: Layer, version: object) -> None:
-        super().__init__(parent)
-        self.counters = _Counters()
-        self.counters.version = version
-
-    def put(self, ref: Ref, record: Record | None) -> None:
-        self.counters.version = object()
-        super().put(ref, record)
-
-    def set_note(self, name: str, value: Json) -> None:
-        self.counters.version = object()
-        super().set_note(name, value)
+    def __new__(cls, parent: Layer, version: object) -> Any:
+        layer, counters, notes = Layer(parent), _Counters(), _Notes()
+        counters.version, notes.counters = version, counters
+        layer.counters, layer.notes = counters, notes
+        return layer

@@ -1,10 +1,12 @@
 """A loaded environment, and the private copies of its state that answer calls."""
 
+import _thread
 import copy
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -33,6 +35,7 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT
 
 _READING_METHODS = frozenset({"GET", "HEAD", "POST"})  # Many applications search by POST.
+_FREED_AT_ONCE, _SECONDS_UNTIL_FREED = 500, 0.01
 
 
 class Environment:
@@ -50,7 +53,7 @@ class Environment:
         self.start = start
         self.recordings = list(recordings)
         self.path = path
-        self.engine = Engine(model, self.recordings)
+        self.engine = Engine(model, self.recordings, is_final=True)
         self.memo = Memo()
         self.tapes = cache(tapes)  # They can be long, and most sandboxes never need them.
         self.task_folder = TaskFolder(path, model)
@@ -145,35 +148,45 @@ class Sandbox:
         """
         with self._lock:
             try:
-                fault = None
-                if self._faults:
-                    fault = take_fault(self._faults, self.environment.engine, call or decoded(request))
-                if fault is None or (answer := fault.answer()) is None:
-                    may_repeat = call is None and request.method in _READING_METHODS
-                    answer = self._remembered(request) if may_repeat else self._answer(request, call)
+                if self._faults and (struck := self._struck(request, call)):
+                    return struck
+                answer = self._answer(request, call)
             except Exception as error:
-                fault, answer = None, _unanswered(request, error)
-            self._log.add(request, answer, fault is not None)
-        return answer, fault.delay if fault else 0
+                answer = _unanswered(request, error)
+            self._log.add(request, answer, False, self.guess)
+        return answer, 0
 
-    def _remembered(self, request: Request) -> Answer:
-        memo, version = self.environment.memo, self.layer.counters.version
-        sent = (request.method, request.target, tuple(request.headers), request.body, request.origin)
-        key = (version, self.strict, self.auth, self.guess, sent)
-        if (answer := memo.get(key)) is None:
-            answer = self._answer(request)
-            if self.layer.counters.version is version:
-                memo.keep(key, request, answer)
+    def _struck(self, request: Request, call: Call | None) -> tuple[Answer, float] | None:
+        if (fault := take_fault(self._faults, self.environment.engine, call or decoded(request))) is None:
+            return None
+        answer = fault.answer() or self._answer(request, call)
+        self._log.add(request, answer, True)
+        return answer, fault.delay
+
+    def _answer(self, request: Request, call: Call | None) -> Answer:
+        environment, layer, memo = self.environment, self.layer, self.environment.memo
+        version, key = layer.counters.version, None
+        # After a write nothing is kept yet, and another write will keep nothing: neither needs the key.
+        if version in memo.answers and (kept := memo.get(key := self._key(request, call), version)):
+            return kept
+        front = environment.guesser if self.guess else environment.front
+        if self.keeper:
+            answer = front.answer(request, call, self.base, draft := Layer(layer), self.strict, self.auth)
+            if draft.records or draft.counters or draft.notes:
+                self.keeper.changing(draft)
+                draft.commit()
+        else:
+            answer = front.answer(request, call, self.base, layer, self.strict, self.auth)
+        if layer.counters.version is version and (key := key or self._key(request, call)):
+            memo.keep(key, request, answer, version)
         return answer
 
-    def _answer(self, request: Request, call: Call | None = None) -> Answer:
-        layer = Layer(self.layer) if self.keeper else self.layer
-        front = self.environment.guesser if self.guess else self.environment.front
-        answer = front.answer(request, call, self.base, layer, self.strict, self.auth)
-        if self.keeper and (layer.records or layer.counters or layer.notes):
-            self.keeper.changing(layer)
-            layer.commit()
-        return answer
+    def _key(self, request: Request, call: Call | None) -> Hashable:
+        """What a call shares with all that are answered alike. None if its answer is not to be kept."""
+        if call is not None or request.method not in _READING_METHODS:
+            return None
+        sent = tuple(request.headers)
+        return request.method, request.target, sent, request.body, request.origin, self.strict, self.auth, self.guess
 
     def call(
         self,
@@ -274,6 +287,8 @@ class Sandbox:
         with self._lock:
             if self.keeper:
                 self.keeper.starting_from(base)
+            if earlier := getattr(self, "layer", None):
+                _free_later(earlier)
             self.base, self._task = base, task
             self.layer = VersionedLayer(base.layer, None if base is self.environment.start else object())
             self._faults: list[Fault] = []
@@ -282,6 +297,17 @@ class Sandbox:
                 self.keeper.changing(marks)
             if marks:
                 self.layer.take(marks)
+
+
+def _free_later(layer: Layer) -> None:
+    """Freeing thousands of records takes milliseconds, for which a reset need not wait."""
+    if sum(map(len, layer.records.values())) > _FREED_AT_ONCE:
+        with suppress(RuntimeError):  # No thread can be started, so the layer is freed now.
+            _thread.start_new_thread(_hold, (layer,))  # `threading` would wait for it to be scheduled.
+
+
+def _hold(layer: Layer) -> None:
+    time.sleep(_SECONDS_UNTIL_FREED)
 
 
 def _unanswered(request: Request, error: Exception) -> Answer:
