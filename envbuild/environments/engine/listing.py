@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import zip_longest
+from typing import NamedTuple
 
 from envbuild.environments.engine.clauses import Test, clauses, comparison, operator_named, prefixed_clauses
 from envbuild.environments.engine.messages import Refusal
@@ -238,33 +239,66 @@ def matching_rows(scope: Scope, type_name: str, links: dict[str, Ref], plan: Pla
     return possible, {row for row in possible if verdicts[row] is UNKNOWN}
 
 
+class Window(NamedTuple):
+    """What one of the rival orders makes of a page."""
+
+    rows: list[Ref]  # with the row after the page, if there is one
+    doubt: int | None  # the place in the whole list of the first row that may not belong in it
+
+
 def page_of(scope: Scope, listing: Listing, plan: Plan, rows: list[Ref], doubtful: Collection[Ref] = ()) -> list[Ref]:
     """The rows of the page that was asked for. A cursor becomes `plan.offset`."""
-    skipped = plan.offset if plan.number is None else 0
-    if plan.size is None and listing.longest is not None and len(rows) - skipped > listing.longest:
-        raise Refusal(OUTGROWN, "a longer list")
+    require_not_outgrown(listing, plan, len(rows))
     rivals = arrangements(scope, rows, plan.orders, listing.ties, listing.collations) if len(rows) > 1 else [rows]
     if not rivals:
-        raise Refusal("the order of the list is not known", "this list after a create and after an update")
+        raise unordered()
     if plan.cursor is not None:
         sides = enumerate(zip_longest(rivals[0], rivals[0][1:]), 1)
         cursors = (cursor_after(scope, listing, plan, at, *pair) for at, pair in sides)
         plan.offset = next((at for at, cursor in enumerate(cursors, 1) if as_text(cursor) == as_text(plan.cursor)), -1)
         if plan.offset < 0:
-            raise Refusal("the cursor is not one that this list gave", "")
-    window = slice(plan.offset, None if plan.size is None else plan.offset + plan.size)
-    if any(rival[window] != rivals[0][window] for rival in rivals[1:]):
+            raise strange_cursor()
+    stop = None if plan.size is None else plan.offset + plan.size + 1
+    windows = []
+    for rival in rivals:
+        doubt = next((at for at, row in enumerate(rival) if row in doubtful), None) if doubtful else None
+        windows.append(Window(rival[plan.offset : stop], doubt))
+    return agreed_page(plan, rows[0].type if rows else "", windows)
+
+
+def require_not_outgrown(listing: Listing, plan: Plan, total: int) -> None:
+    skipped = plan.offset if plan.number is None else 0
+    if plan.size is None and listing.longest is not None and total - skipped > listing.longest:
+        raise Refusal(OUTGROWN, "a longer list")
+
+
+def unordered() -> Refusal:
+    return Refusal("the order of the list is not known", "this list after a create and after an update")
+
+
+def strange_cursor() -> Refusal:
+    return Refusal("the cursor is not one that this list gave", "")
+
+
+def agreed_page(plan: Plan, type_name: str, windows: list[Window]) -> list[Ref]:
+    first, size = windows[0].rows, plan.size
+    shown = first[:size]
+    if any(each.rows[:size] != shown for each in windows[1:]):
         raise Refusal("the orders that fit the recordings differ here", "this list after a create and after an update")
-    if doubtful and any(row in doubtful for rival in rivals for row in rival[: window.stop]):
-        raise Refusal(f"whether a {rows[0].type} passes the filter is not known", "this list with that filter")
-    later = rivals[0][window.stop :] if window.stop is not None else []
-    settled = later and later[0] not in doubtful and all(rival[window.stop] == later[0] for rival in rivals)
-    plan.following = later[0] if settled else None
-    return rivals[0][window]
+    doubts = [each.doubt - plan.offset for each in windows if each.doubt is not None]
+    if doubts and (size is None or min(doubts) < size):
+        raise Refusal(f"whether a {type_name} passes the filter is not known", "this list with that filter")
+    settled = len(first) > len(shown) and size not in doubts and all(each.rows[-1] == first[-1] for each in windows)
+    plan.following = first[-1] if settled else None
+    return shown
+
+
+def cursor_parameter(listing: Listing) -> Parameter | None:
+    return next((each for each in listing.parameters.values() if each.role == "cursor"), None)
 
 
 def cursor_after(scope: Scope, listing: Listing, plan: Plan, position: int, last: Ref, following: Ref | None) -> Json:
-    cursor = next((each for each in listing.parameters.values() if each.role == "cursor"), None)
+    cursor = cursor_parameter(listing)
     if cursor is None or cursor.rule is None:
         return UNKNOWN
     names = {"value": position, "page": {"size": plan.size or UNKNOWN}}

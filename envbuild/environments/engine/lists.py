@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from envbuild.environments.engine import listing
 from envbuild.environments.engine.clauses import Test
+from envbuild.environments.engine.indexes.paging import Found, indexed_page
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.queries import by_position
 from envbuild.environments.engine.world import StateWorld
@@ -38,13 +39,20 @@ def answer_list(
         raise Refusal(f"whose {type_name} list is asked for is not known", "this list")
     if not (world.covers(type_name, {}) or _is_complete(world, type_name, links, plan.filters)):
         raise Refusal(f"not every {type_name} that may be in this list was recorded", "this list to its end")
-    rows, doubtful = listing.matching_rows(scope, type_name, links, plan)
-    if doubtful and not shows_rows:
+    found = indexed_page(world, type_name, rules, links, plan, shows_rows)
+    total, in_doubt, shown = found or _scanned_page(scope, type_name, rules, links, plan, shows_rows)
+    if in_doubt and not shows_rows:
         raise Refusal(f"whether a {type_name} passes the filter is not known", "this list with that filter")
+    world.names["page"] = listing.page_facts(scope, rules, plan, UNKNOWN if in_doubt else total, shown)
+    return rules.beyond if plan.offset and plan.offset >= total > 0 else None
+
+
+def _scanned_page(
+    scope: Scope, type_name: str, rules: Listing, links: dict[str, Ref], plan: listing.Plan, shows_rows: bool
+) -> Found:
+    rows, doubtful = listing.matching_rows(scope, type_name, links, plan)
     plan.matching = UNKNOWN if doubtful else rows
-    shown = listing.page_of(scope, rules, plan, rows, doubtful) if shows_rows else []
-    world.names["page"] = listing.page_facts(scope, rules, plan, UNKNOWN if doubtful else len(rows), shown)
-    return rules.beyond if plan.offset and plan.offset >= len(rows) > 0 else None
+    return Found(len(rows), bool(doubtful), listing.page_of(scope, rules, plan, rows, doubtful) if shows_rows else [])
 
 
 def names_none(world: World, type_name: str, parameter: Parameter, value: Json) -> bool | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import product
@@ -28,6 +28,7 @@ class SortKey(NamedTuple):
 
 
 Order = tuple[SortKey, ...]
+Reader = Callable[[Scope], Json]
 Option = TypeVar("Option", bound=str)
 
 
@@ -41,8 +42,8 @@ def letters(text: str) -> str:
 
 
 COLLATIONS: dict[str, Callable[[str], str]] = {"bytes": str, "lower": str.lower, "folded": folded, "letters": letters}
-_USUAL_COLLATIONS = ("bytes", "lower", "folded")
-_NUMERAL = re.compile(r"-?[0-9]{1,39}(\.[0-9]{1,39})?")
+USUAL_COLLATIONS = ("bytes", "lower", "folded")
+NUMERAL = re.compile(r"-?[0-9]{1,39}(\.[0-9]{1,39})?")
 TIES = ("#", "-#", "~#")
 
 
@@ -69,11 +70,18 @@ def narrowest(own: list[Option], others: list[list[Option]]) -> list[Option]:
 def sort_values(scope: Scope, rows: Sequence[Ref], name: str) -> list[Json]:
     if name == "#":
         return [scope.world.rank(row) for row in rows]
+    read = sort_reader(name, scope.world.fields(rows[0].type) if rows else ())
+    return [read(scope.about(row)) for row in rows]
+
+
+def sort_reader(name: str, fields: Collection[str]) -> Reader:
+    """What gives the value by which `this` is sorted."""
+    if name == "#":
+        return lambda scope: scope.this and scope.world.rank(scope.this)
     if ">" in name:
-        return [_place_in_tree(scope, row, *name.split(">", 1)) for row in rows]
-    rule = value_named(name, scope.world.fields(rows[0].type) if rows else ()) or NOT_KNOWN
-    values = (rule.evaluate(scope.about(row)) for row in rows)
-    return [scope.world.rank(each) if type(each) is Ref else each for each in values]
+        return lambda scope: _place_in_tree(scope, scope.this, *name.split(">", 1))
+    rule = value_named(name, fields) or NOT_KNOWN
+    return lambda scope: scope.world.rank(value) if type(value := rule.evaluate(scope)) is Ref else value
 
 
 def _place_in_tree(scope: Scope, row: Json, link: str, name: str) -> Json:
@@ -96,7 +104,7 @@ def comparable(value: Json, collation: str, blanks_high: bool, numeric: bool) ->
 
 def is_numeric(values: Sequence[Json]) -> bool:
     """Whether texts are numbers written as text, as some ids and prices are."""
-    return all(_NUMERAL.fullmatch(each) for each in values if type(each) is str)
+    return all(NUMERAL.fullmatch(each) for each in values if type(each) is str)
 
 
 def arranged(rows: Sequence[Ref], order: Order, collation: str, columns: dict[str, list[Json]]) -> list[Ref]:
@@ -124,7 +132,7 @@ def arrangements(
         texts = any(type(value) is str for column in used for value in column)
         tied = texts or len({repr(values) for values in zip(*used, strict=True)}) < len(rows)
         rivals = product(
-            (ties or TIES)[: None if tied else 1], (collations or _USUAL_COLLATIONS)[: None if texts else 1]
+            (ties or TIES)[: None if tied else 1], (collations or USUAL_COLLATIONS)[: None if texts else 1]
         )
         results += [arranged(rows, with_tie(order, tie), collation, columns) for tie, collation in rivals]
     return results

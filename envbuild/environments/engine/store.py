@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from envbuild.environments.engine.indexes.shelves import Shelf
 from envbuild.jsontypes import Json
 from envbuild.rules.values import Ref, as_key, as_list
 
@@ -16,14 +17,24 @@ class Layer:
     `notes` is what is remembered of a conversation, such as the answer to give a retry. It is no part of the state.
     """
 
-    __slots__ = ("_indexes", "counters", "notes", "parent", "records")
+    __slots__ = ("_indexes", "counters", "notes", "parent", "records", "shelf", "writes")
 
     def __init__(self, parent: "Layer | None" = None) -> None:
         self.parent = parent
         self.records: dict[str, dict[Ref, Record | None]] = {}
         self.counters: dict[str, int] = {}
         self.notes: dict[str, Json] = {}
+        self.shelf: Shelf | None = None  # its part of the indexes of long lists
+        self.writes = 0
         self._indexes: dict[str, dict[str, Index]] = {}
+
+    def lineage(self) -> list["Layer"]:
+        """The lowest layer first, and this one last."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
+
+    def hides(self, type_name: str) -> bool:
+        """Whether it shows other entities of the type than those that it and its parents hold."""
+        return type(self).record is not Layer.record
 
     def record(self, ref: Ref) -> Record | None:
         held = self.records.get(ref[0])
@@ -60,30 +71,42 @@ class Layer:
         found += self.index(type_name, field).get(key, ())
         return found
 
+    def at_most(self, type_name: str, field: str = "", key: str | Ref = "") -> int:
+        """At least as many as `members` gives, or with a field `lookup`, without listing them."""
+        inherited = self.parent.at_most(type_name, field, key) if self.parent else 0
+        if not (held := self.records.get(type_name)):
+            return inherited
+        return inherited + len(self.index(type_name, field).get(key, ()) if field else held)
+
     def index(self, type_name: str, field: str) -> Index:
         """This layer's own entities by their values of the field. Built on first use, and kept up by `put`."""
         index = self._indexes.get(type_name, {}).get(field)
         if index is None:
             index = {}
             for ref, record in self.records.get(type_name, {}).items():
-                for key in _keys(record, field):
+                for key in keys_in(record, field):
                     index.setdefault(key, {})[ref] = None
             self._indexes.setdefault(type_name, {})[field] = index
         return index
 
     def drop_index(self, type_name: str, field: str) -> None:
         """For a draft whose record was changed in place."""
+        self.shelf = None
+        self.writes += 1
         if type_name in self._indexes:
             self._indexes[type_name].pop(field, None)
 
     def put(self, ref: Ref, record: Record | None) -> None:
         held = self.records.setdefault(ref.type, {})
+        self.writes += 1
+        if self.shelf:
+            self.shelf.note_write(ref, self.record(ref))
         for field, index in self._indexes.get(ref.type, {}).items():
             if record and (old := held.get(ref)) and old.get(field) is record.get(field):
                 continue
-            for key in _keys(held.get(ref), field):
+            for key in keys_in(held.get(ref), field):
                 index[key].pop(ref, None)
-            for key in _keys(record, field):
+            for key in keys_in(record, field):
                 index.setdefault(key, {})[ref] = None
         held[ref] = record
 
@@ -101,5 +124,5 @@ class Layer:
             self.set_note(name, value)
 
 
-def _keys(record: Record | None, field: str) -> Iterable[str | Ref]:
+def keys_in(record: Record | None, field: str) -> Iterable[str | Ref]:
     return map(as_key, as_list(record.get(field))) if record else ()

@@ -1,17 +1,21 @@
 """The state as expressions see it: stored fields, computed fields, views and generators."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import combinations
 
 from envbuild import effort
+from envbuild.environments.engine.indexes import totals
+from envbuild.environments.engine.indexes.index import FEW
+from envbuild.environments.engine.indexes.tiers import Reads, UnindexableError
+from envbuild.environments.engine.indexes.tracing import NoNames, TracingLayer
 from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import ALL_KEYS, State, link_term
 from envbuild.environments.engine.store import Layer, Record
-from envbuild.environments.model import Model
+from envbuild.environments.model import Listing, Model, Part
 from envbuild.jsontypes import Json
 from envbuild.rules.expressions import Call, Const, Expr
-from envbuild.rules.functions.entities import GATHERING
+from envbuild.rules.functions.entities import GATHERING, Tallying
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_key, as_text
 
@@ -30,6 +34,7 @@ class Schema:
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
         self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
         self.doubts: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that a guess deleted one
+        self._reading_all_rows: set[int] | None = None  # the `id` of each such listing
         for name, entity_type in model.types.items():
             fields = entity_type.fields.items()
             self.computed[name] = {each: field.computed.rule for each, field in fields if field.computed}
@@ -41,9 +46,26 @@ class Schema:
                 if field.link and not field.computed:
                     self.referrers.setdefault(field.link, []).append((name, each))
 
+    def reads_all_rows(self, listing: Listing) -> bool:
+        """Whether a rule of the list's answer reads the rows of all its pages."""
+        if self._reading_all_rows is None:
+            everywhere = _reads_matching(self.model.types)
+            lists = (each for each in self.model.operations if each.listing)
+            self._reading_all_rows = {id(each.listing) for each in lists if everywhere or _reads_matching(each)}
+        return id(listing) in self._reading_all_rows
 
-class StateWorld:
+
+def _reads_matching(part: object) -> bool:
+    if isinstance(part, Expr):
+        return any(path.root == "page" and path.parts[:1] in ((), ("matching",)) for path in part.paths())
+    members = vars(part) if isinstance(part, Part) else part
+    within = members.values() if isinstance(members, dict) else members if isinstance(members, list) else ()
+    return any(map(_reads_matching, within))
+
+
+class StateWorld(Tallying):
     __slots__ = ("_worked_out", "layer", "names", "now", "recorded", "schema", "state")
+    indexes = True
 
     def __init__(self, schema: Schema, state: State, layer: Layer, names: dict[str, Json]) -> None:
         self.schema, self.state, self.layer, self.names = schema, state, layer, names
@@ -94,8 +116,33 @@ class StateWorld:
     def lookup(self, type_name: str, field: str, value: Json) -> Sequence[Ref]:
         key = as_key(value)
         if field in self.schema.computed.get(type_name, ()):
+            many = self.layer.at_most(type_name) if self.indexes else 0
+            if many > FEW and (found := totals.namesakes(self, type_name, field, key, True, {}, many)) is not None:
+                return found
             return [ref for ref in self.members(type_name) if as_key(self.get(ref, field)) == key]
         return self.layer.lookup(type_name, field, key)
+
+    def count(self, type_name: str, link: str, target: Ref, field: str, value: Json) -> Json:
+        many = self._many(type_name, link, target, FEW if field else 10 * FEW)
+        return totals.count(self, type_name, link, target, field, value, many) if many else None
+
+    def total(self, type_name: str, link: str, target: Ref, field: str) -> Json:
+        many = self._many(type_name, link, target, FEW)
+        return totals.total(self, type_name, link, target, field, many) if many else None
+
+    def namesakes(self, type_name: str, field: str, value: Json, also: dict[str, Json]) -> Sequence[Ref] | None:
+        if not (many := self._many(type_name, field, key := as_key(value), FEW)):
+            return None
+        plain = {name: each for name, each in also.items() if type(each) in (str, Ref)}
+        return totals.namesakes(self, type_name, field, key, False, plain, many) if plain else None
+
+    def _many(self, type_name: str, field: str, key: str | Ref, few: int) -> int:
+        """About how many entities hold the key in a stored field, if that is more than a few."""
+        many = self.layer.at_most(type_name, field, key)
+        return many if many > few and self.indexes and field not in self.schema.computed.get(type_name, ()) else 0
+
+    def tracing(self, layer: Layer, reads: Reads) -> Callable[[Ref], Scope]:
+        return _TracingWorld(self.schema, self.state, TracingLayer(layer, reads)).about
 
     def covers(self, type_name: str, links: dict[str, Ref], terms: Iterable[str] = ()) -> bool:
         """Whether every entity with these links that passes these filters is known."""
@@ -159,6 +206,37 @@ class StateWorld:
         number = self.layer.counter(name, first)
         self.layer.counters[name] = number + 1
         return number
+
+
+class _TracingWorld(StateWorld):
+    """Notes what an entry of an index reads, and raises `UnindexableError` for what differs from call to call."""
+
+    __slots__ = ("_tracing",)
+    indexes = False
+
+    def __init__(self, schema: Schema, state: State, layer: TracingLayer) -> None:
+        super().__init__(schema, state, layer, NoNames())
+        self._tracing = layer
+        layer.reads.counters.pop(WRITES_MADE, None)
+
+    @property
+    def now(self) -> float:
+        raise UnindexableError
+
+    @now.setter
+    def now(self, _: float) -> None:
+        pass
+
+    def about(self, ref: Ref) -> Scope:
+        self._tracing.reader = ref
+        return Scope(self, ref, NoNames())
+
+    def get(self, ref: Ref, field: str) -> Json:
+        self._tracing.note_read(ref, field)
+        return super().get(ref, field)
+
+    def _count(self, name: str, first: int) -> int:
+        raise UnindexableError
 
 
 def sequence_within(type_name: str, field: str, link: str, parent: Ref) -> str:

@@ -11,6 +11,22 @@ GATHERING = ("related", "count", "total")  # their first arguments are a type an
 _NO_REFERENCE = (None, ABSENT, "", 0, "0")
 
 
+class Tallying:
+    """A world that may know these without reading each entity. None leaves it to the caller."""
+
+    __slots__ = ()
+
+    def count(self, type_name: str, link: str, target: Ref, field: str, value: Json) -> Json:
+        return None
+
+    def total(self, type_name: str, link: str, target: Ref, field: str) -> Json:
+        return None
+
+    def namesakes(self, type_name: str, field: str, value: Json, also: dict[str, Json]) -> Sequence[Ref] | None:
+        """Those that `lookup` finds, or only some if the others lack one of the further values."""
+        return None
+
+
 @function
 def find(scope: Scope, type: str, field: str, key: Json) -> Json:
     """The entity with that key, or one for each of a list; null for an empty key. An object gives its own key."""
@@ -52,8 +68,10 @@ def holder(scope: Scope, type: str, field: str, value: Json, *also: Json) -> Jso
     if value in (None, ABSENT, ""):
         return None
     conditions = list(zip(also[::2], also[1::2], strict=True))
-    for ref in scope.world.lookup(type, field, value):
-        if ref != scope.this and all(scope.world.get(ref, name) == wanted for name, wanted in conditions):
+    world = scope.world
+    holders = world.namesakes(type, field, value, dict(conditions)) if also and isinstance(world, Tallying) else None
+    for ref in world.lookup(type, field, value) if holders is None else holders:
+        if ref != scope.this and all(world.get(ref, name) == wanted for name, wanted in conditions):
             return ref
     return None
 
@@ -93,18 +111,24 @@ def count(scope: Scope, type: str, link: str, field: str = "", value: Json = Non
     """How many entities link to this one; with a field and value, how many of them have that value."""
     if scope.world.has_lost(type, link):
         return UNKNOWN
-    linked = scope.world.lookup(type, link, scope.this)
+    world, this = scope.world, scope.this
+    if this and isinstance(world, Tallying) and (known := world.count(type, link, this, field, value)) is not None:
+        return known
+    linked = world.lookup(type, link, this)
     if not field:
         return len(linked)
-    held = [scope.world.get(ref, field) for ref in linked]
+    held = [world.get(ref, field) for ref in linked]
     return UNKNOWN if UNKNOWN in held else held.count(value)
 
 
 @function
 def total(scope: Scope, type: str, link: str, field: str) -> Json:
     """The sum of a field over the entities that link to this one."""
-    held = get(scope, list(scope.world.lookup(type, link, scope.this)), field)
-    return UNKNOWN if held is UNKNOWN or scope.world.has_lost(type, link) else round(sum(filter(None, held)), 9)
+    world, this = scope.world, scope.this
+    if this and isinstance(world, Tallying) and (known := world.total(type, link, this, field)) is not None:
+        return UNKNOWN if world.has_lost(type, link) else known
+    held = get(scope, list(world.lookup(type, link, this)), field)
+    return UNKNOWN if held is UNKNOWN or world.has_lost(type, link) else round(sum(filter(None, held)), 9)
 
 
 @function

@@ -48,6 +48,7 @@ class Candidates:
 
 class GuessingWorld(StateWorld):
     __slots__ = ("_candidates", "_learned")
+    indexes = False  # They hold what is known.
 
     def __init__(
         self, schema: Schema, state: State, layer: Layer, names: dict[str, Json], candidates: Candidates
