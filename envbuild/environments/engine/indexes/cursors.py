@@ -46,9 +46,9 @@ def cursor_place(
         return Entry((repr(as_text(rule.evaluate(scope))),))
 
     index = index_of(world, Definition(type_name, ("cursor", repr(rule), "page" in roots and size), entry), total)
-    if index is None or index.total([repr(sent)]) > FEW:
+    if index is None or (rows := index.members(repr(sent), FEW)) is None:
         raise UnindexableError
-    found = [place + (not cursor.ahead) for place in map(place_of, index.members(repr(sent))) if place is not None]
+    found = [place + (not cursor.ahead) for place in map(place_of, rows) if place is not None]
     found += [total] if cursor.ahead and gives(None, total) else []
     return min(filter(None, found), default=-1)
 

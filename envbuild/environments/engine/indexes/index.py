@@ -63,20 +63,24 @@ class Index:
             (each for tier in self.tiers for each in zip((1, -1), tier.runs(sorting), strict=True)), groups
         )
 
-    def members(self, group: str) -> list[Ref]:
-        keys = self.ascending([group], Sorting())
-        return [Ref(self.type, key[-1]) for key in keys.between(0, keys.length)]
+    def members(self, group: str, most: int) -> list[Ref] | None:
+        """None if there are more, or there is no room to list them."""
+        try:
+            keys = self.ascending([group], Sorting())
+        except UnindexableError:
+            return None
+        return [Ref(self.type, key[-1]) for key in keys.between(0, keys.length)] if keys.length <= most else None
 
 
 def index_of(world: Indexed, definition: Definition, scanned: int) -> Index | None:
     """The index as the world now is; None if the caller must read its `scanned` entities instead."""
     layers, index = world.layer.lineage(), Index(definition.type)
-    if any(layer.hides(definition.type) for layer in layers):
-        return None
     fullest = max(layers, key=lambda layer: len(layer.records.get(definition.type, ())))
     types, writes = {definition.type}, 0
     for layer in layers:
         if not types.isdisjoint(layer.records):
+            if _is_hidden(layers, types):
+                return None
             # One that may never be asked for again is built once its scans have read as much as building it does.
             debt = world.layer.at_most(definition.type) + 1 if definition.passing and layer is fullest else 0
             if (tier := _tier(world, definition, index, layer, writes, scanned, debt)) is None:
@@ -84,8 +88,12 @@ def index_of(world: Indexed, definition: Definition, scanned: int) -> Index | No
             index.tiers.append(tier)
             types = tier.types
         writes += layer.writes
-    hidden = any(layer.hides(each) for layer in layers for each in types)
-    return None if hidden or not all(_counters_hold(tier, world.layer) for tier in index.tiers) else index
+    holds = all(_counters_hold(tier, world.layer) for tier in index.tiers)
+    return index if holds and not _is_hidden(layers, types) else None
+
+
+def _is_hidden(layers: list[Layer], types: set[str]) -> bool:
+    return any(layer.hides(each) for layer in layers for each in types)
 
 
 def _tier(
@@ -106,11 +114,12 @@ def _tier(
             changes = ((ref, layer.parent.record(ref) if layer.parent else None) for ref in refs)
         else:
             return None
-        worked_out = _bring_up(tier, changes, world, definition, below, layer, room_for(records)) if changes else 0
+        tier.room = room_for(records)
+        worked_out = _bring_up(tier, changes, world, definition, below, layer) if changes else 0
         if worked_out is None:
             shelf.put_off(name, _SCANS_AFTER_FAILING * world.layer.at_most(definition.type))
         else:
-            shelf.keep(name, tier, room_for(records))
+            shelf.keep(name, tier)
         if worked_out is None or worked_out > _FEW_CHANGES:
             layer.shelf = shelf
     return None if worked_out is None else tier
@@ -121,12 +130,12 @@ def _counters_hold(tier: Tier, layer: Layer) -> bool:
 
 
 def _bring_up(
-    tier: Tier, changes: Iterable[Change], world: Indexed, definition: Definition, below: Index, layer: Layer, room: int
+    tier: Tier, changes: Iterable[Change], world: Indexed, definition: Definition, below: Index, layer: Layer
 ) -> int | None:
     """How many entries had to be worked out again; None if they cannot be, and then the tier is of no more use."""
     reads = [each.reads for each in (*below.tiers, tier)]
     stale = dict.fromkeys(ref for change in changes for ref in _stale(definition.type, change, layer, reads))
-    if len(stale) > room:
+    if len(stale) > tier.room:
         return None
     about, shared = world.tracing(layer, tier.reads), _Shared()
     try:

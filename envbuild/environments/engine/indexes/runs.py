@@ -1,7 +1,6 @@
 """Sorted keys that lie in several runs, of which some take away what others hold, read as one list."""
 
 from bisect import bisect_left, insort
-from collections import Counter
 from collections.abc import Iterable
 from math import inf
 from typing import Any, NamedTuple
@@ -113,7 +112,10 @@ class Ascending:
             keys = [key[1:] for key in run.keys[begin : min(begin + wanted, start + length)]]
             (held if sign > 0 else taken).extend(keys)
             ends += keys[-1:] if begin + wanted < start + length else []
-        held = sorted((Counter(held) - Counter(taken)) if taken else held)
+        held.sort()
+        for key in taken:
+            if (at := bisect_left(held, key)) < len(held) and held[at] == key:
+                del held[at]
         return held[: bisect_left(held, (*min(ends), inf))] if ends else held
 
 

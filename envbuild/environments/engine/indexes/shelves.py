@@ -45,13 +45,11 @@ class Shelf:
         if len(self._debts) > _MOST_DEBTS:
             del self._debts[next(iter(self._debts))]
 
-    def keep(self, name: Hashable, tier: Tier, room: int) -> None:
+    def keep(self, name: Hashable, tier: Tier) -> None:
         """Those that make way are put off, or more queries than fit would each build a tier to use it once."""
-        if tier.weight > room:
-            tier.forget_runs()
         self.tiers[name] = tier
         weight = sum(each.weight for each in self.tiers.values())
-        while self.tiers and (weight > room or len(self.tiers) > _MOST_TIERS):
+        while self.tiers and (weight > tier.room or len(self.tiers) > _MOST_TIERS):
             oldest = self.tiers.pop(first := next(iter(self.tiers)))
             weight -= oldest.weight
             self.put_off(first, _SCANS_PER_BUILD * len(oldest.entries))

@@ -17,7 +17,7 @@ _EMPTY_WEIGHT = 30
 
 
 class UnindexableError(Exception):
-    """The answer depends on something that no write tells of, such as the clock or the caller."""
+    """Only a scan can answer: say, the answer depends on the clock, of which no write tells."""
 
 
 class Entry(NamedTuple):
@@ -79,12 +79,13 @@ class Reads:
 class Tier:
     """`entries` holds None for an entity that has left the index here. `hidden` is what the tiers below say of them."""
 
-    __slots__ = ("_places", "_runs", "below", "entries", "hidden", "reads", "totals", "types", "written")
+    __slots__ = ("_places", "_runs", "below", "entries", "hidden", "reads", "room", "totals", "types", "written")
 
     def __init__(self, types: set[str], below: int) -> None:
         self.types = types  # those that it or a tier below has read
         self.below = below  # the writes that the layers below had taken when it was made
         self.written: dict[Ref, dict[str, Json] | None] = {}  # since it was last used, each as it was then
+        self.room = 0  # the most that it may weigh
         self.reads = Reads()
         self.entries: dict[Ref, Entry | None] = {}
         self.hidden: dict[Ref, Entry] = {}
@@ -129,12 +130,11 @@ class Tier:
     def runs(self, sorting: Sorting) -> tuple[Run, Run]:
         """The keys that it adds, and those that it takes away. Threads may ask at once: at worst both sort."""
         if (runs := self._runs.get(sorting)) is None:
+            if self.weight + self._places > self.room:
+                raise UnindexableError
             held, hidden = (Run(_keys(sorting, entries.items())) for entries in (self.entries, self.hidden))
             runs = self._runs[sorting] = held, hidden
         return runs
-
-    def forget_runs(self) -> None:
-        self._runs = {}
 
 
 def _keys(sorting: Sorting, entries: Iterable[tuple[Ref, Entry | None]]) -> Iterator[Key]:

@@ -64,8 +64,7 @@ def namesakes(
     """The one entity, or none, that a lookup finds and that has these texts and links too. Several have an order."""
     entry = partial(_named, field, computed, tuple(also))
     index = index_of(world, Definition(type_name, ("namesakes", field, *also), entry), scanned)
-    group = repr((key, *also.values()))
-    return index.members(group) if index and index.total([group]) < 2 else None
+    return index.members(repr((key, *also.values())), most=1) if index else None
 
 
 def _named(field: str, computed: bool, also: tuple[str, ...], scope: Scope) -> Entry | None:
