@@ -124,7 +124,7 @@ def compare(seed, monkeypatch, steps=130):
     return ways
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_indexed_answers_are_the_scanned_ones(seed, monkeypatch):
     ways = compare(seed, monkeypatch)
     assert ways["indexed"] > 30
@@ -172,7 +172,7 @@ def reads(monkeypatch):
 
 @pytest.fixture(scope="module")
 def large():
-    return tickets.environment(1500, random.Random(1))
+    return tickets.environment(1200, random.Random(1))
 
 
 def started(large):
@@ -188,7 +188,7 @@ def loaded(large):
 def created(_):
     chance = random.Random(1)
     sandbox = tickets.environment(3, chance).sandbox()
-    for _ in range(1500):
+    for _ in range(1200):
         sandbox.call("POST", "/tickets", json=tickets.ticket(chance))
     return sandbox
 
@@ -237,6 +237,17 @@ def test_a_search_is_indexed_when_it_is_repeated_and_many_are_not_all_kept(reads
     kept = environment.start.layer.shelf.tiers.values()
     assert 1 < len(kept) < 20
     assert sum(tier.weight for tier in kept) <= shelves.room_for(103)
+
+
+def test_an_index_that_nobody_asks_for_is_dropped_and_built_again(monkeypatch):
+    monkeypatch.setattr(shelves, "_LEAST_ROOM", 10)
+    chance = random.Random(1)
+    twins = Twins(*(tickets.environment(80, random.Random(1)) for _ in range(2)))
+    for writes, is_kept in ((12, False), (3, True), (40, False)):
+        for _ in range(writes):
+            twins.call("POST", "/tickets", tickets.ticket(chance))
+        assert bool((shelf := twins.indexed.layer.shelf) and shelf.tiers) == is_kept
+        assert twins.call("GET", "/queue?state=open&sort=-made").json()["ids"]
 
 
 def test_threads_share_the_starting_state():

@@ -97,17 +97,20 @@ class Layer:
             self._indexes[type_name].pop(field, None)
 
     def put(self, ref: Ref, record: Record | None) -> None:
-        held = self.records.setdefault(ref.type, {})
+        if (held := self.records.get(ref[0])) is None:
+            held = self.records[ref[0]] = {}
         self.writes += 1
         if self.shelf:
-            self.shelf.note_write(ref, self.record(ref))
-        for field, index in self._indexes.get(ref.type, {}).items():
-            if record and (old := held.get(ref)) and old.get(field) is record.get(field):
-                continue
-            for key in keys_in(held.get(ref), field):
-                index[key].pop(ref, None)
-            for key in keys_in(record, field):
-                index.setdefault(key, {})[ref] = None
+            self.shelf.note_write(ref, held[ref] if ref in held else self.record(ref))
+        if indexes := self._indexes.get(ref[0]):
+            old = held.get(ref)
+            for field, index in indexes.items():
+                if record and old and old.get(field) is record.get(field):
+                    continue
+                for key in keys_in(old, field) if old else ():
+                    index[key].pop(ref, None)
+                for key in keys_in(record, field):
+                    index.setdefault(key, {})[ref] = None
         held[ref] = record
 
     def commit(self) -> None:

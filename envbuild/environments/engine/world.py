@@ -123,11 +123,11 @@ class StateWorld(Tallying):
         return self.layer.lookup(type_name, field, key)
 
     def count(self, type_name: str, link: str, target: Ref, field: str, value: Json) -> Json:
-        many = self._many(type_name, link, target, FEW if field else 10 * FEW)
+        many = self._many(type_name, link, target, 2 * FEW if field else 8 * FEW)
         return totals.count(self, type_name, link, target, field, value, many) if many else None
 
     def total(self, type_name: str, link: str, target: Ref, field: str) -> Json:
-        many = self._many(type_name, link, target, FEW)
+        many = self._many(type_name, link, target, 2 * FEW)
         return totals.total(self, type_name, link, target, field, many) if many else None
 
     def namesakes(self, type_name: str, field: str, value: Json, also: dict[str, Json]) -> Sequence[Ref] | None:

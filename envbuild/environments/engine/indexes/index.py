@@ -17,7 +17,7 @@ from envbuild.environments.engine.store import Layer, Record, keys_in
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref
 
-FEW = 48  # Up to so many entities are as quick to read.
+FEW = 64  # Up to so many entities are as quick to read.
 _FEW_CHANGES = 8  # A tier for so few is made for each call, so that a short episode keeps none.
 _SCANS_AFTER_FAILING = 8
 

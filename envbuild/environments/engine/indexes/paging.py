@@ -37,7 +37,7 @@ def indexed_page(
     if scanned > FEW and links and not any(world.has_lost(type_name, link) for link in links):
         link, target = next(iter(links.items()))
         scanned = scanned if link in world.schema.computed[type_name] else world.layer.at_most(type_name, link, target)
-    if scanned <= FEW or not world.indexes or world.schema.reads_all_rows(rules):
+    if scanned <= (FEW if plan.filters else 2 * FEW) or not world.indexes or world.schema.reads_all_rows(rules):
         return None
     offset = plan.offset
     with suppress(UnindexableError):

@@ -27,11 +27,11 @@ class Shelf:
         self._debts: dict[int, int] = {}  # by a name's hash: the rows to scan before that tier is worth building
 
     def note_write(self, ref: Ref, before: dict[str, Json] | None) -> None:
-        for name, tier in list(self.tiers.items()):
-            if ref[0] in tier.types:
-                tier.written.setdefault(ref, before)
+        for name, tier in self.tiers.items():
+            if ref[0] in tier.types and ref not in tier.written:
+                tier.written[ref] = before
                 if len(tier.written) > _LEAST_ROOM + len(tier.entries) // 2:  # Nobody is asking for it.
-                    del self.tiers[name]
+                    self.tiers = {other: kept for other, kept in self.tiers.items() if other != name}
 
     def is_worth_building(self, name: Hashable, scanned: int, debt: int) -> bool:
         """`scanned` is what the call reads without it. `debt` is owed by a tier that was not asked for before."""
