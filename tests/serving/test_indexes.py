@@ -14,6 +14,7 @@ from envbuild.environments.engine.indexes import paging, runs, shelves
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import StateWorld
+from envbuild.rules.values import Ref
 from tests.serving import tickets
 
 FILTERS = {
@@ -129,6 +130,37 @@ def test_indexed_answers_are_the_scanned_ones(seed, monkeypatch):
     ways = compare(seed, monkeypatch)
     assert ways["indexed"] > 30
     assert ways["with rows"] > 10
+
+
+@pytest.mark.parametrize(
+    ("target", "changes"),
+    [
+        pytest.param("/tickets?sort=hours", [{"hours": -1}, {"hours": -1.0}, {"hours": -1}], id="1-and-1.0-are-no-tie"),
+        pytest.param("/queue?sort=-parts", [{"parent": 3}, {"forget": "parent"}], id="a-count-becomes-unknown"),
+        pytest.param("/queue?sort=age", [{"size": 1}] * 4, id="the-clock-moves"),
+        pytest.param("/queue?sort=urgent,-title&limit=all", [{"title": None}, {"title": 7}], id="kinds-in-two-ways"),
+    ],
+)
+def test_an_index_tells_what_a_rare_change_does(target, changes, monkeypatch):
+    monkeypatch.setattr(paging, "FEW", 2)
+    twins = Twins(*(tickets.environment(20, random.Random(1)) for _ in range(2)))
+    answers = {twins.call("GET", target).body}
+    for number, change in enumerate(changes, 5):
+        twins.call("PATCH", f"/tickets/{number}", change)
+        answers.add(twins.call("GET", target).body)
+    assert len(answers) > 1
+
+
+def test_a_count_tells_of_a_record_that_a_draft_changed_in_place(large):
+    draft, board = Layer(large.start.layer), Ref("board", 1)
+    records = [{"board": board, "state": "open"} for _ in range(20)]
+    for number, record in enumerate(records, 9000):
+        draft.put(Ref("ticket", number), record)
+    seen = StateWorld(large.engine.schema, large.start, draft, {})
+    before = seen.get(board, "open")
+    records[0]["state"] = "done"
+    draft.drop_index("ticket", "state")
+    assert seen.get(board, "open") == before - 1
 
 
 def test_runs_that_add_and_take_away_read_as_one_list():

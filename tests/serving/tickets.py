@@ -39,7 +39,7 @@ types:
       seen_on: {link: board, many: true, on_delete: unlink}
       parts: {computed: {rule: "{count('ticket', 'parent')}"}}
       slug: {computed: {rule: "{board.name}-{id}"}}
-      age: {computed: {rule: "{ago('2023-11-14T22:13:20Z', '3 minutes ago') if urgent else ''}"}}
+      age: {computed: {rule: "{now('epoch_s') if urgent else 1700000002}"}}
       echo: {computed: {rule: "{query.limit if urgent else ''}"}}
 operations:
 - route: GET /tickets

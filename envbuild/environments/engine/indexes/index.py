@@ -81,8 +81,9 @@ def index_of(world: Indexed, definition: Definition, scanned: int) -> Index | No
         if not types.isdisjoint(layer.records):
             if _is_hidden(layers, types):
                 return None
-            # One that may never be asked for again is built once its scans have read as much as building it does.
-            debt = world.layer.at_most(definition.type) + 1 if definition.passing and layer is fullest else 0
+            # One that may never be asked for again waits for a second call, and for more if scanning is cheap.
+            waits = definition.passing and layer is fullest
+            debt = max(scanned + 1, world.layer.at_most(definition.type) // 8) if waits else 0
             if (tier := _tier(world, definition, index, layer, writes, scanned, debt)) is None:
                 return None
             index.tiers.append(tier)
