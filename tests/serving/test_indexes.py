@@ -136,16 +136,17 @@ def test_indexed_answers_are_the_scanned_ones(seed, monkeypatch):
     ("target", "changes"),
     [
         pytest.param("/tickets?sort=hours", [{"hours": -1}, {"hours": -1.0}, {"hours": -1}], id="1-and-1.0-are-no-tie"),
-        pytest.param("/queue?sort=-parts", [{"parent": 3}, {"forget": "parent"}], id="a-count-becomes-unknown"),
+        pytest.param("/queue?sort=-parts", [{"forget": "parent"}], id="a-count-becomes-unknown"),
         pytest.param("/queue?sort=age", [{"size": 1}] * 4, id="the-clock-moves"),
-        pytest.param("/queue?sort=urgent,-title&limit=all", [{"title": None}, {"title": 7}], id="kinds-in-two-ways"),
+        pytest.param("/queue?sort=urgent,-title&limit=all", [{"title": 7}], id="kinds-in-two-ways"),
     ],
 )
 def test_an_index_tells_what_a_rare_change_does(target, changes, monkeypatch):
     monkeypatch.setattr(paging, "FEW", 2)
     twins = Twins(*(tickets.environment(20, random.Random(1)) for _ in range(2)))
     answers = {twins.call("GET", target).body}
-    for number, change in enumerate(changes, 5):
+    without_parent = twins.call("GET", "/queue?sort=made&filter=parent is null&offset=2").json()["ids"][0]
+    for number, change in enumerate(changes, without_parent):
         twins.call("PATCH", f"/tickets/{number}", change)
         answers.add(twins.call("GET", target).body)
     assert len(answers) > 1
