@@ -26,6 +26,8 @@ _GROUPS = [
 _MOVED = {
     **{former + name: present + name for former, present, names in _GROUPS for name in names.split()},
     "environments.server": "serving.http",
+    "environments.server.shortcut": "serving.http.connection",
+    "serving.http.shortcut": "serving.http.connection",
     "cli.terminal": "wording",
     "review.suggest.addresses": "explore.scripted.keys",
     "review.suggest.experiments": "explore.scripted.lab",

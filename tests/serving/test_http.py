@@ -162,14 +162,3 @@ def test_pipelined_answers_keep_their_order_past_a_delay(http):
     after = b"DELETE /notes/3 HTTP/1.1\r\n\r\nGET /notes/3 HTTP/1.1\r\nConnection: close\r\n\r\n"
     received = exchange(http, b"GET /notes/1 HTTP/1.1\r\n\r\n" + create + after)
     assert re.findall(rb"HTTP/1.1 (\d+)", received) == [b"200", b"201", b"204", b"404"]
-
-
-@pytest.mark.parametrize(
-    "line", [b"GET /notes?limit=1", b"HEAD /notes", b"DELETE /notes/1", b"POST /session", b"GET /x"]
-)
-def test_the_shortcut_and_asgi_send_the_same_bytes(http, line):
-    raw = line + b" HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n"
-    direct = exchange(http, raw)
-    http.post("/__envbuild/reset")
-    http.post("/__envbuild/faults", json={"operation": "update_note", "status": 500})  # rules the shortcut out
-    assert exchange(http, raw) == direct

@@ -18,7 +18,7 @@ from envbuild.rules.values import ABSENT
 from envbuild.serving.http.answers import Rejected, json_answer
 from envbuild.serving.http.asgi import Message, Receive, Send, read_body, request_of, send_answer
 from envbuild.serving.http.control import require_open
-from envbuild.serving.http.sandboxes import DEFAULT, HEADER
+from envbuild.serving.http.sandboxes import name_in
 from envbuild.serving.http.service import Service, too_large
 from envbuild.serving.mcp.catalog import build_catalog
 from envbuild.wire import first
@@ -63,9 +63,9 @@ class AgentEnvRoutes:
         try:
             self._service.trust.require_control(headers)
             require_open(self._service.sandboxes)
-            message = _message(await read_body(receive, MAX_STATE_BYTES))
+            message = _message(await read_body(receive, MAX_STATE_BYTES, first(headers, "content-length")))
             reply["id"] = message.get("id")
-            reply["result"] = await self._run(self._service.sandboxes.get(first(headers, HEADER) or DEFAULT), message)
+            reply["result"] = await self._run(self._service.sandboxes.get(name_in(dict(headers))), message)
         except _RpcError as error:
             reply["error"] = {"code": error.code, "message": str(error)}
         except Refusal as refusal:

@@ -30,33 +30,44 @@ class Application:
         self._mounts = mounts
         self.origin = origin
 
+    def is_mounted(self, path: str) -> bool:
+        return path in self._mounts
+
     def answer_at_once(self, request: Request) -> Answer | None:
         """The answer, or None for a request that may have to wait and so must come through `__call__`."""
-        if request.target.partition("?")[0] in self._mounts or self._service.sandboxes.has_faults(request.headers):
+        if self.is_mounted(request.target.partition("?")[0]) or self._service.sandboxes.has_faults(request.headers):
             return None
         return self._service.respond(request)[0]
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         request = request_of(scope, self.origin)
         sent = dict(request.headers)
-        page = sent["origin"] if "origin" in sent and self._service.trust.allows_origin(sent["origin"]) else None
-        granting = _granting(send, page) if page else send  # The service grants its own answers.
         try:
-            if mounted := self._mounts.get(scope["raw_path"].decode("latin-1")):
+            if mounted := self._mounts.get(request.target.partition("?")[0]):
+                page = self._allowed_page(sent)
                 if page and request.method == "OPTIONS" and "access-control-request-method" in sent:
                     return await send_answer(browsers.preflight(page, sent), send)
-                return await mounted(scope, receive, granting)
-            limit = MAX_REQUEST_BODY_BYTES
-            if request.target.startswith(PREFIX) and request.method == "PUT":
-                self._service.trust.require_control(request.headers)  # before a stranger's body is read
-                limit = MAX_STATE_BYTES
-            request.body = await read_body(receive, limit)
-            answer, delay = self._service.respond(request)
+                return await mounted(scope, receive, _granting(send, page) if page else send)
+            if request.method != "GET" or "content-length" in sent or "transfer-encoding" in sent:
+                limit = MAX_REQUEST_BODY_BYTES
+                if request.method == "PUT" and request.target.startswith(PREFIX):
+                    self._service.trust.require_control(request.headers)  # before a stranger's body is read
+                    limit = MAX_STATE_BYTES
+                request.body = await read_body(receive, limit, sent.get("content-length"))
+            answer, delay = self._service.respond(request, sent)
         except Rejected as rejection:
-            return await send_answer(rejection.answer(), granting)
+            answer, delay = rejection.answer(), 0
+            if page := self._allowed_page(sent):  # The service grants its own answers.
+                answer.headers = browsers.with_cors(answer.headers, page)
+            if "expect" in sent:  # The body may never come, and the next request would be taken for it.
+                answer.headers += (("connection", "close"),)
         if delay:
             await asyncio.sleep(delay)
-        return await send_answer(answer, send)
+        await send(_start_of(answer))
+        return await send({"type": "http.response.body", "body": answer.body})
+
+    def _allowed_page(self, sent: dict[str, str]) -> str | None:
+        return sent["origin"] if "origin" in sent and self._service.trust.allows_origin(sent["origin"]) else None
 
 
 def _granting(send: Send, page: str) -> Send:
@@ -96,7 +107,10 @@ def origin_of(scheme: str, host: str, port: int) -> str:
     return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
-async def read_body(receive: Receive, limit: int) -> bytes:
+async def read_body(receive: Receive, limit: int, declared: str | None = None) -> bytes:
+    """`declared` is the request's Content-Length."""
+    if declared and int(declared.lstrip("0") or 0) > limit:
+        raise too_large(limit)
     chunks, size = [], 0
     while True:
         message = await receive()
@@ -115,7 +129,11 @@ def framed_headers(answer: Answer) -> Pairs:
     return answer.headers if answer.status in (204, 304) else (*answer.headers, ("content-length", str(length)))
 
 
-async def send_answer(answer: Answer, send: Send) -> None:
+def _start_of(answer: Answer) -> Message:
     headers = [(name.encode(), value.encode()) for name, value in framed_headers(answer)]
-    await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+    return {"type": "http.response.start", "status": answer.status, "headers": headers}
+
+
+async def send_answer(answer: Answer, send: Send) -> None:
+    await send(_start_of(answer))
     await send({"type": "http.response.body", "body": answer.body})

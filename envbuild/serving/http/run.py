@@ -1,20 +1,28 @@
 """Listen on a port."""
 
+import asyncio
 import errno
 import socket
 import ssl
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
 from envbuild.errors import EnvbuildError
-from envbuild.serving.http.asgi import Application, origin_of
-from envbuild.serving.http.shortcut import ShortcutConnection
+from envbuild.serving.http.asgi import Handler, origin_of
+from envbuild.serving.http.connection import Connection, paced
 from envbuild.serving.http.trust import is_loopback
+
+if sys.platform == "win32":
+    from asyncio import ProactorEventLoop as _PlatformLoop
+else:
+    from uvloop import Loop as _PlatformLoop
 
 _BACKLOG = 2048
 _KEEP_ALIVE_SECONDS = 120  # longer than clients keep an idle connection, so that none is closed under a request
@@ -32,15 +40,18 @@ class Listener:
         self.exposed = not is_loopback(address)
         self.url = origin_of("https" if certificate else "http", host or address, port)
 
-    def run(self, application: Application) -> None:
-        """Serve until the process is told to stop."""
-        self._server(application).run([self._socket])
+    def run(self, application: Handler, prepare: Callable[[], Awaitable[None]] | None = None) -> None:
+        """Serve until the process is told to stop. `prepare` runs first, in the server's event loop."""
+        self._serve(self._server(application), prepare)
+
+    def close(self) -> None:
+        self._socket.close()
 
     @contextmanager
-    def in_background(self, application: Application) -> Iterator[str]:
+    def in_background(self, application: Handler) -> Iterator[str]:
         """Serve from a thread while the block runs. Gives the server's address."""
         server = self._server(application)
-        thread = threading.Thread(target=server.run, args=([self._socket],), name="envbuild", daemon=True)
+        thread = threading.Thread(target=self._serve, args=(server,), name="envbuild", daemon=True)
         thread.start()
         try:
             while thread.is_alive() and not server.started:
@@ -49,13 +60,22 @@ class Listener:
         finally:
             server.should_exit = True
             thread.join()
-            self._socket.close()
+            self.close()
 
-    def _server(self, application: Application) -> uvicorn.Server:
+    def _serve(self, server: uvicorn.Server, prepare: Callable[[], Awaitable[None]] | None = None) -> None:
+        async def serve() -> None:
+            if prepare:
+                await prepare()
+            await server.serve([self._socket])
+
+        with asyncio.Runner(loop_factory=_Loop) as runner:
+            runner.run(serve())
+
+    def _server(self, application: Handler) -> uvicorn.Server:
         config = uvicorn.Config(
-            application,
+            paced(application),
             interface="asgi3",
-            http=ShortcutConnection,
+            http="httptools",
             ws="none",
             lifespan="off",
             log_config=None,
@@ -70,6 +90,13 @@ class Listener:
             ssl_keyfile=self._key,
         )
         return uvicorn.Server(config)
+
+
+class _Loop(_PlatformLoop):
+    """Puts a `Connection` before each protocol of the servers that it runs."""
+
+    async def create_server(self, protocol_factory: Any, *arguments: Any, **options: Any) -> Any:
+        return await super().create_server(lambda: Connection(protocol_factory), *arguments, **options)
 
 
 def _bind(host: str, port: int) -> socket.socket:

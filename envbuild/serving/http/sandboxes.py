@@ -13,6 +13,11 @@ MAX_SANDBOXES = 100_000
 LONGEST_NAME = 256
 
 
+def name_in(sent: dict[str, str]) -> str:
+    """The sandbox that a request's headers select."""
+    return sent.get(HEADER, DEFAULT)
+
+
 def key_of(name: str) -> str:
     """Clients send a name as UTF-8 or as Latin-1. Both select one sandbox, held under the first as a header reads."""
     return name if name.isascii() else _as_typed(name).encode(errors="replace").decode("latin-1")
@@ -40,7 +45,7 @@ class Sandboxes:
 
     def has_faults(self, headers: Pairs) -> bool:
         """Whether a fault is set in the sandbox that these headers select."""
-        sandbox = self.held.get(key_of(dict(headers).get(HEADER, DEFAULT)))
+        sandbox = self.held.get(key_of(name_in(dict(headers))))
         return sandbox is not None and sandbox.has_faults
 
     def blank(self) -> Sandbox:

@@ -9,7 +9,7 @@ from envbuild.limits import MAX_REQUEST_BODY_BYTES, MAX_STATE_BYTES, in_mib
 from envbuild.serving.http import browsers
 from envbuild.serving.http.answers import Rejected
 from envbuild.serving.http.control import PREFIX, control
-from envbuild.serving.http.sandboxes import DEFAULT, HEADER, Sandboxes
+from envbuild.serving.http.sandboxes import Sandboxes, name_in
 from envbuild.serving.http.trust import Trust
 from envbuild.serving.http.withheld_page import as_page
 
@@ -27,9 +27,9 @@ class Service:
         """For a caller in this process, who needs no token whatever host it names."""
         return cls(Sandboxes(sandbox), Trust(origins=frozenset("*"), controlling=frozenset("*")))
 
-    def respond(self, request: Request) -> tuple[Answer, float]:
-        """The answer, and the seconds by which a fault delays it."""
-        sent = dict(request.headers)
+    def respond(self, request: Request, sent: dict[str, str] | None = None) -> tuple[Answer, float]:
+        """The answer, and the seconds by which a fault delays it. `sent` is its headers, if they are at hand."""
+        sent = sent or dict(request.headers)
         page = sent.get("origin")
         allowed = page is not None and (page == request.origin or self._allows(page, request))
         if page and allowed and request.method == "OPTIONS" and "access-control-request-method" in sent:
@@ -56,7 +56,7 @@ class Service:
         return self.trust.allows_control_from(page) if is_control else self.trust.allows_origin(page)
 
     def _routed(self, request: Request, sent: dict[str, str]) -> tuple[Answer, float]:
-        name = sent.get(HEADER, DEFAULT)
+        name = name_in(sent)
         is_control = request.target.startswith(PREFIX)
         if is_control:
             self.trust.require_control(request.headers)

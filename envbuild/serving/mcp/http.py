@@ -5,10 +5,9 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from envbuild.environments.engine.replies import SOURCE
 from envbuild.limits import MAX_REQUEST_BODY_BYTES
 from envbuild.serving.http.asgi import Message, Receive, Send, request_of
-from envbuild.serving.http.sandboxes import DEFAULT, HEADER
+from envbuild.serving.http.sandboxes import name_in
 from envbuild.serving.http.service import Service
 from envbuild.serving.mcp.server import Caller, Context, environment_server
-from envbuild.wire import first
 
 
 class McpRoute:
@@ -37,4 +36,4 @@ class McpRoute:
     def _caller(self, context: Context) -> Caller:
         assert context.request is not None
         request = request_of(context.request.scope, self._origin)
-        return self._service.sandboxes.get(first(request.headers, HEADER) or DEFAULT), request.headers, request.origin
+        return self._service.sandboxes.get(name_in(dict(request.headers))), request.headers, request.origin
