@@ -23,7 +23,7 @@ MAX_YAML_ALIAS_BYTES = 256 * MIB  # text that aliases add to one document
 
 # Requests to a served environment
 MAX_REQUEST_BODY_BYTES = 32 * MIB  # before and after decompression
-MAX_REQUEST_HEAD_BYTES = 256 * 1024  # the request line and the headers
+MAX_REQUEST_HEAD_BYTES = 256 * 1024  # the request line and the headers; also trailers, and a chunk's extensions
 MAX_STATE_BYTES = 256 * MIB  # the body of `PUT /__envbuild/state`
 
 

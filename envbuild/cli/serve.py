@@ -12,6 +12,7 @@ import click
 from envbuild.cli.reviewing import load_with_notice
 from envbuild.environments.engine.guessing.marks import ANY_GUESS
 from envbuild.errors import EnvbuildError
+from envbuild.serving.http.asgi import Application
 from envbuild.serving.http.journal import Journal
 from envbuild.serving.http.run import Listener
 from envbuild.serving.http.sandboxes import MAX_SANDBOXES, Sandboxes
@@ -20,6 +21,7 @@ from envbuild.serving.http.site import application
 from envbuild.serving.http.trust import TOKEN_VARIABLE, Trust
 from envbuild.wording import printable
 
+_MAX_WORKERS = 64  # Each has a socket to every other.
 _FILE = click.Path(path_type=Path)
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", re.ASCII)
 
@@ -53,6 +55,14 @@ _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", re.ASCII)
     metavar="N",
     help="The most named sandboxes.",
 )
+@click.option(
+    "--workers",
+    type=click.IntRange(1, _MAX_WORKERS),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="Spread the sandboxes over this many processes. Each sandbox stays on one.",
+)
 def command(
     folder: Path,
     host: str,
@@ -67,6 +77,7 @@ def command(
     origin: str | None,
     allow_origin: tuple[str, ...],
     max_sandboxes: int,
+    workers: int = 1,
 ) -> None:
     """Serve ENV, a folder that `envbuild learn` wrote. Prints its address, and never forwards a request.
 
@@ -78,12 +89,14 @@ def command(
     origin = _origin(origin, "--origin") if origin else ""
     sandboxes = Sandboxes(load_with_notice(folder).sandbox(strict=strict, auth=auth, guess=guess), max_sandboxes)
     listener = Listener(host, port, cert, key)
-    if state:
-        Journal(state, sandboxes)
-        if not guess and any(each.layer.counter(ANY_GUESS) for each in sandboxes.held.values()):
-            raise EnvbuildError(f"cannot use {state}: it holds guesses", "add --guess, or give --state a new path")
+    journal = Journal(state, sandboxes) if state else None
+    if state and not guess and any(each.layer.counter(ANY_GUESS) for each in sandboxes.held.values()):
+        raise EnvbuildError(f"cannot use {state}: it holds guesses", "add --guess, or give --state a new path")
     service = _service(sandboxes, listener, control_token, [*allowed, *filter(None, [origin])])
-    _run(listener, service, origin=origin)
+    if workers > 1:
+        _run_workers(workers, listener, service, journal, origin)
+    else:
+        _run(listener, service, origin=origin)
 
 
 def serve_bundle(folder: Path) -> None:
@@ -116,10 +129,33 @@ def _service(sandboxes: Sandboxes, listener: Listener, token: str | None, allowe
 
 
 def _run(listener: Listener, service: Service, origin: str = "", card_name: str = "", downloads: bool = False) -> None:
-    gc.freeze()  # The model and the starting state stay for good, so no collection need walk them.
-    gc.set_threshold(
-        50_000, 20, 100
-    )  # Entities pile up and form no cycles; by default they are walked again and again.
-    click.echo(f"serving {printable(service.sandboxes.default.environment.name)} at {listener.url}")
+    _settle_memory()
     with suppress(KeyboardInterrupt):
+        _announce(listener, service)
         listener.run(application(service, origin=origin, card_name=card_name, downloads=downloads))
+
+
+def _run_workers(count: int, listener: Listener, service: Service, journal: Journal | None, origin: str) -> None:
+    from envbuild.serving.http.workers.supervisor import Workers, WorkerStopped
+
+    def application_of(share: Sandboxes) -> Application:
+        return application(Service(share, service.trust), origin=origin)
+
+    _settle_memory()
+    with suppress(KeyboardInterrupt):
+        workers = Workers(count, listener, service.sandboxes, journal, application_of)
+        _announce(listener, service)
+        try:
+            workers.supervise()
+        except WorkerStopped as error:
+            click.echo(f"error: {error.message}\nhelp: {error.help}", err=True)
+            sys.exit(1)
+
+
+def _settle_memory() -> None:
+    gc.freeze()  # The model and the starting state stay for good, so no collection need walk them.
+    gc.set_threshold(50_000, 20, 100)  # Entities pile up and form no cycles; by default they are walked often.
+
+
+def _announce(listener: Listener, service: Service) -> None:
+    click.echo(f"serving {printable(service.sandboxes.default.environment.name)} at {listener.url}")

@@ -7,6 +7,7 @@ import argparse
 import json
 import mimetypes
 import socket
+from itertools import islice
 from pathlib import Path
 
 import uvicorn
@@ -28,9 +29,20 @@ class Todos:
         todo = self.todos[self.last_id] = {"id": self.last_id, "title": sent["title"], "done": sent.get("done", False)}
         return todo
 
-    def answer(self, method: str, path: str, body: bytes) -> tuple[int, object]:
+    def listed(self, query: str) -> list[dict]:
+        asked = dict(pair.partition("=")[::2] for pair in query.split("&"))
+        todos = self.todos.values()
+        if "done" in asked:
+            done = asked["done"] == "true"
+            todos = (todo for todo in todos if todo["done"] == done)
+        if "_limit" in asked:
+            size, page = int(asked["_limit"]), int(asked.get("_page", 1))
+            todos = islice(todos, (page - 1) * size, page * size)
+        return list(todos)
+
+    def answer(self, method: str, path: str, body: bytes, query: str = "") -> tuple[int, object]:
         if path == "/api/todos":
-            return (201, self.create(json.loads(body))) if method == "POST" else (200, list(self.todos.values()))
+            return (201, self.create(json.loads(body))) if method == "POST" else (200, self.listed(query))
         key = path.removeprefix("/api/todos/")
         todo = self.todos.get(int(key)) if key.isdecimal() else None
         if todo is None:
@@ -50,7 +62,7 @@ class Todos:
             while more:
                 message = await receive()
                 sent, more = sent + message.get("body", b""), message.get("more_body")
-            status, data = self.answer(scope["method"], scope["path"], sent)
+            status, data = self.answer(scope["method"], scope["path"], sent, scope["query_string"].decode())
             kind, body = b"application/json", json.dumps(data).encode()
         headers = [(b"content-type", kind), (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": status, "headers": headers})
@@ -65,4 +77,5 @@ if __name__ == "__main__":
     listener = socket.create_server(("127.0.0.1", options.port))
     print(f"serving todos at http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
     plain = dict.fromkeys(["access_log", "proxy_headers", "server_header", "date_header"], False)
-    uvicorn.Server(uvicorn.Config(Todos(options.todos), lifespan="off", log_level="error", **plain)).run([listener])
+    config = uvicorn.Config(Todos(options.todos), http="httptools", lifespan="off", log_level="error", **plain)
+    uvicorn.Server(config).run([listener])

@@ -15,13 +15,14 @@ Todos = runpy.run_path(str(Path(__file__).with_name("app.py")))["Todos"]
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 
 
-def session(todos: int) -> list[dict]:
-    """Each write is followed by the reads that show its effect."""
+def session(todos: int, paged: bool = False) -> list[dict]:
+    """Each write is followed by the reads that show its effect. With `paged`, the list is filtered and paged too."""
     application, entries = Todos(todos), []
 
     def call(method: str, path: str = "", sent: dict | None = None) -> dict:
         text, headers = json.dumps(sent), [{"name": "content-type", "value": "application/json"}]
-        status, data = application.answer(method, f"/api/todos{path}", text.encode())
+        route, _, query = path.partition("?")
+        status, data = application.answer(method, f"/api/todos{route}", text.encode(), query)
         request = {"method": method, "url": f"http://todo.test/api/todos{path}", "headers": headers if sent else []}
         request |= {"postData": {"mimeType": "application/json", "text": text}} if sent else {}
         content = {"mimeType": "application/json", "text": json.dumps(data)}
@@ -51,12 +52,16 @@ def session(todos: int) -> list[dict]:
         call("GET")
     call("GET", f"/{call('POST', '', {'title': 'Buy milk'})['id']}")  # A title may repeat.
     call("GET")
+    if paged:
+        for query in ("", "done=true&", "done=false&"):
+            for page, size in ((1, 10), (2, 10), (3, 5), (2, 7), (9, 50)):
+                call("GET", f"?{query}_page={page}&_limit={size}")
     return entries
 
 
-def learn_todos(output: Path, todos: int = 4) -> Path:
+def learn_todos(output: Path, todos: int = 4, paged: bool = False) -> Path:
     output.mkdir(parents=True, exist_ok=True)
-    (output / "todo.har").write_text(json.dumps({"log": {"version": "1.2", "entries": session(todos)}}))
+    (output / "todo.har").write_text(json.dumps({"log": {"version": "1.2", "entries": session(todos, paged)}}))
     envbuild.learn([output / "todo.har"], output, name="todo")
     return output / "todo"
 

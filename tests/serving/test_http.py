@@ -2,7 +2,6 @@ import gzip
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -10,20 +9,9 @@ from hypothesis import strategies as st
 
 from envbuild.environments.engine.messages import Request
 from envbuild.limits import MAX_REQUEST_BODY_BYTES, MAX_REQUEST_HEAD_BYTES
+from tests.serving.sockets import exchange
 
 JSON = {"content-type": "application/json"}
-
-
-def exchange(http, raw):
-    """Send bytes to the test's own server, and read until it closes."""
-    received = b""
-    with socket.create_connection((http.base_url.host, http.base_url.port), timeout=20) as connection:
-        with suppress(OSError):
-            connection.sendall(raw)
-        with suppress(ConnectionResetError):
-            while chunk := connection.recv(65536):
-                received += chunk
-    return received
 
 
 def test_answers_name_the_server_where_the_recorded_origin_stood(http, url):
@@ -91,7 +79,7 @@ def test_an_offer_of_http2_does_not_cost_the_body(http):
         b"POST /notes HTTP/1.1\r\nHost: h\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nContent-Length: 16"
     )
     after = b"GET /notes/3 HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n"
-    received = exchange(http, head + b'\r\n\r\n{"title":"Milk"}' + after)
+    received = exchange(http.base_url, head + b'\r\n\r\n{"title":"Milk"}' + after)
     assert re.findall(rb"HTTP/1.1 (\d+)", received) == [b"201", b"200"]
 
 
@@ -114,7 +102,7 @@ def test_an_offer_of_http2_does_not_cost_the_body(http):
     ],
 )
 def test_a_malformed_request_gets_a_plain_answer(http, raw, expected):
-    received = exchange(http, raw + b"Connection: close\r\n\r\n")
+    received = exchange(http.base_url, raw + b"Connection: close\r\n\r\n")
     assert received.startswith(b"HTTP/1.1 %d " % expected)
     assert b"x-envbuild-source: " in received
 
@@ -160,5 +148,5 @@ def test_pipelined_answers_keep_their_order_past_a_delay(http):
     http.post("/__envbuild/faults", json={"operation": "create_note", "delay": 0.05})
     create = b'POST /notes HTTP/1.1\r\nContent-Length: 16\r\n\r\n{"title":"Milk"}'
     after = b"DELETE /notes/3 HTTP/1.1\r\n\r\nGET /notes/3 HTTP/1.1\r\nConnection: close\r\n\r\n"
-    received = exchange(http, b"GET /notes/1 HTTP/1.1\r\n\r\n" + create + after)
+    received = exchange(http.base_url, b"GET /notes/1 HTTP/1.1\r\n\r\n" + create + after)
     assert re.findall(rb"HTTP/1.1 (\d+)", received) == [b"200", b"201", b"204", b"404"]

@@ -12,7 +12,8 @@ from envbuild.cli import main
 from tests.serving.processes import serving
 
 
-def test_https_with_strict_auth_and_a_token(folder, tmp_path):
+@pytest.mark.parametrize("workers", [1] if sys.platform == "win32" else [1, 2])
+def test_https_with_strict_auth_and_a_token(folder, tmp_path, workers):
     authority, trusted = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     issued = authority.issue_cert("127.0.0.1")
     issued.cert_chain_pems[0].write_to_path(tmp_path / "cert.pem")
@@ -20,7 +21,7 @@ def test_https_with_strict_auth_and_a_token(folder, tmp_path):
     authority.configure_trust(trusted)
     options = ["--cert", tmp_path / "cert.pem", "--key", tmp_path / "key.pem", "--control-token", "t0k"]
     with (
-        serving(folder, *options, "--strict", "--auth") as (_, url),
+        serving(folder, *options, "--strict", "--auth", "--workers", workers) as (_, url),
         httpx.Client(base_url=url, verify=trusted) as client,
     ):
         assert client.get("/notes").status_code == 401

@@ -20,6 +20,9 @@ class Rejected(EnvbuildError):
         self.status = status
         self.headers = headers
 
+    def __reduce__(self) -> tuple[type["Rejected"], tuple[object, ...]]:
+        return Rejected, (self.status, self.message, self.help, self.headers)
+
     def answer(self) -> Answer:
         body = json.dumps({"error": "rejected", "reason": self.message, "help": self.help}).encode()
         return Answer(self.status, ((SOURCE, "withheld"), *_JSON, *self.headers), body, "withheld")

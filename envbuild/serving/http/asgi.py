@@ -59,8 +59,6 @@ class Application:
             answer, delay = rejection.answer(), 0
             if page := self._allowed_page(sent):  # The service grants its own answers.
                 answer.headers = browsers.with_cors(answer.headers, page)
-            if "expect" in sent:  # The body may never come, and the next request would be taken for it.
-                answer.headers += (("connection", "close"),)
         if delay:
             await asyncio.sleep(delay)
         await send(_start_of(answer))

@@ -31,6 +31,8 @@ def paced(application: Handler) -> Handler:
         scope["headers"] = scope["headers"][: connection.header_counts.popleft()]  # Trailers are not headers.
         try:
             await application(scope, receive, send)
+        except asyncio.CancelledError:  # The server is stopping. uvicorn would print a traceback and send a 500.
+            await connection.abort()
         finally:
             connection.answered()
 
@@ -61,7 +63,7 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self._protocol.connection_lost(error)
-        self._unread = memoryview(b"")
+        self._unread, self._target, self._headers = memoryview(b""), b"", []
 
     def pause_writing(self) -> None:
         self._may_write = False
@@ -73,9 +75,11 @@ class Connection(asyncio.Protocol):
         asyncio.get_running_loop().call_soon(self._advance)
 
     def eof_received(self) -> bool:
-        """A client that has only stopped sending still gets its answers, unless TLS rules that out."""
+        """A client that has only stopped sending still gets the answers that are at hand, if TLS allows."""
         self._ended = True
-        return (self._unanswered > 0 or bool(self._unread)) and self._transport.can_write_eof()
+        if lingers := self._unanswered > 0 and self._transport.can_write_eof():
+            self._close_soon()
+        return lingers
 
     def data_received(self, data: bytes) -> None:
         if self._refused:
@@ -87,8 +91,14 @@ class Connection(asyncio.Protocol):
         if self._unread or self._next_step:
             self._advance()
 
+    async def abort(self) -> None:
+        self._transport.abort()
+        await asyncio.sleep(0)  # for uvicorn to hear of it
+
     def answered(self) -> None:
         self._unanswered -= 1
+        if self._unanswered < 0 and any(name.lower() == b"expect" for name, _ in self._headers):
+            self._turn_down(None)  # The body may never come, and the next request would be taken for it.
         if self._unread or self._next_step or self._ended:
             self._advance()
 
@@ -175,12 +185,12 @@ class Connection(asyncio.Protocol):
         self._protocol.connection_lost(None)
         self._open()
 
-    def _turn_down(self, rejection: Rejected) -> None:
+    def _turn_down(self, rejection: Rejected | None) -> None:
         self._refused, self._unread = True, memoryview(b"")
         self._next_step = lambda: self._refuse(rejection)
 
-    def _refuse(self, rejection: Rejected) -> None:
-        if self._unanswered == 0:
+    def _refuse(self, rejection: Rejected | None) -> None:
+        if rejection and self._unanswered == 0:
             answer = rejection.answer()
             headers = map(": ".join, [*framed_headers(answer), ("connection", "close")])
             lines = [f"HTTP/1.1 {answer.status} {HTTPStatus(answer.status).phrase}", *headers, "", ""]
@@ -188,6 +198,9 @@ class Connection(asyncio.Protocol):
         self._line.writable = False
         if self._transport.can_write_eof():
             self._transport.write_eof()
+        self._close_soon()
+
+    def _close_soon(self) -> None:
         asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._transport.close)
 
 

@@ -26,11 +26,12 @@ def require_open(sandboxes: Sandboxes) -> None:
 def control(sandboxes: Sandboxes, name: str, request: Request) -> Answer:
     """Answer a control request about the sandbox `name`. Raises `Rejected`."""
     require_open(sandboxes)
-    route, _, rest = request.target.partition("?")[0].removeprefix(PREFIX).partition("/")
+    path = request.target.partition("?")[0]
+    route, _, rest = path.removeprefix(PREFIX).partition("/")
     method = "GET" if request.method == "HEAD" else request.method
     try:
         if route == "sandboxes":
-            return json_answer(_sandboxes(sandboxes, method, unquote(rest, "latin-1") or name))
+            return json_answer(_sandboxes(sandboxes, method, sandbox_meant(path, name)))
         if route not in _ROUTES or rest:
             raise Rejected(404, "there is no such control route", f"there are {', '.join([*_ROUTES, 'sandboxes'])}")
         if method not in _ROUTES[route]:
@@ -43,6 +44,12 @@ def control(sandboxes: Sandboxes, name: str, request: Request) -> Answer:
     except Refusal as refusal:
         raise Rejected(507, refusal.reason) from None
     return json_answer({"ok": True} if result is None else result)
+
+
+def sandbox_meant(path: str, selected: str) -> str:
+    """The sandbox that a control route is about: the one in its path, or else the one that the header selects."""
+    route, _, rest = path.removeprefix(PREFIX).partition("/")
+    return unquote(rest, "latin-1") if route == "sandboxes" and rest else selected
 
 
 def _wrong_method(*allowed: str) -> Rejected:

@@ -7,7 +7,7 @@ The file is JSON Lines. The first line names the format and the environment. Eac
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +40,7 @@ class Journal:
         digest = hashlib.sha256(start.encode()).hexdigest()[:16]
         self._heading = {"envbuild_journal": FORMAT, "environment": environment.name, "start": digest}
         self._file = -1
+        self._save: Callable[[bytes], None] = self.append
         try:
             self._claim = _claim(path)
             try:
@@ -59,21 +60,28 @@ class Journal:
             os.close(self._file)
         os.close(self._claim)
 
+    def divert(self, save: Callable[[bytes], None]) -> None:
+        """Give the lines of these sandboxes' changes to `save`, in place of the file."""
+        self._save = save
+
+    def follow(self, line: bytes) -> None:
+        """Make the change of a line that another process diverted."""
+        self._replay(decimals.loads(line))
+
     def _attach(self, name: str, sandbox: Sandbox) -> None:
         sandbox.keeper = _Keeper(self, name)
 
     def note_change(self, name: str, draft: Layer) -> None:
-        self._append(_change(name, draft))
+        self._save(_line(_change(name, draft)))
 
     def note_start(self, name: str, base: State) -> None:
-        self._append(self._start(name, base))
+        self._save(_line(self._start(name, base)))
 
     def _start(self, name: str, base: State) -> JsonObject:
         own = base is self._environment.start
         return {"sandbox": name, "start": None if own else dump_numbered(base, self._environment.model)}
 
-    def _append(self, entry: JsonObject) -> None:
-        line = _line(entry)
+    def append(self, line: bytes) -> None:
         if self._size > self._rewrite_at:
             self._rewrite_at += SLACK_BYTES
             with suppress(EnvbuildError):  # The long form is as good, only larger.
@@ -129,7 +137,9 @@ class Journal:
         for number, line in enumerate(lines[1:], 2):
             try:
                 if line.strip():
-                    self._replay(decimals.loads(line))
+                    name = self._replay(entry := decimals.loads(line))
+                    if "change" not in entry and entry["start"] is None and name != DEFAULT:
+                        del self._sandboxes.held[name]  # It is as good as new, and is made again on its next use.
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError, EnvbuildError):
                 if number < len(lines):  # A last line without its end was cut short by a kill, and never answered.
                     raise EnvbuildError(f"cannot read {self._path}: line {number} is damaged", _ELSEWHERE) from None
@@ -147,12 +157,13 @@ class Journal:
             cause = "it was written for another environment, or for another starting state of this one"
             raise EnvbuildError(f"cannot use {self._path}: {cause}", _ELSEWHERE)
 
-    def _replay(self, entry: Json) -> None:
+    def _replay(self, entry: Json) -> str:
+        """Gives the name of the sandbox."""
         name = entry["sandbox"]
         if not isinstance(name, str):
             raise TypeError
         name = key_of(name)
-        sandbox = self._sandboxes.held.setdefault(name, self._sandboxes.blank())
+        sandbox = self._sandboxes.held.get(name) or self._sandboxes.held.setdefault(name, self._sandboxes.blank())
         if "change" in entry:
             change = entry["change"]
             written = load_state(change, self._environment.model, trusted=True).layer.records
@@ -168,8 +179,7 @@ class Journal:
             sandbox._start_from(load_state(entry["start"], self._environment.model, trusted=True))
         else:
             sandbox.reset()
-            if name != DEFAULT:  # It is as good as new, and is made again on its next use.
-                del self._sandboxes.held[name]
+        return name
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,12 +52,15 @@ class Sandboxes:
         like = self.default
         return like.environment.sandbox(strict=like.strict, auth=like.auth, guess=like.guess)
 
+    def is_full(self) -> bool:
+        return len(self.held) > self.limit
+
     def _make(self, name: str) -> Sandbox:
         if len(_as_typed(name)) > LONGEST_NAME:
             raise Rejected(400, f"a sandbox's name has at most {LONGEST_NAME} characters", "choose a shorter one")
         with self._lock:
             if name not in self.held:
-                if len(self.held) > self.limit:
+                if self.is_full():
                     advice = "DELETE /__envbuild/sandboxes/NAME when one is done, or raise --max-sandboxes"
                     raise Rejected(429, f"the server already holds {self.limit} sandboxes", advice)
                 sandbox = self.blank()
