@@ -1,8 +1,9 @@
 """envbuild's service, or the bare handler, on one of the servers that `serving_http.py --compare servers` measures.
 
-usage: python benchmarks/serving_hosts.py httptools|h11|granian-asgi|granian-rsgi ENV|bare PORT
+usage: python benchmarks/serving_hosts.py listener|httptools|h11|granian-asgi|granian-rsgi ENV|bare PORT
 
-None of these has envbuild's limits on requests, and RSGI gets the least adapter that the workloads need.
+`listener` is uvicorn with httptools as `envbuild serve` runs it. The others lack its limits on requests, and RSGI gets
+the least adapter that the workloads need.
 """
 
 import gc
@@ -12,6 +13,7 @@ import sys
 from pathlib import Path
 
 import envbuild
+from envbuild.serving.http.run import Listener
 from envbuild.serving.http.sandboxes import Sandboxes
 from envbuild.serving.http.service import Service
 from envbuild.serving.http.site import application
@@ -48,7 +50,9 @@ def main(server: str, served: str, port: str) -> None:
     asgi, rsgi = bare() if served == "bare" else stand_in(served)
     gc.freeze()  # as `envbuild serve` does
     gc.set_threshold(50_000, 20, 100)
-    if server.startswith("granian"):
+    if server == "listener":
+        Listener("127.0.0.1", int(port)).run(asgi)
+    elif server.startswith("granian"):
         from granian import Granian
 
         interface, handler = ("rsgi", rsgi) if server == "granian-rsgi" else ("asginl", asgi)

@@ -124,11 +124,11 @@ def peer_commands(environment: Path, folder: Path, peers: Path) -> dict[str, lis
 
 
 def host_commands(environment: Path) -> dict[str, list]:
-    commands = {"envbuild serve": envbuild_serve(environment)}
-    for name, served in (("", environment), ("bare ", "bare")):
-        for host in ("httptools", "h11", "granian-asgi", "granian-rsgi"):
-            commands[name + host] = [sys.executable, HERE / "serving_hosts.py", host, served]
-    return commands
+    return {
+        name + host: [sys.executable, HERE / "serving_hosts.py", host, served]
+        for name, served in (("", environment), ("bare, ", "bare"))
+        for host in ("listener", "httptools", "h11", "granian-asgi", "granian-rsgi")
+    }
 
 
 def write_stubs(folder: Path, page: list[dict]) -> None:

@@ -127,7 +127,10 @@ def test_parallel_creates_and_a_kill_lose_nothing_whatever_the_number_of_workers
 
 def test_the_state_file_is_written_again_with_every_workers_sandboxes(folder, tmp_path):
     path = tmp_path / "s"
-    with serving(folder, "--workers", 3, "--state", path) as (_, url), httpx.Client(base_url=url, verify=False) as client:
+    with (
+        serving(folder, "--workers", 3, "--state", path) as (_, url),
+        httpx.Client(base_url=url, verify=False) as client,
+    ):
         client.post("/__envbuild/reset?task=shopping", headers=named(NAMES[0]))
         for name in [*NAMES, "gone"]:
             client.post("/notes", json={"title": name}, headers=named(name))

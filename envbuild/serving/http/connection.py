@@ -96,6 +96,7 @@ class Connection(asyncio.Protocol):
         await asyncio.sleep(0)  # for uvicorn to hear of it
 
     def answered(self) -> None:
+        self._line.flush()
         self._unanswered -= 1
         if self._unanswered < 0 and any(name.lower() == b"expect" for name, _ in self._headers):
             self._turn_down(None)  # The body may never come, and the next request would be taken for it.
@@ -190,6 +191,7 @@ class Connection(asyncio.Protocol):
         self._next_step = lambda: self._refuse(rejection)
 
     def _refuse(self, rejection: Rejected | None) -> None:
+        self._line.flush()
         if rejection and self._unanswered == 0:
             answer = rejection.answer()
             headers = map(": ".join, [*framed_headers(answer), ("connection", "close")])
@@ -208,10 +210,15 @@ ShortcutConnection = Connection  # its other name in release 0.1
 
 
 class _Line:
-    """The transport as uvicorn sees it. While it is `muted`, uvicorn can neither write to it nor close it."""
+    """The transport as uvicorn sees it. While it is `muted`, uvicorn can neither write to it nor close it.
+
+    An answer's head and body go out in one write, which saves a system call and a packet.
+    """
 
     def __init__(self, transport: asyncio.Transport, regulate: Callable[[], None]) -> None:
         self._transport, self._regulate = transport, regulate
+        self._soon = asyncio.get_running_loop().call_soon
+        self._unsent: list[bytes] = []
         self.is_closing = transport.is_closing
         self.writable = True
         self.muted = self.paused = False
@@ -220,11 +227,20 @@ class _Line:
         return getattr(self._transport, name)
 
     def write(self, data: bytes) -> None:
-        if self.writable and not self.muted and not self.is_closing():
-            self._transport.write(data)
+        if self.writable and not self.muted:
+            if not self._unsent:
+                self._soon(self.flush)
+            self._unsent.append(data)
+
+    def flush(self) -> None:
+        if self._unsent:
+            data, self._unsent = b"".join(self._unsent), []
+            if not self.is_closing():
+                self._transport.write(data)
 
     def close(self) -> None:
         if not self.muted:
+            self.flush()
             self._transport.close()
 
     def pause_reading(self) -> None:
