@@ -13,6 +13,7 @@ are not charged for them.
 """
 
 import argparse
+import itertools
 import json
 import os
 import runpy
@@ -191,8 +192,11 @@ def check_against_the_application(server: Server) -> None:
 
 def check_creates_were_kept(server: Server, runs: int) -> None:
     """Each run may leave a create on each connection that was made, but whose answer wrk did not wait for."""
-    listed = httpx.get(f"{server.url}/api/todos", timeout=60, trust_env=False).raise_for_status().json()
-    kept = len({todo["id"] for todo in listed if todo["title"] == "New errand"})
+    ids, pages = set(), itertools.count(1)
+    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
+        while listed := client.get(f"/api/todos?_page={next(pages)}&_limit=5000").raise_for_status().json():
+            ids.update(todo["id"] for todo in listed if todo["title"] == "New errand")
+    kept = len(ids)
     require(0 <= kept - server.created <= runs * CONNECTIONS, f"{server.name} kept {kept} of {server.created} creates")
 
 
