@@ -8,6 +8,7 @@ asyncio's protocols and transports and through ASGI.
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from http import HTTPStatus
 from typing import Any
@@ -191,15 +192,16 @@ class Connection(asyncio.Protocol):
         self._next_step = lambda: self._refuse(rejection)
 
     def _refuse(self, rejection: Rejected | None) -> None:
-        self._line.flush()
         if rejection and self._unanswered == 0:
             answer = rejection.answer()
             headers = map(": ".join, [*framed_headers(answer), ("connection", "close")])
             lines = [f"HTTP/1.1 {answer.status} {HTTPStatus(answer.status).phrase}", *headers, "", ""]
-            self._transport.write("\r\n".join(lines).encode() + answer.body)
+            self._line.write("\r\n".join(lines).encode() + answer.body)
+        self._line.flush()
         self._line.writable = False
-        if self._transport.can_write_eof():
-            self._transport.write_eof()
+        if not self._transport.is_closing() and self._transport.can_write_eof():
+            with suppress(OSError):  # The client may be gone.
+                self._transport.write_eof()
         self._close_soon()
 
     def _close_soon(self) -> None:
