@@ -94,7 +94,8 @@ class Connection(asyncio.Protocol):
 
     async def abort(self) -> None:
         self._transport.abort()
-        await asyncio.sleep(0)  # for uvicorn to hear of it
+        with suppress(asyncio.CancelledError):
+            await asyncio.sleep(0)  # for uvicorn to hear of it
 
     def answered(self) -> None:
         self._line.flush()
