@@ -162,6 +162,8 @@ class Engine:
         for operation in operations:
             prepared = self._prepared.get(id(operation))
             if prepared is None or not self._is_final:
+                if operation.withheld and _is_ruled_out(operation, world):
+                    continue
                 prepared = self._up_to_date(operation, prepared)
             scope = Scope(world, None, world.names, world)
             outcome = locate(operation, world, scope, prepared.finders) if prepared.finders else True
@@ -273,6 +275,11 @@ def _names(call: Call, path_values: dict[str, str]) -> dict[str, Json]:
 
 def _name(operations: list[Operation]) -> str:
     return operations[0].name if operations else ""
+
+
+def _is_ruled_out(operation: Operation, world: StateWorld) -> bool:
+    """Whether the request alone shows that it asks for another of the route's behaviours."""
+    return operation.when is not None and operation.when.evaluate(Scope(world, None, world.names)) is False
 
 
 def _checked(prepared: Prepared, call: Call, scope: Scope) -> tuple[JsonObject, Reply | None]:

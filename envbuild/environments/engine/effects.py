@@ -9,10 +9,10 @@ from envbuild.environments.engine.messages import Refusal
 from envbuild.environments.engine.state import NEXT_ENTITY
 from envbuild.environments.engine.store import Record
 from envbuild.environments.engine.world import Schema, StateWorld, lost_link, retired_key, untold
-from envbuild.environments.model import Effect
+from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
 from envbuild.rules.compiling import compiled
-from envbuild.rules.expressions import Call, Choice, Const, Expr, Path, own
+from envbuild.rules.expressions import NOT_KNOWN, Call, Choice, Const, Expr, Path, own
 from envbuild.rules.functions.entities import find
 from envbuild.rules.scope import Closure, Scope
 from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list, as_text, holds_unknown, same
@@ -55,14 +55,18 @@ def _change(effect: Effect, schema: Schema, is_own: bool, leads: bool) -> Change
         change = _creating(effect, schema)
     else:
         change = _updating(effect, schema, leads) if effect.do == "update" else _deleting
-        change = _on_each_target(effect, compiled(effect.target), change, is_own) if effect.target else change
+        if effect.target:
+            unplaced = _forgetting(effect, schema) if effect.do == "update" and not is_own else None
+            change = _on_each_target(effect, compiled(effect.target), change, is_own, unplaced)
     change = _only_where(effect, compiled(effect.when), change) if effect.when else change
     return _for_each(compiled(effect.each), change) if effect.each else change
 
 
 def _for_each(values: Closure, change: Change) -> Change:
     def for_each(world: StateWorld, scope: Scope) -> None:
-        for value in as_list(values(scope)):
+        if (items := values(scope)) is UNKNOWN:
+            raise Refusal("how many entities the call is about is not known", "this call and a read after it")
+        for value in as_list(items):
             effort.step()
             scope.names["value"], scope.names["found"]["subject"] = value, scope.this
             change(world, scope)
@@ -78,10 +82,26 @@ def _only_where(effect: Effect, holds: Closure, change: Change) -> Change:
     return only_where
 
 
-def _on_each_target(effect: Effect, targets: Closure, change: Change, is_own: bool) -> Change:
+def _forgetting(effect: Effect, schema: Schema) -> Change:
+    """A side effect on an entity that is not known may be on any, so it costs its fields and not the call."""
+    lost = {name: Rule(rule=NOT_KNOWN) for name in effect.set}
+    forget = _updating(effect.model_copy(update={"set": lost}), schema, leads=False)
+
+    def on_all(world: StateWorld, scope: Scope) -> None:
+        for ref in world.members(effect.type):
+            effort.step()
+            forget(world, scope.about(ref))
+
+    return on_all
+
+
+def _on_each_target(effect: Effect, targets: Closure, change: Change, is_own: bool, unplaced: Change | None) -> Change:
     def on_each_target(world: StateWorld, scope: Scope) -> None:
         for target in as_list(targets(scope)):
             effort.step()
+            if target is UNKNOWN and unplaced:
+                unplaced(world, scope)
+                break
             if not isinstance(target, Ref):
                 raise Refusal(f"which {effect.type} the call changes is not known", "this call and a read after it")
             if is_own:

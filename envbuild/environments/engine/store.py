@@ -1,6 +1,7 @@
 """Entities in copy-on-write layers: the starting state, a sandbox's changes, and one call's draft."""
 
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from envbuild.environments.engine.indexes.shelves import Shelf
 from envbuild.jsontypes import Json
@@ -67,7 +68,7 @@ class Layer:
         held = self.records.get(type_name)
         if not held:
             return inherited
-        found = [ref for ref in inherited if ref not in held] if inherited else []
+        found = list(filterfalse(held.__contains__, inherited)) if inherited else []
         found += self.index(type_name, field).get(key, ())
         return found
 
@@ -80,13 +81,13 @@ class Layer:
 
     def index(self, type_name: str, field: str) -> Index:
         """This layer's own entities by their values of the field. Built on first use, and kept up by `put`."""
-        index = self._indexes.get(type_name, {}).get(field)
-        if index is None:
-            index = {}
-            for ref, record in self.records.get(type_name, {}).items():
-                for key in keys_in(record, field):
-                    index.setdefault(key, {})[ref] = None
-            self._indexes.setdefault(type_name, {})[field] = index
+        if type_name in self._indexes and field in (built := self._indexes[type_name]):
+            return built[field]
+        index: Index = {}
+        for ref, record in self.records.get(type_name, {}).items():
+            for key in keys_in(record, field):
+                index.setdefault(key, {})[ref] = None
+        self._indexes.setdefault(type_name, {})[field] = index
         return index
 
     def drop_index(self, type_name: str, field: str) -> None:
@@ -102,7 +103,7 @@ class Layer:
         self.writes += 1
         if self.shelf:
             self.shelf.note_write(ref, held[ref] if ref in held else self.record(ref))
-        if indexes := self._indexes.get(ref[0]):
+        if self._indexes and (indexes := self._indexes.get(ref[0])):
             old = held.get(ref)
             for field, index in indexes.items():
                 if record and old and old.get(field) is record.get(field):
@@ -128,4 +129,5 @@ class Layer:
 
 
 def keys_in(record: Record | None, field: str) -> Iterable[str | Ref]:
-    return map(as_key, as_list(record.get(field))) if record else ()
+    value = record.get(field) if record else None
+    return (str(value),) if type(value) is int else map(as_key, as_list(value))

@@ -33,6 +33,7 @@ class Schema:
         self.model = model
         self.stored: dict[str, frozenset[str]] = {}
         self.copiers: dict[str, dict[str, Copier | None]] = {}
+        self.fields = {name: each.fields for name, each in model.types.items()}
         self.computed: dict[str, dict[str, Expr]] = {}
         self.referrers: dict[str, list[tuple[str, str]]] = {name: [] for name in model.types}
         self.gathers: dict[tuple[str, str], list[str]] = {}  # by computed field: the marks that it may miss an entity
@@ -69,18 +70,21 @@ def _reads_matching(part: object) -> bool:
 
 
 class StateWorld(Tallying):
-    __slots__ = ("_worked_out", "layer", "names", "now", "recorded", "schema", "state")
+    __slots__ = ("_worked_out", "layer", "names", "recorded", "schema", "state")
     indexes = True
 
     def __init__(self, schema: Schema, state: State, layer: Layer, names: dict[str, Json]) -> None:
-        self.schema, self.state, self.layer, self.names = schema, state, layer, names
-        self.now = schema.model.clock + _TICK * layer.counter(WRITES_MADE)
+        self.schema, self.state = schema, state
+        self.layer, self.names = layer, names
         self.recorded: dict[Ref, Record] | None = None  # while a recorded write is repeated: what it made and changed
         self._worked_out: dict[tuple[Ref, str], Json] | None = None  # during a view, which changes nothing
 
+    @property
+    def now(self) -> float:
+        return self.schema.model.clock + _TICK * self.layer.counter(WRITES_MADE)
+
     def fields(self, type_name: str) -> Collection[str]:
-        entity_type = self.schema.model.types.get(type_name)
-        return entity_type.fields if entity_type else ()
+        return self.schema.fields.get(type_name, ())
 
     def keys(self, type_name: str) -> Sequence[str]:
         return self.schema.model.types[type_name].keys
@@ -199,11 +203,8 @@ class StateWorld(Tallying):
             self._worked_out = outer
 
     def entropy(self) -> bytes:
-        seed = f"{self.schema.model.name} {self.schema.model.clock} {self._count(TOKENS_DRAWN, 0)}"
+        seed = f"{self.schema.model.name} {self.schema.model.clock} {self.advance(TOKENS_DRAWN, 0)}"
         return hashlib.sha256(seed.encode(errors="replace")).digest()
-
-    def advance(self, sequence: str) -> Json:
-        return self._count(sequence, 1)
 
     def advance_within(self, type_name: str, field: str, link: str, parent: Ref, first: int) -> Json:
         sequence = sequence_within(type_name, field, link, parent)
@@ -213,11 +214,11 @@ class StateWorld(Tallying):
             start = self.state.layer
             held = [(start.record(ref) or {}).get(field) for ref in start.lookup(type_name, link, parent)]
             first = max((int(each) + 1 for each in held if each is not None), default=first)
-        return self._count(sequence, first)
+        return self.advance(sequence, first)
 
-    def _count(self, name: str, first: int) -> int:
-        number = self.layer.counter(name, first)
-        self.layer.counters[name] = number + 1
+    def advance(self, sequence: str, first: int = 1) -> int:
+        number = self.layer.counter(sequence, first)
+        self.layer.counters[sequence] = number + 1
         return number
 
 
@@ -230,15 +231,10 @@ class _TracingWorld(StateWorld):
     def __init__(self, schema: Schema, state: State, layer: TracingLayer) -> None:
         super().__init__(schema, state, layer, NoNames())
         self._tracing = layer
-        layer.reads.counters.pop(WRITES_MADE, None)
 
     @property
     def now(self) -> float:
         raise UnindexableError
-
-    @now.setter
-    def now(self, _: float) -> None:
-        pass
 
     def about(self, ref: Ref) -> Scope:
         self._tracing.reader = ref
@@ -248,7 +244,7 @@ class _TracingWorld(StateWorld):
         self._tracing.note_read(ref, field)
         return super().get(ref, field)
 
-    def _count(self, name: str, first: int) -> int:
+    def advance(self, sequence: str, first: int = 1) -> int:
         raise UnindexableError
 
 

@@ -57,7 +57,7 @@ class Seeder:
         self._random, self._parents = self._values.random, _parent_links(self._model)
         self.layer = Layer()
         self.layer.take(self._start.layer)
-        self._engine = Engine(with_shortcuts(self._model, self.layer))
+        self._engine = Engine(with_shortcuts(self._model, self.layer), is_final=True)
         self._state = State(self.layer, self._start.complete, self._start.made_from)
         self._world = StateWorld(self._engine.schema, self._state, self.layer, {})
         self._members = {name: sorted(self.layer.members(name)) for name in self._model.types}

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from envbuild.environments.model import Effect, Rule
 from envbuild.jsontypes import Json
@@ -16,8 +17,8 @@ from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import sent_paths
 from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask
-from envbuild.rules.expressions import NOT_KNOWN, THIS, Array, Call, Const, Expr, Path, call, own
-from envbuild.rules.values import UNKNOWN, Ref, as_list
+from envbuild.rules.expressions import NOT_KNOWN, THIS, Array, Call, Const, Expr, Object, Path, call, own
+from envbuild.rules.values import ABSENT, UNKNOWN, Ref, as_list
 
 SUBJECT = Path("found", ("subject",))
 VALUE = Path("value")
@@ -142,6 +143,10 @@ def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues
                 children[exchange].append(child)
     if len(children) < (1 if type_.fields[link].scoping or behaviour.action == "create" else 2):
         return
+    sure = {each: brood for each, brood in children.items() if _was_the_last_write(each, brood)}
+    if columns := _lists_as_long(sure):
+        _learn_children_of_rows(history, behaviour, held, link, sure, columns)
+        return
     listed = {each for each in behaviour.examples if _was_listed_after(history, each, type_)}
     most = max(map(len, children.values()))
     # A filter or a short page shows only some of a brood.
@@ -164,6 +169,59 @@ def _learn_own_children(history: History, behaviour: Behaviour, held: HeldValues
     for name in (name for name, target in behaviour.type.links() if target is type_ and counts == {1}):
         if all(each.subject and history.value(each.subject, name, each.t) == nth[each].ref for each in nth):
             _set_afterwards(behaviour, name, Const(None), newest)
+
+
+def _was_the_last_write(write: Exchange, brood: list[Entity]) -> bool:
+    seen = max(each.first_seen for each in brood)
+    return not any(write.t < t <= seen for t in (write.subject.write_times if write.subject else ()))
+
+
+def _lists_as_long(children: dict[Exchange, list[Entity]]) -> list[Path]:
+    """The sent lists that have an item for each child. Lists of one say too little."""
+    names = dict.fromkeys(
+        name for each, brood in children.items() for name, value in each.sent.items() if type(value) is list
+    )
+    sizes = {
+        source: [(each.value(source), len(brood)) for each, brood in children.items()]
+        for source in map(source_of, names)
+    }
+    fitting = [
+        source
+        for source, pairs in sizes.items()
+        if all(sent is ABSENT or (type(sent) is list and len(sent) == size) for sent, size in pairs)
+    ]
+    is_telling = any(len(each) > 1 for each in children.values())
+    return fitting if is_telling and any(all(sent for sent, _ in sizes[each]) for each in fitting) else []
+
+
+def _learn_children_of_rows(
+    history: History,
+    behaviour: Behaviour,
+    held: HeldValues,
+    link: str,
+    children: dict[Exchange, list[Entity]],
+    columns: list[Path],
+) -> None:
+    """Each list is a column, and each row of them makes a child."""
+    source = call("transposed", Object(tuple((each.parts[-1], each) for each in columns)))
+    rows = [
+        _item_row(history, exchange, item, child.ref)
+        for exchange, brood in children.items()
+        for item, child in zip(
+            source.evaluate(history.scope(exchange)), sorted(brood, key=lambda each: each.rank), strict=True
+        )
+    ]
+    atoms = request_atoms(row.exchange for row in rows)
+    cells = [
+        replace(atom, expr=Path("value", atom.expr.parts[len(column.parts) - 1 :]))
+        for column in columns
+        for atom in atoms
+        if isinstance(atom.expr, Path) and atom.expr.parts[: len(column.parts)] == column.parts
+    ]
+    rules = made_rules(history, held, rows, cells, link)
+    is_known = not any(NOT_KNOWN in rules[key].rule.walk() for key in rules.keys() & held.type.keys)
+    made = Effect(do="create", type=held.type.name, each=source, set=rules)
+    behaviour.side_effects.append(made if is_known else Effect(do="create", type=held.type.name, when=NOT_KNOWN))
 
 
 def _place_in_brood(child: Entity) -> tuple[list[str], float]:

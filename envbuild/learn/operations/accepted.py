@@ -41,7 +41,8 @@ def accepted_inputs(behaviour: Behaviour, operation: Operation, failures: list[E
     if behaviour.action == "list":
         return behaviour.assumed | switches
     rules = _rules_of(operation)
-    needed = _with_holders(_name(path) for rule in [*rules, *filter(None, [route.each])] for path in _needed(rule))
+    lists = [route.each, *(each.each for each in operation.effects if isinstance(each.each, Call))]
+    needed = _with_holders(_name(path) for rule in [*rules, *filter(None, lists)] for path in _needed(rule))
     rules += [each for effect in operation.effects for each in (effect.each, effect.target) if each]
     # An input that is named like a field without a rule is taken to cost that field, and nothing else.
     lost = {tail(name) for name, rule in behaviour.rules.items() if _is_lost(rule.rule)}

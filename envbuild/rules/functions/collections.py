@@ -90,6 +90,14 @@ def entry(scope: Scope, items: Json, name: Json) -> Json:
 
 
 @function
+def transposed(scope: Scope, columns: Json) -> Json:
+    """An object of lists of one length as a list of objects."""
+    if any(type(each) is not list for each in columns.values()):
+        return UNKNOWN
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+@function
 def merge(scope: Scope, base: Json, changes: Json) -> Json:
     """An object, or each of a list of them, laid over `base`."""
     if type(changes) is list:

@@ -56,9 +56,9 @@ def after(scope: Scope, value: Json, prefix: str) -> Json:
 
 
 @function
-def quote(scope: Scope, value: Json) -> Json:
-    """The value percent-encoded for a path segment."""
-    return percent_encode(as_text(value), safe="") if type(value) in (str, int) else UNKNOWN
+def quote(scope: Scope, value: Json, kept: str = "") -> Json:
+    """The value percent-encoded for a path segment, but for the `kept` marks."""
+    return percent_encode(as_text(value), safe=kept) if type(value) in (str, int) else UNKNOWN
 
 
 @function

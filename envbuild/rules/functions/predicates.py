@@ -11,7 +11,7 @@ from envbuild.rules.functions.registry import function
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import ABSENT, NUMBERS, UNKNOWN, Ref, as_list, as_text, kind_of
 
-_TRUTHS = {"True": "true", "False": "false", "1": "true", "0": "false"}
+TRUTHS = {"True": "true", "False": "false", "1": "true", "0": "false"}
 # Applications' engines differ on intricate patterns, and those are the ones that backtrack.
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
 _MOST_REPEATS, _LONGEST_SEARCHED = 2, 500
@@ -29,7 +29,7 @@ def kind(scope: Scope, value: Json) -> Json:
     return kind_of(value)
 
 
-def _named(scope: Scope, held: Json) -> Json:
+def as_named(scope: Scope, held: Json) -> Json:
     """A query names a linked entity by any of its keys or names."""
     refs = [each for each in as_list(held) if type(each) is Ref]
     if not refs:
@@ -45,7 +45,7 @@ def _found(held: Json, wanted: Json) -> list[bool]:
     texts = {as_text(each) for each in (held if type(held) is list else [held])}
     asked = [as_text(each) for each in as_list(wanted)]
     if type(held) is bool:
-        asked = [_TRUTHS.get(each, each) for each in asked]
+        asked = [TRUTHS.get(each, each) for each in asked]
     elif type(wanted) is str and "," in wanted and wanted not in texts:
         asked = wanted.split(",")
     return [each in texts for each in asked]
@@ -54,7 +54,7 @@ def _found(held: Json, wanted: Json) -> list[bool]:
 @function
 def matches(scope: Scope, held: Json, wanted: Json) -> Json:
     """Whether the value, or an item of it, is one of those wanted (a list, or text with commas)."""
-    return any(_found(_named(scope, held), wanted))
+    return any(_found(as_named(scope, held), wanted))
 
 
 @function
@@ -74,7 +74,7 @@ def contains(scope: Scope, held: Json, wanted: Json, case: str = "any") -> Json:
     """Whether the text, or an item of it, holds the wanted text; in `any` case or in the `same`."""
     fold = str.lower if case == "any" else str
     text = as_text(wanted)
-    if any(fold(text) in fold(each) for each in as_list(_named(scope, held)) if type(each) is str):
+    if any(fold(text) in fold(each) for each in as_list(as_named(scope, held)) if type(each) is str):
         return True
     # Many searches hand the text to SQL as it is, where `%` and `_` stand for anything.
     return UNKNOWN if ("%" in text or "_" in text) and like(scope, held, f"%{text}%") else False
@@ -85,7 +85,7 @@ def like(scope: Scope, held: Json, pattern: Json, wildcard: str = "%", case: str
     """Whether the text fits a SQL `LIKE` pattern, or one with another wildcard; in `any` case or in the `same`."""
     fold = str.lower if case == "any" else str
     escaped = re.sub(r"[*?\[]", r"[\g<0>]", fold(pattern.replace(wildcard, "%")))
-    texts = (fold(each) for each in as_list(_named(scope, held)) if type(each) is str)
+    texts = (fold(each) for each in as_list(as_named(scope, held)) if type(each) is str)
     return any(_fits_wildcards(each, escaped.replace("%", "*").replace("_", "?")) for each in texts)
 
 

@@ -28,6 +28,9 @@ class WithoutGuesses(Layer):
         self.hid_something = self.hid_an_entity = False
         self._sure: dict[Ref, Record | None] = {}
 
+    def hides(self, type_name: str) -> bool:
+        return bool(self.whole.counter(_mark(type_name)))
+
     def record(self, ref: Ref) -> Record | None:
         if not self.whole.counter(_mark(ref.type)):
             return self.whole.record(ref)

@@ -66,7 +66,7 @@ class GuessingWorld(StateWorld):
         """Tokens that only a guess draws have a sequence of their own, or they would move all later ones."""
         if self.layer.counter(TOKENS_DRAWN) < self.layer.counter(_SURE_TOKENS):
             return super().entropy()
-        return hashlib.sha256(f"guess {self.schema.model.clock} {self._count('guessed tokens', 0)}".encode()).digest()
+        return hashlib.sha256(f"guess {self.schema.model.clock} {self.advance('guessed tokens', 0)}".encode()).digest()
 
     def has_lost(self, type_name: str, link: str) -> bool:
         return False

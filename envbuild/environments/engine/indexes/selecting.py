@@ -16,7 +16,7 @@ from envbuild.environments.engine.world import StateWorld
 from envbuild.environments.model import Listing
 from envbuild.jsontypes import Json
 from envbuild.rules.expressions import Call, Compare, Expr
-from envbuild.rules.functions.predicates import _TRUTHS, _named
+from envbuild.rules.functions.predicates import TRUTHS, as_named
 from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN, Ref, as_list, as_text
 
@@ -57,8 +57,8 @@ def _equal_texts(scope: Scope, way: str, held: Json) -> set[str]:
     if way == "==":
         return {held} if type(held) is str else set()
     if type(held) is bool:
-        return {as_text(held), *(word for word, meant in _TRUTHS.items() if meant == as_text(held))}
-    held = _named(scope, held) if way == "matches" else held
+        return {as_text(held), *(word for word, meant in TRUTHS.items() if meant == as_text(held))}
+    held = as_named(scope, held) if way == "matches" else held
     return set(map(as_text, held)) if type(held) is list else {as_text(held)}
 
 
@@ -75,7 +75,7 @@ def _equality(rule: Expr, value: Json, several: bool) -> _Equality | None:
     if not ways or any(_reads_value(subject) for _, subject in ways):
         return None
     texts = [as_text(each) for each in as_list(value)]
-    truths = [word == "true" for each in texts if (word := _TRUTHS.get(each, each)) in ("true", "false")]
+    truths = [word == "true" for each in texts if (word := TRUTHS.get(each, each)) in ("true", "false")]
     texts += value.split(",") if type(value) is str and "," in value else []
     if len(texts) != 1 and not (several and texts and all(way == "matches" for way, _ in ways)):
         return None

@@ -62,8 +62,29 @@ class Player:
         if layer.counter(TOUCHED + ANY_WRITE) == WRITTEN_HERE:
             return None
         upcoming: int = layer.note(_NEXT)
+        repeated = self._repeated(call, layer)
+        # A call with no write between it and here is always preferred, and a long tape repeats a call many times.
+        writes = self._writes[layer.note(TAPE)]
+        at = bisect_left(writes, upcoming)
+        since, until = writes[at - 1] if at else 0, writes[at] if at < len(writes) else len(self._calls)
+        near = [each[bisect_left(each, since) : bisect_right(each, until)] for each in repeated]
+        found = self._best(_marked(*near), headers, layer, retry) or self._best(
+            _marked(*repeated), headers, layer, retry
+        )
+        if not found:
+            return None
+        moment, passed = found
+        self._play(moment, passed, upcoming, layer)
+        made_up = self.course.made_up.get(moment)
+        return replace(made_up) if made_up else self._calls[moment].answer.answer(call)
+
+    def _best(
+        self, moments: list[tuple[int, bool]], headers: Pairs, layer: Layer, retry: bool
+    ) -> tuple[int, list[int]] | None:
+        """The moment to play, and the writes that it passes."""
+        upcoming: int = layer.note(_NEXT)
         ranked = []
-        for moment, vague in self._repeated(call, layer):
+        for moment, vague in moments:
             played, recorded = bool(layer.note(f"played {moment}")), self._calls[moment]
             liking = 0 if retry and recorded.writes else recorded.answer.suits((*headers, *RETRY) if retry else headers)
             if not liking or (played and _is_given_once(recorded)):
@@ -75,17 +96,12 @@ class Player:
                 ranked.append(
                     ((bool(passed), unlike, inexact, played, vague, -moment if played else moment), moment, passed)
                 )
-        if not ranked:
-            return None
-        _, moment, passed = min(ranked)
-        self._play(moment, passed, upcoming, layer)
-        made_up = self.course.made_up.get(moment)
-        return replace(made_up) if made_up else self._calls[moment].answer.answer(call)
+        return min(ranked)[1:] if ranked else None
 
     def still_true(self, call: Call, headers: Pairs, layer: Layer) -> Answer | None:
         """The answer to this read from any part of the tape, if no write since or until then can have changed it."""
         upcoming: int = layer.note(_NEXT)
-        moments = [moment for moment, vague in self._repeated(call, layer) if not vague]
+        moments = self._repeated(call, layer)[0]
         for moment in sorted(moments, key=lambda each: (each >= upcoming, abs(each - upcoming))):
             recorded = self._calls[moment]
             if _is_given_once(recorded) or not recorded.answer.suits(headers):
@@ -95,26 +111,26 @@ class Player:
                 return recorded.answer.answer(call)
         return None
 
-    def _repeated(self, call: Call, layer: Layer) -> list[tuple[int, bool]]:
-        """The moments of the calls that this one may be, each with whether only its address says so."""
+    def _repeated(self, call: Call, layer: Layer) -> tuple[list[int], list[int]]:
+        """The moments of the calls that this one repeats, and of those that need only have its address."""
         key = name, any_body = layer.note(TAPE), bool(layer.note(_ANY_BODY))
         if key not in self._matchers:
             own = ((moment, self._calls[moment]) for moment in self._tapes.moments.get(name, ()))
             # A write whose answer was not kept still moves the tape on. Such a read is left to the rules.
             served = {moment: each for moment, each in own if each.writes or each.is_kept}
             self._matchers[key] = Matcher(self._engine, served, any_body)
-        whole, by_address = self._matchers[key].moments(call)
-        return [*((each, False) for each in whole), *((each, True) for each in by_address if each not in whole)]
+        return self._matchers[key].moments(call)
 
     def _may_pass(self, moment: int, passed: list[int], upcoming: int) -> bool:
         """A write may overtake, or fall behind, one that changed nothing known and is about something else."""
         if not passed and (moment >= upcoming or not self._calls[moment].writes):
             return True
         own = self._calls[moment]
-        idle = [self._calls[each] for each in passed] if moment >= upcoming else [own]
+        idle = (self._calls[each] for each in passed) if moment >= upcoming else [own]
+        if not own.writes or any(each.facts or ANY_WRITE in each.answer.touches for each in idle):
+            return False
         crossed = {topic for each in passed for topic in self._calls[each].answer.touches}
-        apart = crossed.intersection(own.answer.touches) <= {UNEXPLAINED}
-        return own.writes and apart and not any(each.facts or ANY_WRITE in each.answer.touches for each in idle)
+        return crossed.intersection(own.answer.touches) <= {UNEXPLAINED}
 
     def _play(self, moment: int, passed: list[int], upcoming: int, layer: Layer) -> None:
         if not layer.note(f"played {moment}"):
@@ -126,6 +142,11 @@ class Player:
             touch(layer, [topic for each in passed for topic in self._calls[each].answer.touches])
         elif self._calls[moment].writes:
             touch(layer, self._calls[moment].answer.touches, WRITTEN_BY_TAPE)
+
+
+def _marked(whole: list[int], by_address: list[int]) -> list[tuple[int, bool]]:
+    """Each moment with whether only its address says that it is the call."""
+    return list((dict.fromkeys(by_address, True) | dict.fromkeys(whole, False)).items())
 
 
 def _is_given_once(call: TapedCall) -> bool:

@@ -21,6 +21,7 @@ from envbuild.rules.expressions import Concat, Const, Expr, Logic, agreed, call,
 from envbuild.rules.values import UNKNOWN
 
 _EXAMPLES = 5
+_KEPT_IN_PATHS = ("!$&'()*+,;=:@", "!'()*")  # by RFC 3986, and by JavaScript's encodeURIComponent
 _MOST_DIGESTS = 20
 _LONGEST = 4000
 _MOST_STEPS = 6000
@@ -91,6 +92,12 @@ class _Alignment:
         )
         spellings = {
             tuple(each.zfill(width) for each in texts): replace(atom, expr=call("padded", atom.expr, width)),
+            **{
+                tuple(quote(each, safe=kept, errors="replace") for each in texts): replace(
+                    atom, expr=call("quote", atom.expr, kept)
+                )
+                for kept in (_KEPT_IN_PATHS if titled or filed else ())
+            },
             quoted: replace(atom, expr=call("quote", atom.expr)),
             texts: atom,
         }

@@ -68,14 +68,17 @@ class Workers:
             )
             process.start()
             self._running[ours] = process
-            for given in (theirs, *self._sockets[number].values()):
+            theirs.close()
+            for given in self._sockets[number].values():
                 given.close()
 
     def _work(self, number: int, parent: Connection, parents_end: Connection) -> None:
         with suppress(KeyboardInterrupt):
             # An end that stayed open here would hide from its peer that its holder is gone.
             peers = self._sockets.pop(number)
-            for foreign in (parents_end, *self._running, *(end for ends in self._sockets for end in ends.values())):
+            for pipe in (parents_end, *self._running):
+                pipe.close()
+            for foreign in (end for ends in self._sockets for end in ends.values()):
                 foreign.close()
             os.close(self._lifeline[1])
             threading.Thread(target=self._end_with_parent, daemon=True).start()
