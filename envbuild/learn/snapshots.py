@@ -156,7 +156,8 @@ class Snapshots:
             number for entity, number in numbers if entity.born is not None and entity.born > moment and number > held
         ]
         # Where unseen things draw from the sequence too, the first recorded create may not have been the first to.
-        later = later if len(later) > max(later, default=0) - min(later, default=0) else []
+        has_gaps = len(later) <= max(later, default=0) - min(later, default=0)
+        later = [] if has_gaps and (frozenset() in self.complete[type_.name] or not type_.scopes) else later
         in_all = sum(each.era == self.history.era_of(moment) for each in type_.entities)
         return min(later, default=held + 1) if numbers and len(numbers) >= in_all / 2 else None
 

@@ -73,6 +73,9 @@ def _sent_fields(history: History, type_: LearnedType) -> set[str]:
         for name, field_ in type_.fields.items()
         if "." not in name and (tail(name) in names or (field_.link and stem(name) in stems))
     }
+    holders = {tail(step) for name in sent for step in name.split(".")[1:-1]}  # An object is sent member by member.
+    for name in (name for name in type_.fields if tail(name) in holders and not type_.fields[name].link):
+        found |= {name} if "." not in name else set()
     claimed, holding = set(map(stem, found)), cache(partial(_fields_by_value, history, type_))
     for source, uses in sent.items():
         telling = [(*writes[at], value) for at, value in uses if not is_blank(value) and value is not True]

@@ -325,8 +325,10 @@ class _Learner:
             # Within one tick of a coarse clock, "now" and "unchanged" look alike.
             written = task.field_.clock
             if expr == old and written and names_a_change(name) and clock.resolution(written) >= 1:
+                lags = (clock_lag(value, self.table.rows[row].exchange) for row, value in task.targets.items())
+                later = sum(-(lag or 0) >= clock.resolution(written) for lag in lags)  # calls in a later tick
                 stamped = call("now", written) if self._sets_a_field else agreed([call("now", written), old])
-                expr = stamped if task.fits(call("now", written), task.rows) else old
+                expr = stamped if later < 2 and task.fits(call("now", written), task.rows) else old
         expr = self._guard_unseen_changes(task, expr) if expr else None
         return None if expr == old else rule_from(task, expr)
 

@@ -4,7 +4,7 @@ from envbuild.environments.model import Listing, Reply
 from envbuild.jsontypes import Json
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import source_of
-from envbuild.learn.lists.samples import Sample
+from envbuild.learn.lists.samples import Sample, parents_of
 from envbuild.learn.operations.link_header import link_header
 from envbuild.learn.operations.pages import PageFacts
 from envbuild.learn.operations.replies import ReplyFitter, address_of
@@ -137,6 +137,8 @@ def list_reply(
         holes[place] = shown if blank == [] else Logic("or", (shown, Const(blank)))
     rows = [Row(each.scope, each.exchange) for each in samples]
     atoms = [*request_atoms(each.exchange for each in samples), *facts.atoms]
+    for parent in parents_of(behaviour.route, behaviour.type)[:1]:  # The envelope may say something of it.
+        atoms += [each for each in entity_atoms(parent, own(parent.name, "found"), 1, 1) if each.identifying]
     reply = ReplyFitter(history, spellings, rows, atoms, holes, facts.rule).fit()
     if link := link_header(listing, samples):
         reply.headers["link"] = link

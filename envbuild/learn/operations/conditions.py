@@ -226,6 +226,8 @@ class Proposer:
                     unheard_of = UNUSUAL * (not self.history.holders(self.type, name, asked))
                     change = all_of([state, Compare("==", source, Const(asked))])
                     yield Condition("is in the wrong state", name, change, cost + unheard_of)
+            elif value is None and field_.link and not field_.variant_of:  # It lacks what the answer is made of.
+                yield Condition("is in the wrong state", name, Not(own(name)), UNUSUAL)
             elif field_.clock and value is not UNKNOWN:
                 yield Condition("is in the wrong state", name, own(name) if value else Not(own(name)), cost + 1)
 

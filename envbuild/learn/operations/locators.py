@@ -155,5 +155,7 @@ def _keys_sent(
 
     fields = sorted(sources, key=lambda field: bool(type_.fields[field].link))[:12]
     keys = [key for size in (1, 2, 3) for key in combinations(fields, size) if not type_.fields[key[0]].link]
-    found = solve(Task(calls, [Proposal(key, sum(map(cost, key))) for key in keys], finds))
+    # Among many calls, one may have been taken for a create because its entity's end was not seen.
+    judged = solve(Task(calls, [Proposal(key, sum(map(cost, key))) for key in keys], finds, miss=priors.KEY))
+    found = [each for each in judged if len(each.contradicted) <= len(calls) // 10]
     return [{field: sources[field] for field in each.rule} for each in close(found, priors.RIVAL / 2)[:4]]
