@@ -315,8 +315,10 @@ class _Exploration:
 
     def _set_aside(self) -> list[int]:
         """Once something is, so is all that was not tried, so that the capture gives the model that was measured."""
-        kept = self.selection.kept
-        aside = [] if self.selection.keeps_all else [at for at in range(len(self.client.calls)) if at not in kept]
+        kept = set() if self.selection.does_harm else self.selection.kept
+        aside = (
+            [] if self.selection.keeps_all and kept else [at for at in range(len(self.client.calls)) if at not in kept]
+        )
         self.report.set_aside = len(aside)
         return aside
 

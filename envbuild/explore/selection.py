@@ -39,12 +39,18 @@ class Selection:
         self._learn, self.model = learn, model
         self._judging: list[Episode] = []
         self._has_refused = False
+        self._loss_before = sum(model.losses.values())
         self._kept: set[Episode] = set()
         self._waiting: dict[str, list[list[Episode]]] = defaultdict(list)  # by type: groups that are still to be tried
 
     @property
     def kept(self) -> set[int]:
         return _entries(self._kept)
+
+    @property
+    def does_harm(self) -> bool:
+        """Whether the first lists, on which all the rest builds, lost more than the rest has won back."""
+        return sum(self.model.losses.values()) > self._loss_before + _NOISE
 
     @property
     def keeps_all(self) -> bool:

@@ -35,15 +35,21 @@ class Behaviour:
 
     @cached_property
     def examples(self) -> list[Exchange]:
-        """A bounded choice of its calls, with every combination of inputs that there is room for."""
+        """A bounded choice of its calls, with every kind of call that there is room for."""
         if len(self.exchanges) <= MOST_EXAMPLES:
             return self.exchanges
-        distinct = list({tuple(each.sent): each for each in reversed(self.exchanges)}.values())[:MOST_EXAMPLES]
+        distinct = list({_kind_of(each): each for each in reversed(self.exchanges)}.values())[:MOST_EXAMPLES]
         return sorted({*distinct, *spread(self.exchanges, MOST_EXAMPLES // 2)}, key=lambda each: each.t)
 
     @property
     def is_form(self) -> bool:
         return self.exchanges[0].call.encoding in ("form", "multipart")
+
+
+def _kind_of(exchange: Exchange) -> tuple[tuple[str, bool], ...]:
+    """Each input, and whether the answer shows another value under its name."""
+    shown = next((each.data for each in exchange.sightings if each.entity is exchange.subject), {})
+    return tuple((name, shown.get(name.rpartition(".")[2], value) != value) for name, value in exchange.sent.items())
 
 
 def find_behaviours(history: History) -> list[Behaviour]:

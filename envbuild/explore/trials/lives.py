@@ -21,12 +21,16 @@ def life(lab: Lab, type_name: str) -> None:
             lab.look_around(thing)
     for thing in made[:1]:
         show_everywhere(lab, thing)
-        lab.application.wait_for_the_clock()
+    firsts = one_each(lab.repertoire.changes(type_name))
     for change in lab.repertoire.changes(type_name) if made else ():
         # An entity of another sort may refuse what this one takes.
         alike = sorted(made, key=lambda thing: -_likeness(thing, change))
+        is_first = change in firsts
+        if is_first:  # Whether an operation moves a time shows only a tick later, and perhaps only in a list.
+            lab.application.wait_for_the_clock()
         if lab.change(lab.call(change, alike[0])):
             lab.look_around(alike[0]) if change.having("link") else None
+            list_all(lab, alike[0], most=1) if is_first else None
     for thing in made[:1]:
         show_everywhere(lab, thing)
 
@@ -41,8 +45,8 @@ def show_everywhere(lab: Lab, thing: Thing) -> None:
     list_all(lab, thing)
 
 
-def list_all(lab: Lab, thing: Thing) -> None:
-    for example in one_each(lab.repertoire.of(thing.type, "list")):
+def list_all(lab: Lab, thing: Thing, most: int | None = None) -> None:
+    for example in one_each(lab.repertoire.of(thing.type, "list"))[:most]:
         call = lab.call(example, using=thing.context)
         lab.shown(call and widest(call))
 

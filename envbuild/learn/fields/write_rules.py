@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from envbuild.environments.model import Rule
 from envbuild.jsontypes import Json
@@ -18,7 +17,7 @@ from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths, unsent
 from envbuild.learn.synthesis.search import fit
-from envbuild.learn.synthesis.values import Atom, Row, Table, ValueTask, clock_lag, makes_up
+from envbuild.learn.synthesis.values import Atom, Row, Rows, Table, ValueTask, clock_lag, makes_up
 from envbuild.names import words
 from envbuild.rules import clock
 from envbuild.rules.expressions import (
@@ -327,17 +326,21 @@ class _Learner:
             if expr == old and written and names_a_change(name) and clock.resolution(written) >= 1:
                 lags = (clock_lag(value, self.table.rows[row].exchange) for row, value in task.targets.items())
                 later = sum(-(lag or 0) >= clock.resolution(written) for lag in lags)  # calls in a later tick
-                stamped = call("now", written) if self._sets_a_field else agreed([call("now", written), old])
+                stamped = call("now", written) if self._sets_a_field(task.rows) else agreed([call("now", written), old])
                 expr = stamped if later < 2 and task.fits(call("now", written), task.rows) else old
         expr = self._guard_unseen_changes(task, expr) if expr else None
         return None if expr == old else rule_from(task, expr)
 
-    @cached_property
-    def _sets_a_field(self) -> bool:
+    def _sets_a_field(self, rows: Rows) -> bool:
         """Whether the call changes the entity itself, and not only what it counts or links to."""
         plain = [name for name, each in self.type.fields.items() if not (each.link or each.clock or each.computed)]
         columns = ((self.table.column(own(name, "old")), self.table.column(own(name))) for name in plain)
-        changed = (new for olds, news in columns for old, new in zip(olds, news, strict=True) if old != new)
+        changed = (
+            new
+            for olds, news in columns
+            for old, new in ((olds[at], news[at]) for at in rows)
+            if UNKNOWN is not old != new
+        )
         return self.behaviour.route.ends_in_parameter or any(type(each) in (str, bool, list, dict) for each in changed)
 
     def _without_a_before(self, task: ValueTask) -> Expr | None:

@@ -107,6 +107,11 @@ def learn_paging(fit: Fit) -> None:
     listing.longest = None if listing.size else windows.longest
     short = (each for each in samples if len(each.rows) < (windows.sizes[each] or 0) and windows.offsets[each] == 0)
     capped = {len(each.rows) for each in short if (each.total or 0) > len(each.rows)}
+    for sample, asked in ((each, size) for each in samples if (size := windows.sizes[each])):
+        stated = (
+            int(value) for place, value in sample.envelope.items() if states_fact(place, "size") and _is_count(value)
+        )
+        capped |= {size for size in stated if len(sample.rows) < size < asked}
     listing.largest = max(capped.intersection(priors.USUAL_SIZES), default=None)
     place_samples(listing, fit.samples)
 

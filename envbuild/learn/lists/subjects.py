@@ -19,7 +19,7 @@ _MOST_MEMBERS = 8
 class Subjects:
     def __init__(self, history: History, type_: LearnedType) -> None:
         self.history, self.type = history, type_
-        self._entities = [each for each in spread(type_.entities, 60) if each.last_seen >= 0]
+        self._entities = [each for each in spread(type_.without_copies(), 60) if each.last_seen >= 0]
         self._referrers = [(each, link) for each in history.types.values() for link, to in each.links() if to is type_]
         self._texts: dict[str, set[str]] = {}
         # The type's own steady fields, or the members of those that hold objects, each with some entities' values.

@@ -28,6 +28,7 @@ def _page(name: str) -> Path:
 
 
 MORE, EARLIER, CURSOR = _page("more"), Compare(">", _page("offset"), Const(0)), _page("cursor")
+_PAST_THE_END = Logic("and", (Not(_page("rows")), EARLIER))
 Examples = list[tuple[Scope, Json]]
 _LAST_PAGE = Logic("or", (_page("count"), Const(1)))
 _FACTS: dict[str, list[Expr]] = {name: [_page(name)] for name in ("total", "number", "size", "offset", "more")}
@@ -58,7 +59,12 @@ class PageFacts:
         if site and site.type and any(each for each in task.targets.values() if type(each) is list):
             return NOT_KNOWN  # Entities that are sent along beside the rows depend on the rows.
         examples = [(task.table.rows[row].scope, value) for row, value in task.targets.items()]
-        return self._fact(place, task.name, examples)
+        rule = self._fact(place, task.name, examples)
+        # Past the end of a list, applications count on in ways of their own.
+        within = [each for each in examples if not _PAST_THE_END.evaluate(each[0])]
+        if rule is None and 0 < len(within) < len(examples) and (rule := self._fact(place, task.name, within)):
+            return Choice(_PAST_THE_END, NOT_KNOWN, rule)
+        return rule
 
     def _fact(self, place: Place, name: str, examples: Examples) -> Expr | None:
         values = [value for _, value in examples]

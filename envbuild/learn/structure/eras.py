@@ -26,6 +26,7 @@ def find_restores(history: History) -> list[int]:
     made: set[Entity] = set()
     listed: dict[str, list[Entity]] = {}
     when: dict[str, int] = {}
+    names: set[tuple[str, ...]] = set()
     for _, calls in groupby(history.exchanges, lambda each: each.transaction.capture):
         began, *_ = everything = list(calls)
         run = [each for each in everything if each.ok and not each.route.signs_in]
@@ -33,9 +34,9 @@ def find_restores(history: History) -> list[int]:
         kept = made & {sighting.entity for each in opening for sighting in each.sightings}
         lost = {entity for each in opening for entity in _missing_from(each, listed.get(_question(each), []))}
         lost |= {entity for each in run if each.transaction.status == 201 for entity in _subjects(each)}
-        if opening and len(made & lost - kept) > 2 * len(kept):
+        if opening and (len(made & lost - kept) > 2 * len(kept) or _is_seeded_anew(opening, names)):
             restores.append(began.t)
-            made, listed = set(), {}
+            made, listed, names = set(), {}, set()
         for each in run if everything[-1] is not history.exchanges[-1] else ():  # The last has none to tell.
             if each.route.reads:
                 question, rows = _question(each), top_entities(each)
@@ -43,11 +44,28 @@ def find_restores(history: History) -> list[int]:
                 asked, earlier = when.get(question, each.t), listed.get(question, [])
                 made |= {row for row in rows if earlier and row.first_seen > asked}
                 listed[question], when[question] = rows, each.t
+                names.update(_named_rows(each).values())
             elif each.route.method == "DELETE" or each.route.deletes:
                 made -= set(_subjects(each))
             elif each.transaction.status == 201 or not each.route.bindings:
                 made |= {entity for entity in _subjects(each) if entity.first_seen == each.t}
     return restores if len(restores) < _MOST_ERAS else []
+
+
+def _named_rows(read: Exchange) -> dict[Entity, tuple[str, ...]]:
+    rows = (each for each in read.sightings if each.site is read.route.top)
+    named = (
+        (each.entity, [value for name, value in each.data.items() if is_name_like(name) and type(value) is str])
+        for each in rows
+    )
+    return {entity: (entity.type.name, names[0]) for entity, names in named if entity and names}
+
+
+def _is_seeded_anew(opening: list[Exchange], earlier: set[tuple[str, ...]]) -> bool:
+    """Whether most of what a capture first reads has the name of something earlier, and an id that nothing had."""
+    rows = {entity: name for each in opening if earlier for entity, name in _named_rows(each).items()}
+    again = sum(entity.first_seen >= opening[0].t and name in earlier for entity, name in rows.items())
+    return again > max(len(rows) / 2, 2)
 
 
 def _subjects(write: Exchange) -> list[Entity]:
@@ -92,7 +110,17 @@ def _held(history: History, era: Era) -> dict[tuple[Json, ...], Entity]:
 
 
 def _name(entity: Entity) -> tuple[Json, ...]:
+    if label := lasting_label(entity):
+        return entity.type.name, *label
     return entity.type.name, *(str(entity.keys.get(key)) for key in entity.type.ids[:1] or entity.type.natural)
+
+
+def lasting_label(entity: Entity) -> tuple[str, str] | None:
+    """A field and the value that it first had, which seeding anew gives again where it draws another id."""
+    if not any(looks_random(str(entity.keys.get(key))) for key in entity.type.ids[:1]):
+        return None
+    labels = ((name, entity.values(name)[0]) for name in sorted(entity.lines) if is_name_like(name) and "." not in name)
+    return next(((name, value) for name, value in labels if value and type(value) is str), None)
 
 
 def _are_alike(one: Entity, other: Entity) -> bool:

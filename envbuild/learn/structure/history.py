@@ -88,6 +88,11 @@ class LearnedType:
     def keys(self) -> list[str]:
         return list(dict.fromkeys([*self.ids[:1], *self.natural, *self.addresses]))
 
+    def without_copies(self) -> list[Entity]:
+        """Its entities, but those that were there from the start only as one era had them."""
+        era = next((each.era for each in self.entities if each.born is None), None)
+        return [each for each in self.entities if each.born is not None or each.era == era]
+
     def links(self) -> list[tuple[str, LearnedType]]:
         return [(name, field_.link) for name, field_ in self.fields.items() if field_.link]
 

@@ -32,7 +32,7 @@ def is_identifying(type_: LearnedType, name: str) -> bool:
     if name not in known:
         values = [
             repr(each.values(name)[0])
-            for each in spread(type_.entities, 100)
+            for each in spread(type_.without_copies(), 100)
             if each.values(name) and not is_blank(each.values(name)[0])
         ]
         named = name in type_.keys or is_name_like(name)

@@ -3,6 +3,7 @@
 from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import describes_the_client, is_id_like, is_name_like, is_word
+from envbuild.learn.structure.eras import lasting_label
 from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.protocol import Proposals, Search
 from envbuild.learn.synthesis.task import Proposal
@@ -29,6 +30,9 @@ def constant_for(task: ValueTask) -> Proposal[Expr] | None:
 
 def _reference(task: ValueTask, ref: Ref) -> Expr | None:
     entity = task.history.entity(ref)
+    twins = (each[entity] for each in task.history.twins.values() if entity in each)
+    if any(each.keys != entity.keys for each in twins) and (label := lasting_label(entity)):
+        return call("find", ref.type, *label)
     key = next((name for name in entity.type.keys if name in entity.keys), None)
     return call("find", ref.type, key, entity.fixed.get(key, entity.keys[key])) if key and entity.born is None else None
 

@@ -85,7 +85,7 @@ def _sorted_lists(task: ValueTask, type_: LearnedType, name: str, key: str) -> i
     """How many held lists are sorted by the key; None if one is not."""
 
     def count() -> int | None:
-        lines = (line for entity in type_.entities[:200] if (line := entity.lines.get(name)))
+        lines = (line for entity in type_.without_copies()[:200] if (line := entity.lines.get(name)))
         lists = [(times[-1], held[-1]) for times, held in lines if type(held[-1]) is list and len(held[-1]) > 1]
         results = ((call("sort", each, key).evaluate(Scope(task.history.at(t), None, {})), each) for t, each in lists)
         known = [got == value for got, value in results if got is not UNKNOWN]

@@ -145,5 +145,7 @@ def _outlived(task: ValueTask, row: int, title: str) -> bool:
 def _is_free(task: ValueTask, name: str, link: str) -> bool:
     """Whether no two living entities with the same link have one value of the field."""
     living = (each for each in task.type.entities[:300] if each.died is None) if task.type else ()
-    latest = [repr((value, each.values(link)[-1:])) for each in living for value in each.values(name)[-1:] if value]
+    latest = [
+        repr((value, each.era, each.values(link)[-1:])) for each in living for value in each.values(name)[-1:] if value
+    ]
     return len(set(latest)) == len(latest)
