@@ -1,9 +1,7 @@
 """The engine's short ways end where its long ones do."""
 
-import threading
 import tracemalloc
 from dataclasses import replace
-from queue import SimpleQueue
 
 import orjson
 import pytest
@@ -18,7 +16,7 @@ from envbuild.environments.engine.state import State
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.model import Input, Model
 from envbuild.rules.syntax import parse
-from envbuild.rules.values import ABSENT, Ref
+from envbuild.rules.values import ABSENT
 
 SEEDED = {"derandomize": True, "deadline": None, "database": None}
 NAMES = st.sampled_from(["body.a", "body.b", "body.a.b", "body.c.a", "body.c.b", "body.c.0", "query.a", "body"])
@@ -126,23 +124,6 @@ def test_kept_answers_take_no_more_memory_than_they_are_counted_for():
     tracemalloc.stop()
 
     assert taken < memo._size
-
-
-def test_a_reset_leaves_many_records_to_be_freed_after_it(monkeypatch):
-    class Watched(dict):
-        def __del__(self):
-            freed.put(True)
-
-    freed, may_free, sandbox = SimpleQueue(), threading.Event(), Environment(notes(), State(Layer())).sandbox()
-    monkeypatch.setattr("envbuild.environments.engine.sandbox._hold", lambda layer: may_free.wait(30))
-    for number in range(1000):
-        sandbox.layer.put(Ref("note", number), {} if number else Watched())
-    sandbox.reset()
-
-    assert freed.empty()
-    assert not any(sandbox.changes().values())
-    may_free.set()
-    assert freed.get(timeout=30)
 
 
 def test_an_operation_is_prepared_once(monkeypatch):

@@ -1,12 +1,10 @@
 """A loaded environment, and the private copies of its state that answer calls."""
 
-import _thread
 import copy
 import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
 from functools import cache, cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -35,7 +33,6 @@ from envbuild.jsontypes import Json, JsonObject
 from envbuild.rules.values import ABSENT
 
 _READING_METHODS = frozenset({"GET", "HEAD", "POST"})  # Many applications search by POST.
-_FREED_AT_ONCE, _SECONDS_UNTIL_FREED = 500, 0.01
 
 
 class Environment:
@@ -287,8 +284,6 @@ class Sandbox:
         with self._lock:
             if self.keeper:
                 self.keeper.starting_from(base)
-            if earlier := getattr(self, "layer", None):
-                _free_later(earlier)
             self.base, self._task = base, task
             self.layer = VersionedLayer(base.layer, None if base is self.environment.start else object())
             self._faults: list[Fault] = []
@@ -297,17 +292,6 @@ class Sandbox:
                 self.keeper.changing(marks)
             if marks:
                 self.layer.take(marks)
-
-
-def _free_later(layer: Layer) -> None:
-    """Freeing thousands of records takes milliseconds, for which a reset need not wait."""
-    if sum(map(len, layer.records.values())) > _FREED_AT_ONCE:
-        with suppress(RuntimeError):  # No thread can be started, so the layer is freed now.
-            _thread.start_new_thread(_hold, (layer,))  # `threading` would wait for it to be scheduled.
-
-
-def _hold(layer: Layer) -> None:
-    time.sleep(_SECONDS_UNTIL_FREED)
 
 
 def _unanswered(request: Request, error: Exception) -> Answer:
