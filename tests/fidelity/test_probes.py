@@ -14,7 +14,7 @@ DATASETS = Path(__file__).parents[2] / "datasets"
 REACHED = {
     "alerta": (84, 46, 2),
     "chroma": (84, 40, 0),
-    "consul": (86, 19, 11),
+    "consul": (86, 24, 11),
     "directus": (84, 71, 0),
     "doccano": (84, 74, 3),
     "gitea": (96, 96, 0),
@@ -26,7 +26,7 @@ REACHED = {
     "n8n": (81, 65, 8),
     "netbox": (85, 63, 3),
     "nocodb": (81, 48, 3),
-    "nodered": (80, 20, 3),
+    "nodered": (80, 20, 4),
     "powerdns": (83, 45, 1),
     "prefect": (96, 95, 0),
     "reviewboard": (83, 52, 0),

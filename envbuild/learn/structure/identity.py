@@ -15,6 +15,7 @@ from envbuild.learn.structure.answered import answered_keys
 from envbuild.learn.structure.history import Entity, Era, History, LearnedType
 from envbuild.learn.structure.sites import Sighting, Site, created_at
 from envbuild.rules import clock
+from envbuild.rules.tokens import looks_random
 from envbuild.rules.values import Ref, as_key, as_list
 
 _IndexEntry = tuple[LearnedType, str, Json]  # a type, one of its keys and a value
@@ -383,6 +384,8 @@ class _Resolver:
         """Whether it was made after the entity was last seen. Only spans are compared, as a zone may not be stated."""
         first = self.sighted.get((entity, sighting.site))
         if first is None or first.exchange.transaction.capture != sighting.exchange.transaction.capture:
+            return False
+        if any(looks_random(str(entity.keys.get(name))) for name in entity.type.ids):  # Such an id is not given twice.
             return False
         old, new = created_at(first.data), created_at(sighting.data)
         lived = (self.history.exchanges[entity.last_seen].instant or 0) - (first.exchange.instant or 0)
