@@ -41,6 +41,21 @@ def test_a_create_that_answers_with_an_old_row_does_not_make_it_ours(stage, is_l
     assert scene.app.rows() == scene.app.before
 
 
+def test_a_change_that_answers_with_an_old_row_does_not_make_it_ours(scene):
+    def show_the_neighbour(received):
+        if received.method != "PATCH" or "/plants/" in received.target:
+            return None
+        reply = scene.server.answer(received)
+        return Reply(200, reply.body | scene.app.beds[0]) if reply.status == 200 else reply
+
+    scene.server.interfere = show_the_neighbour
+    report = scene.report()
+
+    assert scene.server.lines(r"^PATCH /api/beds/\d+$")
+    scene.assert_as_it_was()
+    assert report["left_behind"] == []
+
+
 def test_a_key_that_another_user_takes_over_is_left_alone(stage):
     """Each bed that explore deletes is replaced by somebody else's, under the same key."""
     scene = stage(Nursery(reuses_ids=True))

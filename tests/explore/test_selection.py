@@ -1,12 +1,14 @@
 """Explored calls that make the model worse are set aside."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+import envbuild
 from envbuild.capture.read import read_capture
 from envbuild.explore.selection import Episode, Selection
-from envbuild.explore.subject import Learned
+from envbuild.explore.subject import Learned, Subject
 from tests.support.nursery import THIN, Nursery, signed_in
 from tests.support.recorder import har_entries, write_har
 from tests.support.twins import learned
@@ -50,3 +52,38 @@ def test_a_call_that_was_set_aside_is_skipped_and_counted(tmp_path):
 
     assert [each.entry for each in capture.transactions] == [at for at in range(len(entries)) if at != 1]
     assert capture.skipped == {"set aside by explore": 1}
+
+
+@pytest.mark.parametrize(
+    ("first_lists", "with_the_rest", "does_harm"),
+    [
+        pytest.param(7, 7, True, id="lost-for-good"),
+        pytest.param(7, 4, False, id="won-back"),
+        pytest.param(5, 5, False, id="too-little-to-count"),
+    ],
+)
+def test_what_the_first_lists_cost_must_be_won_back(environment, first_lists, with_the_rest, does_harm):
+    def learn(entries):
+        return Learned(environment, {"bed": [4, first_lists, with_the_rest][len(entries)]})
+
+    selection = Selection(learn, learn(set()))
+    selection.begin(Episode("", range(1), [], 1), [Episode("bed", range(1, 2), [], 1)])
+
+    assert selection.does_harm is does_harm
+
+
+def test_a_run_that_does_harm_is_set_aside_whole_and_leaves_the_model_of_the_captures(scene, monkeypatch):
+    def worse_for_any_call(self, entries=()):
+        first.append(first[0] if first else learn(self))
+        return replace(first[0], losses={"bed": 9 * bool(entries)})
+
+    def files(name, *captures):
+        envbuild.learn(captures, scene.folder / name, "it")
+        return [(scene.folder / name / "it" / each).read_text() for each in ("model.yaml", "state.json")]
+
+    first, learn = [], Subject.learn
+    monkeypatch.setattr(Subject, "learn", worse_for_any_call)
+    report = scene.report(calls=40)
+
+    assert report["set_aside"] == len(scene.server.log) > 20
+    assert files("both", scene.capture, scene.output) == files("alone", scene.capture)
