@@ -10,6 +10,7 @@ from datetime import timedelta
 import pytest
 
 import envbuild
+from envbuild.environments.engine.replay.player import Player
 from envbuild.review.verification import verify
 from envbuild.serving.http.journal import Journal
 from envbuild.serving.http.sandboxes import Sandboxes
@@ -322,3 +323,18 @@ def test_rules_that_lead_in_a_circle_do_not_stop_a_replay(tmp_path):
     assert edited != model.read_text()
     model.write_text(edited)
     assert create(envbuild.load(model).sandbox(at=AT), "Tern").json()["id"] == IDS[1]
+
+
+def test_a_call_that_a_long_tape_repeats_is_looked_for_near_the_sandboxs_place(tmp_path, monkeypatch):
+    traffic, boat, turns = Traffic(), {"id": IDS[0], "name": "Gull", "moored": True}, 30
+    for _ in range(turns):
+        traffic.add(f"GET /api/boats/{IDS[0]}", boat)
+        boat["moored"] = not boat["moored"]
+        traffic.add(f"POST /api/boats/{IDS[0]}/toggle", boat)
+    sandbox, weighed, may_pass = traffic.learned(tmp_path).sandbox(at=AT), [], Player._may_pass
+    monkeypatch.setattr(Player, "_may_pass", lambda *given: weighed.append(given) or may_pass(*given))
+
+    for turn in range(turns):
+        read, write = sandbox.call("GET", f"/api/boats/{IDS[0]}"), sandbox.call("POST", f"/api/boats/{IDS[0]}/toggle")
+        assert (read.source, write.source, write.json()["moored"]) == ("recording", "recording", turn % 2 == 1)
+    assert 2 * turns <= len(weighed) <= 4 * turns
