@@ -1,6 +1,7 @@
 """Applications that give a deleted entity's id to the next, and that were put back between two recordings."""
 
 import copy
+import random
 from datetime import timedelta
 
 import pytest
@@ -119,6 +120,42 @@ def test_a_restore_between_two_captures_loses_neither(tmp_path, start):
     Lesson(copy.deepcopy(Kennel()), envbuild.load(tmp_path / "app")).twins().agree(
         *LATER, "DELETE /dogs/2", "GET /dogs"
     )
+
+
+class Seeded(Kennel):
+    """Each seeding draws other ids for the same dogs and keepers. A new dog is the head keeper's."""
+
+    def __init__(self, seed):
+        self._random, self.now = random.Random(seed), self.now + timedelta(hours=seed)
+        self.keepers = [{"id": self.uuid(), "name": name} for name in ("Ada Marsh", "Ben Holt", "Cy Vane")]
+        names = ["Juno", "Basil", "Pepper", "Alfie", "Moss"]
+        self.dogs = [
+            {"id": self.uuid(), "name": name, "revision": 1, "keeper_id": self.keepers[at % 3]["id"]}
+            for at, name in enumerate(names)
+        ]
+
+    @route("GET /keepers")
+    def all_keepers(self):
+        return self.keepers
+
+    @route("GET /dogs")
+    def index(self):
+        return self.dogs
+
+    @route("POST /dogs")
+    def create(self):
+        self.dogs.append({"id": self.uuid(), **self.body, "revision": 1, "keeper_id": self.keepers[0]["id"]})
+        return Reply(201, self.dogs[-1])
+
+
+@pytest.mark.parametrize(("start", "seeding"), [("first", 0), ("last", 1)])
+def test_a_database_that_was_seeded_anew_with_other_ids_is_known_by_its_names(tmp_path, start, seeding):
+    for seed, names in enumerate([("Wren", "Otto"), ("Fig", "Ziggy")]):
+        record(tmp_path / f"captures/{seed}.har", Seeded(seed), ["GET /keepers", *visit(*names)])
+
+    envbuild.learn([tmp_path / "captures"], tmp_path, "app", start=start)
+
+    Lesson(Seeded(seeding), envbuild.load(tmp_path / "app")).twins().agree(add("Hazel"), "GET /dogs", "GET /keepers")
 
 
 class Walks(Application):

@@ -33,6 +33,22 @@ def test_a_create_finds_the_entity_that_has_the_name_and_leaves_it_as_it_is():
     twins.agree(create("Lamp Oil", note=7))
 
 
+def test_a_create_that_finds_its_entity_keeps_its_key_beside_one_that_lapsed_unseen():
+    class Lapsing(Folders):
+        @route("POST /api/folders")
+        def create(self):
+            self.rows = [row for row in self.rows if row["title"] != self.body["title"] or row["pings"] < 5]
+            for row in (row for row in self.rows if row["title"] == self.body["title"]):
+                row["pings"] += 1
+                return dict(row)
+            return super().create().body
+
+    folders = Lapsing(lambda application, sent: plain(application, {**sent, "pings": 1}))
+    titles = ["Tide Report", "Floor Keys", "Blue Kettle"] * 3 + ["Tide Report"] * 3
+    twins = learned(folders, ["GET /api/folders", *map(create, titles)]).twins()
+    twins.agree(create("Lamp Oil"), create("Lamp Oil"), create("Paper Boats"))
+
+
 class Boards(Application):
     """A new board gets two lanes, each change of it is logged, and a tag comes about by being named."""
 

@@ -293,15 +293,27 @@ class Rooms(Application):
         return Reply(204)
 
 
-def test_a_key_may_have_several_parts():
+def boxing():
     calls = ["GET /api/rooms", "GET /api/rooms/attic", "GET /api/rooms/cellar", "GET /api/boxes"]
     for size, box in enumerate(["attic/maps", "cellar/maps", "cellar/jars"], 20):
         calls += [(f"PUT /api/boxes/{box}", {"size": size}), f"GET /api/boxes/{box}", "GET /api/boxes/cellar"]
     calls += ["DELETE /api/boxes/cellar/maps", "GET /api/boxes/cellar/maps", "GET /api/boxes/attic", "GET /api/boxes"]
-    twins = learned(Rooms(), calls).twins()
+    return calls
+
+
+def test_a_key_may_have_several_parts():
+    twins = learned(Rooms(), boxing()).twins()
 
     twins.agree(("PUT /api/boxes/attic/jars", {"size": 31}), "GET /api/boxes/attic/jars", "GET /api/boxes/cellar/jars")
     twins.agree("DELETE /api/boxes/cellar/toys", "GET /api/boxes/attic/toys", "GET /api/boxes/cellar")
+
+
+def test_one_part_of_a_key_may_be_empty():
+    rooms = Rooms()
+    rooms.boxes += [{"room": "attic", "name": "", "size": 13}, {"room": "cellar", "name": "", "size": 14}]
+    twins = learned(rooms, boxing()).twins()
+
+    twins.agree(("PUT /api/boxes/attic/jars", {"size": 31}), "DELETE /api/boxes/cellar/toys", "GET /api/boxes")
 
 
 class Files(Application):
