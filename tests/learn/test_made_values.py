@@ -1,13 +1,14 @@
 """Values that the application makes: counters, tokens and lists of children. Rules that rest on themselves."""
 
 import re
+from urllib.parse import quote
 
 from envbuild.environments.model import Rule
 from envbuild.learn.fields import computed
 from envbuild.rules.expressions import own
 from tests.support.application import Application, one, route
-from tests.support.collection import CREATED, HELD, Folders, create, plain, session
-from tests.support.twins import learned
+from tests.support.collection import CREATED, HELD, Folders, create, deriving, plain, session
+from tests.support.twins import cases, learned
 
 
 def test_a_count_that_other_writes_move_too_is_withheld():
@@ -101,3 +102,10 @@ def test_no_two_fields_are_worked_out_from_each_other(monkeypatch):
     )
     folders = Folders(lambda application, sent: plain(application, {**sent, **dict.fromkeys(others, sent["title"])}))
     learned(folders, session()).twins().agree(create("Lamp Oil"), "GET /api/folders/12")
+
+
+@cases("kept", {"none": "", "those of a path": "!$&'()*+,;=:@", "those of a component": "!'()*"})
+def test_an_address_keeps_the_marks_that_the_recorded_ones_do(kept):
+    folders = Folders(deriving("url", lambda title: f"https://files.example.test/open/{quote(title, safe=kept)}"))
+    titles = ["Tides (spring)", "Oars & Pins!", "Knots, bends"]
+    learned(folders, session(titles)).twins().agree(create("Salt & Rope (old), wet!"), create("Zoë's 50% share"))
