@@ -1,8 +1,10 @@
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import count
@@ -16,6 +18,7 @@ from mcp.client.streamable_http import streamable_http_client
 import envbuild
 from envbuild.serving.http.journal import Journal
 from envbuild.serving.http.sandboxes import Sandboxes
+from envbuild.serving.http.workers.registry import Share
 from envbuild.serving.http.workers.relay import owner_of
 from tests.serving.processes import ENVBUILD, serving, started
 from tests.serving.sockets import connected, exchange, statuses, until_closed
@@ -149,9 +152,12 @@ def test_the_state_file_is_written_again_with_every_workers_sandboxes(folder, tm
         assert sandboxes.get(NAMES[0]).task.name == "shopping"
 
 
+def workers_of(process):
+    return list(map(int, subprocess.check_output(["pgrep", "-P", str(process.pid)]).split()))
+
+
 def kill_a_worker(process):
-    workers = subprocess.check_output(["pgrep", "-P", str(process.pid)]).split()
-    os.kill(int(workers[0]), signal.SIGKILL)
+    os.kill(workers_of(process)[0], signal.SIGKILL)
 
 
 @pytest.mark.parametrize(
@@ -169,3 +175,43 @@ def test_the_workers_end_together(folder, end, code, said):
         end(process)
         errors = process.communicate(timeout=60)[1]
     assert (process.returncode, errors.partition(" and ")[0]) == (code, said)
+
+
+def test_ctrl_c_is_left_to_the_parent(folder):
+    """It reaches the whole group, and would interrupt a worker anywhere in its start or its end."""
+    with serving(folder, "--workers", 2) as (process, url):
+        for worker in workers_of(process):
+            os.kill(worker, signal.SIGINT)
+        time.sleep(0.5)
+        assert statuses(exchange(url, b"GET /notes HTTP/1.0\r\n\r\n")) == [200]
+
+
+def test_a_write_whose_saving_is_in_doubt_gets_no_answer(environment, tmp_path):
+    """A withheld answer would say that the state is unchanged, and the parent may have saved it before it died."""
+
+    def write():
+        sandboxes, (ours, parents) = Sandboxes(environment.sandbox()), multiprocessing.Pipe()
+        share = Share(sandboxes, Journal(tmp_path / "s", sandboxes), ours)
+        parents.close()
+        share.default.call("POST", "/notes", json={"title": "Milk"})
+
+    worker = multiprocessing.get_context("fork").Process(target=write)
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 1
+
+
+@pytest.mark.parametrize("error", ["OSError", "MemoryError"])
+def test_a_parent_that_fails_leaves_no_worker_waiting(folder, tmp_path, error):
+    script = f"""
+from unittest.mock import Mock
+from envbuild.cli import main
+from envbuild.serving.http.journal import Journal
+Journal.append = Mock(side_effect={error})
+main()
+"""
+    command = [sys.executable, "-c", script, "serve", folder, "--port", 0, "--workers", 2, "--state", tmp_path / "s"]
+    with started(command, stderr=subprocess.PIPE) as (process, url):
+        assert statuses(exchange(url, b"DELETE /notes/1 HTTP/1.0\r\n\r\n")) in ([], [503])
+        process.communicate(timeout=20)
+    assert process.returncode > 0

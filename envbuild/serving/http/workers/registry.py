@@ -3,6 +3,8 @@
 A worker waits for its parent's word, so a change is in the file before it is made, as it is with one process.
 """
 
+import os
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -21,11 +23,17 @@ class Registry:
         if journal:
             journal.divert(lambda line: None)  # What happens to the copies is in the file already.
 
-    def answer(self, worker: Connection) -> None:
-        """Take one question. Raises `EOFError` or `OSError` if the worker is gone."""
-        question = worker.recv()
+    def answer(self, worker: Connection) -> bool:
+        """Take one question. False if the worker is gone."""
+        try:
+            question = worker.recv()
+        except (EOFError, OSError):
+            return False
+        answer: object = None
         try:
             match question:
+                case "names", _:
+                    answer = self._sandboxes.names()
                 case "make", name:
                     self._sandboxes.get(name)
                 case "delete", name:
@@ -33,13 +41,12 @@ class Registry:
                 case "save", line if self._journal:
                     self._journal.append(line)
         except (Rejected, Refusal) as error:
-            worker.send(error)
-            return
-        try:
-            worker.send(self._sandboxes.names() if question[0] == "names" else None)
-        finally:
-            if question[0] == "save" and self._journal:
-                self._journal.follow(question[1])
+            answer = error
+        with suppress(OSError):  # The next read tells that it is gone.
+            worker.send(answer)
+        if question[0] == "save" and answer is None and self._journal:
+            self._journal.follow(question[1])
+        return True
 
 
 class Share(Sandboxes):
@@ -73,7 +80,7 @@ class Share(Sandboxes):
             self._parent.send(question)
             answer = self._parent.recv()
         except (EOFError, OSError):
-            raise Rejected(503, "the server has stopped", "start it again") from None
+            os._exit(1)  # The parent may have saved the change before it died, so no answer would be sure to be true.
         if isinstance(answer, Exception):
             raise answer
         return answer

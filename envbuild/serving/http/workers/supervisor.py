@@ -46,13 +46,16 @@ class Workers:
         self._running: dict[Connection, BaseProcess] = {}
         self._deadline: float | None = None
         self._signal = 0
+        # Ctrl-C reaches the whole group. The workers keep it blocked, so that it is their parent who stops them.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             self._start(count)
         except OSError as error:
-            for process in self._running.values():
-                process.kill()
+            self._kill()
             advice = "ask for fewer, or raise the limit on open files with `ulimit -n`"
             raise EnvbuildError(f"cannot start {count} workers: {error.strerror}", advice) from None
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
         listener.close()
 
     def _start(self, count: int) -> None:
@@ -73,17 +76,16 @@ class Workers:
                 given.close()
 
     def _work(self, number: int, parent: Connection, parents_end: Connection) -> None:
-        with suppress(KeyboardInterrupt):
-            # An end that stayed open here would hide from its peer that its holder is gone.
-            peers = self._sockets.pop(number)
-            for pipe in (parents_end, *self._running):
-                pipe.close()
-            for foreign in (end for ends in self._sockets for end in ends.values()):
-                foreign.close()
-            os.close(self._lifeline[1])
-            threading.Thread(target=self._end_with_parent, daemon=True).start()
-            relay = Relay(self._application_of(Share(self._sandboxes, self._journal, parent)), peers)
-            self._listener.run(relay, relay.connect)
+        # An end that stayed open here would hide from its peer that its holder is gone.
+        peers = self._sockets.pop(number)
+        for pipe in (parents_end, *self._running):
+            pipe.close()
+        for foreign in (end for ends in self._sockets for end in ends.values()):
+            foreign.close()
+        os.close(self._lifeline[1])
+        threading.Thread(target=self._end_with_parent, daemon=True).start()
+        relay = Relay(self._application_of(Share(self._sandboxes, self._journal, parent)), peers)
+        self._listener.run(relay, relay.connect)
 
     def _end_with_parent(self) -> None:
         os.read(self._lifeline[0], 1)
@@ -96,6 +98,7 @@ class Workers:
         try:
             lost = self._answer_workers()
         finally:
+            self._kill()  # After a failure here, one that waits for an answer would never end.
             for each, handler in zip(stopping, handlers, strict=True):
                 signal.signal(each, handler)
         if self._signal:
@@ -103,8 +106,9 @@ class Workers:
         elif lost:
             code = lost.exitcode or 0
             how = f"was ended by signal {-code}" if code < 0 else f"exited with {code}"
-            advice = "start it again; " + ("the state file has every change" if self._journal else "--state keeps them")
-            raise WorkerStopped(f"{lost.name} {how} and took its sandboxes along, so the server has stopped", advice)
+            kept = "the state file has every change" if self._journal else "with --state FILE, sandboxes outlast a stop"
+            message = f"{lost.name} {how} and took its sandboxes along, so the server has stopped"
+            raise WorkerStopped(message, f"start it again; {kept}")
 
     def _answer_workers(self) -> BaseProcess | None:
         """Gives the first that ended."""
@@ -112,16 +116,13 @@ class Workers:
         while self._running:
             for worker in wait(list(self._running), timeout=1):
                 assert isinstance(worker, Connection)
-                try:
-                    registry.answer(worker)
-                except (EOFError, OSError):
+                if not registry.answer(worker):
                     process = self._running.pop(worker)
                     process.join()
                     first = first or process
                     self._stop()
             if self._deadline and time.monotonic() > self._deadline:
-                for process in self._running.values():
-                    process.kill()
+                self._kill()
         return first
 
     def _on_signal(self, number: int, frame: object) -> None:
@@ -133,6 +134,10 @@ class Workers:
             self._deadline = time.monotonic() + _PATIENCE_SECONDS
             for process in self._running.values():
                 process.terminate()
+
+    def _kill(self) -> None:
+        for process in self._running.values():
+            process.kill()
 
 
 def _allow_open_files(more: int) -> None:
