@@ -134,3 +134,27 @@ def test_a_change_is_refused_while_a_lost_file_cannot_be_written_again(restart, 
         assert sandboxes.default.call("POST", "/notes", json={"title": "Milk"}).source == "withheld"
         path.rmdir()
         assert sandboxes.default.call("POST", "/notes", json={"title": "Milk"}).json()["id"] == 3
+
+
+def test_a_change_is_refused_while_the_file_cannot_be_opened_again(restart, path, monkeypatch, caplog):
+    def read_only(*arguments):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    with restart() as sandboxes:
+        path.write_bytes(b"")
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "open", read_only)
+            assert "Read-only file system" in sandboxes.default.call("DELETE", "/notes/1").json()["reason"]
+        assert sandboxes.default.call("DELETE", "/notes/1").status == 204
+    assert caplog.records == []
+
+
+def test_sandboxes_that_start_alike_share_that_state_when_they_are_restored(restart):
+    with restart() as sandboxes:
+        for name, count in (("a", 3), ("b", 3), ("c", 4)):
+            sandboxes.get(name).load_state(notes(count).sandbox().state())
+        sandboxes.get("a").call("DELETE", "/notes/1")
+        before = snapshot(sandboxes)
+    with restart() as sandboxes:
+        assert snapshot(sandboxes) == before
+        assert sandboxes.get("a").base is sandboxes.get("b").base

@@ -21,7 +21,7 @@ _ADVICE = "send what GET /__envbuild/state answers, or learn the environment aga
 _MEMBERS = ("id", "fields", "absent", "recorded", "unchecked")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, weakref_slot=True)
 class State:
     """`complete` lists, for each type, the regions in which every entity is known.
 

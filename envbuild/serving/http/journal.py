@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from envbuild import decimals
 from envbuild.atomic import write_atomically
@@ -40,6 +41,7 @@ class Journal:
         digest = hashlib.sha256(start.encode()).hexdigest()[:16]
         self._heading = {"envbuild_journal": FORMAT, "environment": environment.name, "start": digest}
         self._file = -1
+        self._starts: WeakValueDictionary[bytes, State] = WeakValueDictionary()
         self._save: Callable[[bytes], None] = self.append
         try:
             self._claim = _claim(path)
@@ -84,13 +86,13 @@ class Journal:
     def append(self, line: bytes) -> None:
         if self._size > self._rewrite_at:
             self._rewrite_at += SLACK_BYTES
-            with suppress(EnvbuildError):  # The long form is as good, only larger.
+            with suppress(EnvbuildError, OSError):  # The long form is as good, only larger.
                 self._rewrite()
         if not self._is_in_place():
             try:
                 self._rewrite()
-            except EnvbuildError as error:
-                raise Refusal(f"the change cannot be saved to the state file: {error.message}") from None
+            except (EnvbuildError, OSError) as error:
+                raise _unsaved(error) from None
         try:
             os.lseek(self._file, self._size, os.SEEK_SET)
             rest = line
@@ -99,7 +101,7 @@ class Journal:
         except OSError as error:
             with suppress(OSError):
                 os.ftruncate(self._file, self._size)
-            raise Refusal(f"the change cannot be saved to the state file: {error.strerror}") from None
+            raise _unsaved(error) from None
         self._size += len(line)
 
     def _is_in_place(self) -> bool:
@@ -176,10 +178,17 @@ class Journal:
             for note, value in change.get("notes", {}).items():
                 sandbox.layer.set_note(note, value)
         elif entry["start"] is not None:
-            sandbox._start_from(load_state(entry["start"], self._environment.model, trusted=True))
+            sandbox._start_from(self._shared(entry["start"]))
         else:
             sandbox.reset()
         return name
+
+    def _shared(self, start: Json) -> State:
+        """One state for all the sandboxes that start alike, as those on one task do."""
+        digest = hashlib.sha256(_line(start)).digest()
+        if (state := self._starts.get(digest)) is None:
+            state = self._starts[digest] = load_state(start, self._environment.model, trusted=True)
+        return state
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,6 +201,11 @@ class _Keeper:
 
     def starting_from(self, base: State) -> None:
         self.journal.note_start(self.name, base)
+
+
+def _unsaved(error: EnvbuildError | OSError) -> Refusal:
+    cause = error.strerror if isinstance(error, OSError) else error.message
+    return Refusal(f"the change cannot be saved to the state file: {cause}")
 
 
 def _change(name: str, layer: Layer) -> JsonObject:
