@@ -6,6 +6,7 @@ import pytest
 from envbuild.environments.engine.request_log import MAX_LOGGED_CALLS
 from envbuild.errors import EnvbuildError
 from envbuild.rules.syntax import parse
+from envbuild.rules.values import Ref
 from tests.serving.notes import notes
 
 NOTHING = {"created": [], "changed": [], "deleted": []}
@@ -140,3 +141,19 @@ def test_a_read_that_draws_a_token_is_not_repeated():
         [each.call("GET", "/notes/1").body for _ in range(3)] for each in [environment.sandbox() for _ in "ab"]
     )
     assert (len(set(first)), first) == (3, second)
+
+
+def test_a_repeated_read_follows_a_record_that_is_put_in_the_layer(environment, sandbox):
+    assert sandbox.call("GET", "/notes/1").status == 200
+    sandbox.layer.put(Ref("note", 2), None)
+    assert sandbox.call("GET", "/notes/1").status == 404
+    assert environment.sandbox().call("GET", "/notes/1").status == 200
+
+
+def test_two_sandboxes_that_each_had_a_record_put_share_no_answer(environment):
+    statuses = []
+    for number in (2, 3):
+        sandbox = environment.sandbox()
+        sandbox.layer.put(Ref("note", number), None)
+        statuses.append(sandbox.call("GET", "/notes/1").status)
+    assert statuses == [404, 200]

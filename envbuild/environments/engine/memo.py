@@ -77,7 +77,7 @@ class _Notes(dict[str, Json]):
 
 
 class VersionedLayer(Layer):
-    """Gives a layer whose `counters.version` is a new object after any change. Its records change by `take`.
+    """Gives a layer whose `counters.version` is a new object after `take`, or a change of a counter or a note.
 
     That is a plain `Layer`, as its drafts are: Python runs a method much faster if it always meets the same class.
     """

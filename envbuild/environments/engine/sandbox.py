@@ -182,8 +182,11 @@ class Sandbox:
         """What a call shares with all that are answered alike. None if its answer is not to be kept."""
         if call is not None or request.method not in _READING_METHODS:
             return None
-        sent = tuple(request.headers)
-        return request.method, request.target, sent, request.body, request.origin, self.strict, self.auth, self.guess
+        # A record that is put straight into the layer moves no version, not even that which fresh sandboxes share.
+        if (writes := self.layer.writes) and self.layer.counters.version is None:
+            return None
+        sent, body, origin = tuple(request.headers), request.body, request.origin
+        return request.method, request.target, sent, body, origin, self.strict, self.auth, self.guess, writes
 
     def call(
         self,
