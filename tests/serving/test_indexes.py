@@ -1,5 +1,7 @@
 """An index gives what the scan gives, and reads only as much as it shows."""
 
+import copy
+import pickle
 import random
 import sys
 from collections import Counter
@@ -11,9 +13,11 @@ import pytest
 
 from envbuild.environments.engine import lists, world
 from envbuild.environments.engine.indexes import paging, runs, shelves
+from envbuild.environments.engine.messages import Request
 from envbuild.environments.engine.sandbox import Environment
 from envbuild.environments.engine.store import Layer
 from envbuild.environments.engine.world import StateWorld
+from envbuild.rules.expressions import Object, own
 from envbuild.rules.values import Ref
 from tests.serving import tickets
 
@@ -300,3 +304,21 @@ def test_threads_share_the_starting_state():
             assert list(pool.map(episode, [environment] * 4, range(4))) == expected
     finally:
         sys.setswitchinterval(interval)
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))], ids=["copy", "pickle"]
+)
+def test_an_engine_and_a_state_that_have_answered_can_be_copied(copied):
+    model = tickets.model()
+    model.templates["page"] = "<p>{{title}}</p>"
+    model.types["board"].views["name"] = Object((("name", own("name")),))
+    used = Environment(model, tickets.environment(150, random.Random(1)).start)
+
+    def answers(engine, start):
+        asked = (Request("GET", target) for target in ("/queue?state=open", "/digest?state=open", "/nowhere"))
+        return [engine.answer(each, start, Layer(start.layer)) for each in asked]
+
+    expected = answers(used.engine, used.start)
+    assert used.start.layer.shelf
+    assert answers(*copied((used.engine, used.start))) == expected

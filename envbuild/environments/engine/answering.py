@@ -51,6 +51,10 @@ class Engine:
         self._world = self._worlds()
         self._reads_patches = model.json_patch
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy prepares its own operations."""
+        return {name: value for name, value in vars(self).items() if name != "_nearest"} | {"_prepared": {}}
+
     def decode(self, request: Request) -> Call:
         path, _, query = request.target.partition("?")
         body = decode_body(request.body, first(request.headers, "content-type") or "") if request.body else NO_BODY

@@ -23,7 +23,12 @@ _MESSAGE = "message for the next page"
 
 class Pages:
     def __init__(self, templates: Mapping[str, str]) -> None:
+        self._texts = templates
         self._templates = {name: Template(text) for name, text in templates.items()}
+
+    def __reduce__(self) -> tuple[type["Pages"], tuple[Mapping[str, str]]]:
+        """A template that was filled holds closures."""
+        return Pages, (self._texts,)
 
     def answer(
         self,

@@ -52,6 +52,10 @@ class Schema:
                 if field.link and not field.computed:
                     self.referrers.setdefault(field.link, []).append((name, each))
 
+    def __reduce__(self) -> tuple[type["Schema"], tuple[Model]]:
+        """Neither closures nor identities can be copied."""
+        return Schema, (self.model,)
+
     def reads_all_rows(self, listing: Listing) -> bool:
         """Whether a rule of the list's answer reads the rows of all its pages."""
         if self._reading_all_rows is None:

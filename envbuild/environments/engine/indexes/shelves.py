@@ -26,6 +26,10 @@ class Shelf:
         self.tiers: dict[Hashable, Tier] = {}  # the one used last stands last
         self._debts: dict[int, int] = {}  # by a name's hash: the rows to scan before that tier is worth building
 
+    def __reduce__(self) -> tuple[type["Shelf"], tuple[()]]:
+        """A copy of a layer builds its own tiers."""
+        return Shelf, ()
+
     def note_write(self, ref: Ref, before: dict[str, Json] | None) -> None:
         for name, tier in self.tiers.items():
             if ref[0] in tier.types and ref not in tier.written:
