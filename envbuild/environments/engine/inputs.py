@@ -141,9 +141,8 @@ def _admitting(inputs: dict[str, Input], prefix: str) -> Callable[[JsonObject], 
     def admits(sent: JsonObject) -> bool:
         for name, value in sent.items():
             if name in members and (kind := type(value)) in members[name]:
-                if (sizes := members[name][kind]) and not sizes[0] <= (len(value) if kind is str else value) <= sizes[
-                    1
-                ]:
+                sizes = members[name][kind]
+                if sizes and not sizes[0] <= (len(value) if kind is str else value) <= sizes[1]:
                     return False
             elif not (name in inner and type(value) is dict and value and inner[name](value)):
                 return False

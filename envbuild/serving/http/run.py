@@ -81,6 +81,7 @@ class Listener:
             log_config=None,
             access_log=False,
             proxy_headers=False,
+            reset_contextvars=False,  # `paced` finds its connection by one
             server_header=False,
             date_header=False,  # the same calls give the same answers
             backlog=_BACKLOG,
