@@ -34,7 +34,10 @@ class Application:
         return path in self._mounts
 
     def answer_at_once(self, request: Request) -> Answer | None:
-        """The answer, or None for a request that may have to wait and so must come through `__call__`."""
+        """The answer, or None for a request that may have to wait and so must come through `__call__`.
+
+        The server does not use it. It is kept for callers of release 0.1.
+        """
         if self.is_mounted(request.target.partition("?")[0]) or self._service.sandboxes.has_faults(request.headers):
             return None
         return self._service.respond(request)[0]

@@ -18,6 +18,7 @@ import httptools
 from envbuild.limits import MAX_REQUEST_HEAD_BYTES
 from envbuild.serving.http.answers import Rejected
 from envbuild.serving.http.asgi import Handler, Message, Receive, Send, framed_headers
+from envbuild.serving.http.line import Line
 
 _PIECE_BYTES = 8 * 1024  # passed on at a time: it bounds the requests that wait, and by how much a limit is overshot
 _LINGER_SECONDS = 1  # closing on a client that is still sending would cost it the refusal
@@ -59,7 +60,7 @@ class Connection(asyncio.Protocol):
         self._open()
 
     def _open(self) -> None:
-        self._protocol, self._line = self._make_protocol(), _Line(self._transport, self._regulate)
+        self._protocol, self._line = self._make_protocol(), Line(self._transport, self._regulate)
         self._protocol.connection_made(self._line)  # type: ignore[arg-type]
 
     def connection_lost(self, error: Exception | None) -> None:
@@ -210,46 +211,3 @@ class Connection(asyncio.Protocol):
 
 
 ShortcutConnection = Connection  # its other name in release 0.1
-
-
-class _Line:
-    """The transport as uvicorn sees it. While it is `muted`, uvicorn can neither write to it nor close it.
-
-    An answer's head and body go out in one write, which saves a system call and a packet.
-    """
-
-    def __init__(self, transport: asyncio.Transport, regulate: Callable[[], None]) -> None:
-        self._transport, self._regulate = transport, regulate
-        self._soon = asyncio.get_running_loop().call_soon
-        self._unsent: list[bytes] = []
-        self.is_closing = transport.is_closing
-        self.writable = True
-        self.muted = self.paused = False
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        if self.writable and not self.muted:
-            if not self._unsent:
-                self._soon(self.flush)
-            self._unsent.append(data)
-
-    def flush(self) -> None:
-        if self._unsent:
-            data, self._unsent = b"".join(self._unsent), []
-            if not self.is_closing():
-                self._transport.write(data)
-
-    def close(self) -> None:
-        if not self.muted:
-            self.flush()
-            self._transport.close()
-
-    def pause_reading(self) -> None:
-        self.paused = True
-        self._regulate()
-
-    def resume_reading(self) -> None:
-        self.paused = False
-        self._regulate()

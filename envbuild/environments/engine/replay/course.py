@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from envbuild import effort
 from envbuild.environments.engine.answering import Engine
-from envbuild.environments.engine.effects import delete_entity
 from envbuild.environments.engine.messages import Answer, Refusal
 from envbuild.environments.engine.recordings import TOUCHED, WRITTEN_BY_TAPE
 from envbuild.environments.engine.replay.tapes import Facts, TapedCall, Tapes, marked_region
 from envbuild.environments.engine.sequences import sequence_of
 from envbuild.environments.engine.state import NEXT_ENTITY, State
 from envbuild.environments.engine.store import Layer, Record
+from envbuild.environments.engine.upkeep import delete_entity
 from envbuild.environments.engine.world import StateWorld
 from envbuild.rules.expressions import Call
 from envbuild.rules.scope import Scope
