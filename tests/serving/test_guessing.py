@@ -256,3 +256,10 @@ def test_a_list_inside_another_answer_is_named_after_a_guessed_delete():
     for each, named in ((sandbox, "/beside"), (copy, "/beside"), (sure, None)):
         answer = each.call("GET", "/notes/2")
         assert (answer.json()["beside"], answer.header(GUESSED)) == (["Jam"], named)
+
+
+def test_a_guard_that_has_no_reply_to_guess_is_withheld_as_without_the_switch():
+    guard = {"name": "taken", "when": "{body.title == 'Tea'}", "withheld": "the answer to a taken title is not known"}
+    environment = notes(create_note={"guards": [guard]})
+
+    assert create(environment.sandbox(guess=True), "Tea") == create(environment.sandbox(), "Tea")

@@ -34,6 +34,7 @@ class GuessingFront(Front):
         engine = _GuessingEngine(Candidates(learned.engine.schema, learned._start), recordings)
         super().__init__(engine, learned._start, learned._tapes, recordings)
         self._learned = learned
+        self.settler = learned.settler  # An override quotes the learned rules; candidates have no written form.
 
     @property
     def player(self) -> Player:
