@@ -5,6 +5,7 @@ from collections import defaultdict
 from envbuild.environments.engine.listing import make_plan, page_facts, page_of
 from envbuild.environments.engine.lists import names_none
 from envbuild.environments.engine.messages import Refusal
+from envbuild.environments.engine.queries import sort_words
 from envbuild.environments.model import Listing, Parameter, Rule
 from envbuild.learn.behaviours import Behaviour
 from envbuild.learn.exchanges import Route
@@ -112,11 +113,29 @@ def _check(fit: Fit) -> list[Sample]:
                 parameters[name].never = [*parameters[name].never, sample.terms[name]]
     for name in (each for each in fit.uses if each.startswith("path.")):
         parameters.setdefault(name, Parameter(role="ignored", only=[]))
-    # The way in which the other lists break ties may be at fault, rather than the order.
-    for order in ([each + tie for each in fit.listing.order[:2] for tie in (",#", ",-#")], []):
-        if any(fit.filters_rightly(each) and _outcome(fit, each) is False for each in missed):
-            fit.listing.order = order
+    for sample in filter(fit.filters_rightly, missed):
+        _doubt_the_order(fit, sample)
     return [each for each in missed if _outcome(fit, each) is False]
+
+
+def _doubt_the_order(fit: Fit, sample: Sample) -> None:
+    """Only the order that the call asked for is at fault, and perhaps only the way in which it breaks ties."""
+    listing = fit.listing
+    sorts = ((listing.parameters.get(name), name, value) for name, value in sample.terms.items())
+    for parameter, name, value in sorts:
+        if parameter and parameter.role == "sort":
+            for word in (each.lower() for each, _ in sort_words(value, name)):
+                if isinstance(orders := parameter.values.get(word), list) and _outcome(fit, sample) is False:
+                    parameter.values[word] = _with_either_tie(orders)
+            if _outcome(fit, sample) is False:
+                parameter.never = [*parameter.never, value]
+    for order in (_with_either_tie(listing.order), []):
+        if _outcome(fit, sample) is False:
+            listing.order = order
+
+
+def _with_either_tie(orders: list[str]) -> list[str]:
+    return [each + tie for each in orders[:2] for tie in (",#", ",-#")]
 
 
 def _conclude(fit: Fit, behaviour: Behaviour, failing: list[Sample], lists: Lists) -> None:
