@@ -3,13 +3,16 @@
 import asyncio
 import re
 import socket
+import threading
 import time
 from unittest.mock import Mock
 
 import pytest
+import uvicorn
 
 from envbuild.limits import MAX_REQUEST_HEAD_BYTES
 from envbuild.serving.http.connection import Connection
+from envbuild.serving.http.gate import Gate
 from envbuild.testing import serve
 from tests.serving.sockets import connected, exchange, statuses, until_closed
 
@@ -118,7 +121,7 @@ def test_a_client_that_leaves_its_pipeline_causes_no_error(http, url, caplog):
 @pytest.mark.parametrize("reads", [True, False], ids=["answers-are-slow", "client-never-reads"])
 async def test_requests_are_not_taken_in_faster_than_they_are_answered(reads):
     server, transport = Mock(asyncio.Protocol), Mock(asyncio.Transport, **{"is_closing.return_value": False})
-    connection = Connection(lambda: server)
+    connection = Gate(lambda: server)
     connection.connection_made(transport)
     connection.data_received(READ * 10_000)
     taken = server.data_received.call_args[0][0].count(READ)
@@ -145,3 +148,24 @@ def test_stopping_under_a_delayed_call_is_no_error_of_the_application(sandbox, c
     with connection:
         assert until_closed(connection) == b""
     assert [record for record in caplog.records if record.exc_info] == []
+
+
+def test_a_program_may_give_its_own_uvicorn_the_connection_class():
+    async def echo(scope, receive, send):
+        body = (await receive())["body"]
+        await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"%d" % len(body))]})
+        await send({"type": "http.response.body", "body": body})
+
+    server = uvicorn.Server(uvicorn.Config(echo, http=Connection, lifespan="off", ws="none", log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        url = f"http://127.0.0.1:{listening.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listening],))
+        thread.start()
+        try:
+            offered = exchange(url, b"POST /notes " + OFFER + b"Content-Length: 4\r\n\r\nMilk" + LAST)
+            too_long = exchange(url, b"GET / HTTP/1.1\r\nX: " + b"a" * TOO_MUCH)
+        finally:
+            server.should_exit = True
+            thread.join()
+
+    assert (statuses(offered), b"Milk" in offered, statuses(too_long)) == ([200, 200], True, [431])

@@ -1,4 +1,4 @@
-"""The transport that a `Connection` gives uvicorn in place of the socket's own."""
+"""The transport that a `Gate` gives uvicorn in place of the socket's own."""
 
 import asyncio
 from collections.abc import Callable

@@ -16,7 +16,7 @@ import uvicorn
 
 from envbuild.errors import EnvbuildError
 from envbuild.serving.http.asgi import Handler, origin_of
-from envbuild.serving.http.connection import Connection, paced
+from envbuild.serving.http.gate import Gate, paced
 from envbuild.serving.http.trust import is_loopback
 
 if sys.platform == "win32":
@@ -94,10 +94,10 @@ class Listener:
 
 
 class _Loop(_PlatformLoop):
-    """Puts a `Connection` before each protocol of the servers that it runs."""
+    """Puts a `Gate` before each protocol of the servers that it runs."""
 
     async def create_server(self, protocol_factory: Any, *arguments: Any, **options: Any) -> Any:
-        return await super().create_server(lambda: Connection(protocol_factory), *arguments, **options)
+        return await super().create_server(lambda: Gate(protocol_factory), *arguments, **options)
 
 
 def _bind(host: str, port: int) -> socket.socket:
