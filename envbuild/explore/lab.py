@@ -299,9 +299,7 @@ class Lab:
         # The answer may show another entity, such as the one that the call linked to it.
         ids = {name: value for name, value in top[0].fields.items() if is_plain_id(name)} if top else {}
         is_other = any(as_text(thing.fields.get(name, value)) != as_text(value) for name, value in ids.items())
-        is_itself = (
-            call.example.operation.type == thing.type and top and (not is_other or thing.is_marked_in(top[0].fields))
-        )
+        is_itself = call.example.operation.type == thing.type and top and (not is_other or self._is_its(thing, top[0]))
         thing.fields |= self._sent_keys(call) | (top[0].fields if is_itself else {})
         thing.context = call.context | thing.parents()
         if self.look(thing) is None and not thing.stuck:
@@ -310,6 +308,13 @@ class Lab:
                 self._find_by_marks(thing, [*self.held[thing.type], *self.living(thing.type)])
                 thing.unsure = True
         return True
+
+    def _is_its(self, thing: Thing, seen: Seen) -> bool:
+        """Whether an answer with another id shows the thing. Another entity may mention it, in any other field."""
+        others = (each for each in (*self.held[thing.type], *self.living(thing.type)) if each is not thing)
+        fed = [each.field for each in thing.made[0].having("name")] if thing.made else []
+        is_named = thing.is_marked_in({name: seen.fields.get(name) for name in fed})
+        return is_named and not any(each.is_like(Thing(thing.type, seen.fields), self.model) for each in others)
 
     def is_still_ours(self, thing: Thing) -> bool:
         if thing.unsure and self.look(thing) is None and not thing.stuck:

@@ -35,6 +35,7 @@ class Example:
     at: int = 0  # how many recorded calls came before it
     fields_shown: int = 0  # of its entity, in the recorded answer
     is_indirect: bool = False  # its answer shows another entity than the one that it is about
+    rows_shown: int = 0  # in the recorded answer
 
     @property
     def kind(self) -> str:
@@ -214,7 +215,14 @@ class Repertoire:
             )
             if not _looks_refused(operation, call):
                 found[operation.name].append(
-                    Example(operation, draft, tuple(slots), at=self.values.calls, fields_shown=fields_shown)
+                    Example(
+                        operation,
+                        draft,
+                        tuple(slots),
+                        at=self.values.calls,
+                        fields_shown=fields_shown,
+                        rows_shown=len(shown.top),
+                    )
                 )
             for slot in slots:
                 self.values.sent[operation.label, slot.place].append(slot.value)

@@ -198,10 +198,11 @@ class _Exploration:
                 calm = calm + 1 if all(each.outcome == "agree" for each in verdicts) else 0
         except Spent:
             is_spent = True
-        if self.episodes:
-            self._learn(partial(self.selection.weigh, self.episodes))
         has_calls = self.live.calls_left - self.lab.kept_back > _LEAST_ROUND / 2
-        return has_calls and not is_spent and len(self.live.log) > began and bool(trials or calm < _CALM)
+        goes_on = has_calls and not is_spent and len(self.live.log) > began and bool(trials or calm < _CALM)
+        if self.episodes or self.selection.is_undecided:
+            self._learn(partial(self.selection.weigh, self.episodes, is_the_end=not goes_on))
+        return goes_on
 
     def _while_above(self, floor: int, trials: list[Trial]) -> Iterator[Trial]:
         return (each for each in trials if self.live.calls_left > floor)

@@ -13,7 +13,7 @@ from envbuild.capture.transaction import Transaction
 from envbuild.environments.verify.replay import Verdict, replay
 from envbuild.explore.subject import Learned
 
-_MOST_LEARNINGS = 6  # for one round's calls
+_MOST_LEARNINGS, _MOST_AT_THE_END = 5, 16  # after a round
 _WRONG = -2  # a wrong answer, where one that agrees earns 1
 _NOISE = 1  # a loss that is no reason to give up evidence
 
@@ -54,7 +54,11 @@ class Selection:
 
     @property
     def keeps_all(self) -> bool:
-        return not (self._has_refused or any(self._waiting.values()))
+        return not (self._has_refused or self.is_undecided)
+
+    @property
+    def is_undecided(self) -> bool:
+        return any(self._waiting.values())
 
     def begin(self, opening: Episode, reads: list[Episode]) -> None:
         """The first lists are always kept: they tell the learner in which state the rest began."""
@@ -63,15 +67,16 @@ class Selection:
         self.model = self._learn(self.kept)
         self.weigh(reads)
 
-    def weigh(self, episodes: list[Episode]) -> None:
+    def weigh(self, episodes: list[Episode], is_the_end: bool = False) -> None:
         """Try each type's new episodes together, and in halves where they do harm. The types go side by side."""
         self._judging += episodes
         for name in dict.fromkeys(each.type for each in episodes):
             self._waiting[name].insert(0, [each for each in episodes if each.type == name])
         scores = self._scores(self.model)
         hopeful: Groups = {}  # did no harm, but were learned beside groups that did
-        for turn in range(_MOST_LEARNINGS):
-            is_last = turn == _MOST_LEARNINGS - 1
+        most = _MOST_AT_THE_END if is_the_end else _MOST_LEARNINGS
+        for turn in range(most):
+            is_last = turn == most - 1
             tried = {
                 name: groups.pop(0) for name, groups in self._waiting.items() if groups and not (is_last and hopeful)
             }
@@ -82,8 +87,7 @@ class Selection:
             found = self._scores(model)
             harmful = self._blamed(tried or hopeful, model, scores, found)
             for name in harmful & tried.keys():
-                half = len(tried[name]) // 2
-                self._waiting[name] += [tried[name][:half], tried[name][half:]] if half else []
+                self._waiting[name] += _halves(tried[name])
             if harmful:
                 self._has_refused = True
                 innocent = {
@@ -113,6 +117,14 @@ class Selection:
 
 def _entries(episodes: Iterable[Episode]) -> set[int]:
     return {entry for each in episodes for entry in each.entries}
+
+
+def _halves(group: list[Episode]) -> list[list[Episode]]:
+    """Odd calls are the likeliest to have done the harm, so they are parted from the others first."""
+    heaviest = max(each.weight for each in group)
+    ordinary = [each for each in group if each.weight == heaviest]
+    first = ordinary if len(ordinary) < len(group) else group[: len(group) // 2]
+    return [first, [each for each in group if each not in first]] if first else []
 
 
 def _gain(group: list[Episode], before: Scores, after: Scores) -> float:

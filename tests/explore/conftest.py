@@ -99,7 +99,7 @@ def stage(tmp_path_factory):
 def learns_once(monkeypatch):
     """For tests of what is sent: learning again would take most of their time."""
     monkeypatch.setattr(Selection, "begin", lambda self, opening, reads: None)
-    monkeypatch.setattr(Selection, "weigh", lambda self, episodes: None)
+    monkeypatch.setattr(Selection, "weigh", lambda self, episodes, is_the_end: None)
     monkeypatch.setattr(Subject, "add", lambda self, output: None)
 
 

@@ -41,12 +41,16 @@ def test_a_create_that_answers_with_an_old_row_does_not_make_it_ours(stage, is_l
     assert scene.app.rows() == scene.app.before
 
 
-def test_a_change_that_answers_with_an_old_row_does_not_make_it_ours(scene):
+@pytest.mark.parametrize("mentions_ours", [False, True])
+def test_a_change_that_answers_with_an_old_row_does_not_make_it_ours(scene, mentions_ours):
     def show_the_neighbour(received):
         if received.method != "PATCH" or "/plants/" in received.target:
             return None
         reply = scene.server.answer(received)
-        return Reply(200, reply.body | scene.app.beds[0]) if reply.status == 200 else reply
+        if reply.status != 200:
+            return reply
+        mention = {"soil": "beside " + reply.body["name"]} if mentions_ours else {}
+        return Reply(200, reply.body | scene.app.beds[0] | mention)
 
     scene.server.interfere = show_the_neighbour
     report = scene.report()

@@ -44,6 +44,27 @@ def test_only_the_episode_that_does_harm_is_left_out(environment):
     assert selection.model.losses == {"bed": 0}
 
 
+def test_odd_calls_are_parted_from_the_others_first(environment):
+    episodes = [Episode("bed", range(at, at + 1), [], 0.3 if at % 2 else 1) for at in range(16)]
+    selection = Selection(
+        lambda entries: Learned(environment, {"bed": sum(at % 2 for at in entries)}), Learned(environment, {})
+    )
+    selection.weigh(episodes)
+
+    assert selection.kept == set(range(0, 16, 2))
+
+
+def test_what_a_round_left_undecided_is_weighed_at_the_end(environment):
+    selection = Selection(
+        lambda entries: Learned(environment, {"bed": len(entries & {2, 9})}), Learned(environment, {})
+    )
+    selection.weigh([Episode("bed", range(at, at + 1), [], 1) for at in range(16)])
+    assert selection.is_undecided
+
+    selection.weigh([], is_the_end=True)
+    assert (selection.kept, selection.is_undecided) == (set(range(16)) - {2, 9}, False)
+
+
 def test_a_call_that_was_set_aside_is_skipped_and_counted(tmp_path):
     entries = json.loads(json.dumps(har_entries(Nursery(), signed_in("key", THIN))))
     entries[1]["_setAside"] = True

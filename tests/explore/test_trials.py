@@ -3,6 +3,7 @@
 import pytest
 
 from envbuild.explore.live import Live
+from tests.support.application import route
 from tests.support.nursery import THIN, Nursery
 
 pytestmark = pytest.mark.usefixtures("learns_once")
@@ -35,3 +36,15 @@ def test_the_first_change_of_each_kind_comes_a_tick_later_and_is_followed_by_a_l
         first = next(at for at, line in enumerate(lines) if line.endswith(action))
         assert first in waits
         assert lines[first + 2].partition("?")[0].endswith("/plants")
+
+
+def test_rows_that_a_list_hides_unless_asked_are_among_the_first_read(stage):
+    class Fallow(Nursery):
+        @route("GET /api/beds")
+        def list_beds(self):
+            return super().list_beds()[self.query.get("fallow") != "1" :]
+
+    scene = stage(Fallow(), ["GET /api/beds", "GET /api/beds?fallow=1", *THIN])
+    scene.report(calls=80)
+
+    assert [each.target for each in scene.server.log[:2]] == ["/api/beds", "/api/beds?fallow=1"]

@@ -78,6 +78,10 @@ def read_held(lab: Lab, most: int, after_the_lists: Callable[[], None] = lambda:
     for example in one_each(sorted(plain, key=lambda each: len(each.slots))):
         call = lab.call(example)
         ask(call and widest(call))
+        # A parameter may also widen a list that hides some rows by itself.
+        fullest = max((each for each in plain if each.operation is example.operation), key=lambda each: each.rows_shown)
+        if fullest.rows_shown > len(lab.held[example.type]):
+            ask(lab.call(fullest))
     after_the_lists()
     by_operation: dict[str, list[Call | None]] = {}
     for example in plain:
