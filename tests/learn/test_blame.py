@@ -1,7 +1,7 @@
 """Which call made a change that shows only in a later read."""
 
 from tests.support.application import Application, Reply, one, route
-from tests.support.twins import learned
+from tests.support.twins import cases, learned
 
 MISSING = {"message": "Not Found"}
 
@@ -48,6 +48,61 @@ def test_a_cause_that_one_change_proves_clears_the_calls_that_stood_by_another()
     before = ["GET /vans", "GET /vans/31", "GET /vans/32", "GET /vans/33"]
     twins = learned(Garage(), [*before, *alone, *among_others, "GET /vans"]).twins()
     twins.agree(van("Minibus"), "GET /vans", repair(35, "Dead battery"), "GET /vans")
+
+
+class Grounding(Garage):
+    """A repair grounds its van until it is cancelled."""
+
+    @route("POST /repairs")
+    def repair(self):
+        self.show(self.body["van_id"])["fault"] = "grounded"
+        self.repairs.append({"id": 801 + len(self.repairs), **self.body})
+        return Reply(201, self.repairs[-1])
+
+    @route("DELETE /repairs/{id}")
+    def cancel(self, key):
+        self.show(one(self.repairs, "id", key, MISSING)["van_id"])["fault"] = "none"
+        return Reply(204)
+
+
+REPAIRS = ["GET /vans", repair(31, "Flat tyre"), "GET /vans/31", repair(32, "Worn clutch"), "GET /vans/32"]
+
+
+@cases(
+    ("garage", "more"),
+    {
+        "a sent text": (Garage, []),
+        "a word": (Grounding, []),
+        "beside a create": (Grounding, [van("Hearse")]),
+        "and back again": (Grounding, ["DELETE /repairs/801", "DELETE /repairs/802", "GET /vans"]),
+    },
+)
+def test_a_list_before_a_write_and_an_item_after_it_show_one_field(garage, more):
+    twins = learned(garage(), [*REPAIRS, *more]).twins()
+    twins.agree("GET /vans/35", repair(35, "Dead battery"), "GET /vans", "GET /vans/35")
+
+
+def test_views_that_differ_with_no_write_to_the_entity_between_them_show_two_fields():
+    class Brief(Garage):
+        @route("GET /vans")
+        def index(self):
+            return [each | {"fault": "hidden"} for each in self.vans]
+
+    twins = learned(Brief(), [*REPAIRS, "GET /vans/33"]).twins()
+    twins.agree("GET /vans", "GET /vans/33")
+
+
+def test_a_change_that_only_a_list_showed_leaves_the_items_field_unknown():
+    class Loud(Garage):
+        @route("GET /vans")
+        def index(self):
+            return [each | {"fault": each["fault"].upper()} for each in self.vans]
+
+    items = [f"GET /vans/{key}" for key in range(31, 37)]
+    calls = ["GET /vans", *items, repair(31, "Flat tyre"), "GET /vans", repair(32, "Worn clutch"), "GET /vans"]
+    twins = learned(Loud(), calls).twins()
+    twins.agree("GET /vans/34", repair(34, "Dead battery"), "GET /vans/35")
+    twins.withhold("GET /vans/34", "/fault")
 
 
 class Terse(Garage):

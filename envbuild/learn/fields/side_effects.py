@@ -36,7 +36,8 @@ def learn_side_effects(
         calls, type_ = [each for one in group for each in one.examples], next(iter(fields.values()))[0].entity.type
         rules = {name: rule for name in fields if (rule := _changed_to(history, calls, target, name, fields[name]))}
         # What another view shows in the place of a changed field is no longer known either.
-        variants = [name for name, each in type_.fields.items() if each.variant_of in rules]
+        changed = {type_.fields[name].variant_of or name for name in rules}
+        variants = [name for name, each in type_.fields.items() if (each.variant_of or name) in changed]
         rules = {name: Rule(rule=NOT_KNOWN) for name in variants} | rules
         for behaviour in group if rules else ():
             behaviour.side_effects.append(Effect(do="update", type=type_.name, target=target, set=rules))

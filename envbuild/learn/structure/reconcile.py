@@ -2,14 +2,15 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations, permutations
 from math import ceil
 
 from envbuild.environments.model import Rule
-from envbuild.jsontypes import Json
+from envbuild.jsontypes import Json, JsonObject
 from envbuild.learn.exchanges import spread
-from envbuild.learn.priors.names import is_blank, is_scalar_key, is_word
+from envbuild.learn.priors.names import is_blank, is_id_like, is_plain_id, is_scalar_key, is_word
 from envbuild.learn.structure.addresses import TREE_NAME, TREE_PATH
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType, View
 from envbuild.rules import clock
@@ -19,12 +20,14 @@ from envbuild.rules.values import ABSENT, Ref, as_key, as_list, kind_of
 _COMPARED = 400
 _WEIGHTS = {"item": 400, "row": 100, "written": 100}  # the views that a type's own routes show keep the plain name
 _LABELS = ("item", "row", "written", "embedded", "part")
+_Span = Callable[[Entity, float], int]
 
 
 def reconcile_views(history: History) -> None:
+    span = _spans(history)
     for type_ in history.types.values():
         views = sorted(type_.views.values(), key=lambda view: (_LABELS.index(view.label), -len(view.samples)))
-        _split_disputed(history, type_, views)
+        _split_disputed(history, type_, views, span)
         for view in views:
             _settle_links(view)
         samples = [sample for view in views for sample in view.samples]
@@ -43,7 +46,26 @@ def reconcile_views(history: History) -> None:
                 field_.computed = Rule(rule=THIS)
 
 
-def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> None:
+def _spans(history: History) -> _Span:
+    """How many writes that name an entity came before a moment. Across one, two readings may differ by its doing."""
+    naming: dict[Json, list[int]] = defaultdict(list)
+    latest: dict[Entity | None, JsonObject] = {}
+    writes = set(history.write_times)
+    for exchange in history.exchanges:
+        if exchange.t in writes:
+            # A write may reach the entity through a link of the one that it is about.
+            shown = [latest.get(exchange.subject, {}), *(each.data for each in exchange.sightings)]
+            links = (data[name] for data in shown for name in data if is_id_like(name) and not is_plain_id(name))
+            named = (
+                item for each in (*exchange.path.values(), *exchange.sent.values(), *links) for item in as_list(each)
+            )
+            for key in {as_key(each) for each in named if is_scalar_key(each)}:
+                naming[key].append(exchange.t)
+        latest.update((each.entity, each.data) for each in exchange.sightings if each.entity)
+    return lambda entity, t: sum(bisect_right(naming.get(as_key(key), ()), t) for key in entity.keys.values())
+
+
+def _split_disputed(history: History, type_: LearnedType, views: list[View], span: _Span) -> None:
     moments: dict[tuple[Entity, int], dict[View, dict[str, Json]]] = defaultdict(dict)
     for view in views:
         for entity, t, values, _ in spread(view.samples, _COMPARED):
@@ -60,7 +82,7 @@ def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> 
                     and (ours[name] or theirs[name] or name not in one.inner | other.inner)
                 ):
                     disputes[name].add(frozenset((one, other)))
-    for name, pairs in (*_alternations(type_, views).items(), *_unrepeated(history, views).items()):
+    for name, pairs in (*_alternations(type_, views, span).items(), *_unrepeated(history, views).items()):
         disputes[name] |= pairs
     for name in list(type_.fields):
         showing = [view for view in views if name in view.places]
@@ -72,7 +94,7 @@ def _split_disputed(history: History, type_: LearnedType, views: list[View]) -> 
             and forms[pair[0]].isdisjoint(forms[pair[1]])
             and "link" in forms[pair[0]] | forms[pair[1]]
         }
-        clashes |= _never_agreeing(name, showing) if len(showing) > 1 and not type_.fields[name].clock else set()
+        clashes |= _never_agreeing(name, showing, span) if len(showing) > 1 and not type_.fields[name].clock else set()
         if clashes := clashes | (set() if type_.fields[name].volatile else disputes[name]):
             _split(type_, name, showing, clashes | _asked_otherwise(type_, clashes))
 
@@ -91,18 +113,19 @@ def _asked_otherwise(type_: LearnedType, clashes: set[frozenset[View]]) -> set[f
     }
 
 
-def _never_agreeing(name: str, views: list[View]) -> set[frozenset[View]]:
+def _never_agreeing(name: str, views: list[View], span: _Span) -> set[frozenset[View]]:
     """Views that were never read at one time may still differ in the kind of value for every entity that both show.
 
-    A word that no view of a read ever shows otherwise, as the name of a type, counts as a kind of its own.
+    A word that no view of a read ever shows otherwise, as the name of a type, counts as a kind of its own,
+    unless a write came between the words.
     """
     words = [{repr(values.get(name)) for _, _, values, _ in view.samples[:30]} for view in views]
     tagged = all(len(each) == 1 for each in words) and all(is_word(view.samples[0][2].get(name)) for view in views)
     read = {view.samples[0][2].get(name) for view in views if tagged and view.label != "written"}
     types = {
         view: {
-            entity: values[name] if len(read) > 1 else kind_of(values[name])
-            for entity, _, values, _ in view.samples[:30]
+            (entity, span(entity, t) if len(read) > 1 else 0): values[name] if len(read) > 1 else kind_of(values[name])
+            for entity, t, values, _ in view.samples[:30]
             if values.get(name) not in (None, ABSENT)
         }
         for view in views
@@ -120,7 +143,7 @@ def _never_agreeing(name: str, views: list[View]) -> set[frozenset[View]]:
     }
 
 
-def _alternations(type_: LearnedType, views: list[View]) -> dict[str, set[frozenset[View]]]:
+def _alternations(type_: LearnedType, views: list[View], span: _Span) -> dict[str, set[frozenset[View]]]:
     """Between an entity's writes, one view says a, then another says b, then the first says a again."""
     runs: dict[tuple[Entity, int], list[tuple[float, View, dict[str, Json]]]] = defaultdict(list)
     for view in views:
@@ -128,14 +151,16 @@ def _alternations(type_: LearnedType, views: list[View]) -> dict[str, set[frozen
             runs[entity, bisect_right(entity.write_times, t)].append((t, view, values))
     unwritten = not any(entity.writes for entity in type_.entities)
     found: dict[str, set[frozenset[View]]] = defaultdict(set)
-    for run in runs.values():
+    for (entity, _), run in runs.items():
         first: dict[View, tuple[float, dict[str, Json]]] = {}
         last: dict[View, tuple[float, dict[str, Json]]] = {}
         for t, view, values in sorted(run, key=lambda each: each[0]):
             first.setdefault(view, (t, values))
             last[view] = (t, values)
         for one, other in permutations(first, 2):
-            if unwritten or first[one][0] <= first[other][0] <= last[one][0]:
+            began, between, ended = first[one][0], first[other][0], last[one][0]
+            untouched = span(entity, between) in (span(entity, began), span(entity, ended))
+            if untouched and (unwritten or began <= between <= ended):
                 ours, again, theirs = first[one][1], last[one][1], first[other][1]
                 for name in ours.keys() & theirs.keys():
                     if (
