@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 import envbuild
+from tests.learn.test_side_effects import Boards, board
 from tests.support.application import Application, Refused, Reply, one, route
 from tests.support.recorder import record
 from tests.support.twins import Lesson, learned
@@ -156,6 +157,41 @@ def test_a_database_that_was_seeded_anew_with_other_ids_is_known_by_its_names(tm
     envbuild.learn([tmp_path / "captures"], tmp_path, "app", start=start)
 
     Lesson(Seeded(seeding), envbuild.load(tmp_path / "app")).twins().agree(add("Hazel"), "GET /dogs", "GET /keepers")
+
+
+class Laned(Boards):
+    def __init__(self, seed=0):
+        self._random = random.Random(seed)
+        super().__init__(lambda name: ["To do", "Doing", "Done"])
+        self.now += timedelta(hours=seed)
+
+    @route("GET /lanes")
+    def filtered(self):
+        return self.children(self.query["board_id"], "lanes")
+
+
+@pytest.mark.parametrize("lanes", ["GET /boards/{}/lanes", "GET /lanes?board_id={}"])
+def test_the_same_names_under_another_parent_are_no_new_seeding(tmp_path, lanes):
+    boards = Laned()
+    first, second = (lanes.format(each["id"]) for each in boards.boards[:2])
+    made = [*board("Shed", "home"), *board("Porch", "home")]
+    record(tmp_path / "captures/1.har", boards, ["GET /boards", first, *made, "GET /boards"])
+    record(tmp_path / "captures/2.har", boards, [second, *board("Cellar", "home")])
+
+    envbuild.learn([tmp_path / "captures"], tmp_path, "app", start="last")
+
+    Lesson(boards, envbuild.load(tmp_path / "app")).twins().agree(*board("Barn", "home"), "GET /boards")
+
+
+def test_the_same_names_under_a_reseeded_parent_are_a_new_seeding(tmp_path):
+    for seed, name in enumerate(["Shed", "Porch"]):
+        boards = Laned(seed)
+        lanes = [f"GET /boards/{each['id']}/lanes" for each in boards.boards]
+        record(tmp_path / f"captures/{seed}.har", boards, ["GET /boards", *lanes, *board(name, "home")])
+
+    envbuild.learn([tmp_path / "captures"], tmp_path, "app", start="last")
+
+    Lesson(boards, envbuild.load(tmp_path / "app")).twins().agree("GET /boards", *lanes)
 
 
 class Walks(Application):

@@ -10,14 +10,15 @@ from itertools import groupby, permutations, takewhile
 from envbuild import pointers
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange
-from envbuild.learn.priors.names import is_name_like
+from envbuild.learn.priors.names import is_id_like, is_name_like, is_scalar_key
 from envbuild.learn.structure.history import Entity, Era, History
 from envbuild.learn.structure.modes import top_entities
 from envbuild.rules import clock
 from envbuild.rules.tokens import looks_random
-from envbuild.rules.values import UNKNOWN, Ref, same
+from envbuild.rules.values import UNKNOWN, Ref, as_key, same
 
 _MOST_ERAS = 8  # beyond that they are a test suite's files, each too short to learn from by itself
+_Names = dict[tuple[str, ...], set[Json]]  # a row's type and name, and the keys of the parents that it was read under
 
 
 def find_restores(history: History) -> list[int]:
@@ -26,7 +27,7 @@ def find_restores(history: History) -> list[int]:
     made: set[Entity] = set()
     listed: dict[str, list[Entity]] = {}
     when: dict[str, int] = {}
-    names: set[tuple[str, ...]] = set()
+    names: _Names = {}
     for _, calls in groupby(history.exchanges, lambda each: each.transaction.capture):
         began, *_ = everything = list(calls)
         run = [each for each in everything if each.ok and not each.route.signs_in]
@@ -36,7 +37,7 @@ def find_restores(history: History) -> list[int]:
         lost |= {entity for each in run if each.transaction.status == 201 for entity in _subjects(each)}
         if opening and (len(made & lost - kept) > 2 * len(kept) or _is_seeded_anew(opening, names)):
             restores.append(began.t)
-            made, listed, names = set(), {}, set()
+            made, listed, names = set(), {}, {}
         for each in run if everything[-1] is not history.exchanges[-1] else ():  # The last has none to tell.
             if each.route.reads:
                 question, rows = _question(each), top_entities(each)
@@ -44,7 +45,8 @@ def find_restores(history: History) -> list[int]:
                 asked, earlier = when.get(question, each.t), listed.get(question, [])
                 made |= {row for row in rows if earlier and row.first_seen > asked}
                 listed[question], when[question] = rows, each.t
-                names.update(_named_rows(each).values())
+                for name in _named_rows(each).values():
+                    names.setdefault(name, set()).update(_parents(each))
             elif each.route.method == "DELETE" or each.route.deletes:
                 made -= set(_subjects(each))
             elif each.transaction.status == 201 or not each.route.bindings:
@@ -61,11 +63,26 @@ def _named_rows(read: Exchange) -> dict[Entity, tuple[str, ...]]:
     return {entity: (entity.type.name, names[0]) for entity, names in named if entity and names}
 
 
-def _is_seeded_anew(opening: list[Exchange], earlier: set[tuple[str, ...]]) -> bool:
-    """Whether most of what a capture first reads has the name of something earlier, and an id that nothing had."""
-    rows = {entity: name for each in opening if earlier for entity, name in _named_rows(each).items()}
-    again = sum(entity.first_seen >= opening[0].t and name in earlier for entity, name in rows.items())
-    return again > max(len(rows) / 2, 2)
+def _parents(read: Exchange) -> set[Json]:
+    sent = (value for name, value in read.sent.items() if is_id_like(name))
+    rows = {as_key(key) for entity in top_entities(read) for key in entity.keys.values()}
+    return {as_key(each) for each in (*read.path.values(), *sent) if is_scalar_key(each)} - rows
+
+
+def _is_seeded_anew(opening: list[Exchange], earlier: _Names) -> bool:
+    """Whether most of what a capture first reads has the name of something earlier, and an id that nothing had.
+
+    Each parent may have children of the same names, so a child counts only under its old parent or a reseeded one.
+    """
+    again: dict[Entity, bool] = {}
+    reseeded: set[Json] = set()
+    for read in opening if earlier else ():
+        parents = _parents(read) - reseeded
+        for entity, name in _named_rows(read).items():
+            is_again = entity.first_seen >= opening[0].t and name in earlier and parents <= earlier[name]
+            again[entity] = again.get(entity) or is_again
+            reseeded.update(map(as_key, entity.keys.values()) if is_again else ())
+    return sum(again.values()) > max(len(again) / 2, 2)
 
 
 def _subjects(write: Exchange) -> list[Entity]:
