@@ -109,3 +109,17 @@ def test_a_parameter_may_add_a_member_that_not_every_entity_has():
     calls = ["GET /works", "GET /works?include=lender", ("PATCH /works/302", {"title": "High Tide"}), "GET /works"]
     twins = learned(Lending(), calls).twins()
     twins.agree(("PATCH /works/305", {"title": "Fen"}), "GET /works", "GET /works?include=lender", "GET /works")
+
+
+def test_a_member_that_a_parameter_adds_is_not_shown_unasked_by_another_route():
+    calls = ["GET /works", "GET /works?include=lender", ("PATCH /works/301", {"title": "High Tide"}), "GET /works/303"]
+    learned(Lending(), calls).twins().agree(("PATCH /works/305", {"title": "Fen"}), "GET /works/302")
+
+
+def test_a_member_that_is_shown_unasked_is_shown_by_a_route_that_never_met_it():
+    class Open(Lending):
+        def shown(self, work):
+            return work | ({"lender": self.lenders[work["id"]]} if work["id"] in self.lenders else {})
+
+    calls = ["GET /works", "GET /works?include=lender", ("PATCH /works/301", {"title": "High Tide"})]
+    learned(Open(), calls).twins().agree(("PATCH /works/305", {"title": "Fen"}))

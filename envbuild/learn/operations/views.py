@@ -10,6 +10,8 @@ from envbuild.learn.structure.reconcile import optional_fields
 from envbuild.rules.expressions import Array, Choice, Compare, Const, Expr, Logic, Object, call, own
 from envbuild.rules.values import ABSENT, Marker
 
+_AskedFor = set[tuple[View, View, str]]
+
 
 class Views:
     def __init__(self, history: History) -> None:
@@ -18,14 +20,15 @@ class Views:
         self._optional = {type_: optional_fields(type_) for type_ in history.types.values()}
         for type_ in history.types.values():
             shown = [view for key, view in type_.views.items() if len(key) == 3]
+            asked_for = _shown_on_request(history, type_, self._optional[type_])
             for view in shown:
-                self._add_what_was_absent(history, view, shown)
+                self._add_what_was_absent(history, view, shown, asked_for)
         for type_ in history.types.values():
             items = (each for key, each in type_.views.items() if len(key) == 3 and each.label == "item")
             for view in sorted(items, key=lambda each: -len(each.samples)):
                 self.name(view)
 
-    def _add_what_was_absent(self, history: History, view: View, others: list[View]) -> None:
+    def _add_what_was_absent(self, history: History, view: View, others: list[View], asked_for: _AskedFor) -> None:
         """A field that is left out when empty belongs to a view that only ever met it empty."""
         if view.samples[0][3]:
             return
@@ -42,7 +45,7 @@ class Views:
             empty = [name for name in missing if _was_empty(history, view, name)]
             # So is a view that shows no optional field, though its entities had some.
             for name in empty if empty == missing or self._optional[view.type] & view.places.keys() else ():
-                if other.places[name] not in view.places.values():
+                if other.places[name] not in view.places.values() and (view, other, name) not in asked_for:
                     view.places[name] = other.places[name]
                     view.inner |= _only(name, other.inner)
                     view.shown |= _only(name, other.shown)
@@ -89,6 +92,21 @@ class Views:
         if not blanks or (blanks[0] == empty and type(blanks[0]) is type(empty)):
             return shown
         return Logic("or", (shown, Const(blanks[0])))
+
+
+def _shown_on_request(history: History, type_: LearnedType, optional: set[str]) -> _AskedFor:
+    """A view, another, and a field that the other shows only under a parameter which the first was not sent."""
+    whole = [(key[0], set(key[1]), view) for key, view in type_.views.items() if len(key) == 3 and not key[2]]
+    return {
+        (view, asking, name)
+        for site, terms, asking in whole
+        for their_site, fewer, plain in whole
+        if their_site is site and not terms <= fewer
+        for name in optional & (asking.places.keys() - plain.places.keys())
+        if not _was_empty(history, plain, name)
+        for _, sent, view in whole
+        if not terms - fewer <= sent
+    }
 
 
 def _was_empty(history: History, view: View, name: str) -> bool:
