@@ -64,7 +64,9 @@ def test_an_order_may_have_three_keys():
 def test_a_short_list_under_a_parent_is_ordered_as_the_long_one_is():
     made = [player("Gus Lamb", 11, wins=7), player("Bo Orr", 11, wins=14)]
     calls = ["GET /clubs", "GET /players", "GET /clubs/12/players", "GET /clubs/13/players", *made, "GET /players"]
-    twins = learned(League("wins"), calls).twins()
+    league = League("wins")
+    league.players[0]["wins"], league.players[1]["wins"] = 14, 35  # not in the order of creation
+    twins = learned(league, calls).twins()
     twins.agree(
         player("Cal Dunn", 12, wins=14),
         player("Abe Finn", 12, wins=7),
@@ -81,3 +83,12 @@ def test_a_list_under_a_parent_may_show_an_order_of_its_own():
 
     calls = ["GET /clubs", "GET /players", player("Gus Lamb", 11, wins=7), "GET /clubs/11/players", "GET /players"]
     learned(Enrolled("wins"), calls).twins().agree(player("Cal Dunn", 12, wins=42), "GET /clubs/12/players")
+
+
+def test_short_lists_that_also_fit_the_order_of_creation_do_not_tell_which_it_is():
+    league = League("wins")
+    league.players[0]["wins"], league.players[1]["wins"] = 42, 7
+    calls = ["GET /clubs", "GET /players", "GET /clubs/12/players", player("Gus Lamb", 11, wins=7), "GET /players"]
+    twins = learned(league, calls).twins()
+    twins.agree(player("Zoe Hart", 12, wins=7), "GET /clubs/12/players", player("Cal Dunn", 12, wins=42))
+    twins.withhold("GET /clubs/12/players")

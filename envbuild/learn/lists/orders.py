@@ -65,7 +65,11 @@ class Orders:
                 if not further or further[0].cost >= ranked[0].cost:
                     break
                 ranked = sorted(ranked + further, key=lambda each: each.cost)
-            self._ranked[key] = close(ranked, priors.MARGIN)
+            rivals = close(ranked, priors.MARGIN)
+            # A list under a parent is often not sorted at all, and no other list can tell that.
+            if ranked[0].rule.order in {each.rule.order for each in self._borrowed(word)}:
+                rivals += [each for each in loose if each.rule.order == parse_order("#") and each not in rivals]
+            self._ranked[key] = rivals
         return self._ranked[key]
 
     def _pairs(self, runs: list[Run]) -> list[Pair]:
