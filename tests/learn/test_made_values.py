@@ -109,3 +109,17 @@ def test_an_address_keeps_the_marks_that_the_recorded_ones_do(kept):
     folders = Folders(deriving("url", lambda title: f"https://files.example.test/open/{quote(title, safe=kept)}"))
     titles = ["Tides (spring)", "Oars & Pins!", "Knots, bends"]
     learned(folders, session(titles)).twins().agree(create("Salt & Rope (old), wet!"), create("Zoë's 50% share"))
+
+
+@cases(
+    ("titles", "shown", "unshown"),
+    {
+        "no mark": (["Tides spring", "Oars pins", "Knots old"], "Zoë 50% share", "Salt (old)"),
+        "some marks": (["Tides (spring)", "Oars pins", "Knots (old)"], "Salt (wet)", "Salt & Rope, wet"),
+    },
+)
+def test_a_mark_that_no_recorded_address_had_is_withheld(titles, shown, unshown):
+    folders = Folders(deriving("url", lambda title: f"https://files.example.test/open/{quote(title, safe='!()*&,')}"))
+    twins = learned(folders, session(titles)).twins()
+    twins.agree(create(shown))
+    twins.withhold(create(unshown), "/url")

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
-from envbuild.jsontypes import Json
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import is_name_like, tail
 from envbuild.learn.synthesis import cost
@@ -18,10 +17,10 @@ from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.learn.synthesis.values import Atom, ValueTask
 from envbuild.rules import slug, text, tokens
 from envbuild.rules.expressions import Concat, Const, Expr, Logic, agreed, call, own
+from envbuild.rules.text.encodings import PERCENT_SAFE
 from envbuild.rules.values import UNKNOWN
 
 _EXAMPLES = 5
-_KEPT_IN_PATHS = ("!$&'()*+,;=:@", "!'()*")  # by RFC 3986, and by JavaScript's encodeURIComponent
 _MOST_DIGESTS = 20
 _LONGEST = 4000
 _MOST_STEPS = 6000
@@ -86,27 +85,49 @@ class _Alignment:
     def _admit(self, atom: Atom, texts: Texts, is_text: bool) -> None:
         titled = is_text and is_name_like(atom.name)
         filed = self.is_address and not uploaded_names(self.task.history).isdisjoint(texts)
-        quoted = tuple(quote(each, safe="", errors="replace") for each in texts) if titled or filed else texts
         width = (
             len(found[0]) if atom.key and (found := re.search(rf"\b0+{re.escape(texts[0])}\b", self.targets[0])) else 0
         )
         spellings = {
             tuple(each.zfill(width) for each in texts): replace(atom, expr=call("padded", atom.expr, width)),
-            **{
-                tuple(quote(each, safe=kept, errors="replace") for each in texts): replace(
-                    atom, expr=call("quote", atom.expr, kept)
-                )
-                for kept in (_KEPT_IN_PATHS if titled or filed else ())
-            },
-            quoted: replace(atom, expr=call("quote", atom.expr)),
-            texts: atom,
+            **(self._quotings(atom, texts) if titled or filed else {}),
         }
-        if filed and quoted == texts:  # No example shows how an address spells a file's name with a space in it.
-            spellings[texts] = replace(atom, expr=agreed([atom.expr, call("quote", atom.expr)]))
+        # No example may show how an address spells a file's name with a space in it.
+        unshown = filed and all(quote(each, safe="", errors="replace") == each for each in texts)
+        spellings[texts] = replace(atom, expr=agreed([atom.expr, call("quote", atom.expr)])) if unshown else atom
         for spelled, source in spellings.items():
             if all(each in target for each, target in zip(spelled, self.targets, strict=True)):
                 self.values[spelled].append(source)
         self.titles += [atom] if titled and atom.cost < 2 else []
+
+    def _quotings(self, atom: Atom, texts: Texts) -> dict[Texts, Atom]:
+        """Of the ways to percent-encode that fit, the strictest and the most lenient have to agree."""
+        fitting: dict[Texts, list[str]] = defaultdict(list)
+        for kept in PERCENT_SAFE.values():
+            fitting[tuple(quote(each, safe=kept, errors="replace") for each in texts)].append(kept)
+        quotings = {}
+        for spelled, ways in fitting.items():
+            if spelled != texts and all(map(str.__contains__, self.targets, spelled)):
+                titled = self._titled(atom)
+                misses = {
+                    kept: sum(quote(one, kept, errors="replace") not in its for one, its in titled) for kept in ways
+                }
+                marks = [set(kept) for kept in ways if misses[kept] == min(misses.values())]
+                bounds = ("".join(sorted(each)) for each in (set.intersection(*marks), set.union(*marks)))
+                rules: list[Expr] = [call("quote", atom.expr, *filter(None, [kept])) for kept in bounds]
+                quotings[spelled] = replace(atom, expr=agreed(rules))
+        return quotings
+
+    def _titled(self, atom: Atom) -> list[tuple[str, str]]:
+        """Each title with the text that it stands in, also of held entities through the field that stores it."""
+        sources = ((self.task, atom.expr), (self.task.held, own(tail(atom.name)) if atom.sent else atom.expr))
+        pairs = (
+            (source.table.column(expr)[row], target)
+            for source, expr in sources
+            if source
+            for row, target in source.targets.items()
+        )
+        return [(title, target) for title, target in pairs if type(title) is type(target) is str]
 
     def pieces(self, at: Positions, depth: int) -> list[Expr] | None:
         """The pieces from `at` to the end. Literal text is taken in a loop, so that only values add depth."""
@@ -206,14 +227,10 @@ class _Alignment:
 
     def _spelling(self, function: str, atom: Atom, texts: Texts) -> Expr | None:
         pairs = list(zip((self.task.table.column(atom.expr)[row] for row in self.examples), texts, strict=True))
-        # Held entities show how a sent title is spelled through the field that stores it.
-        stored = own(tail(atom.name)) if atom.sent else atom.expr
-        for source, titled in ((self.task, atom.expr), (self.task.held, stored)) if function == "slug" else ():
-            for row, target in source.targets.items() if source else ():
-                title: Json = source.table.column(titled)[row] if source else None
-                parts = _SEGMENT.findall(target) if type(title) is type(target) is str else []
-                parts = [re.sub(r"^\d+-|-\d+$", "", part) if not re.search(r"\d", title) else part for part in parts]
-                pairs += [(title, part) for part in parts[::-1] if title and slug.resembles(title, part)][:1]
+        for title, target in self._titled(atom) if function == "slug" else ():
+            parts = _SEGMENT.findall(target)
+            parts = [re.sub(r"^\d+-|-\d+$", "", part) if not re.search(r"\d", title) else part for part in parts]
+            pairs += [(title, part) for part in parts[::-1] if title and slug.resembles(title, part)][:1]
         style = self.task.spellings.fit(function, pairs, self.task.name)
         return None if style is None else call(function, atom.expr, style)
 
