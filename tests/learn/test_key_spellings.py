@@ -48,6 +48,37 @@ def test_a_write_under_another_spelling_of_a_key_reaches_the_same_entity():
     twins.agree((f"PATCH {at('di')}", {"town": "Looe"}), f"DELETE {at('ben')}", "GET /subscribers")
 
 
+class Builds(Application):
+    """A build goes by its name and its variant, which may be empty."""
+
+    def __init__(self):
+        held = ["atlas/", "atlas/4.1", "kiln/4.1", "kiln/5.2", "loom/", "loom/6.3"]
+        self.builds = [
+            dict(zip(("name", "variant"), each.split("/"), strict=True), size=40 + at) for at, each in enumerate(held)
+        ]
+
+    @route("GET /builds")
+    def index(self):
+        return self.builds
+
+    @route("GET /builds/{name}/{variant}")
+    def show(self, name, variant):
+        return one([each for each in self.builds if each["name"] == name], "variant", variant, MISSING)
+
+    @route("DELETE /builds/{name}/{variant}")
+    def remove(self, name, variant):
+        self.builds.remove(self.show(name, variant))
+        return Reply(204)
+
+
+def test_both_parts_of_a_key_may_repeat_among_the_rows():
+    reads = [f"GET /builds/{key}" for key in ("atlas/4.1", "kiln/4.1", "kiln/5.2", "loom/6.3")]
+    calls = ["GET /builds", *reads, "DELETE /builds/kiln/5.2", "GET /builds/kiln/5.2", "GET /builds"]
+    twins = learned(Builds(), calls).twins()
+    twins.agree("GET /builds/atlas/5.2", "GET /builds/loom/4.1", "GET /builds/kiln/5.2")
+    twins.agree("DELETE /builds/kiln/4.1", "GET /builds")
+
+
 def test_the_answer_to_a_key_of_another_form_is_not_that_to_a_missing_one():
     class Routing(Folders):
         @route("GET /api/folders/{key}")

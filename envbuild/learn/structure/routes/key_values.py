@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import permutations
 
 from envbuild.environments.topics import noun_of
 from envbuild.jsontypes import Json, JsonObject
@@ -25,6 +26,7 @@ class KeyValues:
         self._examples: dict[frozenset[str], dict[str, str | None]] = defaultdict(dict)  # None: it had two texts
         self._members: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._shared: set[tuple[str, str]] = set()  # a collection, and a field that two of its rows had alike
+        self._second_parts: dict[tuple[str, ...], str] = {}  # by a collection and both parts of a row's key: a field
         self._owners: dict[tuple[str, frozenset[str], str], Json] = {}
         self._repeating: set[str] = set()
         self._shapes: dict[frozenset[str], frozenset[str]] = {}
@@ -59,13 +61,25 @@ class KeyValues:
         """Note the keys of what a call that ends in the segment `collection` sent or showed."""
         inner = [each for each in data.values() if type(each) in (dict, list)] if type(data) is dict else []
         for held in (data, *(inner if len(inner) == 1 else ())):
-            rows = (each for each in as_list(held) if type(each) is dict)
+            rows = [each for each in as_list(held) if type(each) is dict]
             texts = Counter(item for row in rows for item in row.items() if type(item[1]) is str)
             for (name, value), count in texts.items():
                 if count > 1:
                     self._shared.add((collection, name))
                 if value in self._segments:
                     self._members[collection][name].add(value)
+            pairs = Counter(pair for row in rows for pair in permutations(self._addressable(row), 2))
+            for (one, (name, value)), count in pairs.items():
+                if count == 1 and texts[one] > 1:
+                    self._second_parts[collection, one[1], value] = name
+
+    def _addressable(self, row: JsonObject) -> list[tuple[str, str]]:
+        return [(name, value) for name, value in row.items() if type(value) is str and value in self._segments]
+
+    def second_parts(self, path: Sequence[str]) -> set[str]:
+        """Where a path ends in a value that rows share and one that tells them apart: all of the latter kind."""
+        name = self._second_parts.get(tuple(path[-3:]))
+        return self._members[path[-3]][name] if name else set()
 
     def keys_among(self, path: Sequence[str], siblings: Collection[str]) -> set[str]:
         """The siblings that one field of a collection on their path holds: its key, if it tells the rows apart."""

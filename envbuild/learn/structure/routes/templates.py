@@ -125,6 +125,9 @@ def _values_among(children: dict[str, list[_Member]], depth: int, keys: KeyValue
     values = {name for name, held in children.items() if _is_evidently_a_value(name, held, depth, len(children))}
     paths = {tuple(path) for held in children.values() for path in (held[0].segments[:depth], held[0].template)}
     held_by_rows = {name for path in paths for name in keys.keys_among(path, children)}
+    # After the first part of a key, the field that completes it need not tell all rows apart.
+    under = (each for held in children.values() for each in held if each.template[-1:] == ["{}"])
+    held_by_rows.update(*map(keys.second_parts, {tuple(each.segments[: depth + 1]) for each in under}))
     for name, held in children.items():
         member_of = name in held_by_rows or (depth and keys.is_member(held[0].segments[depth - 1], name))
         member_of = member_of and name not in (*VERBS, *SELF_WORDS)
