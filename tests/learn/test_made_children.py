@@ -1,7 +1,7 @@
 """Children that a write of their parent makes, and what the parent then shows of them."""
 
 from tests.support.application import Application, Reply, one, route
-from tests.support.twins import learned
+from tests.support.twins import cases, learned
 
 MISSING = {"message": "Not Found"}
 
@@ -100,6 +100,13 @@ def test_a_parent_may_show_its_newest_child():
 def test_the_oldest_child_is_not_taken_for_the_newest():
     twins = learned(Covered(min), PRINTINGS).twins()
     twins.never_wrong(*printing(43, "Tor"), *printing(43, "Cairn"), answered=4)
+
+
+@cases("choose", {"oldest": min, "newest": max})
+def test_only_children_do_not_tell_the_oldest_from_the_newest(choose):
+    twins = learned(Covered(choose), [*PRINTINGS[:8], "GET /albums"]).twins()
+    twins.agree(*printing(43, "Tor"), printing(43, "Cairn")[0])
+    twins.withhold("GET /albums/43", "/cover_print_id")
 
 
 class Weekly(Albums):

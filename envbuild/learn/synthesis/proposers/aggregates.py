@@ -87,8 +87,13 @@ def _children(task: ValueTask, type_: LearnedType) -> Proposals:
                 yield Proposal(order, bits.STEP)
             yield Proposal(call("last", children), 2 * bits.STEP)
     for other, link in task.linking or () if not field_.many and not field_.scoping else ():
-        if other is field_.link and other.fields[link].scoping:  # the newest of its children
-            yield Proposal(call("first", call("last", call("related", other.name, link))), 2 * bits.STEP)
+        if other is field_.link and other.fields[link].scoping:  # the newest or the oldest of its children
+            children = call("related", other.name, link)
+            newest, oldest = call("first", call("last", children)), call("first", children)
+            rules = [Choice(children, each, Const(None)) for each in (newest, oldest)]
+            # A parent whose children were never listed seems to have none, and then keeps its recorded value.
+            fitting: list[Expr] = [each for each in rules if task.fits(each, task.rows)]
+            yield from (Proposal(each, 2 * bits.STEP) for each in fitting or [newest])
     for name, target in type_.links():
         theirs = type_.fields[name]
         if target is not field_.link or not theirs.many or name == task.name or not any(task.values()):
