@@ -73,6 +73,13 @@ def test_a_number_may_be_the_length_of_a_sent_list(count):
     twins.agree(filing(14, "will lease permit chart"), filing(14, "memo"), "GET /api/folders")
 
 
+@cases("kind", {"all": list, "distinct": set})
+def test_only_a_repeated_item_tells_whether_it_counts_twice(kind):
+    folders, calls = Filing(lambda size, sheets: size + len(kind(sheets))), ["GET /api/folders", *FILINGS]
+    learned(folders, calls).twins().withhold(filing(14, "will will lease"), "/size")
+    learned(folders, [*calls, filing(15, "map map bill")]).twins().agree(filing(14, "will will lease"))
+
+
 def test_a_count_of_some_of_the_sent_items_is_not_their_number():
     folders = Filing(lambda size, sheets: size + sum(len(each) > 1 for each in sheets))
     twins = learned(folders, ["GET /api/folders", *FILINGS, "GET /api/folders"]).twins()

@@ -39,6 +39,12 @@ def reverse(scope: Scope, items: Json) -> Json:
 
 
 @function
+def distinct(scope: Scope, items: Json) -> Json:
+    """The items, each only once."""
+    return list({repr(item): item for item in as_list(items)}.values())
+
+
+@function
 def last(scope: Scope, items: Json) -> Json:
     """A list of the last item alone."""
     return as_list(items)[-1:]

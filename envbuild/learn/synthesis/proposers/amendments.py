@@ -56,9 +56,10 @@ def _changes(task: ValueTask, search: Search) -> Iterator[tuple[Expr, float]]:
                 (call("plus", old, each), size + bits.STEP) for each in (atom.expr, call("times", atom.expr, -1))
             )
         elif type(value) is int and type(given) is list:
-            added = updating and type(before[row]) is int and value - before[row] == len(given)
-            yield from [(call("plus", old, call("length", atom.expr)), size)] if added else []
-            yield from [(call("length", atom.expr), size)] if value == len(given) else []
+            for items, count in ((atom.expr, len(given)), (call("distinct", atom.expr), len({*map(repr, given)}))):
+                added = updating and type(before[row]) is int and value - before[row] == count
+                yield from [(call("plus", old, call("length", items)), size)] if added else []
+                yield from [(call("length", items), size)] if value == count else []
         elif updating and link and task.field_.many:
             for at, key in enumerate(link.keys):
                 found = call("find", link.name, key, atom.expr)
