@@ -9,6 +9,7 @@ from envbuild.capture.applications import Application, is_asset
 from envbuild.capture.transaction import Transaction
 from envbuild.environments.engine.answering import Engine
 from envbuild.environments.engine.sandbox import Environment
+from envbuild.environments.engine.state import State
 from envbuild.environments.model import EntityType, Field, Model
 from envbuild.errors import EnvbuildError
 from envbuild.learn.access import learn_access
@@ -214,7 +215,11 @@ def _learn_round(
     tapes = partial(make_tapes, application, history, snapshots, recorder, model, state)
     environment = Environment(model, state, recordings, tapes=tapes)
     attach = partial(with_attached_pages, environment, snapshots, recorder.variants)
-    return Round(environment, len(history.exchanges), misses, attach, partial(snapshots.starting_state, START))
+
+    def beginning() -> State:
+        return (Snapshots(history, lists.first, operations) if lists.first else snapshots).starting_state(START)
+
+    return Round(environment, len(history.exchanges), misses, attach, beginning)
 
 
 def _find_entities(history: History) -> None:

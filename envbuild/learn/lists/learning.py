@@ -41,7 +41,8 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
         fit.usual = conventions.usual(fit)
         _learn(fit)
     conventions = Conventions(fits)
-    lists = Lists()
+    lists = Lists(home=history.era_of(history.start))
+    lists.first = Lists(home=history.eras[0]) if lists.home != history.eras[0] else None
     # Some applications refuse a filter by a link that names no entity, so that is answered only if some list was.
     known = ((fit, name, each) for fit in fits for name, each in fit.listing.parameters.items() if name in fit.uses)
     sent = ((use.scope.world, fit.type.name, each, value) for fit, name, each in known for use, value in fit.uses[name])
@@ -55,7 +56,8 @@ def learn_lists(history: History, behaviours: list[Behaviour]) -> Lists:
             _conclude(fit, behaviour, failing, lists)
         if not all(each.withheld for each in held):
             find_regions(history, fit, lists)
-    derive_regions(history, fits, lists)
+    for told in filter(None, (lists, lists.first)):
+        derive_regions(history, fits, told)
     for each in (each for each in behaviours if each.action in ("create", "update") and WRITTEN in each.type.fields):
         each.rules[WRITTEN] = Rule(rule=call("next", f"{each.type.name}.{WRITTEN}"))
     return lists

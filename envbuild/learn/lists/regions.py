@@ -15,7 +15,7 @@ from envbuild.learn.lists.paging import place_samples, state_totals
 from envbuild.learn.lists.samples import Sample, make_sample
 from envbuild.learn.lists.subjects import is_a_stage
 from envbuild.learn.structure.eras import opening_of
-from envbuild.learn.structure.history import History, LearnedType
+from envbuild.learn.structure.history import ALWAYS, Era, History, LearnedType
 from envbuild.learn.structure.lifetimes import serial
 from envbuild.rules.expressions import Call, Const, call, own
 from envbuild.rules.values import Ref, as_text
@@ -27,6 +27,8 @@ Region = tuple[dict[str, Ref], frozenset[str]]  # the links and the filters unde
 class Lists:
     samples: dict[Behaviour, list[Sample]] = field(default_factory=dict)  # those that the rules answer rightly
     regions: dict[LearnedType, list[Region]] = field(default_factory=lambda: defaultdict(list))
+    home: Era = ALWAYS  # the era whose state the regions speak of
+    first: "Lists | None" = None  # the regions of the first era, if that is another
 
 
 def find_regions(history: History, fit: Fit, lists: Lists) -> None:
@@ -52,9 +54,9 @@ def find_regions(history: History, fit: Fit, lists: Lists) -> None:
         ]
         for each in (tests, *narrower):
             linked, terms = Plan(each).region(sample.scope.world, targets)
-            lists.regions[type_] += [
-                (each, frozenset(terms)) for each in _where_it_holds(history, sample.exchange.t, sample.links | linked)
-            ]
+            for told in filter(None, (lists, lists.first)):
+                places = _where_it_holds(history, sample, sample.links | linked, told.home)
+                told.regions[type_] += [(each, frozenset(terms)) for each in places]
         plain = not any(name in sample.terms for name, each in fit.listing.parameters.items() if each.only)
         for ref in sample.unsure if sample.room == 0 and plain else ():
             entity, t = history.entity(ref), sample.exchange.t
@@ -66,16 +68,17 @@ def find_regions(history: History, fit: Fit, lists: Lists) -> None:
                 entity.died = t - 0.5
 
 
-def _where_it_holds(history: History, t: int, links: dict[str, Ref]) -> Iterator[dict[str, Ref]]:
-    """A list from another era than the starting state's tells of that state only if both began alike."""
-    era, home = history.era_of(t), history.era_of(history.start)
+def _where_it_holds(history: History, sample: Sample, links: dict[str, Ref], home: Era) -> Iterator[dict[str, Ref]]:
+    """A list from another era than the starting state's tells of that state only if both began alike, rows and all."""
+    t = sample.exchange.t
+    era = history.era_of(t)
     if links or era == home:
         yield links
     twins = history.twins.get((era, home))
     if (
         twins is not None
         and t < opening_of(history, era)
-        and all(history.entity(each) in twins for each in links.values())
+        and all(history.entity(each) in twins for each in (*links.values(), *sample.rows))
     ):
         yield {name: twins[history.entity(ref)].ref for name, ref in links.items()}
 
@@ -87,11 +90,11 @@ def derive_regions(history: History, fits: list[Fit], lists: Lists) -> None:
     # A list that was always asked for a state may hide some states when it is not.
     veiled = {each.type for each in fits if all(any(map(is_a_stage, one.terms)) for one in each.samples)}
     for type_ in (
-        each for each in history.types.values() if each not in veiled and _has_no_gaps(_at_home(history, each))
+        each for each in history.types.values() if each not in veiled and _has_no_gaps(_at_home(lists, each))
     ):
         lists.regions[type_].append(({}, frozenset()))
     for type_, regions in list(lists.regions.items()):
-        regions += [*_under_every_parent(history, type_, lists)]
+        regions += [*_under_every_parent(type_, lists)]
         regions += _under_known_parents(history, type_, regions)
         regions += [*_all_keys(type_, regions, [each.listing for each in fits if each.type is type_])]
     for fit in fits:
@@ -111,10 +114,9 @@ def _shown_by_parents(history: History) -> Iterator[tuple[LearnedType, Region]]:
                 yield from ((history.types[child], ({link: each}, frozenset())) for each in parents)
 
 
-def _at_home(history: History, type_: LearnedType) -> LearnedType:
+def _at_home(lists: Lists, type_: LearnedType) -> LearnedType:
     """The type with only the entities of the starting state's era."""
-    home = history.era_of(history.start)
-    return replace(type_, entities=[each for each in type_.entities if each.era == home])
+    return replace(type_, entities=[each for each in type_.entities if each.era == lists.home])
 
 
 def _has_no_gaps(type_: LearnedType) -> bool:
@@ -126,7 +128,7 @@ def _has_no_gaps(type_: LearnedType) -> bool:
     return drawn > 0 and placed and len(earlier) == drawn - 1 == len({numbers[each] for each in earlier} - {0})
 
 
-def _under_every_parent(history: History, type_: LearnedType, lists: Lists) -> Iterator[Region]:
+def _under_every_parent(type_: LearnedType, lists: Lists) -> Iterator[Region]:
     """If each parent's children were listed, and the parents were too, then all the children are known."""
     listed: dict[tuple[str, frozenset[str]], set[Ref]] = defaultdict(set)
     for links, terms in lists.regions[type_]:
@@ -136,7 +138,7 @@ def _under_every_parent(history: History, type_: LearnedType, lists: Lists) -> I
         target = type_.fields[link].link
         always = all(all(each.values(link)) for each in type_.entities) and not type_.fields[link].many
         every = target and all(
-            each.ref in parents or each.born is not None for each in _at_home(history, target).entities
+            each.ref in parents or each.born is not None for each in _at_home(lists, target).entities
         )
         if target and always and every and any(not links for links, _ in lists.regions.get(target, ())):
             yield {}, terms

@@ -3,6 +3,7 @@
 Eras that began alike show the same held entities, so what one read before its first write is lent to the others.
 """
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import groupby, permutations, takewhile
@@ -12,6 +13,7 @@ from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange
 from envbuild.learn.priors.names import is_id_like, is_name_like, is_scalar_key
 from envbuild.learn.structure.history import Entity, Era, History
+from envbuild.learn.structure.lifetimes import serial
 from envbuild.learn.structure.modes import top_entities
 from envbuild.rules import clock
 from envbuild.rules.tokens import looks_random
@@ -149,7 +151,8 @@ def _are_alike(one: Entity, other: Entity) -> bool:
 
 def _lend(history: History, lender: Era, borrower: Era, twins: dict[Entity, Entity]) -> None:
     opening = opening_of(history, lender)
-    early = [each for each in _held(history, lender).values() if each.last_seen >= 0 and each.first_seen < opening]
+    seen = (each for each in _held(history, lender).values() if each.last_seen >= 0)
+    early = [each for each in seen if each.first_seen < opening or (each.dated and _owners(history, each, twins))]
     # Seeded anew, the same data has other times and other random values.
     is_reseeded = any(
         type(value) is not Ref and _is_made_up(each, name, value) and not same(value, twins[each].values(name)[0])
@@ -160,7 +163,8 @@ def _lend(history: History, lender: Era, borrower: Era, twins: dict[Entity, Enti
     )
     known = _held(history, borrower)
     for entity in (each for each in early if each not in twins and _name(each) not in known):
-        if not (is_reseeded and any(_is_made_up(entity, *each) for each in entity.keys.items())):
+        is_numbered = serial(entity) is not None  # A number may hide in an id that looks random.
+        if is_numbered or not (is_reseeded and any(_is_made_up(entity, *each) for each in entity.keys.items())):
             last = int(min(borrower[1], len(history.exchanges)) - 0.5)
             twins[entity] = twin = history.new_entity(entity.type, last)
             twin.keys, twin.rank, twin.dated = dict(entity.keys), entity.rank, entity.dated
@@ -170,7 +174,7 @@ def _lend(history: History, lender: Era, borrower: Era, twins: dict[Entity, Enti
                 if name in entity.fixed and type(entity.fixed[name]) is not Ref
             }
     for entity in (each for each in early if each in twins):
-        for name, value in _first_values(entity, opening):
+        for name, value in (*_first_values(entity, opening), *_owners(history, entity, twins)):
             lent = _translated(history, value, twins)
             if lent is not UNKNOWN and not (is_reseeded and _is_made_up(entity, name, value)):
                 twins[entity].inferred.setdefault((name, 0), lent)
@@ -179,6 +183,14 @@ def _lend(history: History, lender: Era, borrower: Era, twins: dict[Entity, Enti
 def _first_values(entity: Entity, before: float) -> Iterator[tuple[str, Json]]:
     yield from entity.fixed.items()
     yield from ((name, values[0]) for name, (times, values) in entity.lines.items() if times[0] < before)
+
+
+def _owners(history: History, entity: Entity, twins: dict[Entity, Entity]) -> list[tuple[str, Json]]:
+    """Its links to what both eras hold. A child that one era read late still counts for its parent in the other."""
+    written = entity.write_times[0] if entity.write_times else math.inf
+    links = ((name, value) for name, value in _first_values(entity, written) if type(value) is Ref)
+    owners = ((name, ref) for name, ref in links if entity.type.fields[name].on_delete == "cascade")
+    return [(name, ref) for name, ref in owners if history.entity(ref) in twins]
 
 
 def _is_made_up(entity: Entity, name: str, value: Json) -> bool:
