@@ -12,6 +12,7 @@ from envbuild.learn.exchanges import Exchange, source_of
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.fields.relations import referrers
+from envbuild.learn.lists.samples import parents_of
 from envbuild.learn.structure.history import Entity, History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import sent_paths
@@ -244,4 +245,8 @@ def _was_listed_after(history: History, write: Exchange, type_: LearnedType) -> 
     """Whether the children of the call's entity were asked for before it was written again."""
     until = next((t for t in write.subject.write_times if t > write.t), None) if write.subject else None
     lists = (each for each in history.exchanges[write.t + 1 : until][:50] if each.action == "list" and not each.sent)
-    return any(each.route.type is type_ and write.subject in each.addressed for each in lists)
+    ours = (each for each in lists if each.route.type is type_ and write.subject in each.addressed)
+    # A list under two parents shows only the children that they share, and one after a delete shows none.
+    return any(
+        len(parents_of(each.route, type_)) < 2 and write.subject and write.subject.alive(each.t) for each in ours
+    )

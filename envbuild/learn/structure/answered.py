@@ -1,5 +1,7 @@
 """The values in a write's answer that may name what it made."""
 
+from urllib.parse import unquote_plus
+
 from envbuild.environments.engine.locating import one_key
 from envbuild.jsontypes import Json
 from envbuild.learn.exchanges import Exchange
@@ -29,4 +31,5 @@ def answered_keys(exchange: Exchange) -> list[Json]:
         if value
         for part in (str(value).rstrip("/").split("/")[-2:] if "/" in str(value) else [str(value)])
     ]
-    return [key for key in dict.fromkeys(map(as_key, keys)) if key not in sent]
+    # An address may spell a parent's name with `+` for its spaces.
+    return list(dict.fromkeys(as_key(key) for key in keys if sent.isdisjoint((as_key(key), unquote_plus(key)))))

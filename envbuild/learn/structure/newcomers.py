@@ -183,7 +183,7 @@ class Newcomers:
 
     def _shown_later(self, exchange: Exchange) -> Entity | None:
         texts = {
-            _plain(value)
+            _plain(value): value
             for value in exchange.sent.values()
             if type(value) is str and not value.lstrip("-").isdecimal()
         }
@@ -191,7 +191,11 @@ class Newcomers:
         for text in sorted(texts):
             holders = self.by_text.get(text, [])
             later = bisect_right(holders, exchange.t, key=_FIRST_SEEN)
+            near = holders[max(later - _MOST_CANDIDATES, 0) : later + _MOST_CANDIDATES]
+            exact = [each for each in near if any(texts[text] in one.data.values() for one in self.sightings[each][:3])]
             for entity in holders[later : later + _MOST_CANDIDATES]:
+                if entity not in exact and not self.claimed.isdisjoint(exact):
+                    continue  # The text was kept as it was sent before, so a repeated call made no other spelling.
                 scores[entity] += 2 if text in self.names[entity] or (not later and not text.isidentifier()) else 0
         named = self.by_noun.get(exchange.route.nouns[0]) if exchange.route.nouns else None
         for key in answered_keys(exchange):
