@@ -71,7 +71,8 @@ def _split_disputed(history: History, type_: LearnedType, views: list[View], spa
         for entity, t, values, _ in spread(view.samples, _COMPARED):
             earlier = moments[entity, history.epoch(t)].setdefault(view, values)
             for name in earlier.keys() & values.keys() if earlier is not values else ():
-                type_.fields[name].volatile |= earlier[name] != values[name]
+                # What some answers leave out does not change by itself.
+                type_.fields[name].volatile |= ABSENT is not earlier[name] != values[name] is not ABSENT
     disputes: dict[str, set[frozenset[View]]] = defaultdict(set)
     for shown in moments.values():
         for (one, ours), (other, theirs) in combinations(shown.items(), 2):
@@ -201,10 +202,11 @@ def _forms(view: View, name: str) -> set[str]:
 
 
 def _split(type_: LearnedType, name: str, views: list[View], clashes: set[frozenset[View]]) -> None:
-    shown = {
-        view: {(entity, repr(values.get(name))) for entity, _, values, _ in spread(view.samples, _COMPARED)}
-        for view in views
-    }
+    shown: dict[View, set[tuple[Entity | None, str]]] = {view: set() for view in views}
+    for view in views:
+        for entity, _, values, _ in spread(view.samples, _COMPARED):
+            # Where views have no entity in common, the values alone tell which are alike.
+            shown[view].update((each, repr(values[name])) for each in (entity, None) if name in values)
     groups: list[list[View]] = []
     for view in sorted(views, key=lambda each: not any(each in clash for clash in clashes)):
         open_to_it = [group for group in groups if not any(frozenset((view, other)) in clashes for other in group)]

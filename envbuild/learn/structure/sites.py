@@ -137,8 +137,11 @@ class Site:
         ]
 
     def tells_apart(self, *names: str) -> bool:
-        """Whether all of its objects have these fields, and no two in one list have the same values."""
-        seen: set[tuple[Json, ...]] = set()
+        """Whether all of its objects have these fields, and no two in one list have the same values.
+
+        A call that names one thing twice may get it twice.
+        """
+        seen: dict[tuple[Json, ...], Sighting] = {}
         for each in self.sample:
             values = [each.data.get(name) for name in names]
             if not all(map(is_scalar_key, values)):
@@ -146,9 +149,9 @@ class Site:
                     continue  # the call may have asked for other fields
                 return False
             owner = id(each.inside) if self.embedded else each.exchange.t
-            if (identity := (owner, *values)) in seen:
+            first = seen.setdefault((owner, *values), each)
+            if first is not each and not (first.raw == each.raw and _is_named_twice(each.exchange, values[0])):
                 return False
-            seen.add(identity)
         return bool(seen)
 
     @cached_property
@@ -293,3 +296,8 @@ class _Walk:
             ):
                 return True
         return False
+
+
+def _is_named_twice(exchange: Exchange, key: Json) -> bool:
+    lists = (value.split(",") if type(value) is str else as_list(value) for value in exchange.sent.values())
+    return any([*map(as_key, each)].count(as_key(key)) > 1 for each in lists)
