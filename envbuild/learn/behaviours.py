@@ -47,9 +47,11 @@ class Behaviour:
 
 
 def _kind_of(exchange: Exchange) -> tuple[tuple[str, bool], ...]:
-    """Each input, and whether the answer shows another value under its name."""
+    """Each input, and whether the answer shows another value under its name; then the answer's other flags."""
     shown = next((each.data for each in exchange.sightings if each.entity is exchange.subject), {})
-    return tuple((name, shown.get(name.rpartition(".")[2], value) != value) for name, value in exchange.sent.items())
+    sent = {name.rpartition(".")[2] for name in exchange.sent}
+    inputs = ((name, shown.get(name.rpartition(".")[2], value) != value) for name, value in exchange.sent.items())
+    return *inputs, *((name, value) for name, value in shown.items() if type(value) is bool and name not in sent)
 
 
 def find_behaviours(history: History) -> list[Behaviour]:

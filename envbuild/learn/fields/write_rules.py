@@ -1,5 +1,6 @@
 """Learn what a create or an update sets each stored field to."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +18,7 @@ from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
 from envbuild.learn.synthesis.inputs import input_branches, sent_paths, unsent
 from envbuild.learn.synthesis.search import fit
-from envbuild.learn.synthesis.values import Atom, Row, Rows, Table, ValueTask, clock_lag, makes_up
+from envbuild.learn.synthesis.values import Atom, Row, Rows, Table, ValueTask, clock_lag, explains, makes_up
 from envbuild.names import words
 from envbuild.rules import clock
 from envbuild.rules.expressions import (
@@ -320,7 +321,7 @@ class _Learner:
                 for row, value in task.targets.items()
                 if before[row] is not UNKNOWN or (value and value in self.table.rows[row].exchange.sent.values())
             }
-            expr = fit(task)
+            expr = fit(task) or self._fit_without_kin(task)
             # Within one tick of a coarse clock, "now" and "unchanged" look alike.
             written = task.field_.clock
             if expr == old and written and names_a_change(name) and clock.resolution(written) >= 1:
@@ -328,8 +329,30 @@ class _Learner:
                 later = sum(-(lag or 0) >= clock.resolution(written) for lag in lags)  # calls in a later tick
                 stamped = call("now", written) if self._sets_a_field(task.rows) else agreed([call("now", written), old])
                 expr = stamped if later < 2 and task.fits(call("now", written), task.rows) else old
+        if task.field_.clock and expr == call("now", task.field_.clock) and self._was_older_later(task):
+            has_moved = any(before[row] not in (UNKNOWN, value) for row, value in task.targets.items())
+            expr = None if has_moved else old
         expr = self._guard_unseen_changes(task, expr) if expr else None
         return None if expr == old else rule_from(task, expr)
+
+    def _was_older_later(self, task: ValueTask) -> bool:
+        """A time that is read after a call, and lies before it, was not set by it, whatever writes came between."""
+        for row in self.table.rows if self.history.trusts_clock else ():
+            times, values = row.entity.lines.get(task.name, ([], [])) if row.entity else ([], [])
+            for value in values[bisect_left(times, row.exchange.t) :][:1]:
+                is_earlier = (clock_lag(value, row.exchange) or 0) < 0
+                if is_earlier and not explains(call("now", task.field_.clock), row, value, untimed=False):
+                    return True
+        return False
+
+    def _fit_without_kin(self, task: ValueTask) -> Expr | None:
+        """Where the methods of one address disagree, each has a rule of its own."""
+        kin = set(self.behaviour.kin)
+        ours = {at: value for at, value in task.targets.items() if self.table.rows[at].exchange not in kin}
+        if not 2 < len(ours) < len(task.targets) or not (expr := fit(task.part(ours))):
+            return None
+        task.targets = ours
+        return expr
 
     def _sets_a_field(self, rows: Rows) -> bool:
         """Whether the call changes the entity itself, and not only what it counts or links to."""

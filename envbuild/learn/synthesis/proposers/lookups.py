@@ -25,14 +25,16 @@ def propose(task: ValueTask, search: Search) -> Proposals:
             groups[repr(column[row])].append(row)
         parts = [task.part(rows, task.depth) for rows in groups.values()] if 1 < len(groups) <= _MOST_WORDS else []
         cases = [(column[part.sample], part) for part in parts]
-        if cases and all(key and all(map(is_word, as_list(key))) and part.steady for key, part in cases):
+        is_worded = cases and all(key and all(map(is_word, as_list(key))) and part.steady for key, part in cases)
+        if is_worded or _is_worked_out_of(task, atom, cases):
             yield _table(task, search, atom, cases)
         elif _is_an_operator(task, atom, [key for key, _ in cases]):
             yield from _operations(search, atom, cases)
 
 
 def _table(task: ValueTask, search: Search, atom: Atom, cases: list[tuple[Json, ValueTask]]) -> Proposal[Expr]:
-    quoted = len(cases) > 2 and all(as_list(key)[0].lower() in str(part.values()[0]).lower() for key, part in cases)
+    several = len(cases) > 2 and all(key for key, _ in cases)
+    quoted = several and all(as_list(key)[0].lower() in str(part.values()[0]).lower() for key, part in cases)
     akin = cost.is_akin(task, atom.name) or is_lifecycle(atom) or quoted
     size = float(bits.RELATED if akin else bits.UNRELATED + bits.COMMON * (task.mode == "read"))
     size += bits.COMMON * any(type(key) is list for key, _ in cases)  # Lists of words are far more than words.
@@ -43,6 +45,15 @@ def _table(task: ValueTask, search: Search, atom: Atom, cases: list[tuple[Json, 
         size += meaning.cost + bits.SEEN_ONCE * (len(part.targets) < 2 and not quoted)
         chain = Choice(Compare("==", atom.expr, Const(key)), meaning.rule, chain)
     return Proposal(chain, size)
+
+
+def _is_worked_out_of(task: ValueTask, atom: Atom, cases: list[tuple[Json, ValueTask]]) -> bool:
+    """Whether each text that was sent always gave the same, as when a field is parsed out of it."""
+    given = [part for key, part in cases if key]
+    is_text = all(key is ABSENT or type(key) is str for key, _ in cases)
+    repeats = sum(len(part.targets) for part in given) > 2 * len(given)
+    tells = repeats and len({repr(part.values()[0]) for part in given}) > 1
+    return atom.sent and task.mode == "create" and is_text and tells and all(part.steady for _, part in cases)
 
 
 def _is_an_operator(task: ValueTask, atom: Atom, keys: list[Json]) -> bool:
