@@ -115,6 +115,11 @@ class PageFacts:
         elif any("?" in each or "/" in each for each in texts):
             url = _page("url") if "://" in texts[0] else call("after", _page("url"), self.origin)
             facts += [("self", url), *addresses(self.listing, url, self.order)]
+            # A route that is asked with and without its last slash may always write one of the two.
+            asked = {each.exchange.transaction.path for each in self.samples}
+            if len(asked) > len({each.rstrip("/") for each in asked}):
+                slashed = call("with_slash", url, texts[0].partition("?")[0].endswith("/"))
+                facts += [("self", slashed), *addresses(self.listing, slashed, self.order)]
         blanks = [value for value in values if not value and (value is not False or any(texts))][:1]
         for fact, rule in facts:
             holder = str(place[-2]) if len(place) > 1 and fact in _ONLY_IF else ""

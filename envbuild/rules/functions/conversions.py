@@ -97,6 +97,13 @@ def with_query(scope: Scope, url: Json, name: str, value: Json, order: str = "ke
 
 
 @function
+def with_slash(scope: Scope, url: Json, wanted: bool) -> Json:
+    """The address with a slash at the end of its path, or without one."""
+    address, mark, query = url.partition("?")
+    return address.rstrip("/") + "/" * wanted + mark + query
+
+
+@function
 def same_query(scope: Scope, changes: Json, order: str = "kept", blanks: bool = True) -> Json:
     """The call's own query as text, with each parameter of `changes` set, or removed for null; blanks may go."""
     merged = {**scope.names.get("query", {}), **changes}

@@ -39,14 +39,14 @@ def next_within(scope: Scope, field: str, link: str, first: int = 1) -> Json:
 
 
 @function
-def above(scope: Scope, field: str, link: str = "") -> Json:
-    """One more than the highest value of the field, in the type or among the entities that share the link."""
+def above(scope: Scope, field: str, link: str = "", first: int = 1) -> Json:
+    """One more than the field's highest value, in the type or among those that share the link; else `first`."""
     world, this = scope.world, scope.this
     if this is None:
         return UNKNOWN
     peers = world.lookup(this.type, link, world.get(this, link)) if link else world.members(this.type)
     numbers = [tokens.serial_in(world.get(peer, field)) for peer in peers if peer != this]
-    return UNKNOWN if None in numbers else 1 + max(filter(None, numbers), default=0)
+    return UNKNOWN if None in numbers else 1 + max(filter(None, numbers), default=first - 1)
 
 
 @function

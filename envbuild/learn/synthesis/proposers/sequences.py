@@ -69,6 +69,8 @@ def _counters(task: ValueTask, type_: LearnedType, numbers: list[int]) -> Iterat
         tight = all(number == living + 1 for number, living, _ in series)
         if (reuses and (tight or not link)) if key else tight:
             yield call("above", name, *filter(None, [link])), size
+        if link and first == 2 and reuses and all(number == (living or 1) + 1 for number, living, _ in series):
+            yield call("above", name, link, first), size + bits.STEP
         if link and first <= 2 and all(number == (ever + 1 if ever else first) for number, _, ever in series):
             yield call("next_within", name, link, *([first] if first != 1 else [])), size + bits.STEP * (not key)
         if not link and key and not reuses and (len(numbers) > 1 or numbers[0] < series[0][2] + 1000):
