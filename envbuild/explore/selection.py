@@ -4,6 +4,7 @@ A call may show something that no rule can express, and the learner then withhol
 Each trial leaves the application as it found it, so the others stay a true history without it.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from envbuild.explore.subject import Learned
 
 _MOST_LEARNINGS, _MOST_AT_THE_END = 5, 16  # after a round
 _WRONG = -2  # a wrong answer, where one that agrees earns 1
+_DEARNESS = 5  # of a loss on the captures, which show what users really send, against a gain on explored calls
 _NOISE = 1  # a loss that is no reason to give up evidence
 
 
@@ -40,6 +42,7 @@ class Selection:
         self._judging: list[Episode] = []
         self._has_refused = False
         self._loss_before = sum(model.losses.values())
+        self._gained = 0.0
         self._kept: set[Episode] = set()
         self._waiting: dict[str, list[list[Episode]]] = defaultdict(list)  # by type: groups that are still to be tried
 
@@ -50,7 +53,7 @@ class Selection:
     @property
     def does_harm(self) -> bool:
         """Whether the first lists, on which all the rest builds, lost more than the rest has won back."""
-        return sum(self.model.losses.values()) > self._loss_before + _NOISE
+        return _DEARNESS * (sum(self.model.losses.values()) - self._loss_before - _NOISE) > max(self._gained, 0)
 
     @property
     def keeps_all(self) -> bool:
@@ -73,39 +76,48 @@ class Selection:
         for name in dict.fromkeys(each.type for each in episodes):
             self._waiting[name].insert(0, [each for each in episodes if each.type == name])
         scores = self._scores(self.model)
-        hopeful: Groups = {}  # did no harm, but were learned beside groups that did
-        most = _MOST_AT_THE_END if is_the_end else _MOST_LEARNINGS
-        for turn in range(most):
-            is_last = turn == most - 1
-            tried = {
-                name: groups.pop(0) for name, groups in self._waiting.items() if groups and not (is_last and hopeful)
-            }
-            if not (tried or hopeful):
+        tried: Groups = {}
+        suspects: Groups = {}  # were blamed a turn ago, and are now left out to see if the harm goes with them
+        harm: dict[str, int] = {}
+        for _ in range(_MOST_AT_THE_END if is_the_end else _MOST_LEARNINGS):
+            tried = tried or {name: groups.pop(0) for name, groups in self._waiting.items() if groups}
+            if not tried:
                 break
-            chosen = {*self._kept, *chain(*hopeful.values(), *tried.values())}
+            chosen = {*self._kept, *chain(*tried.values())}
             model = self._learn(_entries(chosen))
             found = self._scores(model)
-            harmful = self._blamed(tried or hopeful, model, scores, found)
-            for name in harmful & tried.keys():
-                self._waiting[name] += _halves(tried[name])
-            if harmful:
-                self._has_refused = True
-                innocent = {
-                    name: [*hopeful.get(name, ()), *group] for name, group in tried.items() if name not in harmful
-                }
-                hopeful = hopeful | innocent if tried else {name: hopeful[name] for name in hopeful.keys() - harmful}
-            else:
-                self.model, self._kept, scores, hopeful = model, chosen, found, {}
-        for name, group in hopeful.items():
+            gains = {name: _gain(group, scores, found) for name, group in tried.items()}
+            earlier, (harm, blamed) = harm, self._blame(tried, gains, model)
+            for name in [each for each in suspects if harm.get(each, 0) >= earlier.get(each, math.inf)]:
+                self._waiting[name].insert(0, suspects.pop(name))  # The harm was another type's doing.
+            self._halve(suspects)
+            suspects = {name: tried.pop(name) for name in list(tried) if name in blamed}
+            if not suspects:
+                self._gained += sum(gains.values())
+                self.model, self._kept, scores, tried = model, chosen, found, {}
+            elif not tried:
+                self._halve(suspects)
+                suspects = {}
+        self._halve(suspects)
+        for name, group in tried.items():
             self._waiting[name].insert(0, group)
 
-    def _blamed(self, tried: Groups, model: Learned, before: Scores, after: Scores) -> set[str]:
-        """The captures show what users really send, so no gain makes up for answering fewer of their calls."""
-        blamed = {name for name, group in tried.items() if _gain(group, before, after) < -_NOISE}
-        for worse in (name for name, lost in model.losses.items() if lost > self.model.losses.get(name, 0)):
+    def _halve(self, harmful: Groups) -> None:
+        for name, group in harmful.items():
+            self._has_refused = True
+            self._waiting[name] += _halves(group)
+
+    def _blame(self, tried: Groups, gains: Scores, model: Learned) -> tuple[dict[str, int], set[str]]:
+        """How much worse each type's recorded calls are answered, and the types whose groups may have done harm."""
+        harm, blamed = {}, {name for name, gain in gains.items() if gain < -_NOISE}
+        for worse in model.losses:
+            lost = model.losses[worse] - self.model.losses.get(worse, 0)
             writers = {name for name, group in tried.items() if any(worse in each.written for each in group)}
-            blamed |= {worse} & tried.keys() or writers or set(tried)
-        return blamed
+            causes = {worse} & tried.keys() or writers or set(tried)
+            if _DEARNESS * lost > max(*(gains[each] for each in causes), 0):
+                harm[worse] = lost
+                blamed |= causes
+        return harm, blamed
 
     def _scores(self, model: Learned) -> Scores:
         """Every episode is replayed from the state without it, whether or not it was learned from."""

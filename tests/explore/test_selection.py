@@ -27,7 +27,7 @@ def weighed(environment, harmful):
         return Learned(environment, {"bed": len(entries & harmful)})
 
     selection = Selection(learn, learn(set()))
-    selection.weigh(episodes)
+    selection.weigh(episodes, is_the_end=True)
     return selection
 
 
@@ -42,6 +42,23 @@ def test_only_the_episode_that_does_harm_is_left_out(environment):
 
     assert (selection.kept, selection.keeps_all) == ({0, 1, 3, 4}, False)
     assert selection.model.losses == {"bed": 0}
+
+
+def test_a_type_is_not_blamed_for_the_harm_that_another_does_to_it(environment):
+    episodes = [Episode("bed", range(1), [], 1), Episode("plant", range(1, 2), [], 1, frozenset({"plant", "bed"}))]
+    selection = Selection(lambda entries: Learned(environment, {"bed": int(1 in entries)}), Learned(environment, {}))
+    selection.weigh(episodes)
+
+    assert selection.kept == {0}
+
+
+@pytest.mark.parametrize(("gain", "kept"), [(10, set()), (20, {0})])
+def test_only_a_far_greater_gain_makes_up_for_a_recorded_call(environment, monkeypatch, gain, kept):
+    monkeypatch.setattr(Selection, "_scores", lambda self, model: {"bed": gain * bool(model.losses)})
+    selection = Selection(lambda entries: Learned(environment, {"bed": 3}), Learned(environment, {}))
+    selection.weigh([Episode("bed", range(1), [], 1)])
+
+    assert (selection.kept, selection.does_harm) == (kept, False)
 
 
 def test_odd_calls_are_parted_from_the_others_first(environment):
