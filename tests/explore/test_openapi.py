@@ -143,3 +143,16 @@ def test_a_bad_file(tmp_path, document, said):
 
     assert str(tmp_path) in raised.value.message
     assert raised.value.help
+
+
+def test_a_schema_that_the_file_lacks_costs_only_what_it_would_have_said(tmp_path):
+    def posting(schema):
+        return {"post": {"requestBody": {"content": {"application/json": {"schema": schema}}}}}
+
+    gone = {"$ref": "#/components/schemas/Gone"}
+    pet = {"properties": {"name": {"type": "string"}, "collar": {"anyOf": [gone]}}}
+    paths = {"/pets": posting(pet), "/toys": posting(gone), "/beds": posting({})}
+    pets, toys, beds = described(tmp_path, {"openapi": "3.0.0", "paths": paths}).routes
+
+    assert values(pets)["name"][0] == "name"
+    assert toys.body == beds.body

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -26,7 +27,7 @@ class Document:
     def error(self, cause: str, next_step: str) -> EnvbuildError:
         return EnvbuildError(f"cannot use {self._path}: {printable(cause)}", next_step)
 
-    def resolved(self, node: Json) -> JsonObject:
+    def resolved(self, node: Json, may_be_missing: bool = False) -> JsonObject:
         """The object, or the one that it refers to."""
         found = members(node)
         for _ in range(_MOST_HOPS):
@@ -34,15 +35,15 @@ class Document:
                 return found
             if not reference.startswith("#/"):  # It is not quoted, as an address may hold a credential.
                 raise self.error("a `$ref` points outside the file", "bundle it into one file first")
-            if (target := pointers.resolve(self.root, unquote(reference[1:]))) is None:
+            if (target := pointers.resolve(self.root, unquote(reference[1:]))) is None and not may_be_missing:
                 raise self.error(f"the `$ref` {clipped(reference, 100)} points to nothing", "correct it")
             found = members(target) | {name: each for name, each in found.items() if name != "$ref"}
         raise self.error(f"the `$ref` {clipped(str(reference), 100)} leads in a circle", "correct it")
 
     def schema(self, node: Json, depth: int = 0) -> JsonObject:
-        """With all of its parts, and the first of its alternatives, merged in."""
-        own = self.resolved(node)
-        rivals = map(self.resolved, [*items(own.get("oneOf")), *items(own.get("anyOf"))])
+        """With all of its parts, and the first of its alternatives, merged in. Generated files often lack a few."""
+        own = self.resolved(node, may_be_missing=True)
+        rivals = map(partial(self.resolved, may_be_missing=True), [*items(own.get("oneOf")), *items(own.get("anyOf"))])
         parts = [*items(own.get("allOf")), *[each for each in rivals if each.get("type") != "null"][:1]]
         merged: JsonObject = {"properties": {}, "required": []}
         for part in [*(self.schema(each, depth + 1) for each in parts if depth < _MOST_PARTS), own]:
