@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TypeAlias
 from urllib.parse import quote, urlencode
 
@@ -52,8 +53,8 @@ class Draft:
         """A copy with one value set, or removed if it is `ABSENT`."""
         parts = copy.deepcopy(self.parts)
         node: Json = parts
-        for step in place[:-1]:
-            if type(node) is dict and value is not ABSENT:
+        for step, inner in pairwise(place):
+            if type(node) is dict and value is not ABSENT and not inner.isdecimal():  # A list left out stays out.
                 node.setdefault(step, {})
             node = at(node, (step,))
         if type(node) is list and at(node, place[-1:]) is not ABSENT:

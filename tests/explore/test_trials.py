@@ -2,6 +2,7 @@
 
 import pytest
 
+from envbuild.explore.drafts import Draft
 from envbuild.explore.live import Live
 from tests.support.application import route
 from tests.support.nursery import THIN, Nursery
@@ -48,3 +49,10 @@ def test_rows_that_a_list_hides_unless_asked_are_among_the_first_read(stage):
     scene.report(calls=80)
 
     assert [each.target for each in scene.server.log[:2]] == ["/api/beds", "/api/beds?fallow=1"]
+
+
+def test_an_item_of_a_list_that_was_left_out_does_not_bring_it_back_as_an_object():
+    draft = Draft("PATCH", "/beds", {"path": {}, "query": {}, "body": {"name": "North"}})
+
+    assert draft.set(("body", "covers", "0", "kind"), "net").get(("body",)) == {"name": "North"}
+    assert draft.set(("body", "cover", "kind"), "net").get(("body", "cover")) == {"kind": "net"}

@@ -212,3 +212,15 @@ def test_a_recording_of_another_application_exits_2(verify):
     result = verify(Tracker(), LOOK)
     assert (result.exit_code, result.stdout) == (2, "")
     assert "second.har is to a route of app" in result.stderr
+
+
+def test_a_last_slash_that_only_some_calls_have_does_not_shift_the_keys(verify):
+    class Lenient(Folders):
+        @route("GET /api/folders/{key}/")
+        def show_with_a_slash(self, key):
+            return self.show(key)
+
+    taught = Lenient(plain), [*session(), "GET /api/folders/11", "GET /api/folders/12", "GET /api/folders/13/"]
+    result = verify(Lenient(plain), [create("Lamp Oil"), "GET /api/folders/<id>/"], "--json", taught=taught)
+
+    assert json.loads(result.stdout)["misses"] == []

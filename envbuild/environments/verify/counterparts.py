@@ -66,7 +66,7 @@ class Counterparts:
         rewrite = _Rewrite(self, slots, frozenset(path.values()))
         segments = list(map(self.text, call.segments))
         if operations:
-            template = operations[0].path.split("/")[1:]
+            template = operations[0].path.rstrip("/").split("/")[1:] + [""] * (segments[-1:] == [""])
             # An alias may have a prefix of another length, so the two are aligned at their ends.
             for at in range(-min(len(template), len(segments)), 0):
                 if found := re.fullmatch(r"\{(\w+)\}(.*)", template[at]):
