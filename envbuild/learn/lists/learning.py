@@ -137,7 +137,7 @@ def _doubt_the_order(fit: Fit, sample: Sample) -> None:
 
 
 def _with_either_tie(orders: list[str]) -> list[str]:
-    return [each + tie for each in orders[:2] for tie in (",#", ",-#")]
+    return [each.removesuffix(",#").removesuffix(",-#") + tie for each in orders[:2] for tie in (",#", ",-#")]
 
 
 def _conclude(fit: Fit, behaviour: Behaviour, failing: list[Sample], lists: Lists) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from envbuild.environments.engine.ordering import narrowest, order_text
+from envbuild.environments.engine.ordering import narrowest, order_text, with_tie
 from envbuild.environments.engine.queries import is_descending, sort_words, value_named
 from envbuild.environments.model import Parameter
 from envbuild.learn.lists.fit import Fit
@@ -133,6 +133,11 @@ def _state(fit: Fit, sorting: Sorting) -> None:
         for parameter in (each for each in parameters.values() if name == "*" and each.order is not None):
             parameter.order = orders
     listing.ties = narrowest([], [[each.tie for each in rivals] for rivals in fitting])
+    # The sort words may break ties in other ways. The list's own order keeps its own, if no call can turn it.
+    own = sorting.known.get(_PLAIN, [])
+    if not listing.ties and not sorting.direction and any(each.tie for each in own):
+        tied = (order_text(with_tie(each.order, each.tie)) for each in own if each.tie)
+        listing.order = list(dict.fromkeys(tied))[:_MOST_RIVALS]
     collations = narrowest([], [[each.collation for each in rivals] for rivals in fitting])
     listing.collations = collations  # type: ignore[assignment]
     if sorting.direction and not sorting.shows_default_way:
