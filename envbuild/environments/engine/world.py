@@ -177,6 +177,9 @@ class StateWorld(Tallying):
         parts = (frozenset(part) for size in range(len(asked) + 1) for part in combinations(asked, size))
         return any(part in regions for part in parts)
 
+    def knows_all(self, type_name: str) -> bool:
+        return self.covers(type_name, {})
+
     def rules_out(self, type_name: str, field: str, value: Json, links: dict[str, Ref] | None = None) -> bool:
         if links is None:  # A reference names no parent, but the route does.
             parents = {ref.type: ref for ref in self.names.get("found", {}).values() if isinstance(ref, Ref)}

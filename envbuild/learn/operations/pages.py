@@ -44,6 +44,7 @@ class PageFacts:
     def __init__(self, behaviour: Behaviour, listing: Listing, samples: list[Sample]) -> None:
         self.behaviour, self.listing, self.samples = behaviour, listing, samples
         self.origin = samples[0].exchange.transaction.origin
+        self.unfiltered = call("how_many", behaviour.type.name)
         self.atoms = [Atom(_page(name), name, name != "more") for name in ("total", "offset", "end", "more")]
         # An application that sorts the parameters of one address sorts those of all.
         written = (each for sample in samples for each in sample.envelope.values() if "?" in str(each))
@@ -69,11 +70,14 @@ class PageFacts:
     def _fact(self, place: Place, name: str, examples: Examples) -> Expr | None:
         values = [value for _, value in examples]
         constant = all(same(value, values[0]) for value in values)
+        unseen = self._counting_unseen(examples)
 
         def verdict(rule: Expr | None, at: int) -> bool | None:
             value = UNKNOWN if rule is None else rule.evaluate(examples[at][0])
             if value is UNKNOWN or same(value, values[at]):
                 return value is not UNKNOWN or (constant and rule is None) or None
+            if rule == self.unfiltered and at in unseen:
+                return None
             # A cursor of envbuild's own making only has to be there when the recorded one was.
             stands_in = rule is not None and CURSOR in rule.walk() and type(value) is type(values[at]) is str
             return None if stands_in and len(str(value)) > 8 < len(values[at]) else False
@@ -94,6 +98,15 @@ class PageFacts:
             return Choice(rule.condition, NOT_KNOWN, rule.otherwise)
         return rule
 
+    def _counting_unseen(self, examples: Examples) -> set[int]:
+        """Where filtered lists bear out a count of all entities, the few that also count some that no answer showed."""
+        counts = [(scope, value, self.unfiltered.evaluate(scope)) for scope, value in examples if type(value) is int]
+        borne_out = {value for scope, value, known in counts if value == known != _page("total").evaluate(scope)}
+        if len(borne_out) < 2 or len(counts) < len(examples):
+            return set()
+        higher = {at for at, (_, value, known) in enumerate(counts) if value > known}
+        return higher if len(higher) <= len(examples) / 4 else set()
+
     def _proposals(self, place: Place, name: str, examples: Examples) -> Iterator[Proposal[Expr | None]]:
         values = [value for _, value in examples]
         # A parameter without other effect may ask for the fact.
@@ -102,7 +115,7 @@ class PageFacts:
         asks = [flag for flag, stated in flags.items() if stated and ABSENT not in stated]
         facts = [(fact, rule) for fact, rules in _FACTS.items() for rule in rules]
         facts += [(key, _page(f"rows.{key}")) for key in self.behaviour.type.keys]
-        facts += [("total", call("length", call("every", self.behaviour.type.name)))]  # before any filter
+        facts += [("total", self.unfiltered)]
         # A constant may be shown only while there is a next page.
         facts += [("more", Const(value)) for value in values if type(value) is str and values.count(value) > 1][:1]
         texts = [value for value in values if type(value) is str and value]

@@ -22,6 +22,9 @@ class Tallying:
     def total(self, type_name: str, link: str, target: Ref, field: str) -> Json:
         return None
 
+    def knows_all(self, type_name: str) -> bool:
+        return True
+
     def namesakes(self, type_name: str, field: str, value: Json, also: dict[str, Json]) -> Sequence[Ref] | None:
         """Those that `lookup` finds, or only some if the others lack one of the further values."""
         return None
@@ -89,6 +92,13 @@ def get(scope: Scope, entity: Json, field: str) -> Json:
 def every(scope: Scope, type: str) -> Json:
     """All the known entities of a type."""
     return list(scope.world.members(type))
+
+
+@function
+def how_many(scope: Scope, type: str) -> Json:
+    """The number of a type's entities, if all of them are known."""
+    world = scope.world
+    return UNKNOWN if isinstance(world, Tallying) and not world.knows_all(type) else len(world.members(type))
 
 
 @function
