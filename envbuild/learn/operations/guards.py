@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from envbuild.environments.engine.locating import located, one_key, remember
 from envbuild.environments.engine.messages import Refusal
@@ -15,9 +16,9 @@ from envbuild.learn.operations.replies import ReplyFitter
 from envbuild.learn.priors.names import is_name_like, stem
 from envbuild.learn.priors.operations import CONDITIONS, CUED, MARGIN, MENTIONED, NOT_FOUND, SUSPECTED
 from envbuild.learn.structure.flatten import Place
-from envbuild.learn.structure.history import History
+from envbuild.learn.structure.history import Entity, History
 from envbuild.learn.synthesis.atoms import entity_atoms, request_atoms
-from envbuild.learn.synthesis.solve import close, solve
+from envbuild.learn.synthesis.solve import Candidate, close, solve
 from envbuild.learn.synthesis.spellings import Spellings
 from envbuild.learn.synthesis.task import Proposal, Task
 from envbuild.learn.synthesis.values import Atom, Row, ValueTask
@@ -46,6 +47,11 @@ def _has_its_form(locator: Locator, scope: Scope) -> bool:
     """A key of another form is refused in another way, often before any route is chosen."""
     keys = (one_key(next(iter(each.values())).evaluate(scope)) for each in locator.by)
     return not locator.form or any(re.fullmatch(locator.form, as_text(key)) for key in keys)
+
+
+def _may_be_later(entity: Entity, exchange: Exchange) -> bool:
+    """Whether only an estimate, as from a coarse clock, says that the entity was there before the call."""
+    return entity.born is not None and not entity.birth and entity.first_seen > exchange.t
 
 
 class _Explanation:
@@ -110,13 +116,15 @@ class Guards:
                 if each.when.evaluate(self.scopes[failed])
             ]
             alike = [each for each in refused if wordings[each] == wordings[failed]]
-            survivors = close(solve(Task([*self.passed, *alike], proposals, self._verdict)), MARGIN)
+            task = Task([*self.passed, *alike], proposals, self._verdict)
+            survivors = close(solve(task) or self._nearly(task, alike), MARGIN)
             if rivals := tuple(each.rule for each in survivors[:8]):
                 is_spoken_of = self._cost(rivals[0], failed, message) < CONDITIONS[rivals[0].kind][0] + rivals[0].cost
                 is_spoken_of |= failed.transaction.status in (412, 428)  # These say that a header is at fault.
                 same = (each for each, wording in wordings.items() if wording == wordings[failed])
                 is_the_only_cause = all(rivals[0].when.evaluate(self.scopes[each]) for each in same)
                 explanation = found.setdefault(rivals, _Explanation(rivals, is_spoken_of or is_the_only_cause))
+                explanation.is_borne_out &= not survivors[0].contradicted
                 alike = [each for each in alike if explanation.when.evaluate(self.scopes[each])]
                 explanation.calls += alike
             refused = [each for each in refused[1:] if each not in alike or not rivals]
@@ -127,9 +135,16 @@ class Guards:
 
         return sorted(found.values(), key=turn)
 
+    def _nearly(self, task: Task[Condition, Exchange], alike: list[Exchange]) -> list[Candidate[Condition, Exchange]]:
+        """Where nothing explains a refusal, the conditions that were mostly refused. They only withhold."""
+        ranked = solve(replace(task, miss=1))
+        return [each for each in ranked if len(each.contradicted) < len({*alike} & {*each.explained})]
+
     def _verdict(self, condition: Condition, exchange: Exchange) -> bool | None:
         """A refusal that does not meet the condition may have had another cause."""
         met = condition.when.evaluate(self.scopes[exchange])
+        if exchange in self.passed and isinstance(met, Ref) and _may_be_later(self.history.entity(met), exchange):
+            return None
         return not met if exchange in self.passed and met is not UNKNOWN else bool(met) or None
 
     def _cost(self, condition: Condition, failed: Exchange, message: str) -> float:
