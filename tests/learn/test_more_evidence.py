@@ -348,3 +348,130 @@ def test_a_list_after_the_delete_of_its_parent_does_not_show_that_no_child_was_m
         calls += [(f"PUT /rooms/{room}", {"floor": 2}), f"GET /rooms/{room}", f"GET /rooms/{room}/keys"]
     calls += [("PUT /rooms/Porch", {"floor": 0}), "DELETE /rooms/Porch", "GET /rooms/Porch/keys"]
     learned(Rooms(), calls).twins().agree(("PUT /rooms/Attic", {"floor": 3}), "GET /rooms/Attic/keys")
+
+
+def test_a_sort_word_that_breaks_ties_its_own_way_costs_the_plain_list_nothing():
+    class Dated(Notes):
+        def new(self, key, sent, made):
+            return {
+                "id": key,
+                "title": sent["title"],
+                "rank": sent.get("rank", key * 2 % 3),
+                "size": sent.get("size", key % 2),
+            }
+
+        @route("GET /notes")
+        def index(self):
+            if "sort" in self.query:
+                return sorted(self.notes, key=lambda each: each[self.query["sort"]])
+            return sorted(self.notes, key=lambda each: (each["rank"], -each["id"]))
+
+    made = [note(name, rank=at * at % 5, size=at * 3 % 4) for at, name in enumerate(NAMES[5:])]
+    twins = learned(Dated(), ["GET /notes", *made, "GET /notes", "GET /notes?sort=size"]).twins()
+    twins.agree(note("Quince", rank=1, size=2), "GET /notes")
+
+
+def test_a_count_of_all_is_not_refuted_by_rows_that_no_answer_showed(tmp_path):
+    class Counted(Notes):
+        def __init__(self, hours=0):
+            self.now += timedelta(hours=hours)
+            names = enumerate(NAMES[: 5 + 4 * hours], 1 + 50 * hours)
+            self.notes = [self.new(key, {"title": f"{name} Notes"}, long_ago(key)) for key, name in names]
+
+        @route("GET /notes")
+        def index(self):
+            rows = [each for each in self.notes if self.query.get("q", "") in each["title"]]
+            return {"items": rows, "filtered_count": len(rows), "total_count": len(self.notes)}
+
+    first = ["GET /notes", "GET /notes?q=Ash", note("Quince"), "GET /notes?q=Qu", "GET /notes?q=e", "GET /notes"]
+    second = ["GET /notes?q=r"]
+    stand_in(tmp_path, Counted, first, second).agree(note("Rowan"), note("Sloe"), "GET /notes?q=Row")
+
+
+def test_a_value_that_lingers_after_the_last_child_is_known_while_there_are_children():
+    class Signed(Shelves):
+        def __init__(self):
+            super().__init__()
+            self.shelves += [{"id": 15 + at, "name": name} for at, name in enumerate(["Shed", "Barn", "Attic"])]
+            self.used = {11, 12, 13, 14}
+
+        @route("GET /shelves")
+        def index(self):
+            self.used |= {each["shelf_id"] for each in self.books}
+            signs = (f"/signs/{each['name']}/" if each["id"] in self.used else "/blank/" for each in self.shelves)
+            return [{**each, "sign": sign} for each, sign in zip(self.shelves, signs, strict=True)]
+
+    calls = ["GET /shelves", "GET /books", book("Tides", 15), "GET /shelves", "DELETE /books/<id>", "GET /shelves"]
+    twins = learned(Signed(), [*calls, book("Knots", 16), "GET /shelves", book("Oars", 11), "GET /books"]).twins()
+    twins.agree(book("Masts", 15), book("Decks", 16), book("Ropes", 17), "GET /shelves")
+    twins.agree("DELETE /books/104")
+    twins.withhold("GET /shelves", "/1/sign")
+
+
+def test_a_count_of_all_is_withheld_where_only_filtered_lists_are_complete():
+    class Counted(Notes):
+        @route("GET /notes")
+        def index(self):
+            rows = [each for each in self.notes if each["owner"] == self.query["owner"]]
+            return {"items": rows, "filtered_count": len(rows), "total_count": len(self.notes)}
+
+        def new(self, key, sent, made):
+            return {**super().new(key + 40, sent, made), "owner": sent.get("owner", "marta")}
+
+    ours, theirs = "GET /notes?owner=marta", "GET /notes?owner=ines"
+    calls = [ours, note("Quince", owner="ines"), theirs, ours, note("Rowan", owner="ines"), theirs]
+    twins = learned(Counted(), calls).twins()
+    twins.agree(note("Sloe", owner="ines"))
+    twins.withhold(theirs, "/total_count")
+
+
+class Unique(Notes):
+    last = 5
+
+    def add(self, title):
+        self.last += 1
+        self.notes.append({"id": self.last, "title": title, "created_at": self.stamp()})
+        return Reply(201, self.notes[-1])
+
+    def new(self, key, sent, made):
+        return {"id": key, "title": sent["title"], "created_at": made}
+
+    def is_taken(self, title):
+        return any(each["title"] == title for each in self.notes)
+
+    @route("POST /notes")
+    def create(self):
+        title = self.body["title"]
+        return Reply(422, {"message": "Title already exists"}) if self.is_taken(title) else self.add(title)
+
+    @route("DELETE /notes/{id}")
+    def remove(self, key):
+        self.notes.remove(self.show(key))
+        return Reply(204)
+
+
+def test_a_duplicate_that_was_once_let_through_is_withheld():
+    class Lax(Unique):
+        def is_taken(self, title):
+            return title != "Oak" and super().is_taken(title)
+
+    calls = [note(name) for name in ("Ivy", "Kale", "Oak", "Larch") for _ in range(2)]
+    learned(Lax(), ["GET /notes", *calls]).twins().withhold(note("Ash Notes"))
+
+
+def test_a_namesake_that_was_made_within_the_same_second_refutes_no_duplicate():
+    class Quick(Unique):
+        @route("POST /imports")
+        def bring(self):
+            self.add("Oak")
+            self.notes[-1]["created_at"] = self.made
+            return Reply(204)
+
+        def add(self, title):
+            made = super().add(title)
+            self.made = getattr(self, "made", made.body["created_at"])
+            return made
+
+    calls = [*map(note, ["Ivy", "Ivy", "Kale", "Pine", "Oak"]), "DELETE /notes/<id>", "POST /imports", "GET /notes"]
+    calls.insert(0, "GET /notes")
+    learned(Quick(), calls).twins().agree(note("Ash Notes"))

@@ -8,7 +8,7 @@ import networkx as nx
 from envbuild.environments.model import Rule
 from envbuild.learn.fields.evidence import rule_from
 from envbuild.learn.fields.held_values import HeldValues
-from envbuild.learn.fields.relations import offset_counter, referrers
+from envbuild.learn.fields.relations import offset_counter, referrers, while_linked
 from envbuild.learn.priors.names import describes_the_client, names_a_change, related, stem
 from envbuild.learn.structure.history import History, LearnedType
 from envbuild.learn.synthesis.atoms import entity_atoms
@@ -160,6 +160,8 @@ def _learn_field(held: HeldValues, task: ValueTask, live: bool) -> Rule | None:
         return rule_from(task, expr)
     if not (expr and expr.paths()) and (counter := offset_counter(task, type_)):
         return counter
+    if expr is None and not (given or steady or twin) and (partial_rule := while_linked(held, task)):
+        return partial_rule
     if steady:
         if len(entities) > 1 + bool(field_.link and values[0]) and _never_varies(held, name):
             field_.fill = expr if field_.link and values[0] else Const(values[0])

@@ -21,6 +21,7 @@ class HeldValues:
     def __init__(self, history: History, spellings: Spellings, type_: LearnedType) -> None:
         self.history, self.spellings, self.type = history, spellings, type_
         states: dict[tuple[Ref, int], tuple[Entity, float]] = {}
+        linked = type_.links() or any(to is type_ for each in history.types.values() for _, to in each.links())
         for view in type_.views.values():
             latest: dict[Entity, tuple[object, float]] = {}
             for entity, t, values, _ in view.samples:
@@ -28,7 +29,7 @@ class HeldValues:
                     states.setdefault((entity.ref, history.epoch(t)), (entity, t))
                 latest[entity] = values, t
             # A field that stayed as it was while a linked entity changed is not worked out from that entity.
-            for entity, (_, t) in latest.items() if type_.links() else ():
+            for entity, (_, t) in latest.items() if linked else ():
                 states.setdefault((entity.ref, history.epoch(t)), (entity, t))
         ordered = spread([states[key] for key in sorted(states)], _CHECKED_ON)
         self.everything = [

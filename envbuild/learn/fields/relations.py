@@ -1,19 +1,23 @@
-"""Links to a type, and counts over them that include entities that no answer showed."""
+"""Links to a type, and the fields that follow from them only in part."""
 
+from collections import Counter, defaultdict
 from functools import cache, partial
 from math import inf
 
 from envbuild.environments.model import Rule
 from envbuild.learn.fields.evidence import rule_from
+from envbuild.learn.fields.held_values import HeldValues
 from envbuild.learn.priors import values as bits
 from envbuild.learn.priors.names import related
 from envbuild.learn.structure.history import Entity, History, LearnedField, LearnedType
 from envbuild.learn.synthesis import cost
 from envbuild.learn.synthesis.proposers.aggregates import count_cost, counts_of
+from envbuild.learn.synthesis.search import fit
 from envbuild.learn.synthesis.solve import close, solve
 from envbuild.learn.synthesis.task import Proposal, Task
-from envbuild.learn.synthesis.values import ValueTask
-from envbuild.rules.expressions import Const, Expr, agreed, call, own
+from envbuild.learn.synthesis.values import Rows, Table, ValueTask
+from envbuild.rules.expressions import NOT_KNOWN, Choice, Const, Expr, agreed, call, own
+from envbuild.rules.scope import Scope
 from envbuild.rules.values import UNKNOWN
 
 
@@ -59,6 +63,43 @@ def offset_counter(task: ValueTask, type_: LearnedType) -> Rule | None:
             entity.fixed[rest] = unseen.get(entity, 0)
         rule = call("plus", rule, own(rest))
     return rule_from(task, rule)
+
+
+def while_linked(held: HeldValues, task: ValueTask) -> Rule | None:
+    """A rule that holds while others link to the entity. Without them the value is stored, as it may linger."""
+    rows, sides = task.table.rows, defaultdict(list)
+    for atom in (each for each in task.atoms if not each.name and each.expr.calls("count") and task.usable(each)):
+        column = task.table.column(atom.expr)
+        linked = tuple(row for row in task.targets if column[row] is not UNKNOWN and column[row])
+        if len(linked) < len(task.targets) and len({repr(task.targets[row]) for row in linked}) > 2:
+            sides[linked].append(atom.expr)
+    if not sides:
+        return None
+    # Entities to which the rule does not apply tend to share one value.
+    expr = fit(task.part(min(sides, key=lambda side: (_most_sharing(task, side), -len(side)))), 0)
+    widest = max((side for side in sides if expr and task.fits(expr, side)), key=len, default=())
+    # The links are the cause only if some entity was seen to take the value with them.
+    unlike = {rows[row].entity for row in task.targets if expr and task.verdict(expr, row) is False}
+    if not expr or unlike.isdisjoint(rows[row].entity for row in widest):
+        return None
+    condition, rest = agreed(sides[widest][: bits.MOST_RIVALS]), f"{task.name.replace('.', '_')}_unlinked"
+    whole = held.task(task.name, table=Table(held.everything))
+    if not whole.fits(Choice(condition, expr, NOT_KNOWN), whole.rows):
+        return None
+    held.type.fields[rest] = LearnedField(hidden=True)
+    for entity in held.type.entities:
+        for t, value in zip(*entity.lines.get(task.name, ((), ())), strict=True):
+            is_unlinked = condition.evaluate(Scope(held.history.at(t), entity.ref, {})) == 0
+            entity.observe(rest, t, value if is_unlinked else UNKNOWN)
+            if not is_unlinked:
+                break  # What lingers from here on says nothing of what the entity began with.
+    return rule_from(task, Choice(condition, expr, own(rest)))
+
+
+def _most_sharing(task: ValueTask, rows: Rows) -> int:
+    """The most entities of one era that have the same value."""
+    held = {(entity, repr(task.targets[row])) for row in rows if (entity := task.table.rows[row].entity)}
+    return max(Counter((entity.era, value) for entity, value in held).values())
 
 
 def _uncounted(task: ValueTask, count: Expr) -> dict[Entity | None, int]:
