@@ -475,3 +475,24 @@ def test_a_namesake_that_was_made_within_the_same_second_refutes_no_duplicate():
     calls = [*map(note, ["Ivy", "Ivy", "Kale", "Pine", "Oak"]), "DELETE /notes/<id>", "POST /imports", "GET /notes"]
     calls.insert(0, "GET /notes")
     learned(Quick(), calls).twins().agree(note("Ash Notes"))
+
+
+def test_a_child_that_is_listed_even_under_a_deleted_parent_refutes_no_cascade():
+    class Lenient(Rooms):
+        @route("GET /keys")
+        def all_keys(self):
+            return self.keys
+
+        @route("GET /rooms/{room}/keys")
+        def listed(self, room):
+            return self.of(room) or [{"room": room, "label": room, "name": quote_plus(room)}]
+
+        def of(self, room):
+            return [each for each in self.keys if each["room"] == room]
+
+    calls = ["GET /rooms", "GET /rooms/Map%20Room", "GET /keys"]
+    for room in ("Cellar", "Pantry"):
+        calls += [(f"PUT /rooms/{room}", {"floor": 2}), (f"POST /rooms/{room}/keys", {"label": "Spare"})]
+        calls += [f"GET /rooms/{room}/keys", f"GET /rooms/{room}/keys/Spare", f"DELETE /rooms/{room}"]
+        calls += [f"GET /rooms/{room}/keys/Spare", f"GET /rooms/{room}/keys"]
+    assert learned(Lenient(), calls).environment.model.types["key"].fields["room"].on_delete == "cascade"

@@ -203,12 +203,14 @@ def _follow_parents(history: History, type_: LearnedType, undated: set[Entity]) 
         if owned and field_.on_delete == "unknown" and not _ever_outlives(history, type_, name):
             field_.on_delete = "cascade"
         lasting = not field_.many and all(len({*map(repr, each.values(name))}) < 2 for each in type_.entities[:500])
+        outliving: list[tuple[Entity, Entity]] = []
         for entity in type_.entities if not field_.many else ():
             refs = entity.values(name)
             if not refs or not isinstance(refs[-1], Ref):
                 continue
             parent = history.entity(refs[-1])
             if parent.died is not None and entity.last_seen > parent.died:
+                outliving.append((entity, parent))
                 field_.on_delete = "unknown"
             elif parent.died is not None and (entity.died is None or entity.died > parent.died):
                 gone = field_.on_delete == "cascade" or any(t > parent.died for t in entity.missed)
@@ -227,6 +229,8 @@ def _follow_parents(history: History, type_: LearnedType, undated: set[Entity]) 
                 and not entity.dated
             ):
                 entity.born = owner.born
+        if outliving and _were_made_up(history, type_, name, outliving):
+            field_.on_delete = "cascade"
         for entity in type_.entities if field_.on_delete == "unknown" else ():
             refs = entity.values(name)
             if (
@@ -235,6 +239,17 @@ def _follow_parents(history: History, type_: LearnedType, undated: set[Entity]) 
                 and any(isinstance(ref, Ref) and history.entity(ref).died is not None for ref in refs)
             ):
                 field_.on_delete = "unlink"
+
+
+def _were_made_up(history: History, type_: LearnedType, link: str, outliving: list[tuple[Entity, Entity]]) -> bool:
+    """Whether only lists under the deleted parent showed them, while a sibling was seen to have gone with it."""
+    for entity, parent in outliving:
+        shown = history.exchanges[int(entity.last_seen)]
+        if shown.action != "list" or not any(each.type is parent.type for each in shown.route.bindings):
+            return False
+    died = {parent.ref: parent.died for _, parent in outliving}
+    last = ((each, ref) for each in type_.entities for ref in each.values(link)[-1:] if isinstance(ref, Ref))
+    return any(ref in died and each.died == died[ref] and each.missed for each, ref in last)
 
 
 def _ever_outlives(history: History, type_: LearnedType, link: str) -> bool:
