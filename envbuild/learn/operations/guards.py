@@ -128,6 +128,11 @@ class Guards:
                 alike = [each for each in alike if explanation.when.evaluate(self.scopes[each])]
                 explanation.calls += alike
             refused = [each for each in refused[1:] if each not in alike or not rivals]
+        # A refusal that nothing explains has a cause that the others in its words may share.
+        explained = {call for each in found.values() if each.is_sure() for call in each.calls}
+        obscure = {wording for each, wording in wordings.items() if each not in explained}
+        for each in (each for each in found.values() if each.calls and wordings[each.calls[0]] in obscure):
+            each.is_borne_out &= bool(_mentions(_message(each.calls[0]), each.rivals[0].about, []))
 
         def turn(one: _Explanation) -> tuple[int, int]:
             caught = [each for each in wordings if each not in one.calls and one.when.evaluate(self.scopes[each])]
