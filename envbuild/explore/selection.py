@@ -16,7 +16,7 @@ from envbuild.explore.subject import Learned
 
 _MOST_LEARNINGS, _MOST_AT_THE_END = 5, 16  # after a round
 _WRONG = -2  # a wrong answer, where one that agrees earns 1
-_DEARNESS = 5  # of a loss on the captures, which show what users really send, against a gain on explored calls
+_DEARNESS = 5  # of a loss on the captures, which show what users really send, against a gain on explored reads
 _NOISE = 1  # a loss that is no reason to give up evidence
 
 
@@ -114,7 +114,9 @@ class Selection:
             lost = model.losses[worse] - self.model.losses.get(worse, 0)
             writers = {name for name, group in tried.items() if any(worse in each.written for each in group)}
             causes = {worse} & tried.keys() or writers or set(tried)
-            if _DEARNESS * lost > max(*(gains[each] for each in causes), 0):
+            # What a write gains is judged on the very calls that taught it, so it makes up for nothing.
+            reading = (gains[each] for each in causes if not any(episode.written for episode in tried[each]))
+            if _DEARNESS * lost > max([0, *reading]):
                 harm[worse] = lost
                 blamed |= causes
         return harm, blamed

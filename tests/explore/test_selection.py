@@ -52,11 +52,11 @@ def test_a_type_is_not_blamed_for_the_harm_that_another_does_to_it(environment):
     assert selection.kept == {0}
 
 
-@pytest.mark.parametrize(("gain", "kept"), [(10, set()), (20, {0})])
-def test_only_a_far_greater_gain_makes_up_for_a_recorded_call(environment, monkeypatch, gain, kept):
+@pytest.mark.parametrize(("gain", "written", "kept"), [(10, [], set()), (20, [], {0}), (20, ["bed"], set())])
+def test_only_reads_that_gain_far_more_make_up_for_a_recorded_call(environment, monkeypatch, gain, written, kept):
     monkeypatch.setattr(Selection, "_scores", lambda self, model: {"bed": gain * bool(model.losses)})
     selection = Selection(lambda entries: Learned(environment, {"bed": 3}), Learned(environment, {}))
-    selection.weigh([Episode("bed", range(1), [], 1)])
+    selection.weigh([Episode("bed", range(1), [], 1, frozenset(written))])
 
     assert (selection.kept, selection.does_harm) == (kept, False)
 
