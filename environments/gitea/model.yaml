@@ -356,14 +356,14 @@ types:
           rule: "http://127.0.0.1:18101/avatars/{text(name, 'md5; unseen=capitals,padding')}"
           support: 6
           example: name='harborlight' -> 'http://127.0.0.1:18101/avatars/65132e422fb16ccce3b2c6139a6db63d'
-          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#68, 02-api.har.gz#60]
+          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#68]
       description:
         kind: string
         computed:
           rule: "{'Code of ' + full_name if full_name else ''}"
           support: 6
           example: full_name='Harborlight Labs' -> 'Code of Harborlight Labs'
-          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#68, 02-api.har.gz#60]
+          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#68]
       website: {kind: string}
       location: {kind: string}
       visibility: {kind: string}
@@ -373,14 +373,14 @@ types:
         computed:
           rule: "{name}"
           support: 6
-          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#68, 02-api.har.gz#60]
-          rivals: ["{login}"]
+          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#68]
       login:
         kind: string
         computed:
           rule: "{name}"
           support: 3
-          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#68, 02-api.har.gz#60]
+          evidence: [02-api.har.gz#12, 02-api.har.gz#54, 02-api.har.gz#57, 02-api.har.gz#68]
+          rivals: ["{username}"]
       login_name: {kind: string}
       source_id: {kind: number}
       html_url: {kind: string}
@@ -972,14 +972,14 @@ types:
           rule: "{login}@example.com"
           support: 3
           example: login='marit' -> 'marit@example.com'
-          evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#147, 02-api.har.gz#28]
+          evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#143, 02-api.har.gz#147]
       avatar_url:
         kind: string
         computed:
           rule: "http://127.0.0.1:18101/avatars/{text(email, 'md5; unseen=capitals,padding')}"
           support: 3
           example: email='marit@example.com' -> 'http://127.0.0.1:18101/avatars/757f38dac0a4e63a8e311cd1e91ff6f7'
-          evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#147, 02-api.har.gz#171]
+          evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#143, 02-api.har.gz#147]
       html_url: {kind: string}
       language: {kind: string}
       is_admin: {kind: boolean}
@@ -1000,14 +1000,14 @@ types:
         computed:
           rule: "{login}"
           support: 3
-          evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#147, 02-api.har.gz#171]
+          evidence: [02-api.har.gz#7, 02-api.har.gz#127, 02-api.har.gz#143, 02-api.har.gz#147]
       email_in_embedded:
         kind: string
         computed:
           rule: "{login}@noreply.example.com"
           support: 3
           example: login='marit' -> 'marit@noreply.example.com'
-          evidence: [02-api.har.gz#7, 02-api.har.gz#171, 02-api.har.gz#182, 02-api.har.gz#28]
+          evidence: [02-api.har.gz#7, 02-api.har.gz#171, 02-api.har.gz#178, 02-api.har.gz#183]
       language_in_embedded: {kind: string}
       is_admin_in_embedded: {kind: boolean}
       last_login_in_embedded: {kind: time}
@@ -2285,7 +2285,7 @@ operations:
         evidence: [02-api.har.gz#125]
       query.sort: {role: sort, evidence: [02-api.har.gz#16]}
       query.order: {role: direction, default: asc, evidence: [02-api.har.gz#16]}
-    order: ['due_on,title,#', 'due_on,title,-#']
+    order: ['due_on,title']
     ties: ['#', ~#]
     collations: [bytes]
     longest: 15
@@ -3487,7 +3487,6 @@ operations:
         support: 2
         example: body.description='Routes only', old.description="Pilots' notes & routes" -> 'Routes only'
         evidence: [02-api.har.gz#68, 02-api.har.gz#70]
-      updated_at: {rule: "{now('%Y-%m-%dT%H:%M:%SZ')}", support: 5, evidence: [02-api.har.gz#68, 02-api.har.gz#70]}
   reply:
     status: 200
     headers: {content-type: application/json;charset=utf-8}
@@ -3699,7 +3698,7 @@ operations:
   - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
   listing:
     within: {repo: "{found.repo}"}
-    order: ['-closed_at!,#', '-closed_at!,-#']
+    order: ['-closed_at!,due_on,#', '-closed_at!,due_on,-#', '-closed_at!,#', '-closed_at!,-#']
   reply:
     status: 200
     body: {milestones: "{view(page.rows, 'harborlight_tide_tables_issues_one_issue_milestones')}"}
@@ -3775,7 +3774,7 @@ operations:
   - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
   listing:
     within: {repo: "{found.repo}"}
-    order: ['-closed_at!,#', '-closed_at!,-#']
+    order: ['-closed_at!,due_on,#', '-closed_at!,due_on,-#', '-closed_at!,#', '-closed_at!,-#']
   reply:
     status: 200
     body: {milestones: "{view(page.rows, 'harborlight_tide_tables_issues_milestones')}"}
@@ -3789,7 +3788,7 @@ operations:
   - {name: repo, type: repo, by: [{id: 1, name: tide-tables}]}
   listing:
     within: {repo: "{found.repo}"}
-    order: ['-closed_at!,#', '-closed_at!,-#']
+    order: ['-closed_at!,due_on,#', '-closed_at!,due_on,-#', '-closed_at!,#', '-closed_at!,-#']
   reply:
     status: 200
     body: {milestones_2: "{view(page.rows, 'harborlight_tide_tables_issues_milestones_2')}"}

@@ -30,7 +30,7 @@ REACHED = {
     "powerdns": (83, 45, 1),
     "prefect": (96, 95, 0),
     "reviewboard": (83, 52, 0),
-    "roundup": (86, 61, 3),
+    "roundup": (86, 64, 3),
     "rt": (85, 31, 1),
     "synapse": (83, 40, 5),
     "syncthing": (81, 59, 1),
