@@ -6,7 +6,19 @@ from tests.support.twins import learned
 MISSING = {"message": "Not Found"}
 
 
-class Gallery(Application):
+class Works(Application):
+    """Lists and reads its `works`, each as `shown` gives it."""
+
+    @route("GET /works")
+    def index(self):
+        return list(map(self.shown, self.works))
+
+    @route("GET /works/{id}")
+    def show(self, key):
+        return self.shown(one(self.works, "id", key, MISSING))
+
+
+class Gallery(Works):
     def __init__(self):
         people = [("Ada Marsh", "Leith"), ("Ben Holt", "Truro"), ("Cy Vane", "Whitby")]
         self.painters = [{"recordId": self.uuid(), "name": name, "town": town} for name, town in people]
@@ -36,14 +48,6 @@ class Gallery(Application):
     def move(self, key):
         self.painter(key).update(self.body)
         return self.painter(key)
-
-    @route("GET /works")
-    def index(self):
-        return list(map(self.shown, self.works))
-
-    @route("GET /works/{id}")
-    def show(self, key):
-        return self.shown(one(self.works, "id", key, MISSING))
 
     @route("POST /works")
     def create(self):
@@ -79,7 +83,7 @@ def test_a_reference_is_shown_as_its_entity_on_request():
     twins.agree(*work("Kite", cy))
 
 
-class Lending(Application):
+class Lending(Works):
     """Only some works have a lender to include."""
 
     def __init__(self):
@@ -90,14 +94,6 @@ class Lending(Application):
     def shown(self, work):
         included = self.query.get("include") == "lender" and work["id"] in self.lenders
         return work | ({"lender": self.lenders[work["id"]]} if included else {})
-
-    @route("GET /works")
-    def index(self):
-        return list(map(self.shown, self.works))
-
-    @route("GET /works/{id}")
-    def show(self, key):
-        return self.shown(one(self.works, "id", key, MISSING))
 
     @route("PATCH /works/{id}")
     def rename(self, key):

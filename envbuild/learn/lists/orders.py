@@ -57,7 +57,8 @@ class Orders:
             def judged(proposals: Iterable[Proposal[Ordering]]) -> Rivals:
                 return solve(Task(pairs, proposals, lambda *each: self._verdict(word, *each), lambda each: each.stake))
 
-            loose = judged([Proposal(Ordering(()), priors.NO_ORDER), *self._keys(word, pairs), *self._borrowed(word)])
+            borrowed = list(self._borrowed(word))
+            loose = judged([Proposal(Ordering(()), priors.NO_ORDER), *self._keys(word, pairs), *borrowed])
             tied = judged(self._tie_breaks([each for each in loose if each.rule.order][:_MOST_FIRST_KEYS], pairs))
             ranked = sorted(tied + loose, key=lambda each: each.cost)
             for _ in range(_MOST_FURTHER_KEYS):
@@ -67,7 +68,7 @@ class Orders:
                 ranked = sorted(ranked + further, key=lambda each: each.cost)
             rivals = close(ranked, priors.MARGIN)
             # A list under a parent is often not sorted at all, and no other list can tell that.
-            if ranked[0].rule.order in {each.rule.order for each in self._borrowed(word)}:
+            if ranked[0].rule.order in {each.rule.order for each in borrowed}:
                 rivals += [each for each in loose if each.rule.order == parse_order("#") and each not in rivals]
             self._ranked[key] = rivals
         return self._ranked[key]
